@@ -1,0 +1,92 @@
+"""Per-lemma tables: gold standards and covariates."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from .errors import ClusterabilityError, require_known
+from .files import AnyPath
+from .lemmas import split_lemma
+from .sheet import MISSING, Sheet, header_key, is_number, read_sheet
+
+_STANDARD = re.compile(r"u[ _]?(mid|iaa)(?![^\W\d_])", re.IGNORECASE)
+
+
+def read_gold(*paths: AnyPath, encoding: str = "utf-8") -> pd.DataFrame:
+    """Read gold tables (CSV, TSV or xlsx): a `lemma` column and one numeric column per gold standard.
+
+    Several files are joined on `lemma`; no two may define the same gold standard.
+
+    >>> from clusterability import data
+    >>> read_gold(data.PACKAGE / "gold/usim.csv").head(2)
+           lemma  Umid  Uiaa
+    0  account.n  0.39  0.66
+    1     call.v  0.18  0.65
+    """
+    return join_gold([(str(path), _read_gold(path, encoding)) for path in paths])
+
+
+def _read_gold(path: AnyPath, encoding: str) -> pd.DataFrame:
+    sheet, lemmas = _per_lemma(path, encoding)
+    columns = {_standard_name(name): sheet.numbers(name) for name in sheet.others("lemma")}
+    return pd.DataFrame({"lemma": lemmas, **columns})
+
+
+def _standard_name(name: str) -> str:
+    if header_key(name) == "uiaaweighted":
+        return "Uiaa_weighted"
+    return f"U{found[1].lower()}{name[found.end() :]}" if (found := _STANDARD.match(name)) else name
+
+
+def join_gold(tables: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
+    """Join (source, table) pairs into one gold table."""
+    if not tables:
+        raise ClusterabilityError("No gold standard was given. Name a table with a `lemma` column.")
+    sources: dict[str, str] = {}
+    for source, table in tables:
+        for name in table.columns.drop("lemma"):
+            if header_key(name) in sources:
+                raise ClusterabilityError(
+                    f"{sources[header_key(name)]} and {source} both define the gold standard '{name}'. "
+                    "Rename one column (`gold --name X` does so), or remove one file."
+                )
+            sources[header_key(name)] = source
+    joined = pd.concat([table.set_index("lemma") for _, table in tables], axis=1, sort=False)
+    gold = joined.sort_index().rename_axis("lemma").reset_index()
+    gold.attrs["sources"] = sources
+    return gold
+
+
+def read_covariates(path: AnyPath, *, encoding: str = "utf-8") -> pd.DataFrame:
+    """Read a `lemma` column and further columns for formulas. A column is all numbers or all words."""
+    sheet, lemmas = _per_lemma(path, encoding)
+    columns: dict[str, Any] = {"lemma": lemmas}
+    for name in sheet.others("lemma"):
+        words = sheet.text(name, optional=True)
+        # 1,200,000 and 12% are numbers in a form we refuse, not the levels of a factor.
+        numeric = any(is_number(re.sub(r"[\s.,'%$€£]", "", word)) for word in words)
+        if numeric or all(word.casefold() in MISSING for word in words):
+            columns[name] = sheet.numbers(name)
+        else:
+            columns[name] = [None if word in ("", "NA") else word for word in words]
+    return pd.DataFrame(columns).sort_values("lemma", ignore_index=True)
+
+
+def _per_lemma(path: AnyPath, encoding: str) -> tuple[Sheet, list[str]]:
+    sheet = read_sheet(path, ["lemma"], encoding=encoding)
+    if not sheet.others("lemma"):
+        raise sheet.error(0, "there is no column besides 'lemma'. Add one, with a header.")
+    lemmas = sheet.text("lemma")
+    sheet.require_unique(map(split_lemma, lemmas), lemmas, "the lemma")
+    return sheet, lemmas
+
+
+def gold_directions(gold: pd.DataFrame, stated: Mapping[str, str] | None = None) -> dict[str, int]:
+    """+1 for each gold standard whose high values mean partitionable, -1 for the reverse."""
+    signs = {n: -1 if _standard_name(n).startswith("Umid") else 1 for n in map(str, gold) if n != "lemma"}
+    for name, direction in (stated or {}).items():
+        high = require_known(direction, ["high", "low"], "direction") == "high"
+        signs[require_known(name, signs, "gold standard")] = 1 if high else -1
+    return signs

@@ -1,0 +1,51 @@
+"""The registry of metrics: what both the clustering side and the analysis side know of each."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from .errors import require_known
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    direction: int  # +1 if a high value means clusterable, -1 if a low one does
+    family: str
+    description: str
+
+
+METRICS = {
+    metric.name: metric
+    for metric in [
+        Metric("VR", +1, "intra-clust", "variance ratio"),
+        Metric("SEP", -1, "intra-clust", "separability"),
+        Metric("WPR", +1, "intra-clust", "worst pair ratio"),
+        Metric("pF", +1, "inter-clust", "paired F-score between two views"),
+        Metric("V", +1, "inter-clust", "V-measure between two views"),
+        Metric("ncs", -1, "baseline", "mean number of cliques per usage"),
+        Metric("SIL", +1, "validity", "silhouette of Ward's clustering"),
+        Metric("STAB", +1, "validity", "stability under resampling"),
+        Metric("NULL", +1, "validity", "silhouette above a structureless null"),
+        Metric("AGREE", +1, "validity", "agreement of k-means and average link"),
+        Metric("CON", +1, "validity", "contrast of the distances between usages"),
+    ]
+}
+PAPER_METRICS = ("VR", "SEP", "WPR", "pF", "V", "ncs")
+# Chosen on Usim and WSsim-2 alone, before any run on DWUG EN or NorDiaChange: see docs/automatic.md.
+AUTOMATIC_METRIC = "CON"
+
+
+def metric_names(names: Iterable[str]) -> list[str]:
+    """The registry's spelling of each name, in the registry's order."""
+    chosen = {require_known(name, METRICS, "metric") for name in ([names] if isinstance(names, str) else names)}
+    return [name for name in METRICS if name in chosen]
+
+
+def metric_order(name: str) -> tuple[int, str]:
+    """Sort key: the registry's order, then users' own metrics."""
+    return (list(METRICS).index(name) if name in METRICS else len(METRICS), name)
+
+
+def metric_direction(name: str) -> int:
+    """A metric from outside the registry is taken to be high when clusterable."""
+    return METRICS[name].direction if name in METRICS else 1
