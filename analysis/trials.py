@@ -1,7 +1,7 @@
 """Measurements and gold standards, lined up by lemma."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,7 @@ class Aligned:
     measures: dict[tuple[str, str], pd.DataFrame]  # (set, metric): clust, poly and n where clust is defined
     gold: pd.DataFrame
     usages: pd.Series
+    k: pd.DataFrame  # each set's number of components, k = 1 included
 
     def trials(self) -> Iterator[tuple[tuple[str, str, str], pd.DataFrame]]:
         """Each gold standard with each measure, on the lemmas that have both."""
@@ -32,8 +33,8 @@ class Aligned:
                 yield (name, *key), measure.join(values, how="inner")
 
 
-def selected_measures(measurements: pd.DataFrame) -> tuple[dict[tuple[str, str], pd.DataFrame], pd.Series]:
-    """The rows at each lemma's own k, by set and metric; and each lemma's number of usages."""
+def align_measurements(measurements: pd.DataFrame) -> Aligned:
+    """The rows at each lemma's own k, with no gold standard yet."""
     keys = ["lemma", "substitute_set", "metric"]
     table = require_columns(measurements, keys, "The measurements table", "k", "value", "selected", "n")
     numeric = table[["k", "value", "n"]].select_dtypes("number").shape[1] == 3
@@ -44,7 +45,7 @@ def selected_measures(measurements: pd.DataFrame) -> tuple[dict[tuple[str, str],
         raise ClusterabilityError("No measurement has selected = True, and the analysis uses only those rows.")
     sets = sorted(table["substitute_set"].unique(), key=lambda name: ("+" in name, name))
     known: set[str] = set()
-    measures, usages = {}, []
+    measures, usages, ks = {}, [], {}
     for name in sets:
         rows = table[table["substitute_set"] == name]
         spelling = rename_lemmas(rows["lemma"].unique(), sorted(known))
@@ -54,9 +55,12 @@ def selected_measures(measurements: pd.DataFrame) -> tuple[dict[tuple[str, str],
         known.update(rows["lemma"])
         rows = rows.set_index("lemma").sort_index().rename(columns={"value": "clust", "k": "poly"})
         usages.append(rows["n"])
+        if "+" not in name and len(k := rows.loc[rows["metric"] != "ncs", "poly"]):
+            ks[name] = k.groupby(level=0).first()
         for metric in sorted(rows["metric"].unique(), key=metric_order):
             measures[name, metric] = rows.loc[rows["metric"] == metric, ["clust", "poly", "n"]].dropna().astype(float)
-    return measures, pd.concat(usages).groupby(level=0).max()
+    sizes = pd.concat(usages).groupby(level=0).max()
+    return Aligned(measures, pd.DataFrame(index=sizes.index), sizes, pd.DataFrame(ks, sizes.index))
 
 
 def by_lemma(table: pd.DataFrame, name: str, lemmas: pd.Index) -> tuple[pd.Series, list[str]]:
@@ -71,7 +75,8 @@ def by_lemma(table: pd.DataFrame, name: str, lemmas: pd.Index) -> tuple[pd.Serie
 
 
 def align(measurements: pd.DataFrame, gold: pd.DataFrame) -> Aligned:
-    measures, usages = selected_measures(measurements)
+    aligned = align_measurements(measurements)
+    usages = aligned.usages
     sources = getattr(gold, "attrs", {}).get("sources", {})
     gold = require_columns(gold, ["lemma"], "The gold table")
     columns, unusable = {}, []
@@ -101,4 +106,4 @@ def align(measurements: pd.DataFrame, gold: pd.DataFrame) -> Aligned:
         raise ClusterabilityError("\n".join(unusable) or "The gold table has no column besides 'lemma'.")
     for problem in unusable:
         notify(f"{problem} It is left out.")
-    return Aligned(measures, pd.DataFrame(columns), usages)
+    return replace(aligned, gold=pd.DataFrame(columns))

@@ -87,6 +87,10 @@ class Sheet:
     def ids(self, name: str) -> list[str]:
         return [identifier(word) for word in self.text(name)]
 
+    def labels(self, name: str) -> list[str]:
+        """Sense labels; "" where the cell is empty or R's NA."""
+        return ["" if word == "NA" else identifier(word) for word in self.text(name, optional=True)]
+
     def numbers(self, name: str, *, missing: Iterable[str] = ()) -> NDArray[np.float64]:
         """A numeric column, with NaN for empty cells, `NA` and the like, and the words in `missing`."""
         cells, gaps = self.raw(name), MISSING | {word.casefold() for word in missing}
