@@ -1,0 +1,72 @@
+"""What all figures share: size, a palette that survives grey print and colour blindness, and labels."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+from matplotlib.figure import Figure
+
+WIDTH = 5.4  # inches; about a journal's text block
+
+# Okabe and Ito's colours. Every series differs in marker and dash too.
+_COLOURS = ["#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00"]
+_MARKERS = "osD^vP"
+_DASHES = ["-", "--", ":", "-."]
+_STYLE = {
+    **{"font.size": 8, "axes.titlesize": 8, "legend.frameon": False, "lines.markersize": 4},
+    **{"axes.spines.top": False, "axes.spines.right": False, "lines.linewidth": 1.2},
+    **{"text.parse_math": False, "pdf.fonttype": 42, "svg.hashsalt": "clusterability"},
+}
+_LABEL_POINTS = 6
+_MOST_LABELS = 60
+
+
+@contextmanager
+def style() -> Iterator[None]:
+    """For drawing and saving, whatever the user's own matplotlib settings."""
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def canvas(height: float, rows: int = 1, columns: int = 1, **options: Any) -> tuple[Any, Any]:
+    figure = Figure((WIDTH, height), layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False, **options).ravel()
+
+
+def series(index: int) -> dict[str, Any]:
+    return {"color": _COLOURS[index % 6], "marker": _MARKERS[index % 6], "linestyle": _DASHES[index % 4]}
+
+
+def points(index: int) -> dict[str, Any]:
+    return series(index) | {"linestyle": "none"}
+
+
+def short(name: str, most: int = 40) -> str:
+    return name if len(name) <= most else f"{name[: most - 1]}…"
+
+
+def label_points(axes: Any, x: Any, y: Any, names: Sequence[str]) -> None:
+    """Put each name where it covers least. Of many points, only those farthest from the middle get one."""
+    axes.figure.draw_without_rendering()
+    axes.figure.set_layout_engine(None)
+    data = np.column_stack([x, y])
+    spots = axes.transData.transform(data) * 72 / axes.figure.dpi
+    frame = axes.bbox.get_points() * 72 / axes.figure.dpi
+    taken = [np.array([spot - 2.5, spot + 2.5]) for spot in spots]
+    ways = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
+    for index in np.argsort(np.linalg.norm(spots - spots.mean(axis=0), axis=1))[-_MOST_LABELS:]:
+        name = short(names[index], 20)
+        half = np.array([0.28 * len(name), 0.55]) * _LABEL_POINTS
+        offsets = np.vstack([ways * (half + 3), ways * (half + 9), ways * (half + 16)])
+        low, high, boxes = spots[index] + offsets - half, spots[index] + offsets + half, np.array(taken)
+        overlap = (np.minimum(high[:, None], boxes[:, 1]) - np.maximum(low[:, None], boxes[:, 0])).clip(0)
+        outside = ((low < frame[0]) | (high > frame[1])).any(axis=1)
+        best = int(np.argmin(overlap.prod(axis=2).sum(axis=1) + 1e3 * outside + 0.1 * np.arange(len(offsets))))
+        taken.append(np.array([low[best], high[best]]))
+        line = {"arrowstyle": "-", "linewidth": 0.3, "shrinkA": 0} if best >= len(ways) else None
+        place = {"textcoords": "offset points", "ha": "center", "va": "center", "bbox": {"pad": 0, "visible": False}}
+        axes.annotate(name, data[index], offsets[best], size=_LABEL_POINTS, arrowprops=line, **place)

@@ -1,0 +1,42 @@
+"""A study's whole report."""
+
+from pathlib import Path
+
+from clusterability.data.errors import listing, quietly
+from clusterability.data.files import AnyPath
+from clusterability.data.study import Study, read_study
+
+from . import figures
+from .document import Sections, write_report
+from .drawing import style
+from .inference_tables import further_tables
+from .inputs import Inputs
+from .paper_tables import appendix_tables, main_tables
+from .replication import replication_tables
+from .results import Results
+
+
+def tables(study: AnyPath | Study | None = None, folder: AnyPath = "build/tables") -> Path:
+    """Run a study and write its tables (LaTeX, Markdown, CSV), figures (PDF, PNG) and `report.tex`.
+
+    `study` is a study file, a folder that holds one, or "paper" (the default) or "wssim2".
+    """
+    results = Results(Inputs(read_study(study)))
+    # The models come first: a mistake in a formula should not wait for the rest.
+    _ = results.fits
+    paper = [*main_tables(results)]
+    appendix = [*appendix_tables(results)]
+    with quietly(), style():
+        sections: Sections = {
+            "Results": [*paper, *figures.component_counts(results)],
+            "Individual correlations": appendix,
+            "Uncertainty and checks": [*further_tables(results)],
+            "Figures": [*figures.further_figures(results)],
+            "Replication": [*replication_tables(results)] if results.study.replication else [],
+        }
+    summary = (
+        f"Sets: {listing(dict.fromkeys(name for name, _ in results.aligned.measures))}. Gold standards: "
+        f"{listing(results.golds)}. Graph threshold {results.study.threshold}, seed {results.study.seed}. Tables "
+        "and figures are numbered as in McCarthy, Apidianaki and Erk (2016); numbers with S go beyond that paper."
+    )
+    return write_report(results.study.title, summary, sections, folder)
