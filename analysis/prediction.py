@@ -46,8 +46,7 @@ def predict(
     and "soft clustering" between. `note` explains a gap, or what lies outside the fitted range; that
     covers substitutes per usage if both tables have a `substitutes` column.
     """
-    if not (len(cutoffs) == 2 and 0 <= cutoffs[0] <= cutoffs[1] <= 1):
-        raise ClusterabilityError(f"The cut-offs are {list(cutoffs)}. Give two shares from 0 to 1, the lower first.")
+    check_cutoffs(cutoffs)
     name, sign = next(iter(gold_directions(gold, directions).items()))
     substitute_set = require_known(substitute_set, measurements["substitute_set"].unique(), "set")
     known = measurements[(measurements["substitute_set"] == substitute_set) & measurements["selected"]]
@@ -92,6 +91,11 @@ def predict(
         notify(f"The model extrapolates for {count(len(outside), 'lemma')}: {listing(outside, 2)}.")
     table = pd.DataFrame(rows, columns=_COLUMNS).fillna({"advice": ""}).astype({"rank": "Int64"})
     return table.sort_values("predicted", ascending=sign < 0, kind="stable", ignore_index=True)
+
+
+def check_cutoffs(cutoffs: Sequence[float]) -> None:
+    if not (len(cutoffs) == 2 and 0 <= cutoffs[0] <= cutoffs[1] <= 1):
+        raise ClusterabilityError(f"The cut-offs are {list(cutoffs)}. Give two shares from 0 to 1, the lower first.")
 
 
 def _variables(rows: pd.DataFrame) -> pd.DataFrame:

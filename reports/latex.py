@@ -4,6 +4,7 @@ A table that is too wide is cut between groups of columns, and one that is too l
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby, zip_longest
 from math import ceil
 
@@ -12,23 +13,27 @@ from .table import Cell, Table
 
 # In ems of \small and of \footnotesize: what the article class has at each of its three sizes.
 _SMALL, _PAGE = 35.0, 39.0
-_LINES = 46
+_LINES = 49
 _GAP = 0.9  # between columns
 _STUB = 20.0  # the most that the stub may take
 
 
 def render(table: Table) -> str:
-    cells = table.cells()
+    cells, note = table.cells(), table.footnote()
+    blocks, headings = _blocks(table, cells), False
     widths = _widths(table, cells)
+    # Where width is short, a first column that names blocks of rows becomes their headings.
+    if table.stub > 1 and len(set(blocks)) > 1 and len(_panels(table, widths)) > 1:
+        table, cells = replace(table, columns=table.columns[1:], stub=table.stub - 1), [row[1:] for row in cells]
+        widths, headings = _widths(table, cells), True
     panels = _panels(table, widths)
-    note = table.footnote()
     size = "small" if all(_span(widths, panel) <= _SMALL for panel in panels) else "footnotesize"
     room = max(12, _LINES - len(wrap(table.caption, 33)) - len(wrap(note, 37)))
     floats: list[list[str]] = []
-    used = room
+    used = 0
     for panel in panels:
-        for tabular, lines in _tabulars(table, cells, widths, panel, room):
-            if used + lines > room:
+        for tabular, lines in _tabulars(table, cells, widths, panel, room, blocks, headings=headings):
+            if used + lines > room or not floats:
                 floats.append([])
                 used = 0
             floats[-1].append(tabular)
@@ -38,16 +43,23 @@ def render(table: Table) -> str:
 
 def _float(table: Table, tabulars: list[str], size: str, note: str, *, first: bool) -> str:
     caption = f"\\caption{{{prose(table.caption)}}}\n\\label{{tab:{table.name}}}"
+    centred = r"\centering" * (width(note) < _PAGE)
     lines = [
         r"\begin{table}[htbp]",
         r"\centering",
         caption if first else r"\addtocounter{table}{-1}\caption[]{Continued.}",
         rf"\smallskip\{size}\setlength{{\tabcolsep}}{{{_GAP / 2}em}}",
         "\n\\par\\medskip\n".join(tabulars),
-        *[rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize\centering {prose(note)}}}"] * bool(note),
+        *[rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize{centred} {prose(note)}}}"] * bool(note),
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _blocks(table: Table, cells: list[list[Cell]]) -> list[str]:
+    """Each row's block: its first cell, if those come in runs."""
+    names = [row[0].text for row in cells]
+    return names if 2 * len(list(groupby(names))) <= len(names) else [""] * len(names)
 
 
 def _span(widths: list[float], columns: list[int]) -> float:
@@ -60,30 +72,38 @@ def _groups(table: Table, columns: list[int]) -> list[tuple[str, list[int]]]:
     return [(name if isinstance(name, str) else "", list(run)) for name, run in runs]
 
 
+def _longest(texts: list[str]) -> float:
+    """The width of the longest word, up to that beyond which a word is broken."""
+    return min(10, max((width(word) for text in texts for word in text.split()), default=0))
+
+
 def _widths(table: Table, cells: list[list[Cell]]) -> list[float]:
     widths = []
     for index, column in enumerate(table.columns):
         body = max((width(row[index].text) for row in cells), default=0)
         marks = max((0.8 * width(row[index].mark) for row in cells), default=0)
-        header = min(9, max(map(width, column.header.split()), default=0))
+        header = width(column.header) if width(column.header) < 4.5 else _longest([column.header])
         widths.append(max(body + marks, header) + 0.01)
     everything = list(range(len(widths)))
     words = [index for index in everything if not table.columns[index].numeric]
 
-    def narrow(columns: list[int], least: float) -> bool:
-        widest = max((index for index in columns if index in words), key=widths.__getitem__, default=None)
-        if widest is None or widths[widest] <= least:
-            return False
-        widths[widest] = min(widths[widest], _PAGE) - 0.5
-        return True
+    def narrow(columns: list[int], least: list[float]) -> bool:
+        loose = [index for index in columns if index in words and widths[index] - 0.5 >= least[index]]
+        if loose:
+            widest = max(loose, key=widths.__getitem__)
+            widths[widest] = min(widths[widest], _PAGE) - 0.5
+        return bool(loose)
 
-    while _span(widths, everything[: table.stub]) > _STUB and narrow(everything[: table.stub], 4):
-        pass
-    while _span(widths, everything) > _PAGE and narrow(everything, 10):
-        pass
+    whole_words = [max(4, _longest([row[index].text for row in cells])) for index in everything]
+    for columns, limit, least in (
+        (everything, _PAGE, [max(10, ems) for ems in whole_words]),
+        (everything[: table.stub], _STUB, whole_words),
+        (everything[: table.stub], _STUB + 6, [3.0] * len(widths)),
+    ):
+        while _span(widths, columns) > limit and narrow(columns, least):
+            pass
     for name, run in _groups(table, everything):
-        longest = min(12, max(map(width, name.split()), default=0))
-        widths[run[-1]] += max(0, longest + 0.01 - _span(widths, run))
+        widths[run[-1]] += max(0, _longest([name]) + 0.01 - _span(widths, run))
     return widths
 
 
@@ -99,27 +119,43 @@ def _panels(table: Table, widths: list[float]) -> list[list[int]]:
 
 
 def _tabulars(
-    table: Table, cells: list[list[Cell]], widths: list[float], panel: list[int], room: int
+    table: Table, cells: list[list[Cell]], widths: list[float], panel: list[int], room: int, blocks: list[str], *, headings: bool
 ) -> Iterator[tuple[str, int]]:
     """Each page's tabular, and its height in lines."""
     # A marked column is two: the numbers, so that their decimals align, and the marks.
     spans = {index: 1 + any(row[index].mark for row in cells) for index in panel}
     layout = "".join("r@{}l" if spans[i] > 1 else "r" if table.columns[i].numeric else "l" for i in panel)
     head = _head(table, widths, spans)
-    lines: list[tuple[bool, str]] = []
-    blocks = table.stub > 1 or len({row[0] for row in cells}) < len(cells) / 2
-    for number, row in enumerate(cells):
-        parts = ([row[i].text] if table.columns[i].numeric else wrap(row[i].text, widths[i]) for i in panel)
-        for place, texts in enumerate(zip_longest(*parts, fillvalue="")):
-            shown = (_cell(text, row[i], spans[i], first=not place) for i, text in zip(panel, texts, strict=True))
-            lines.append((blocks and not place and row[0] != cells[number - 1][0], " & ".join(shown) + r" \\"))
-    height = len(lines) + 0.4 * sum(gap for gap, _ in lines)
-    step = max(1, ceil(len(lines) / max(1, ceil(height / max(4, room - len(head) - 1)))))
-    for start in range(0, max(len(lines), 1), step):
-        page = lines[start : start + step]
-        body = [r"\addlinespace " * (gap and place > 0) + line for place, (gap, line) in enumerate(page)]
-        rules = [rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}", r"\toprule", *head, r"\midrule", *body, r"\bottomrule"]
-        yield "\n".join([*rules, r"\end{tabular}"]), min(room, ceil(len(head) + 1 + len(page) * height / max(len(lines), 1)))
+
+    def lines(number: int, *, top: bool) -> list[str]:
+        """A row's lines. It repeats no leading name of the row above, except at the top of a page."""
+        row, opens, said = cells[number], top or blocks[number] != blocks[number - 1], 0
+        while not opens and said < max(table.stub - 1, any(blocks) and not headings) and row[said] == cells[number - 1][said]:
+            said += 1
+        parts = ([] if i < said else [row[i].text] if table.columns[i].numeric else wrap(row[i].text, widths[i]) for i in panel)
+        found = [
+            " & ".join(_cell(text, row[i], spans[i], first=not place) for i, text in zip(panel, texts, strict=True)) + r" \\"
+            for place, texts in enumerate(zip_longest(*parts, fillvalue=""))
+        ]
+        titles = wrap(blocks[number], _PAGE - 2) if opens and headings and blocks[number] else []
+        found = [rf"\multicolumn{{{sum(spans.values())}}}{{@{{}}l}}{{\itshape {escape(title)}}} \\" for title in titles] + found
+        return [r"\addlinespace " * (opens and not top) + found[0], *found[1:]]
+
+    def height(page: list[str]) -> float:
+        return len(page) + 0.5 * sum(line.startswith(r"\addlinespace") for line in page)
+
+    free = max(4, room - len(head) - 1)
+    total = height([line for number in range(len(cells)) for line in lines(number, top=not number)])
+    even = min(free, total / max(1, ceil(total / free)) + 3)
+    pages: list[list[str]] = [[]]
+    for number in range(len(cells)):
+        pages += [[]] * bool(pages[-1] and height(pages[-1] + lines(number, top=False)) > even)
+        for line in lines(number, top=not pages[-1]):
+            pages += [[]] * (len(pages[-1]) >= free)
+            pages[-1].append(line)
+    for page in pages:
+        rules = [rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}", r"\toprule", *head, r"\midrule", *page, r"\bottomrule"]
+        yield "\n".join([*rules, r"\end{tabular}"]), ceil(len(head) + 1 + height(page))
 
 
 def _cell(text: str, cell: Cell, span: int, *, first: bool) -> str:

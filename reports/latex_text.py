@@ -26,7 +26,7 @@ _SYMBOLS = {
     **{"‘": "{`}", "’": "{'}", "“": "``", "”": "''", "°": r"\textdegree{}", "§": r"\S{}"},
 }
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327\u0328", "`'^~=u.\"rHvdck", strict=True))
-_VARIABLE = re.compile(r"(?:^|(?<=[ (]))[knptFR](?=$|[ ,;)]|\.(?: |$)|\\ensuremath\{\^)")
+_VARIABLE = re.compile(r"(?:^|(?<=[ (]))[knptFR](?=$|[ ,:;)]|\.(?: |$)|\\ensuremath\{\^)")
 
 
 def escape(text: str) -> str:
@@ -37,7 +37,8 @@ def escape(text: str) -> str:
 
 def prose(text: str) -> str:
     """Escaped, with the one-letter names of statistics in italics."""
-    return _VARIABLE.sub(r"$\g<0>$", escape(text))
+    code = _VARIABLE.sub(r"$\g<0>$", escape(text)).replace(r" \ensuremath{<} ", r"~\ensuremath{<}~")
+    return code.replace("{*} $p$", "{*}~$p$").replace(r"\dag{} ", r"\dag~")
 
 
 def _character(sign: str) -> str:

@@ -75,7 +75,7 @@ def _regressions(results: Results, gold: str) -> Table:
     notes = ["Bold marks each set's best AIC among models with a significant F.", results.direction(gold)]
     notes += ["AIC compares only models of the same response."] * (frame["response"].nunique() > 1)
     named = frame[["model", "formula"]].drop_duplicates().to_numpy()
-    notes += ["Models: " + "; ".join(formula if _squeezed(formula).endswith(_squeezed(name)) else f"{name} is {formula}" for name, formula in named) + "."] * bool(len(named))
+    notes += [f"{name}: {formula}." for name, formula in named if not _squeezed(formula).endswith(_squeezed(name))]
     number = _PAPER_NUMBERS.get(gold, "")
     name = f"{f'table0{number}-' if number else ''}regression-{results.golds[gold]}"
     columns = text("substitute_set", "metric") + columns

@@ -1,0 +1,113 @@
+"""Advice for new lemmas: from their substitutes or vectors, or from a corpus."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from typing import Any
+
+import pandas as pd
+
+from clusterability.analysis.prediction import CUTOFFS, check_cutoffs, predict
+from clusterability.clustering.embedding import Encoder
+from clusterability.clustering.hierarchy import MAX_TREE
+from clusterability.clustering.measurement import Source, measure
+from clusterability.data.errors import ClusterabilityError, notify, quietly, require_known
+from clusterability.data.files import PACKAGE, AnyPath, read_text
+from clusterability.data.gold import gold_directions, read_gold
+from clusterability.data.lemmas import split_lemma
+from clusterability.data.measurements import read_measurements
+from clusterability.data.metrics import AUTOMATIC_METRIC
+from clusterability.data.sampling import Words, sample_usages
+from clusterability.data.study import Study, read_study
+
+from .inputs import Inputs, per_usage
+
+AUTOMATIC = PACKAGE / "experiments/automatic"
+_VECTORS = "BERT"
+
+
+def _first(gold: pd.DataFrame, name: str | None) -> pd.DataFrame:
+    names = gold.columns.drop("lemma")
+    return gold[["lemma", require_known(name, names, "gold standard") if name else names[0]]]
+
+
+def advise(
+    source: Source,
+    *,
+    like: str | None = None,
+    study: AnyPath | Study | None = None,
+    gold: str | None = None,
+    metric: str | None = None,
+    formula: str = "gold ~ clust",
+    cutoffs: Sequence[float] = CUTOFFS,
+) -> pd.DataFrame:
+    """Measure new lemmas, and `analysis.predict` their partitionability from a study. Works offline.
+
+    The model is fitted on the study's set named `like` (default: its first), its `gold` standard (default:
+    its first) and `metric` (default: SEP). Vectors, unless a study is named, get the model of `rank`.
+    """
+    words = isinstance(source, pd.DataFrame) and "substitute" in source
+    if not words and study is None:
+        notify(f"The model was fitted on vectors of {_calibration()['model']}; other vectors may be on another scale.")
+        metric = metric or AUTOMATIC_METRIC
+        return _from_vectors(measure({_VECTORS: source}, metrics=[metric]), gold, metric, formula, cutoffs)
+    inputs, metric = Inputs(read_study(study)), metric or "SEP"
+    with quietly():
+        known, standards = inputs.measurements, inputs.gold
+    sets = list(dict.fromkeys([*inputs.study.sets, *known["substitute_set"].unique()]))
+    like = require_known(like or sets[0], [name for name in sets if "+" not in name], "set")
+    new = measure({like: source}, metrics=[metric], threshold=inputs.study.threshold, seed=inputs.study.seed)
+    signs, standards = gold_directions(standards, inputs.study.directions), _first(standards, gold)
+    return predict(
+        new.assign(substitutes=new["lemma"].map(per_usage(source))),
+        known.assign(substitutes=known["lemma"].map(inputs.substitutes_per_usage(like))),
+        standards,
+        substitute_set=like,
+        metric=metric,
+        formula=formula,
+        cutoffs=cutoffs,
+        directions={name: "high" if signs[name] > 0 else "low" for name in standards.columns[1:]},
+    )
+
+
+def _calibration() -> Mapping[str, Any]:
+    return dict(json.loads(read_text(AUTOMATIC / "models.json"))["usim"])
+
+
+def _from_vectors(new: pd.DataFrame, gold: str | None, metric: str, formula: str, cutoffs: Sequence[float]) -> pd.DataFrame:
+    known, standards = read_measurements(AUTOMATIC / "usim.csv"), _first(read_gold(PACKAGE / "gold/usim.csv"), gold)
+    return predict(new, known, standards, substitute_set=_VECTORS, metric=metric, formula=formula, cutoffs=cutoffs)
+
+
+def rank(
+    paths: Iterable[AnyPath],
+    words: Words | Iterable[str],
+    *,
+    encoder: Encoder | None = None,
+    size: int = 100,
+    cutoffs: Sequence[float] = CUTOFFS,
+    seed: int = 0,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    encoding: str = "utf-8",
+) -> pd.DataFrame:
+    """Rank words by how cleanly their usages in text files split into senses. Needs the `embeddings` extra.
+
+    `words` lists them, or maps each to its forms. Up to `size` sentences per word are sampled, embedded and
+    measured by CON. Returns the columns of `analysis.predict`, from a model of Usim's Umid, best first.
+    """
+    if not 3 <= size <= MAX_TREE:
+        raise ClusterabilityError(f"The sample size is {size}. Give 3 to {MAX_TREE:,} usages per word.")
+    check_cutoffs(cutoffs)
+    forms = words if isinstance(words, Mapping) else {word: [split_lemma(word)[0]] for word in words}
+    encoder, fitted = encoder or Encoder(), _calibration()
+    if any(encoder.about[key] != fitted[key] for key in ("model", "layer")):
+        notify(
+            f"The advice was fitted on {fitted['model']}, layer {fitted['layer']}. With another model or "
+            "layer, rely on the order of the words, not on the predictions."
+        )
+    tables = [
+        measure({_VECTORS: encoder.vectors(usages)}, metrics=[AUTOMATIC_METRIC], seed=seed, jobs=jobs, scheduler=scheduler)
+        for usages in sample_usages([paths] if isinstance(paths, str | PathLike) else paths, forms, size=size, seed=seed, encoding=encoding)
+    ]
+    return _from_vectors(pd.concat(tables), None, AUTOMATIC_METRIC, "gold ~ clust", cutoffs)
