@@ -69,7 +69,9 @@ def _lemmas(judgments: Judgments) -> Iterator[tuple[str, _Lemma]]:
             if len(first) and judgments.scale:
                 agreement[a, b] = spearman(first, second)
             elif len(first):
-                agreement[a, b] = np.mean([len(x & y) / max(len(x), len(y)) for x, y in zip(first, second, strict=True)])
+                agreement[a, b] = np.mean(
+                    [len(x & y) / max(len(x), len(y)) for x, y in zip(first, second, strict=True)]
+                )
         middle = ~np.isin(values, judgments.scale) if judgments.scale else None
         code = pd.factorize(values, sort=judgments.scale is not None)[0]
         yield lemma, _Lemma(annotators.to_numpy(), item, who, code, middle, agreement, shared)
@@ -95,7 +97,9 @@ def derive_gold(judgments: Judgments, *, name: str = "") -> pd.DataFrame:
     columns = _columns(judgments, name)
     gold = pd.DataFrame.from_dict(rows, orient="index")[list(columns)].rename(columns=columns)
     if len(undefined := gold.index[gold.isna().any(axis=1)]):
-        notify(f"Agreement is undefined for {listing(undefined)}: no two annotators share items and vary on them.")
+        notify(
+            f"Agreement is undefined for {listing(undefined)}: no two annotators share items and vary on them."
+        )
     return gold.rename_axis("lemma").reset_index()
 
 
@@ -112,7 +116,9 @@ def reliability(judgments: Judgments, *, name: str = "", seed: int = 0) -> pd.Da
     places = [np.searchsorted(everyone, each.annotators) for each in lemmas]
     rhos: dict[str, list[float]] = {kind: [] for kind in columns}
     for half in _halves(len(everyone), seed) if len(everyone) >= MIN_ANNOTATORS else []:
-        a, b = ([each.gold(side[at]) for each, at in zip(lemmas, places, strict=True)] for side in (half, ~half))
+        a, b = (
+            [each.gold(side[at]) for each, at in zip(lemmas, places, strict=True)] for side in (half, ~half)
+        )
         for kind, found in rhos.items():
             both = np.array([(x[kind], y[kind]) for x, y in zip(a, b, strict=True)])
             both = both[~np.isnan(both).any(axis=1)]

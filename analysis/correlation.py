@@ -48,7 +48,7 @@ def correlate(
     >>> table = data.read_measurements(data.PACKAGE / "stored/measurements.csv")
     >>> trials = correlate(table[table.metric == "SEP"], data.read_gold(data.PACKAGE / "gold/usim.csv"))
     >>> trials[["gold", "substitute_set", "band", "n", "rho"]].round(2).values.tolist()[0]
-    ['Umid', 'CLLS', 'low', 22, 0.61]
+    ['Umid', 'CLLS', 'low', 22, 0.62]
     """
     bands, signs = check_bands(bands), gold_directions(gold, directions)
     rows, left_out = [], dict.fromkeys(signs, 0)
@@ -57,12 +57,16 @@ def correlate(
         for band, inside in banded(trial["poly"].to_numpy(), bands):
             row = _trial(key, band, trial[inside], signs, seed)
             if not row["note"]:
-                row["p_permutation"] = permutation_p(*trial[inside][["clust", "gold"]].to_numpy().T, seed=seed)
+                row["p_permutation"] = permutation_p(
+                    *trial[inside][["clust", "gold"]].to_numpy().T, seed=seed
+                )
                 row["p_method"] = "exact" if row["n"] <= MAX_ENUMERATED else "permutation"
             left_out[key[0]] -= row["n"]
             rows.append(row)
     if lost := sum(left_out.values()):
-        inform(f"Correlations leave out {count(lost, 'measured value')} with k in no band of five lemmas or more.")
+        inform(
+            f"Correlations leave out {count(lost, 'measured value')} with k in no band of five lemmas or more."
+        )
     if not rows:
         notify(f"No band of k has {MIN_LEMMAS} lemmas. Widen the bands, or use partial correlations.")
     table = pd.DataFrame(rows, columns=[*_COLUMNS, *_PERMUTED, "note"]).fillna({"p_method": ""})
@@ -97,11 +101,16 @@ def summarize(correlations: pd.DataFrame) -> pd.DataFrame:
     trials = correlations.dropna(subset="rho")
     trials = trials.assign(success=succeeds(trials["rho"], trials["p_value"], trials["expected"]))
     summary = trials.groupby(["gold", "metric"], sort=False, as_index=False).agg(
-        rho=("rho", "mean"), trials=("rho", "size"), successes=("success", "sum"), expected=("expected", "first")
+        rho=("rho", "mean"),
+        trials=("rho", "size"),
+        successes=("success", "sum"),
+        expected=("expected", "first"),
     )
     summary["opposite"] = summary["rho"] * summary["expected"] < 0
     golds = list(summary["gold"].unique())
-    order = sorted(summary.index, key=lambda i: (golds.index(summary["gold"][i]), metric_order(summary["metric"][i])))
+    order = sorted(
+        summary.index, key=lambda i: (golds.index(summary["gold"][i]), metric_order(summary["metric"][i]))
+    )
     return summary.loc[order].reset_index(drop=True)
 
 
@@ -116,12 +125,23 @@ def banded(k: Array, bands: Bands) -> Iterator[tuple[str, Array]]:
 
 
 def _trial(
-    key: tuple[str, str, str], band: str, trial: pd.DataFrame, signs: dict[str, int], seed: int, control: bool = False
+    key: tuple[str, str, str],
+    band: str,
+    trial: pd.DataFrame,
+    signs: dict[str, int],
+    seed: int,
+    control: bool = False,
 ) -> dict[str, Any]:
     expected = signs[key[0]] * metric_direction(key[2])
     row = rank_test(trial[["clust", "gold", "poly"] if control else ["clust", "gold"]], seed)
     opposite = bool(row["rho"] * expected < -1e-12)
-    return {**dict(zip(KEYS, key, strict=True)), "band": band, **row, "expected": expected, "opposite": opposite}
+    return {
+        **dict(zip(KEYS, key, strict=True)),
+        "band": band,
+        **row,
+        "expected": expected,
+        "opposite": opposite,
+    }
 
 
 def rank_test(columns: pd.DataFrame, seed: int) -> dict[str, Any]:
@@ -152,5 +172,7 @@ def _holm(table: pd.DataFrame, column: str) -> pd.Series:
     import pingouin
 
     tested = table[column].dropna().astype(float)
-    adjusted = tested.groupby(table["gold"]).transform(lambda p: pingouin.multicomp(p.to_numpy(), method="holm")[1])
+    adjusted = tested.groupby(table["gold"]).transform(
+        lambda p: pingouin.multicomp(p.to_numpy(), method="holm")[1]
+    )
     return adjusted.reindex(table.index)

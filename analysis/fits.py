@@ -23,7 +23,16 @@ _GLANCE = [
     *["df", "df_residual", "aicc", "bic", "delta_aic", "weight", "best", "response", "note"],
 ]
 _TIDY = ["term", "estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"]
-_AUGMENT = ["lemma", "observed", "fitted", "residual", "std_residual", "leverage", "cooks_distance", "loo_fitted"]
+_AUGMENT = [
+    "lemma",
+    "observed",
+    "fitted",
+    "residual",
+    "std_residual",
+    "leverage",
+    "cooks_distance",
+    "loo_fitted",
+]
 _ANOVA = [*KEYS, "smaller", "larger", "n", "df", "df_residual", "f", "p_value"]
 
 
@@ -104,7 +113,9 @@ class Fits:
         for row in rows:
             mine = self._models[row].common.result
             same_size = (other for other in kept.values() if other.df_resid == mine.df_resid)
-            if not any(np.isclose(o.ssr, mine.ssr) and spans(o.model.exog, mine.model.exog) for o in same_size):
+            if not any(
+                np.isclose(o.ssr, mine.ssr) and spans(o.model.exog, mine.model.exog) for o in same_size
+            ):
                 kept[row] = mine
         return list(kept)
 
@@ -126,7 +137,14 @@ class Fits:
                 limits = np.asarray(result.conf_int()).T
                 columns = [terms, result.params, result.bse, result.tvalues, result.pvalues, *limits]
             for values in zip(*columns, strict=True):
-                rows.append({**model.ids, **dict(zip(_TIDY, values, strict=False)), "n": int(result.nobs), "note": note})
+                rows.append(
+                    {
+                        **model.ids,
+                        **dict(zip(_TIDY, values, strict=False)),
+                        "n": int(result.nobs),
+                        "note": note,
+                    }
+                )
         return pd.DataFrame(rows, columns=[*_IDS, *_TIDY, "n", "note"])
 
     def augment(self) -> pd.DataFrame:
@@ -139,7 +157,16 @@ class Fits:
                 y, hat, loo = result.model.endog, model.full.leverage, model.full.loo_residuals
                 standard = loo * np.sqrt(abs(1 - hat) / result.scale)
                 cook = loo**2 * hat / (len(result.params) * result.scale)
-                columns = [model.full.rows.index, y, result.fittedvalues, result.resid, standard, hat, cook, y - loo]
+                columns = [
+                    model.full.rows.index,
+                    y,
+                    result.fittedvalues,
+                    result.resid,
+                    standard,
+                    hat,
+                    cook,
+                    y - loo,
+                ]
                 rows += [(*model.ids.values(), *values) for values in zip(*columns, strict=True)]
         return pd.DataFrame(rows, columns=[*_IDS, *_AUGMENT])
 
@@ -159,7 +186,9 @@ class Fits:
             for group in groups.values()
             for small, large in permutations(group, 2)
             if (small.key == large.key or "" in (small.key[1], large.key[1]))
-            and all(name in (None, model.formula.name) for name, model in zip(wanted, (small, large), strict=True))
+            and all(
+                name in (None, model.formula.name) for name, model in zip(wanted, (small, large), strict=True)
+            )
             if (row := _nested_test(small, large))
         ]
         if any(wanted) and not rows:
@@ -180,14 +209,22 @@ class Fits:
         return pd.DataFrame(rows, columns=[*_IDS, "lemma"])
 
     def fit(
-        self, gold: str | None = None, substitute_set: str | None = None, metric: str | None = None, model: str | None = None
+        self,
+        gold: str | None = None,
+        substitute_set: str | None = None,
+        metric: str | None = None,
+        model: str | None = None,
     ) -> Any:
         """The statsmodels results of the one model that the arguments pick out, on all its valid lemmas.
 
         statsmodels' own `.aic` is 2 lower than R's and `glance`'s.
         """
         wanted = (gold, substitute_set, metric, model)
-        found = [m for m in self._models if all(w in (None, v) for w, v in zip(wanted, m.ids.values(), strict=True))]
+        found = [
+            m
+            for m in self._models
+            if all(w in (None, v) for w, v in zip(wanted, m.ids.values(), strict=True))
+        ]
         if len(found) != 1:
             options = listing((tuple(m.ids.values()) for m in found or self._models), 3)
             raise ClusterabilityError(f"{len(found)} models fit {wanted}. Pick one, such as {options}.")

@@ -148,7 +148,9 @@ class Formula:
                 for parts in product(*(self._suffixes(f, subterm, info) for f in factors)):
                     named = sorted(zip(factors, parts, strict=True), key=lambda pair: place[pair[0]])
                     name = ":".join(self._label(factor) + suffix for factor, suffix in named)
-                    columns.append((len(term.factors), written.index(term), len(columns), name or "(Intercept)"))
+                    columns.append(
+                        (len(term.factors), written.index(term), len(columns), name or "(Intercept)")
+                    )
         columns.sort()
         return [column[3] for column in columns], [column[2] for column in columns]
 
@@ -158,7 +160,9 @@ class Formula:
         if about.type == "numerical":
             return [str(i + 1) for i in range(about.num_columns)] if about.num_columns > 1 else [""]
         levels = about.categories[-subterm.contrast_matrices[factor].matrix.shape[1] :]
-        return [v if isinstance(v, str) else f"{v:g}" if isinstance(v, float) else str(v).upper() for v in levels]
+        return [
+            v if isinstance(v, str) else f"{v:g}" if isinstance(v, float) else str(v).upper() for v in levels
+        ]
 
 
 def _located(translation: Translation, error: Any) -> ClusterabilityError:
@@ -187,7 +191,9 @@ def parse(text: str, variables: Collection[str], name: str | None = None) -> For
         steps += [(factor, compile(ast.Expression(node), "formula", "eval")) for node in nodes]
     response, _, predictors = (side.strip() for side in translation.source.partition("~"))
     predictors = re.sub(r" ?\* ?", "*", predictors)
-    return Formula(name or f"{response} ~ {predictors}".removeprefix("gold ~ "), translation, description, steps)
+    return Formula(
+        name or f"{response} ~ {predictors}".removeprefix("gold ~ "), translation, description, steps
+    )
 
 
 def parse_all(formulas: Formulas, variables: Collection[str]) -> list[Formula]:
@@ -196,7 +202,9 @@ def parse_all(formulas: Formulas, variables: Collection[str]) -> list[Formula]:
         parsed = [parse(text, variables, name) for name, text in formulas.items()]
     else:
         parsed = [
-            parse(named[2], variables, named[1]) if (named := _NAMED.fullmatch(text)) else parse(text, variables)
+            parse(named[2], variables, named[1])
+            if (named := _NAMED.fullmatch(text))
+            else parse(text, variables)
             for text in ([formulas] if isinstance(formulas, str) else formulas)
         ]
     names = [formula.name for formula in parsed]

@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clusterability.data.errors import ClusterabilityError, count, inform, listing, notify, quietly, require_known
+from clusterability.data.errors import (
+    ClusterabilityError,
+    count,
+    inform,
+    listing,
+    notify,
+    quietly,
+    require_known,
+)
 from clusterability.data.gold import gold_directions
 from clusterability.data.lemmas import split_lemma
 
@@ -57,14 +65,20 @@ def predict(
     variables = lemma_variables(aligned, None)[["n", "pos"]]
     (model,) = read_formulas([formula], variables, [name])
     if model.response(name) != name or not {"clust", "poly"} & set(model.variables):
-        raise ClusterabilityError(f"'{formula}' cannot predict: it needs plain `gold` on the left, and clust or poly.")
+        raise ClusterabilityError(
+            f"'{formula}' cannot predict: it needs plain `gold` on the left, and clust or poly."
+        )
     fitted = fit(model, model.usable(next(expand([model], aligned, variables))[2])[0])
     if fitted.design is None:
-        raise ClusterabilityError(f"'{formula}' cannot be fitted on {metric} of {substitute_set} ({fitted.note}).")
+        raise ClusterabilityError(
+            f"'{formula}' cannot be fitted on {metric} of {substitute_set} ({fitted.note})."
+        )
     seen, scores = _variables(known).loc[fitted.rows.index], sign * fitted.design.y
     fresh = _variables(new[new["selected"] & (new["metric"] == metric)])
     if fresh.empty or fresh.index.has_duplicates:
-        raise ClusterabilityError(f"The new measurements need one selected {metric} row per lemma, from one set.")
+        raise ClusterabilityError(
+            f"The new measurements need one selected {metric} row per lemma, from one set."
+        )
     loo = fitted.statistics()["loo_r_squared"]
     rows, outside = [], []
     for lemma, given in fresh.iterrows():
@@ -78,7 +92,9 @@ def predict(
             row["predicted"] = value = prediction.predicted_mean[0]
             row["pred_low"], row["pred_high"] = prediction.conf_int(obs=True)[0]
             row["rank"] = 1 + int((scores > sign * value).sum())
-            row["advice"] = ADVICE[int(np.searchsorted(cutoffs, (scores < sign * value).mean(), side="right"))]
+            row["advice"] = ADVICE[
+                int(np.searchsorted(cutoffs, (scores < sign * value).mean(), side="right"))
+            ]
             row["note"] = _extrapolation(given, seen)
             outside += [f"{lemma} ({row['note']})"] * bool(row["note"])
         rows.append({**row, "gold": name, "metric": metric, "out_of": len(seen) + 1, "loo_r_squared": loo})
@@ -95,7 +111,9 @@ def predict(
 
 def check_cutoffs(cutoffs: Sequence[float]) -> None:
     if not (len(cutoffs) == 2 and 0 <= cutoffs[0] <= cutoffs[1] <= 1):
-        raise ClusterabilityError(f"The cut-offs are {list(cutoffs)}. Give two shares from 0 to 1, the lower first.")
+        raise ClusterabilityError(
+            f"The cut-offs are {list(cutoffs)}. Give two shares from 0 to 1, the lower first."
+        )
 
 
 def _variables(rows: pd.DataFrame) -> pd.DataFrame:
@@ -105,7 +123,9 @@ def _variables(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _explain(given: pd.Series) -> str:
     if given["poly"] == 1 and given["n"] > 2:
-        return "one component: its usages do not split, so there is no partition to rate (one sense, or graded)"
+        return (
+            "one component: its usages do not split, so there is no partition to rate (one sense, or graded)"
+        )
     return str(given.get("note") or "the metric is undefined")
 
 
@@ -113,6 +133,7 @@ def _extrapolation(given: pd.Series, seen: pd.DataFrame) -> str:
     found = [
         f"{label} {given[column]:.4g} is outside the fitted {seen[column].min():.3g} to {seen[column].max():.3g}"
         for column, label in _RANGES.items()
-        if column in seen and (given.get(column, nan) < seen[column].min() or given.get(column, nan) > seen[column].max())
+        if column in seen
+        and (given.get(column, nan) < seen[column].min() or given.get(column, nan) > seen[column].max())
     ]
     return "; ".join(found)

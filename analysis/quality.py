@@ -25,14 +25,19 @@ def gold_quality(
     `rho_k[SET]` is Spearman's rho with each set's k, and `rho[NAME]` with each other gold standard.
     """
     aligned, signs = align(measurements, gold), gold_directions(gold, directions)
-    others = {f"rho_k[{name}]": k for name, k in aligned.k.items()} | {f"rho[{n}]": v for n, v in aligned.gold.items()}
+    others = {f"rho_k[{name}]": k for name, k in aligned.k.items()} | {
+        f"rho[{n}]": v for n, v in aligned.gold.items()
+    }
     rows = [
         {
             "gold": name,
             "direction": "high" if signs[name] > 0 else "low",
             "lemmas": gold[name].count(),
             "matched": values.count(),
-            **{label: nan if label == f"rho[{name}]" else _rho(values, other) for label, other in others.items()},
+            **{
+                label: nan if label == f"rho[{name}]" else _rho(values, other)
+                for label, other in others.items()
+            },
         }
         for name, values in aligned.gold.items()
     ]

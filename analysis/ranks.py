@@ -1,5 +1,6 @@
 """Spearman's rho over many resamples at once: bootstrap intervals and permutation tests."""
 
+from collections.abc import Callable
 from functools import cache
 from itertools import permutations
 from typing import Any
@@ -36,11 +37,13 @@ def _batches(total: int, n: int) -> list[int]:
     return [min(step, total - start) for start in range(0, total, step)]
 
 
-def bootstrap_interval(*columns: Array, seed: int) -> tuple[float, float]:
-    """The 95% percentile interval of `spearman`, resampling lemmas. Undefined resamples are left out."""
+def bootstrap_interval(
+    *columns: Array, seed: int, statistic: Callable[..., Array] = spearman
+) -> tuple[float, float]:
+    """The 95% percentile interval of `statistic`, resampling lemmas. Undefined resamples are left out."""
     n, random = len(columns[0]), np.random.default_rng(seed)
     draws = (random.integers(n, size=(size, n)) for size in _batches(BOOTSTRAPS, n))
-    rhos = np.concatenate([spearman(*(column[rows] for column in columns)) for rows in draws])
+    rhos = np.concatenate([statistic(*(column[rows] for column in columns)) for rows in draws])
     low, high = np.nanquantile(rhos, [0.025, 0.975])
     return float(low), float(high)
 

@@ -61,13 +61,21 @@ def regress(
             else:
                 shared = full if len(full.rows) == len(common) else fit(formula, full.rows.loc[common])
             models.append(Model(key, formula, full, shared, note))
-        report = f"{name}: AIC uses the {len(common)} of {aligned.gold[name].count()} lemmas valid in every model"
+        report = (
+            f"{name}: AIC uses the {len(common)} of {aligned.gold[name].count()} lemmas valid in every model"
+        )
         if len(common) < SMALL_COMMON_SUBSET:
             smallest = sorted((e for e in entries if e[2].result is not None), key=lambda e: len(e[2].rows))
-            costly = dict.fromkeys(f"{' '.join(k[1:]).strip() or f.name} ({len(full.rows)})" for k, f, full, _ in smallest)
-            notify(f"{report}; below {SMALL_COMMON_SUBSET}, comparisons are weak. Fewest lemmas: {listing(costly, 3)}.")
+            costly = dict.fromkeys(
+                f"{' '.join(k[1:]).strip() or f.name} ({len(full.rows)})" for k, f, full, _ in smallest
+            )
+            notify(
+                f"{report}; below {SMALL_COMMON_SUBSET}, comparisons are weak. Fewest lemmas: {listing(costly, 3)}."
+            )
         else:
             inform(f"{report}.")
     if noted := [model for model in models if model.note]:
-        notify(f"{count(len(noted), 'model')} with gaps or lost lemmas; see `note`. The first: {noted[0].note}.")
+        notify(
+            f"{count(len(noted), 'model')} with gaps or lost lemmas; see `note`. The first: {noted[0].note}."
+        )
     return Fits(models, aligned.gold, hc3)

@@ -90,18 +90,26 @@ class _Case:
         return len(found), int((stats.beta.sf(*np.array(found).reshape(-1, 3).T) < LEVEL).sum())
 
 
-def _cases(table: pd.DataFrame, gold: pd.DataFrame, formulas: Formulas, covariates: Any) -> dict[tuple[str, str], _Case]:
+def _cases(
+    table: pd.DataFrame, gold: pd.DataFrame, formulas: Formulas, covariates: Any
+) -> dict[tuple[str, str], _Case]:
     aligned = align(table, gold)
     variables = lemma_variables(aligned, covariates)
     parsed = read_formulas(formulas, variables, list(gold.columns.drop("lemma")))
     cases: dict[tuple[str, str], _Case] = defaultdict(_Case)
     for (name, _, metric), trial in aligned.trials():
-        cases[name, metric].trials.append((trial.index.to_numpy(), trial[["clust", "poly", "gold"]].to_numpy()))
-    for (name, _, metric), formula, data in expand([f for f in parsed if "clust" in f.variables], aligned, variables):
+        cases[name, metric].trials.append(
+            (trial.index.to_numpy(), trial[["clust", "poly", "gold"]].to_numpy())
+        )
+    for (name, _, metric), formula, data in expand(
+        [f for f in parsed if "clust" in f.variables], aligned, variables
+    ):
         if len(rows := formula.usable(data)[0]) >= MIN_LEMMAS:
             with suppress(Degenerate):
                 design = formula.design(rows)
-                cases[name, metric].designs.append((rows.index.to_numpy(), design.y, design.x, formula.intercept))
+                cases[name, metric].designs.append(
+                    (rows.index.to_numpy(), design.y, design.x, formula.intercept)
+                )
     return cases
 
 

@@ -23,8 +23,12 @@ def _tagged(clusters: pd.DataFrame, senses: pd.DataFrame) -> Iterator[tuple[tupl
     tags = require_columns(senses, ["lemma", "instance", "sense"], "The senses table")
     tags = tags[["lemma", "instance", "sense"]].drop_duplicates()
     tags["times"] = tags.groupby(["lemma", "sense"])["sense"].transform("size")
-    tags = tags.sort_values(["times", "sense"], ascending=[False, True]).drop_duplicates(["lemma", "instance"])
-    rows = clusters[["lemma", "instance", "method", "cluster"]].merge(tags, on=["lemma", "instance"], how="left")
+    tags = tags.sort_values(["times", "sense"], ascending=[False, True]).drop_duplicates(
+        ["lemma", "instance"]
+    )
+    rows = clusters[["lemma", "instance", "method", "cluster"]].merge(
+        tags, on=["lemma", "instance"], how="left"
+    )
     if rows["sense"].isna().all():
         raise ClusterabilityError("No clustered usage has a sense tag, so there is nothing to score.")
     if untagged := len(rows[rows["sense"].isna()].drop_duplicates(["lemma", "instance"])):
@@ -63,7 +67,12 @@ def score(clusters: pd.DataFrame, senses: pd.DataFrame, *, test: bool = False) -
         right = (rows["cluster"].map(given) == rows["sense"]).to_numpy(dtype=bool, na_value=False)
         common = (rows["sense"] == rows["sense"].mode()[0]).to_numpy()
         n, hits, labelled = len(rows), 100 * right.sum(), rows["cluster"].isin(given).sum()
-        rates = hits / labelled if labelled else nan, hits / n, 2 * hits / (labelled + n), 2 * hits / (kept.sum() + n)
+        rates = (
+            hits / labelled if labelled else nan,
+            hits / n,
+            2 * hits / (labelled + n),
+            2 * hits / (kept.sum() + n),
+        )
         gain = right.astype(int) - common
         p_value = stats.ttest_1samp(gain, 0, alternative="greater").pvalue if np.ptp(gain) else nan
         scores.append((*key, n, rows["sense"].nunique(), *rates, 100 * common.mean(), p_value))
@@ -76,11 +85,15 @@ def confusion(clusters: pd.DataFrame, senses: pd.DataFrame) -> pd.DataFrame:
     for key, rows in _tagged(clusters, senses):
         given = _assign(rows)[0]
         sizes = rows.groupby(["cluster", "sense"]).size()
-        cells += [(*key, cluster, sense, size, given.get(cluster, "")) for (cluster, sense), size in sizes.items()]
+        cells += [
+            (*key, cluster, sense, size, given.get(cluster, "")) for (cluster, sense), size in sizes.items()
+        ]
     return pd.DataFrame(cells, columns=["lemma", "method", "cluster", "sense", "usages", "given"])
 
 
 def scores_as_gold(scores: pd.DataFrame) -> pd.DataFrame:
     """A gold table with a column `f_METHOD` per method, and `gain_METHOD`: its lead over the majority sense."""
-    wide = scores.assign(gain=scores["f"] - scores["majority"]).pivot(index="lemma", columns="method", values=["f", "gain"])
+    wide = scores.assign(gain=scores["f"] - scores["majority"]).pivot(
+        index="lemma", columns="method", values=["f", "gain"]
+    )
     return wide.set_axis([f"{kind}_{method}" for kind, method in wide.columns], axis=1).reset_index()

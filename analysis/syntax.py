@@ -120,8 +120,12 @@ def _refuse_unquoted(source: str, tokens: list[tuple[str, int, int]], variables:
     """A column named `clust-lexsub` must not be read as clust minus lexsub."""
     for name in (name for name in variables if not re.fullmatch(_NAME, name)):
         for kind, start, _ in tokens:
-            if kind not in ("quoted", "text") and re.match(rf"(?i){re.escape(name)}(?![\w.])", source[start:]):
-                raise fault(source, start, start + len(name), f"Put this column's name in backticks: `{name}`.")
+            if kind not in ("quoted", "text") and re.match(
+                rf"(?i){re.escape(name)}(?![\w.])", source[start:]
+            ):
+                raise fault(
+                    source, start, start + len(name), f"Put this column's name in backticks: `{name}`."
+                )
 
 
 def _check_power(source: str, tokens: list[tuple[str, int, int]], words: list[str], index: int) -> None:
@@ -138,7 +142,9 @@ def _check_power(source: str, tokens: list[tuple[str, int, int]], words: list[st
     power = words[index + 1] if index + 1 < len(words) else ""
     start, end = tokens[first][1], tokens[min(index + 1, len(tokens) - 1)][2]
     if not several:
-        raise fault(source, start, end, f"A power of one term is just that term. Write I({source[start:end]}).")
+        raise fault(
+            source, start, end, f"A power of one term is just that term. Write I({source[start:end]})."
+        )
     if power not in map(str, range(1, MAX_POWER + 1)):
         raise fault(source, start, end, f"Terms can be crossed to a whole power from 1 to {MAX_POWER}.")
 
@@ -153,12 +159,16 @@ def calculations(code: str) -> list[ast.expr]:
             case ast.Name(id=name) if re.fullmatch(r"v\d+", name):
                 return
             case ast.Constant(value=str()) if not isinstance(parent, ast.Compare):
-                raise ValueError('Quoted text can only be compared, as in I(pos == "n"). Names take backticks.')
+                raise ValueError(
+                    'Quoted text can only be compared, as in I(pos == "n"). Names take backticks.'
+                )
             case ast.Constant():
                 return
             case ast.UnaryOp(op=ast.USub() | ast.UAdd(), operand=operand):
                 children = [operand]
-            case ast.BinOp(op=ast.Add() | ast.Sub() | ast.Mult() | ast.Div() | ast.Pow(), left=left, right=right):
+            case ast.BinOp(
+                op=ast.Add() | ast.Sub() | ast.Mult() | ast.Div() | ast.Pow(), left=left, right=right
+            ):
                 children = [left, right]
             case ast.Compare(left=left, comparators=[right]):
                 if parent is not root or not code.startswith(("f_I(", "f_factor(")):
@@ -169,7 +179,9 @@ def calculations(code: str) -> list[ast.expr]:
                     raise ValueError(f"{name[2:]}() must be a whole term.")
                 options = [*rest, *(keyword.value for keyword in keywords)]
                 if not all(isinstance(option, ast.Constant) for option in options):
-                    raise ValueError(f"{name[2:]}() takes one variable; its options are numbers, TRUE or FALSE.")
+                    raise ValueError(
+                        f"{name[2:]}() takes one variable; its options are numbers, TRUE or FALSE."
+                    )
                 children = [first]
             case _:
                 raise ValueError("Only arithmetic and the listed functions can stand in a term.")

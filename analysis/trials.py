@@ -39,10 +39,14 @@ def align_measurements(measurements: pd.DataFrame) -> Aligned:
     table = require_columns(measurements, keys, "The measurements table", "k", "value", "selected", "n")
     numeric = table[["k", "value", "n"]].select_dtypes("number").shape[1] == 3
     if not numeric or not table["selected"].isin([True, False]).all() or np.isinf(table["value"]).any():
-        raise ClusterabilityError("Measurements need finite numbers in k, value and n, and booleans in selected.")
+        raise ClusterabilityError(
+            "Measurements need finite numbers in k, value and n, and booleans in selected."
+        )
     table = table[table["selected"].astype(bool)]
     if table.empty:
-        raise ClusterabilityError("No measurement has selected = True, and the analysis uses only those rows.")
+        raise ClusterabilityError(
+            "No measurement has selected = True, and the analysis uses only those rows."
+        )
     sets = sorted(table["substitute_set"].unique(), key=lambda name: ("+" in name, name))
     known: set[str] = set()
     measures, usages, ks = {}, [], {}
@@ -51,14 +55,18 @@ def align_measurements(measurements: pd.DataFrame) -> Aligned:
         spelling = rename_lemmas(rows["lemma"].unique(), sorted(known))
         rows = rows.assign(lemma=[spelling.get(lemma, lemma) for lemma in rows["lemma"]])
         if (twice := rows.duplicated(keys)).any():
-            raise ClusterabilityError(f"{' '.join(rows.loc[twice, keys].iloc[0])} has two selected rows. Keep one.")
+            raise ClusterabilityError(
+                f"{' '.join(rows.loc[twice, keys].iloc[0])} has two selected rows. Keep one."
+            )
         known.update(rows["lemma"])
         rows = rows.set_index("lemma").sort_index().rename(columns={"value": "clust", "k": "poly"})
         usages.append(rows["n"])
         if "+" not in name and len(k := rows.loc[rows["metric"] != "ncs", "poly"]):
             ks[name] = k.groupby(level=0).first()
         for metric in sorted(rows["metric"].unique(), key=metric_order):
-            measures[name, metric] = rows.loc[rows["metric"] == metric, ["clust", "poly", "n"]].dropna().astype(float)
+            measures[name, metric] = (
+                rows.loc[rows["metric"] == metric, ["clust", "poly", "n"]].dropna().astype(float)
+            )
     sizes = pd.concat(usages).groupby(level=0).max()
     return Aligned(measures, pd.DataFrame(index=sizes.index), sizes, pd.DataFrame(ks, sizes.index))
 
@@ -69,9 +77,13 @@ def by_lemma(table: pd.DataFrame, name: str, lemmas: pd.Index) -> tuple[pd.Serie
     spelling = rename_lemmas(values.index, lemmas)
     matched = values[values.index.isin(list(spelling))].rename(spelling)
     if matched.index.has_duplicates:
-        raise ClusterabilityError(f"{name}: {matched.index[matched.index.duplicated()][0]} is listed twice. Keep one.")
+        raise ClusterabilityError(
+            f"{name}: {matched.index[matched.index.duplicated()][0]} is listed twice. Keep one."
+        )
     lost = match_lemmas(sorted(set(values.index) - set(spelling)), lemmas)
-    return matched.reindex(lemmas), [f"{n} (could be {' or '.join(could)})" if could else n for n, could in lost.items()]
+    return matched.reindex(lemmas), [
+        f"{n} (could be {' or '.join(could)})" if could else n for n, could in lost.items()
+    ]
 
 
 def align(measurements: pd.DataFrame, gold: pd.DataFrame) -> Aligned:
@@ -99,7 +111,9 @@ def align(measurements: pd.DataFrame, gold: pd.DataFrame) -> Aligned:
         elif found < MIN_LEMMAS:
             unusable.append(f"{label}: too few lemmas to analyse ({found}); it takes at least {MIN_LEMMAS}.")
         elif values.nunique() == 1:
-            unusable.append(f"{label}: is constant ({values.max():g} for every lemma), so it cannot be analysed.")
+            unusable.append(
+                f"{label}: is constant ({values.max():g} for every lemma), so it cannot be analysed."
+            )
         else:
             columns[name] = values.astype(float)
     if not columns:

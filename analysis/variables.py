@@ -21,7 +21,10 @@ Key = tuple[str, str, str]
 def lemma_variables(aligned: Aligned, covariates: pd.DataFrame | None) -> pd.DataFrame:
     """Every variable that has one value per lemma, whichever measure a model is about."""
     lemmas = aligned.usages.index
-    columns = {"n": aligned.usages.astype(float), "pos": pd.Series([split_lemma(x)[1] for x in lemmas], lemmas)}
+    columns = {
+        "n": aligned.usages.astype(float),
+        "pos": pd.Series([split_lemma(x)[1] for x in lemmas], lemmas),
+    }
     for (name, metric), measure in aligned.measures.items():
         for spelling in (name, name.replace("+", "_")):
             columns[f"{metric}_{spelling}"] = measure["clust"]
@@ -70,7 +73,9 @@ def read_formulas(formulas: Formulas, variables: pd.DataFrame, golds: list[str])
     return parsed
 
 
-def expand(formulas: list[Formula], aligned: Aligned, variables: pd.DataFrame) -> Iterator[tuple[Key, Formula, pd.DataFrame]]:
+def expand(
+    formulas: list[Formula], aligned: Aligned, variables: pd.DataFrame
+) -> Iterator[tuple[Key, Formula, pd.DataFrame]]:
     """Each model with its data. A formula without `clust` or `poly` is fitted once per gold standard."""
     for gold in aligned.gold:
         mine = [formula for formula in formulas if formula.response_variables[0] in ("gold", gold)]

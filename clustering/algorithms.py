@@ -29,7 +29,9 @@ def cluster(vectors: Matrix, algorithm: str, clusters: int | str, seed: int) -> 
         wanted = LARGEST_K + 1 if isinstance(clusters, str) else clusters - (not live.all())
         largest = min(wanted, _directions(unit))
         solve = _solver(unit, algorithm, largest, seed)
-        labels[live] = _choose(unit, solve, largest, clusters) if isinstance(clusters, str) else solve(largest)
+        labels[live] = (
+            _choose(unit, solve, largest, clusters) if isinstance(clusters, str) else solve(largest)
+        )
     labels = relabel(labels)
     return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
 
@@ -109,7 +111,11 @@ def predicted_k(cr: Mapping[int, float], rule: str) -> int:
         scores = {k: 2 * cr[k] / (cr[k - 1] + cr[k + 1]) for k in cr if k - 1 in cr and k + 1 in cr}
     if len(values := list(scores.values())) < 2:
         return 1
-    marked = [k for k, score in scores.items() if score >= 1 and abs(score - np.mean(values)) > np.std(values, ddof=1)]
+    marked = [
+        k
+        for k, score in scores.items()
+        if score >= 1 and abs(score - np.mean(values)) > np.std(values, ddof=1)
+    ]
     return min(marked, key=scores.__getitem__, default=1)
 
 

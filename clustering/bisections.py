@@ -24,7 +24,9 @@ def _reassign(unit: Matrix, labels: Ints, k: int) -> Ints:
     """Spherical k-means from several starts at once, one per column of `labels`. No round lowers I2."""
     labels, moving = labels.copy(), np.arange(labels.shape[1])
     for _ in range(_MAX_ROUNDS):
-        sums = np.asarray(unit.T @ (labels[:, moving, None] == np.arange(k)).reshape(len(labels), -1).astype(float))
+        sums = np.asarray(
+            unit.T @ (labels[:, moving, None] == np.arange(k)).reshape(len(labels), -1).astype(float)
+        )
         centres = sums / np.maximum(np.linalg.norm(sums, axis=0), _GAIN)
         nearest = np.asarray(unit @ centres).reshape(len(labels), -1, k).round(10).argmax(axis=2)
         changed = (nearest != labels[:, moving]).any(axis=0)
@@ -80,7 +82,10 @@ def bisections(unit: Matrix, largest: int, random: np.random.Generator) -> Itera
             rows = np.flatnonzero(labels == cluster)
             part = unit[rows]
             halves = kmeans(part, 2, random) if len(rows) > 1 else np.zeros(1, dtype=int)
-            splits[cluster] = round(criterion(part, halves) - criterion(part, 0 * halves), 6), rows[halves == 1]
+            splits[cluster] = (
+                round(criterion(part, halves) - criterion(part, 0 * halves), 6),
+                rows[halves == 1],
+            )
         gain, rows = splits.pop(max(splits, key=lambda cluster: splits[cluster][0]))
         if gain <= 0:
             return

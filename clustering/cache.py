@@ -36,7 +36,9 @@ def resumable(
             groups[-1].append(rows[start : start + _PIECE])
     for group in track(groups, label, len(groups)):
         pieces = [usages.loc[rows] for rows in group]
-        keys = (json.dumps([settings, piece.drop(columns="instance").to_numpy().tolist()]) for piece in pieces)
+        keys = (
+            json.dumps([settings, piece.drop(columns="instance").to_numpy().tolist()]) for piece in pieces
+        )
         paths = [folder / f"{sha256(key.encode()).hexdigest()}.npz" for key in keys]
         results = [found for path in paths if (found := _load(path)) is not None]
         # Batches change the last digits, so a group is always computed whole: a resumed run gives the same bytes.

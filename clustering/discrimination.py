@@ -9,16 +9,25 @@ import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from clusterability.data.errors import ClusterabilityError, count, inform, listing, notify, require_known
+from clusterability.data.errors import ClusterabilityError, listing, notify, require_known
 from clusterability.data.lemmas import rename_lemmas
 from clusterability.data.usages import check_usages
-from clusterability.data.vectors import IDS, Vectors, vectors_frame
+from clusterability.data.vectors import IDS, vectors_frame
 
 from .algorithms import ALGORITHMS, QUADRATIC, STOPPING_RULES, cluster
 from .arrays import Ints, Matrix, dense
 from .bisections import composites
 from .embedding import Encoder
-from .features import SIGNIFICANT, TARGET, FirstOrder, NoFeatures, SecondOrder, StopWords, scoped_tokens, select_pairs
+from .features import (
+    SIGNIFICANT,
+    TARGET,
+    FirstOrder,
+    NoFeatures,
+    SecondOrder,
+    StopWords,
+    scoped_tokens,
+    select_pairs,
+)
 from .hierarchy import MAX_TREE
 from .parallel import run_each
 
@@ -49,9 +58,13 @@ class Method:
 
     def __post_init__(self) -> None:
         choices = {"vectors": ("first", "second", "contextual"), "features": ("cooccurrences", "bigrams")}
-        choices |= {"algorithm": ALGORITHMS} | ({"clusters": STOPPING_RULES} if isinstance(self.clusters, str) else {})
+        choices |= {"algorithm": ALGORITHMS} | (
+            {"clusters": STOPPING_RULES} if isinstance(self.clusters, str) else {}
+        )
         for option, known in choices.items():
-            object.__setattr__(self, option, require_known(getattr(self, option), known, f"choice of {option}"))
+            object.__setattr__(
+                self, option, require_known(getattr(self, option), known, f"choice of {option}")
+            )
         if not isinstance(self.clusters, str) and not 1 <= self.clusters <= MAX_CLUSTERS:
             raise ClusterabilityError(f"clusters is {self.clusters}. Give a number from 1 to {MAX_CLUSTERS}.")
         if self.dimensions is not None and self.dimensions < 1:
@@ -73,14 +86,17 @@ METHODS = {
         Method("SC1", "second", "cooccurrences", "bisections"),
         Method("SC2", "second", "cooccurrences", "upgma"),
         Method("SC3", "second", "bigrams", "bisections"),
-        Method("BERT", "contextual", algorithm="upgma"),
+        # The best of 84 settings on the SENSEVAL-2 training split: see docs/discrimination.md.
+        Method("BERT", "contextual", algorithm="bisections", clusters="silhouette"),
     ]
 }
 PAPER_METHODS = tuple(METHODS)[:6]
 
 
 def method_named(method: str | Method, **changes: Any) -> Method:
-    return replace(method if isinstance(method, Method) else METHODS[require_known(method, METHODS, "method")], **changes)
+    return replace(
+        method if isinstance(method, Method) else METHODS[require_known(method, METHODS, "method")], **changes
+    )
 
 
 def discriminate(
@@ -107,12 +123,16 @@ def discriminate(
     >>> sorted(set(found.cluster))
     [1, 2]
     """
-    chosen = [method_named(method) for method in ([methods] if isinstance(methods, str | Method) else methods)]
+    chosen = [
+        method_named(method) for method in ([methods] if isinstance(methods, str | Method) else methods)
+    ]
     if not chosen or len({method.name for method in chosen}) < len(chosen):
         raise ClusterabilityError("Give one or more methods, each with a name of its own.")
     usages = check_usages(usages)
     sizes = usages["lemma"].value_counts()
-    if sizes.max() > MAX_TREE and (slow := [method.name for method in chosen if method.algorithm in QUADRATIC]):
+    if sizes.max() > MAX_TREE and (
+        slow := [method.name for method in chosen if method.algorithm in QUADRATIC]
+    ):
         raise ClusterabilityError(
             f"{sizes.idxmax()} has {sizes.max():,} usages. Average link ({listing(slow)}) needs quadratic memory "
             f"and takes at most {MAX_TREE:,}. Repeated bisections scale: use PB2, SC1, SC3 or --algorithm bisections."
@@ -126,9 +146,13 @@ def discriminate(
             yield from ((test, training, method, rows, seed) for method in chosen)
 
     total = len(sizes) * len(chosen)
-    results = list(run_each(_cluster, tasks(), total=total, label="Clustering", jobs=jobs, scheduler=scheduler))
+    results = list(
+        run_each(_cluster, tasks(), total=total, label="Clustering", jobs=jobs, scheduler=scheduler)
+    )
     table = _gather(results)
-    if few := sorted({x for m in chosen if isinstance(m.clusters, int) for x in sizes.index[sizes < m.clusters]}):
+    if few := sorted(
+        {x for m in chosen if isinstance(m.clusters, int) for x in sizes.index[sizes < m.clusters]}
+    ):
         notify(f"Fewer usages than clusters for {listing(few)}: there, each distinct context is a cluster.")
     blank = table[table["centrality"].isna()].groupby("method", sort=False).size()
     if len(blank):
@@ -144,7 +168,9 @@ def _words(usages: pd.DataFrame, train: pd.DataFrame | None) -> Iterator[tuple[p
     spelling = rename_lemmas(usages["lemma"].unique(), training)
     if train is not None and (untrained := sorted(set(usages["lemma"]) - set(spelling))):
         if not spelling:
-            raise ClusterabilityError(f"The training data has {listing(training, 3)}, and not {listing(untrained, 3)}.")
+            raise ClusterabilityError(
+                f"The training data has {listing(training, 3)}, and not {listing(untrained, 3)}."
+            )
         notify(f"No training data for {listing(untrained)}: features come from the contexts themselves.")
     for lemma, test in usages.groupby("lemma"):
         yield test, training[spelling[lemma]] if lemma in spelling else test
@@ -168,7 +194,9 @@ def _vectors(test: pd.DataFrame, training: pd.DataFrame, method: Method, seed: i
         return f"{test['lemma'].iloc[0]} with {method.name}: {reason}"
 
 
-def _cluster(test: pd.DataFrame, training: pd.DataFrame, method: Method, rows: Matrix, seed: int) -> pd.DataFrame | str:
+def _cluster(
+    test: pd.DataFrame, training: pd.DataFrame, method: Method, rows: Matrix, seed: int
+) -> pd.DataFrame | str:
     vectors = rows if method.vectors == "contextual" else _vectors(test, training, method, seed)
     if isinstance(vectors, str):
         return vectors
@@ -180,7 +208,9 @@ def _centrality(vectors: Matrix, labels: Ints) -> Matrix:
     unit = normalize(vectors)
     sums = composites(unit, labels, int(labels.max()) + 1)
     lengths = np.linalg.norm(sums, axis=0)[labels]
-    return (dense(unit @ sums)[np.arange(len(labels)), labels] / np.where(lengths > 0, lengths, np.nan)).round(10)
+    return (
+        dense(unit @ sums)[np.arange(len(labels)), labels] / np.where(lengths > 0, lengths, np.nan)
+    ).round(10)
 
 
 def context_vectors(
@@ -205,26 +235,44 @@ def context_vectors(
     return _gather(list(run_each(view, words, total=usages["lemma"].nunique(), label="Vectors"))).fillna(0.0)
 
 
-def describe(usages: pd.DataFrame, clusters: pd.DataFrame, *, stop_words: StopWords = "english") -> pd.DataFrame:
+def describe(
+    usages: pd.DataFrame, clusters: pd.DataFrame, *, stop_words: StopWords = "english"
+) -> pd.DataFrame:
     """One row per cluster of `discriminate`: its `size`, labels and `central` contexts, each as a list.
 
     `descriptive` labels are the cluster's best bigrams by G2; `discriminating` ones are in no other
     cluster's list.
     """
     rows = []
-    for (lemma, method), word in clusters.merge(check_usages(usages), on=IDS).groupby(["lemma", "method"], sort=False):
+    for (lemma, method), word in clusters.merge(check_usages(usages), on=IDS).groupby(
+        ["lemma", "method"], sort=False
+    ):
         groups = dict(list(word.groupby("cluster")))
         labels = {number: _labels(members, stop_words) for number, members in groups.items()}
         for number, members in groups.items():
             elsewhere = {label for other, names in labels.items() if other != number for label in names}
             own = [label for label in labels[number] if label not in elsewhere]
             central = members.sort_values("centrality", ascending=False, kind="stable").head(_CENTRAL)
-            rows.append((lemma, method, number, len(members), labels[number], own, list(map(_excerpt, central.itertuples()))))
-    return pd.DataFrame(rows, columns=["lemma", "method", "cluster", "size", "descriptive", "discriminating", "central"])
+            rows.append(
+                (
+                    lemma,
+                    method,
+                    number,
+                    len(members),
+                    labels[number],
+                    own,
+                    list(map(_excerpt, central.itertuples())),
+                )
+            )
+    return pd.DataFrame(
+        rows, columns=["lemma", "method", "cluster", "size", "descriptive", "discriminating", "central"]
+    )
 
 
 def _labels(members: pd.DataFrame, stop_words: StopWords) -> list[str]:
-    pairs = select_pairs(scoped_tokens(members, 20, stop_words), ordered=True, window=5, min_count=2, min_g2=-1)
+    pairs = select_pairs(
+        scoped_tokens(members, 20, stop_words), ordered=True, window=5, min_count=2, min_g2=-1
+    )
     form = pd.Series([row.context[row.start : row.end].lower() for row in members.itertuples()]).mode()[0]
     names = pairs.names()
     return [names[index].replace(TARGET, form) for index in np.argsort(-pairs.g2, kind="stable")[:_LABELS]]

@@ -35,9 +35,16 @@ class Encoder:
         self._layer = round(depth * 10 / 12) if layer is None else layer
         if not 0 <= self._layer <= depth:
             raise ClusterabilityError(f"The layer is {layer}, and {model} has the layers 0 to {depth}.")
-        self.about = {"model": model, "revision": self._model.revision, "layer": self._layer, "max_tokens": max_tokens}
+        self.about = {
+            "model": model,
+            "revision": self._model.revision,
+            "layer": self._layer,
+            "max_tokens": max_tokens,
+        }
         # A layer's input is the output of the one below, so the pass can end there in any architecture.
-        stacks = (m for m in self._model.network.modules() if type(m).__name__ == "ModuleList" and len(m) == depth)
+        stacks = (
+            m for m in self._model.network.modules() if type(m).__name__ == "ModuleList" and len(m) == depth
+        )
         if self._layer < depth and (stack := next(stacks, None)) is not None:
             stack[self._layer].register_forward_pre_hook(_stop, with_kwargs=True)
 

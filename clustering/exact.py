@@ -62,7 +62,9 @@ class ExactKMeans:
     def worst_pair_ratio(self, k: int) -> float:
         """The largest split / width among all optimal partitions. The loss must be above zero."""
         reached = self._widths[k] != _NEVER
-        return float(np.sqrt(self._levels[self._splits[reached]] / self._levels[self._widths[k][reached]]).max())
+        return float(
+            np.sqrt(self._levels[self._splits[reached]] / self._levels[self._widths[k][reached]]).max()
+        )
 
     def labels(self, k: int) -> Ints:
         """One optimal partition."""

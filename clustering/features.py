@@ -39,18 +39,26 @@ def log_likelihood(both: Any, first: Any, second: Any, total: Any) -> Floats:
     """G2 of a 2 x 2 table, given a pair's count, its two marginals and the total."""
     cells = np.array([both, first - both, second - both, total - first - second + both], dtype=float)
     margins = np.array([first, total - first, second, total - second], dtype=float)
-    return np.asarray(2 * (xlogy(cells, cells).sum(axis=0) - xlogy(margins, margins).sum(axis=0) + xlogy(total, total)))
+    return np.asarray(
+        2 * (xlogy(cells, cells).sum(axis=0) - xlogy(margins, margins).sum(axis=0) + xlogy(total, total))
+    )
 
 
 def scoped_tokens(contexts: Contexts, scope: int, stop_words: StopWords) -> list[list[str]]:
     """Each context without its stop words, cut to `scope` words on either side of the target."""
     if isinstance(stop_words, str):
         require_known(stop_words, ["english"], "stop list")
-    stop = ENGLISH_STOP_WORDS if isinstance(stop_words, str) else {t for word in stop_words or () for t in tokens(word)}
+    stop = (
+        ENGLISH_STOP_WORDS
+        if isinstance(stop_words, str)
+        else {t for word in stop_words or () for t in tokens(word)}
+    )
     usages = contexts if isinstance(contexts, pd.DataFrame) else marked_usages(contexts)
     kept = []
     for text, start, end in zip(usages["context"], usages["start"], usages["end"], strict=True):
-        before, after = ([word for word in tokens(side) if word not in stop] for side in (text[:start], text[end:]))
+        before, after = (
+            [word for word in tokens(side) if word not in stop] for side in (text[:start], text[end:])
+        )
         kept.append([*before[-scope:], TARGET, *after[:scope]])
     return kept
 
@@ -82,7 +90,9 @@ class Pairs:
         return [f"{a} {b}" for a, b in zip(self.words[self.first], self.words[self.second], strict=True)]
 
 
-def select_pairs(contexts: Sequence[list[str]], *, ordered: bool, window: int, min_count: int, min_g2: float) -> Pairs:
+def select_pairs(
+    contexts: Sequence[list[str]], *, ordered: bool, window: int, min_count: int, min_g2: float
+) -> Pairs:
     """Pairs seen `min_count` times whose G2, with marginals from those same pairs, is above `min_g2`."""
     words = pd.Index(sorted({word for context in contexts for word in context}), dtype=object)
     _, first, second = _nearby(*_encode(contexts, words), window)
@@ -90,7 +100,11 @@ def select_pairs(contexts: Sequence[list[str]], *, ordered: bool, window: int, m
         first, second = np.minimum(first, second), np.maximum(first, second)
     codes, both = np.unique(first * len(words) + second, return_counts=True)
     (first, second), both = np.divmod(codes[both >= min_count], len(words)), both[both >= min_count]
-    left, right, total = np.bincount(first, both, len(words)), np.bincount(second, both, len(words)), both.sum()
+    left, right, total = (
+        np.bincount(first, both, len(words)),
+        np.bincount(second, both, len(words)),
+        both.sum(),
+    )
     if not ordered:
         # A word's marginal is the number of pairs that it is in, on either side.
         left = right = left + right - np.bincount(first, both * (first == second), len(words))
@@ -141,11 +155,15 @@ class FirstOrder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         pairs, scoped = self.pairs_, scoped_tokens(contexts, self.scope, self.stop_words)
         row, first = _encode(scoped, pairs.words)
         row, first, second = _nearby(row, first, self.window) if _ordered(self) else (row, first, first)
-        column = pd.Index(pairs.first * len(pairs.words) + pairs.second).get_indexer(first * len(pairs.words) + second)
+        column = pd.Index(pairs.first * len(pairs.words) + pairs.second).get_indexer(
+            first * len(pairs.words) + second
+        )
         return _counts(row, column, (len(scoped), len(pairs.g2)))
 
     def get_feature_names_out(self, input_features: object = None) -> Any:
-        return np.array(self.pairs_.names() if _ordered(self) else self.pairs_.words[self.pairs_.first], dtype=object)
+        return np.array(
+            self.pairs_.names() if _ordered(self) else self.pairs_.words[self.pairs_.first], dtype=object
+        )
 
 
 class SecondOrder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -200,10 +218,16 @@ def _ordered(options: FirstOrder | SecondOrder) -> bool:
 
 def _select(options: FirstOrder | SecondOrder, contexts: Contexts) -> Pairs:
     if options.scope < 1 or options.window < 2 or options.min_count < 1 or options.min_g2 < 0:
-        raise ClusterabilityError("scope and min_count must be at least 1, window at least 2, and min_g2 at least 0.")
+        raise ClusterabilityError(
+            "scope and min_count must be at least 1, window at least 2, and min_g2 at least 0."
+        )
     scoped = scoped_tokens(contexts, options.scope, options.stop_words)
     return select_pairs(
-        scoped, ordered=_ordered(options), window=options.window, min_count=options.min_count, min_g2=options.min_g2
+        scoped,
+        ordered=_ordered(options),
+        window=options.window,
+        min_count=options.min_count,
+        min_g2=options.min_g2,
     )
 
 
@@ -218,4 +242,6 @@ def _some(pairs: Pairs, options: FirstOrder | SecondOrder) -> Pairs:
 
 def _counts(row: Ints, column: Ints, shape: tuple[int, int]) -> Matrix:
     known = column >= 0
-    return sparse.csr_array((np.ones(known.sum()), (row[known].astype(np.int32), column[known].astype(np.int32))), shape)
+    return sparse.csr_array(
+        (np.ones(known.sum()), (row[known].astype(np.int32), column[known].astype(np.int32))), shape
+    )

@@ -33,11 +33,16 @@ class LanguageModel:
 
     def windows(self, usages: pd.DataFrame, max_tokens: int) -> list[Window]:
         """At most `max_tokens` pieces each, with the target as near the middle as its context allows."""
-        longest = min(self.tokenizer.model_max_length, getattr(self.network.config, "max_position_embeddings", 512))
+        longest = min(
+            self.tokenizer.model_max_length, getattr(self.network.config, "max_position_embeddings", 512)
+        )
         if not 8 <= max_tokens <= longest:
             raise ClusterabilityError(f"max_tokens is {max_tokens}; {self.name} takes from 8 to {longest}.")
         encoded = self.tokenizer(
-            usages["context"].tolist(), return_offsets_mapping=True, return_special_tokens_mask=True, verbose=False
+            usages["context"].tolist(),
+            return_offsets_mapping=True,
+            return_special_tokens_mask=True,
+            verbose=False,
         )
         windows = []
         for row, usage in enumerate(usages.itertuples()):
@@ -67,7 +72,9 @@ class LanguageModel:
             while size < len(rows) and (size + 1) * len(inputs[rows[size]]["input_ids"]) <= budget:
                 size += 1
             batch, rows = rows[:size], rows[size:]
-            padded = self.tokenizer.pad([inputs[row] for row in batch], padding_side="right", return_tensors="pt")
+            padded = self.tokenizer.pad(
+                [inputs[row] for row in batch], padding_side="right", return_tensors="pt"
+            )
             yield batch, padded.to(self.network.device)
 
 
@@ -99,7 +106,9 @@ def load_model(name: str, *, masked: bool = False) -> LanguageModel:
         what = "is no masked language model" if masked else "is incomplete"
         raise ClusterabilityError(f"The model '{name}' {what}: it lacks the weights {listing(missing, 2)}.")
     if network.config.is_encoder_decoder or not tokenizer.is_fast or tokenizer.pad_token is None:
-        raise ClusterabilityError(f"The model '{name}' is no encoder with a fast tokenizer. Try {DEFAULT_MODEL}.")
+        raise ClusterabilityError(
+            f"The model '{name}' is no encoder with a fast tokenizer. Try {DEFAULT_MODEL}."
+        )
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise ClusterabilityError(f"The model '{name}' cannot be loaded: its tokenizer's files are missing.")
     device = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else "cpu"
@@ -112,5 +121,7 @@ def _revision(name: str) -> str:
 
         # The hub keeps a model's files in a folder named for its commit.
         return Path(cached_file(name, "config.json", local_files_only=True)).parent.name
-    files = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in sorted(Path(name).iterdir())]
+    files = [
+        (path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in sorted(Path(name).iterdir())
+    ]
     return f"local-{sha256(repr(files).encode()).hexdigest()[:16]}"

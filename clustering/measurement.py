@@ -49,7 +49,7 @@ def measure(
     >>> from clusterability import data
     >>> table = measure({"LEXSUB": data.read_substitutes(data.PACKAGE / "examples/post-lexsub.csv")})
     >>> table.loc[table.selected, ["metric", "k", "value"]].round(2).values.tolist()
-    [['VR', 4.0, 3.19], ['SEP', 4.0, 0.6], ['WPR', 4.0, 0.8], ['ncs', 5.0, 1.1]]
+    [['VR', 4.0, 3.19], ['SEP', 4.0, 0.6], ['WPR', 4.0, 0.97], ['ncs', 5.0, 1.1]]
     """
     names = None if metrics is None else metric_names(metrics)
     sources = check_sets(sets, threshold, seed)
@@ -87,7 +87,9 @@ def check_sets(sets: Mapping[str, Source], threshold: int, seed: int) -> dict[st
     return sources
 
 
-def lemma_views(sources: Mapping[str, Source], threshold: int, seed: int) -> Iterator[tuple[str, dict[str, View]]]:
+def lemma_views(
+    sources: Mapping[str, Source], threshold: int, seed: int
+) -> Iterator[tuple[str, dict[str, View]]]:
     """Each lemma, in order, with its view in every set that has it."""
 
     def stream(name: str, source: Source) -> Iterator[tuple[str, str, View]]:

@@ -57,7 +57,9 @@ def _client(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise ClusterabilityError("--scheduler needs Dask. In the checkout, run: pip install '.[dask]'") from None
+        raise ClusterabilityError(
+            "--scheduler needs Dask. In the checkout, run: pip install '.[dask]'"
+        ) from None
     try:
         return Client(address, timeout=10)
     except (OSError, ValueError) as error:

@@ -44,7 +44,9 @@ class RestartedKMeans:
             split, width = np.where(together, np.inf, distances), np.where(together, distances, 0)
             return np.column_stack([split.min(axis=1), width.max(axis=1)])
 
-        rows = np.vstack(list(pairwise_distances_chunked(self._points, reduce_func=extremes, working_memory=64)))
+        rows = np.vstack(
+            list(pairwise_distances_chunked(self._points, reduce_func=extremes, working_memory=64))
+        )
         return float(rows[:, 0].min() / rows[:, 1].max())
 
 

@@ -36,20 +36,33 @@ def substitute(
     if not 1 <= top <= 50:
         raise ClusterabilityError(f"top is {top}. Ask for 1 to 50 substitutes per usage.")
     usages, loaded = check_usages(usages), load_model(model, masked=True)
-    settings = {"model": model, "revision": loaded.revision, "max_tokens": max_tokens, "candidates": _CANDIDATES}
+    settings = {
+        "model": model,
+        "revision": loaded.revision,
+        "max_tokens": max_tokens,
+        "candidates": _CANDIDATES,
+    }
 
     @remember
     def whole_word(piece: int) -> str:
         word: str = loaded.tokenizer.decode([piece]).strip()
         whole = loaded.tokenizer(f" {word}", add_special_tokens=False)["input_ids"] == [piece]
-        return word.lower() if whole and any(map(str.isalpha, word)) and piece not in loaded.tokenizer.all_special_ids else ""
+        return (
+            word.lower()
+            if whole and any(map(str.isalpha, word)) and piece not in loaded.tokenizer.all_special_ids
+            else ""
+        )
 
     rows = []
-    pieces = resumable(lambda part: _candidates(loaded, part, max_tokens), usages, settings, cache, "Substituting")
+    pieces = resumable(
+        lambda part: _candidates(loaded, part, max_tokens), usages, settings, cache, "Substituting"
+    )
     for part, candidates in pieces:
         for usage, ranked in zip(part.itertuples(), candidates.tolist(), strict=True):
             own = (split_lemma(usage.lemma)[0], usage.context[usage.start : usage.end].lower())
-            words = (word for word in dict.fromkeys(map(whole_word, ranked)) if word and not _is_form(word, own))
+            words = (
+                word for word in dict.fromkeys(map(whole_word, ranked)) if word and not _is_form(word, own)
+            )
             rows += [(usage.lemma, usage.instance, word, 1) for word in islice(words, top)]
     table = pd.DataFrame(rows, columns=["lemma", "instance", "substitute", "count"])
     return table.assign(source=f"model-generated: {model}@{loaded.revision}")
@@ -58,7 +71,9 @@ def substitute(
 def _is_form(word: str, own: tuple[str, ...]) -> bool:
     """The target itself, or its stem with a short ending (post, posts, posting)."""
     stems = [form.removesuffix("e") if len(form) > 3 else form for form in own]
-    return word in own or any(len(stem) > 2 and word.startswith(stem) and len(word) <= len(stem) + 4 for stem in stems)
+    return word in own or any(
+        len(stem) > 2 and word.startswith(stem) and len(word) <= len(stem) + 4 for stem in stems
+    )
 
 
 def _candidates(model: LanguageModel, usages: pd.DataFrame, max_tokens: int) -> NDArray[Any]:

@@ -16,7 +16,11 @@ def check_bands(bands: Bands) -> Bands:
         edges = sorted((float(low), float(high)) for low, high in bands.values())
     except (AttributeError, TypeError, ValueError):
         edges = []
-    if not edges or not all(low < high for low, high in edges) or any(a[1] > b[0] for a, b in pairwise(edges)):
+    if (
+        not edges
+        or not all(low < high for low, high in edges)
+        or any(a[1] > b[0] for a, b in pairwise(edges))
+    ):
         raise ClusterabilityError(
             f"The bands are {bands}. Give each as [from, below], with no overlap: low = [2, 4.3], mid = [4.3, 6.6]."
         )

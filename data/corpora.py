@@ -68,8 +68,12 @@ def fetch(names: Iterable[str] = (), *, folder: AnyPath | None = None, server: s
                 except ClusterabilityError as error:
                     failures[name] = str(error)
     if failures:
-        raise ClusterabilityError("\n".join([*failures.values(), "Finished files are kept; run it again to resume."]))
-    inform(f"{root}: downloaded {count(len(needed), 'file')}; {len(files) - len(needed):,} were there already.")
+        raise ClusterabilityError(
+            "\n".join([*failures.values(), "Finished files are kept; run it again to resume."])
+        )
+    inform(
+        f"{root}: downloaded {count(len(needed), 'file')}; {len(files) - len(needed):,} were there already."
+    )
     return root
 
 
@@ -84,7 +88,9 @@ def _download(file: Download, root: Path, server: str, scratch: str) -> None:
     source, _, member = file.source.partition("#")
     url = f"{server.rstrip('/')}/{quote(source)}"
     try:
-        saved = Path(pooch.retrieve(url, known_hash=None, path=scratch, downloader=pooch.HTTPDownloader(timeout=30)))
+        saved = Path(
+            pooch.retrieve(url, known_hash=None, path=scratch, downloader=pooch.HTTPDownloader(timeout=30))
+        )
         if member:
             content = zipfile.Path(saved, member).read_bytes()
         else:

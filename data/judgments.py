@@ -61,7 +61,9 @@ def read_judgments(
         raise ClusterabilityError(f"The scale is {list(scale)}. Give its lowest and then its highest rating.")
     undecided = "" if cannot_decide is None else str(cannot_decide).strip()
     counts: Counter[str] = Counter()
-    parts = [_read(*found, undecided, encoding, counts) for p in paths for found in _sheets(Path(p), encoding)]
+    parts = [
+        _read(*found, undecided, encoding, counts) for p in paths for found in _sheets(Path(p), encoding)
+    ]
     if len({(each.kind, each.layout == _WUG) for each in parts}) != 1:
         raise ClusterabilityError(f"{source}: expected one kind of judgments. Derive each gold table apart.")
     kind, layout = parts[0].kind, parts[0].layout
@@ -84,7 +86,10 @@ def read_judgments(
     if kind == PAIRS:
         drop(rows["first"] == rows["second"], "of a usage with itself")
         flipped = rows["first"] > rows["second"]
-        first, second = rows["first"].mask(flipped, rows["second"]), rows["second"].mask(flipped, rows["first"])
+        first, second = (
+            rows["first"].mask(flipped, rows["second"]),
+            rows["second"].mask(flipped, rows["first"]),
+        )
         rows = rows.assign(first=first, second=second)
         counts["reversed pairs put in order"] = int(flipped.sum())
     if rows.empty:
@@ -114,11 +119,15 @@ def _sheets(path: Path, encoding: str) -> list[tuple[Sheet, Path | None]]:
     """Each table of judgments, with its lemma's folder if it has one."""
     if not path.is_dir():
         sheet = read_sheet(path, *_LAYOUTS, encoding=encoding)
-        return [(sheet, path.absolute().parent if path.stem == "judgments" and "lemma" not in sheet else None)]
+        return [
+            (sheet, path.absolute().parent if path.stem == "judgments" and "lemma" not in sheet else None)
+        ]
     files = [file for file in sorted(path.glob("[!.~]*")) if file.suffix.lower() in SUFFIXES]
     if files and not any(path.rglob("judgments.*")):
         return [(read_sheet(file, *_LAYOUTS, encoding=encoding), None) for file in files]
-    return [(read_part(f, "judgments", *_LAYOUTS, encoding=encoding), f) for f in lemma_folders(path, "judgments")]
+    return [
+        (read_part(f, "judgments", *_LAYOUTS, encoding=encoding), f) for f in lemma_folders(path, "judgments")
+    ]
 
 
 def _read(sheet: Sheet, folder: Path | None, undecided: str, encoding: str, counts: Counter[str]) -> _Part:
@@ -126,19 +135,30 @@ def _read(sheet: Sheet, folder: Path | None, undecided: str, encoding: str, coun
     size = len(sheet.lines)
     counts["judgments read"] += size
     if "lemma" not in sheet and folder is None:
-        raise sheet.error(0, "there is no `lemma` column. Add one, or keep each lemma in a folder of its own.")
+        raise sheet.error(
+            0, "there is no `lemma` column. Add one, or keep each lemma in a folder of its own."
+        )
     if layout == _WSSIM:
         kind, annotator, column, gaps = RATINGS, "annotator", "label", [undecided, "-"]
         first, _, second = zip(*(name.partition("-") for name in sheet.text("instanceID")), strict=True)
-        sheet.require(second, "instanceID", "usage-sense, as in wssim and wsbest (substitutes are no judgments)")
+        sheet.require(
+            second, "instanceID", "usage-sense, as in wssim and wsbest (substitutes are no judgments)"
+        )
     elif layout in _LABELS:
         kind, annotator, column = LABELS, "annotator", layout[2]
         first, second = tuple(sheet.ids("instance")), ("",) * size
         extra = [name for name in sheet.others(*layout) if any(map(is_number, sheet.raw(name)))]
-        if like := [name for name in extra if name.casefold() in ("rating", "score", "judgement", "label", "value")]:
+        if like := [
+            name for name in extra if name.casefold() in ("rating", "score", "judgement", "label", "value")
+        ]:
             raise sheet.error(0, f"if '{like[0]}' rates the senses, name it 'judgment'; if not, remove it.")
     else:
-        kind, annotator, column, gaps = RATINGS if layout == _RATINGS else PAIRS, layout[2], "judgment", [undecided]
+        kind, annotator, column, gaps = (
+            RATINGS if layout == _RATINGS else PAIRS,
+            layout[2],
+            "judgment",
+            [undecided],
+        )
         first, second = (tuple(sheet.ids(name)) for name in layout[:2])
     if kind == LABELS:
         value = pd.Series(sheet.labels(column)).replace(["", identifier(undecided)], None)
@@ -153,7 +173,9 @@ def _read(sheet: Sheet, folder: Path | None, undecided: str, encoding: str, coun
         ids = table.ids(next(name for name in ("identifier", "dataID", "instance") if name in table))
         rows["known"] = rows["first"].isin(ids) & (rows["second"].isin(ids) | (kind != PAIRS))
         if unknown := rows.index[~rows["known"]].tolist():
-            problem = sheet.error(unknown[0], f"{count(len(unknown), 'judgment')} name ids that match no usage in {uses.name}.")
+            problem = sheet.error(
+                unknown[0], f"{count(len(unknown), 'judgment')} name ids that match no usage in {uses.name}."
+            )
             if len(unknown) == size:
                 raise problem
             notify(f"{problem} They are left out.")

@@ -44,7 +44,9 @@ def rename_lemmas(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
     unique = {name: found[0] for name, found in match_lemmas(names, known).items() if len(found) == 1}
     claims = Counter(unique.values())
     # A bare `post` fits neither of `post.n` and `post.v`, and yields to a name that is spelled in full.
-    return {n: lemma for n, lemma in unique.items() if claims[lemma] == 1 or split_lemma(n) == split_lemma(lemma)}
+    return {
+        n: lemma for n, lemma in unique.items() if claims[lemma] == 1 or split_lemma(n) == split_lemma(lemma)
+    }
 
 
 def unify_lemmas(names: Iterable[str]) -> dict[str, str]:

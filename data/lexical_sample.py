@@ -11,7 +11,13 @@ from .usages import read_senses, read_usages
 
 MIN_TRAINING = 90
 # The paper drew these at random.
-MIXED = [("cool.a", "train.v"), ("fine.a", "cool.a"), ("fine.a", "grip.n"), ("leave.v", "post.n"), ("post.n", "grip.n")]
+MIXED = [
+    ("cool.a", "train.v"),
+    ("fine.a", "cool.a"),
+    ("fine.a", "grip.n"),
+    ("leave.v", "post.n"),
+    ("post.n", "grip.n"),
+]
 
 
 @dataclass(frozen=True)
@@ -22,7 +28,9 @@ class Split:
     def of(self, *lemmas: str) -> "Split":
         """These lemmas' usages, pooled under one name."""
         name = "-".join(lemmas)
-        return Split(*(frame[frame["lemma"].isin(lemmas)].assign(lemma=name) for frame in (self.usages, self.tags)))
+        return Split(
+            *(frame[frame["lemma"].isin(lemmas)].assign(lemma=name) for frame in (self.usages, self.tags))
+        )
 
     def filtered(self, percent: int) -> "Split":
         """The tags that have this share of all tags, and the usages left with one."""
@@ -41,7 +49,9 @@ class Word:
 
 def senseval_words() -> Iterator[Word]:
     """The 24 SENSEVAL-2 words, and the five mixed pairs."""
-    training, testing = (corpus(f"senseval2/eng-lex-sample.{name}.xml") for name in ("training", "evaluation"))
+    training, testing = (
+        corpus(f"senseval2/eng-lex-sample.{name}.xml") for name in ("training", "evaluation")
+    )
     train = Split(read_usages(training), read_senses(training))
     test = Split(read_usages(testing), read_senses(testing, key=corpus("senseval2/eng-lex-sample.key")))
     # The words are chosen at 10%, as the paper says, but its counts are those of 5%.
@@ -60,5 +70,7 @@ def large_words(seed: int = 0) -> Iterator[Word]:
         usages, tags = read_usages(path).assign(lemma=name), read_senses(path).assign(lemma=name)
         training = np.random.default_rng(seed).permutation(len(usages)) < 0.6 * len(usages)
         parts = (usages[training], usages[~training])
-        train, test = (Split(part, tags[tags["instance"].isin(part["instance"])]).filtered(10) for part in parts)
+        train, test = (
+            Split(part, tags[tags["instance"].isin(part["instance"])]).filtered(10) for part in parts
+        )
         yield Word(name, "line-hard-serve", train, test)

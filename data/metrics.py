@@ -37,7 +37,9 @@ AUTOMATIC_METRIC = "CON"
 
 def metric_names(names: Iterable[str]) -> list[str]:
     """The registry's spelling of each name, in the registry's order."""
-    chosen = {require_known(name, METRICS, "metric") for name in ([names] if isinstance(names, str) else names)}
+    chosen = {
+        require_known(name, METRICS, "metric") for name in ([names] if isinstance(names, str) else names)
+    }
     return [name for name in METRICS if name in chosen]
 
 

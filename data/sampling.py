@@ -33,7 +33,9 @@ def read_words(path: AnyPath, *, encoding: str = "utf-8") -> dict[str, list[str]
     if Path(path).suffix.lower() in SUFFIXES or has_header(path, ["lemma"], encoding=encoding):
         sheet = read_sheet(path, *_LISTS, encoding=encoding)
         lemmas = sheet.text("lemma" if "lemma" in sheet else "word")
-        others = [sheet.text(name, optional=True) for name in sheet.others() if header_key(name).startswith("form")]
+        others = [
+            sheet.text(name, optional=True) for name in sheet.others() if header_key(name).startswith("form")
+        ]
         lines = [",".join(parts) for parts in zip(lemmas, *others, strict=True)]
     else:
         lines = read_text(path, encoding).split("\n")
@@ -47,12 +49,18 @@ def read_words(path: AnyPath, *, encoding: str = "utf-8") -> dict[str, list[str]
 
 
 def _sentences(paths: Iterable[AnyPath], encoding: str) -> Iterator[str]:
-    files = [file for path in map(Path, paths) for file in (sorted(path.rglob("*.txt")) if path.is_dir() else [path])]
+    files = [
+        file
+        for path in map(Path, paths)
+        for file in (sorted(path.rglob("*.txt")) if path.is_dir() else [path])
+    ]
     for file in track(files, "Reading", len(files)):
         with reading(file), file.open(encoding=encoding) as text:
             while line := text.readline(MAX_LINE):
                 if len(line) == MAX_LINE:
-                    raise ClusterabilityError(f"{file}: has a line of over {MAX_LINE:,} characters. Split it.")
+                    raise ClusterabilityError(
+                        f"{file}: has a line of over {MAX_LINE:,} characters. Split it."
+                    )
                 yield from _SENTENCE_END.split(" ".join(clean(line.removeprefix("\ufeff")).split()))
 
 
@@ -74,14 +82,18 @@ def sample_usages(
             for lemma in {lemma for word in tokens(sentence) for lemma in starts.get(word, ())}:
                 key = int.from_bytes(blake2b(f"{seed} {lemma} {sentence}".encode(), digest_size=7).digest())
                 heap = lowest[lemma]
-                if (len(heap) == size and key >= -heap[0]) or not (spans := find_words(sentence, words[lemma])):
+                if (len(heap) == size and key >= -heap[0]) or not (
+                    spans := find_words(sentence, words[lemma])
+                ):
                     continue
                 (start, end), first = spans[0], max(0, spans[0][0] - _REACH)
                 row = (lemma, key, sentence[first : end + _REACH], start - first, end - first)
                 if kept.execute("insert or ignore into usages values (?, ?, ?, ?, ?)", row).rowcount:
                     heapq.heappush(heap, -key)
                 if len(heap) > size:
-                    kept.execute("delete from usages where lemma = ? and key = ?", (lemma, -heapq.heappop(heap)))
+                    kept.execute(
+                        "delete from usages where lemma = ? and key = ?", (lemma, -heapq.heappop(heap))
+                    )
         _report({lemma: len(heap) for lemma, heap in lowest.items()})
         rows: list[tuple[object, ...]] = []
         for lemma in sorted(words):

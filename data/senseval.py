@@ -15,7 +15,9 @@ from .sheet import SUFFIXES, clean, has_header, identifier, read_sheet
 
 # The British National Corpus's own names for quotation marks, a soft hyphen, feet and inches.
 _ENTITIES = {**html5, "bquo;": "“", "equo;": "”", "rehy;": "-", "ft;": "′", "ins;": "″"}
-_STRAY = re.compile(rb"<!\[CDATA\[.*?\]\]>|&([A-Za-z][\w.-]*;)|&(?!#\d+;|#x[\da-fA-F]+;)|<(?![A-Za-z/?!])", re.DOTALL)
+_STRAY = re.compile(
+    rb"<!\[CDATA\[.*?\]\]>|&([A-Za-z][\w.-]*;)|&(?!#\d+;|#x[\da-fA-F]+;)|<(?![A-Za-z/?!])", re.DOTALL
+)
 _KEY_TAG = re.compile(r"""<(instance|sense)\s+id=(["'])(.*?)\2""")
 _OPEN, _CLOSE = "\U000f0001", "\U000f0002"  # private-use characters that mark the target
 
@@ -97,7 +99,11 @@ def read_key(path: Path, encoding: str) -> list[tuple[str, str, str]]:
     for number, line in enumerate(map(clean, read_text(path, encoding).split("\n")), 1):
         if line.startswith("<"):
             tags = [(kind, value) for kind, _, value in _KEY_TAG.findall(line)]
-            words = ["", *(value for _, value in tags)] if tags and tags[0][0] == "instance" else [""] * bool(tags)
+            words = (
+                ["", *(value for _, value in tags)]
+                if tags and tags[0][0] == "instance"
+                else [""] * bool(tags)
+            )
         else:
             words = [re.sub(r"/[\d.]+$", "", word) for word in line.partition("!!")[0].split()]
         if len(words) == 1 or (len(words) == 2 and words[0]):

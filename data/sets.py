@@ -19,7 +19,9 @@ def read_set(path: AnyPath, *, encoding: str = "utf-8") -> pd.DataFrame | Vector
         if "substitute" in sheet:
             return read_substitutes(path, encoding=encoding)
         if "count" in sheet or not sheet.others(*IDS):
-            raise sheet.error(0, "there is no `substitute` column. Expected lemma, instance, substitute, count.")
+            raise sheet.error(
+                0, "there is no `substitute` column. Expected lemma, instance, substitute, count."
+            )
     elif suffix not in BINARY:
         return read_substitutes(path, encoding=encoding)
     try:

@@ -124,7 +124,8 @@ class Sheet:
         for row, key in enumerate(keys):
             if (first := seen.setdefault(key, row)) != row:
                 raise self.error(
-                    row, f"{what} '{names[row]}' is listed twice (first on line {self.lines[first]}). Keep one."
+                    row,
+                    f"{what} '{names[row]}' is listed twice (first on line {self.lines[first]}). Keep one.",
                 )
 
     @cached_property
@@ -231,7 +232,9 @@ def _workbook_rows(path: Path, layouts: Layouts) -> list[Row]:
     }
     found = [title for title, rows in sheets.items() if _header_row(rows, layouts) is not None]
     if len(found) > 1:
-        raise ClusterabilityError(f"{path}: the sheets {listing(found)} each hold a table. Keep one per file.")
+        raise ClusterabilityError(
+            f"{path}: the sheets {listing(found)} each hold a table. Keep one per file."
+        )
     return sheets[found[0] if found else book.worksheets[0].title]
 
 

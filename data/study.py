@@ -77,13 +77,21 @@ class Study:
 
     def gold_files(self) -> list[Path]:
         """The files that `gold` names, then every other table in the `gold` folder."""
-        dropped = [path for path in sorted(self.locate("gold").glob("*")) if not path.name.startswith((".", "~$"))]
+        dropped = [
+            path for path in sorted(self.locate("gold").glob("*")) if not path.name.startswith((".", "~$"))
+        ]
         tables = [path for path in dropped if path.suffix.lower() in (*SUFFIXES, ".xls", ".ods")]
         named = [self.locate(name) for name in self.gold]
         raw = {self.locate(name).resolve() for entry in self.judgments for name in entry.paths}
-        unused = [p.name for p in dropped if p not in tables + named and p.resolve() not in raw and p.suffix != ".md"]
+        unused = [
+            p.name
+            for p in dropped
+            if p not in tables + named and p.resolve() not in raw and p.suffix != ".md"
+        ]
         if unused:
-            notify(f"{self.locate('gold')}: only .csv, .tsv and .xlsx files are read, so not {listing(unused)}.")
+            notify(
+                f"{self.locate('gold')}: only .csv, .tsv and .xlsx files are read, so not {listing(unused)}."
+            )
         files = {path.resolve(): path for path in named + tables}
         return [path for real, path in files.items() if real not in raw]
 
@@ -143,7 +151,9 @@ def _describe(wanted: Any) -> str:
         return " or ".join(_describe(part) for part in parts if part is not type(None))
     if origin:
         return f"a {'list' if origin is list else 'table'} in which each is {_describe(parts[-1])}"
-    return {str: "quoted text", int: "a whole number", float: "a number", bool: "true or false"}.get(wanted, "a table")
+    return {str: "quoted text", int: "a whole number", float: "a number", bool: "true or false"}.get(
+        wanted, "a table"
+    )
 
 
 def init_study(folder: AnyPath) -> Path:

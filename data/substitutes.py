@@ -110,7 +110,9 @@ def _folder(path: Path, encoding: str) -> list[Entry]:
     for folder in lemma_folders(path, "judgments"):
         sheet = read_part(folder, "judgments", ["instanceID", "label", "annotator"], encoding=encoding)
         if any(folder.glob("senses.*")):
-            raise ClusterabilityError(f"{folder}: holds sense judgments. Substitutes are in `lexsub` folders.")
+            raise ClusterabilityError(
+                f"{folder}: holds sense judgments. Substitutes are in `lexsub` folders."
+            )
         for instance, word in zip(sheet.ids("instanceID"), sheet.text("label", optional=True), strict=True):
             entries.append((clean(folder.name), instance, "" if word == "-" else word, 1))
     return entries
@@ -121,5 +123,7 @@ def check_substitutes(frame: pd.DataFrame, name: str) -> pd.DataFrame:
     frame = require_columns(frame, COLUMNS[:3], f"The set {name}")
     counts = pd.to_numeric(frame.get("count", pd.Series(1, frame.index)), errors="coerce")
     if not counts.between(0, MAX_COUNT).all() or not counts.any():
-        raise ClusterabilityError(f"The set {name}: counts must be numbers from 0 to {MAX_COUNT:,}, not all 0.")
+        raise ClusterabilityError(
+            f"The set {name}: counts must be numbers from 0 to {MAX_COUNT:,}, not all 0."
+        )
     return frame[COLUMNS[:3]].assign(count=counts)[counts > 0]

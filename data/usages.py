@@ -65,7 +65,9 @@ def marked_usages(texts: Iterable[str]) -> pd.DataFrame:
     for text in texts:
         context, span = _search(text, [])
         if isinstance(span, str):
-            raise ClusterabilityError(f"{text[:60]!r} has no target. Mark it as <head>word</head> or [[word]].")
+            raise ClusterabilityError(
+                f"{text[:60]!r} has no target. Mark it as <head>word</head> or [[word]]."
+            )
         rows.append((context, *span))
     return pd.DataFrame(rows, columns=COLUMNS[2:])
 
@@ -104,7 +106,10 @@ def _joined(before: str, target: str, after: str) -> tuple[str, tuple[int, int] 
     # SENSEVAL-2 often has no space after </head>.
     before += " " * splits_word(before + target, len(before))
     after = " " * splits_word(target + after, len(target)) + after
-    return before + target + after, (len(before), len(before) + len(target)) if target else "no target is marked"
+    return before + target + after, (
+        len(before),
+        len(before) + len(target),
+    ) if target else "no target is marked"
 
 
 def _search(context: str, forms: Sequence[str]) -> tuple[str, tuple[int, int] | str]:
@@ -119,9 +124,16 @@ def _search(context: str, forms: Sequence[str]) -> tuple[str, tuple[int, int] | 
 def _lines(path: Path, forms: list[str], encoding: str) -> Iterator[Found]:
     lines = [(n, line) for n, line in enumerate(read_text(path, encoding).split("\n"), 1) if line.strip()]
     if lines and not forms:
-        raise ClusterabilityError(f"{path}: is read as plain text, which needs its word: --target bank,banks.")
+        raise ClusterabilityError(
+            f"{path}: is read as plain text, which needs its word: --target bank,banks."
+        )
     for number, line in lines:
-        yield f"{path}, line {number}", forms[0], str(number), *_search(line, [split_lemma(f)[0] for f in forms])
+        yield (
+            f"{path}, line {number}",
+            forms[0],
+            str(number),
+            *_search(line, [split_lemma(f)[0] for f in forms]),
+        )
 
 
 def _names(sheet: Sheet, forms: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -132,7 +144,9 @@ def _names(sheet: Sheet, forms: Sequence[str]) -> tuple[list[str], list[str]]:
     elif "target" in sheet:
         lemmas = [word.lower() for word in sheet.text("target")]
     else:
-        raise sheet.error(0, "there is no `lemma` or `target` column. Add one, or name the word with --target.")
+        raise sheet.error(
+            0, "there is no `lemma` or `target` column. Add one, or name the word with --target."
+        )
     column = next((name for name in _ID if name in sheet), None)
     return lemmas, sheet.ids(column) if column else [str(row + 1) for row in range(len(lemmas))]
 
@@ -145,7 +159,9 @@ def _table(sheet: Sheet, forms: list[str]) -> Iterator[Found]:
     if column := next((name for name in _SPAN if name in sheet), None):
         spans = sheet.text(column, optional=True)
     elif "start" in sheet and "end" in sheet:
-        spans = [f"{a:.0f}:{b:.0f}" for a, b in zip(sheet.numbers("start"), sheet.numbers("end"), strict=True)]
+        spans = [
+            f"{a:.0f}:{b:.0f}" for a, b in zip(sheet.numbers("start"), sheet.numbers("end"), strict=True)
+        ]
     unlike = []
     for row, (lemma, instance, context) in enumerate(zip(lemmas, instances, contexts, strict=True)):
         where = f"{sheet.path}, line {sheet.lines[row]}"
@@ -169,7 +185,9 @@ def _checked(context: str, span: str, words: Sequence[str], *, strict: bool) -> 
     form = clean(text).casefold()
     alike = form == words[0].casefold() if strict else _resembles(form, words)
     # A span may leave out a suffix or sit inside a compound, but then it spells the word itself.
-    broken = (splits_word(context, start) or splits_word(context, end)) and not form.startswith(tuple(map(str.casefold, words)))
+    broken = (splits_word(context, start) or splits_word(context, end)) and not form.startswith(
+        tuple(map(str.casefold, words))
+    )
     if broken or not any(map(str.isalnum, form)) or (not alike and (strict or find_words(context, words))):
         return f"the span {span} is on '{text}', the wrong word for '{words[0]}'"
     return start, end
@@ -177,7 +195,10 @@ def _checked(context: str, span: str, words: Sequence[str], *, strict: bool) -> 
 
 def _resembles(form: str, words: Sequence[str]) -> bool:
     form = clean(form).casefold()
-    return any(word[:3] in form or SequenceMatcher(None, word, form).ratio() >= 0.5 for word in map(str.casefold, words))
+    return any(
+        word[:3] in form or SequenceMatcher(None, word, form).ratio() >= 0.5
+        for word in map(str.casefold, words)
+    )
 
 
 def check_usages(usages: pd.DataFrame) -> pd.DataFrame:
@@ -185,10 +206,17 @@ def check_usages(usages: pd.DataFrame) -> pd.DataFrame:
     frame = require_columns(usages, COLUMNS[:2], "The usages table", *COLUMNS[2:])[COLUMNS]
     start, end = (pd.to_numeric(frame[name], errors="coerce") for name in ("start", "end"))
     inside = (start >= 0) & (start < end) & (end <= frame["context"].str.len())
-    for wrong, problem in ((~inside, "has a span outside its sentence"), (frame.duplicated(COLUMNS[:2]), "is repeated")):
+    for wrong, problem in (
+        (~inside, "has a span outside its sentence"),
+        (frame.duplicated(COLUMNS[:2]), "is repeated"),
+    ):
         if wrong.any():
-            raise ClusterabilityError(f"The usage {' '.join(frame.loc[wrong, COLUMNS[:2]].iloc[0])} {problem}.")
-    return frame.assign(start=start.astype(int), end=end.astype(int)).sort_values(COLUMNS[:2], ignore_index=True)
+            raise ClusterabilityError(
+                f"The usage {' '.join(frame.loc[wrong, COLUMNS[:2]].iloc[0])} {problem}."
+            )
+    return frame.assign(start=start.astype(int), end=end.astype(int)).sort_values(
+        COLUMNS[:2], ignore_index=True
+    )
 
 
 def read_senses(
@@ -226,7 +254,9 @@ def _keyed(usages: pd.DataFrame, key: Path, encoding: str) -> list[tuple[str, st
         # The scorer's key may spell a word otherwise (colorless); an id that is no mere number still fits.
         lemmas = lemmas or ([] if shared_ids or instance.isdigit() else owners.get(instance, []))
         if len(lemmas) > 1:
-            raise ClusterabilityError(f"{key}: {instance} could be a usage of {listing(lemmas)}. Name the lemma.")
+            raise ClusterabilityError(
+                f"{key}: {instance} could be a usage of {listing(lemmas)}. Name the lemma."
+            )
         tags += [(lemma, instance, sense) for lemma in lemmas]
         if not lemmas:
             unknown[f"{name} {instance}".strip()] = True

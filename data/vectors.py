@@ -41,7 +41,9 @@ class Vectors:
             if not names:
                 self.size, self._type = rows.shape[1], np.result_type(rows.dtype, np.float32)
             if rows.shape[1] != self.size:
-                raise ClusterabilityError(f"{source}: has vectors of mixed sizes, {self.size} and {rows.shape[1]}.")
+                raise ClusterabilityError(
+                    f"{source}: has vectors of mixed sizes, {self.size} and {rows.shape[1]}."
+                )
             if not (finite := np.isfinite(rows).all(axis=1)).all():
                 usages = (" ".join(map(str, usage)) for usage in ids[~finite].to_numpy())
                 raise ClusterabilityError(
@@ -49,14 +51,18 @@ class Vectors:
                     "or is shorter than the others. Remove it or fill it in."
                 )
             if not np.can_cast(rows.dtype, self._type):
-                raise ClusterabilityError(f"{source}: has vectors of mixed types, {self._type} and {rows.dtype}.")
+                raise ClusterabilityError(
+                    f"{source}: has vectors of mixed types, {self._type} and {rows.dtype}."
+                )
             self._file.write(rows.astype(self._type).tobytes())
             names.append(ids)
         if not names:
             raise ClusterabilityError(f"{source}: holds no vectors.")
         self.ids = require_columns(pd.concat(names), IDS, source).sort_values(IDS)
         if (repeated := self.ids.duplicated()).any():
-            raise ClusterabilityError(f"{source}: {' '.join(self.ids[repeated].iloc[0])} has two vectors. Keep one.")
+            raise ClusterabilityError(
+                f"{source}: {' '.join(self.ids[repeated].iloc[0])} has two vectors. Keep one."
+            )
 
     def by_lemma(self) -> Iterator[tuple[str, list[str], NDArray[np.float64]]]:
         for ids, rows in self.blocks():
@@ -91,7 +97,9 @@ def open_vectors(path: AnyPath, *, encoding: str = "utf-8") -> Vectors:
             sheet.require(~np.isnan(columns[-1]), name, "a number: vectors have one size, and no NaN or gap")
         lemmas, instances = sheet.text("lemma"), sheet.ids("instance")
         sheet.require_unique(zip(lemmas, instances, strict=True), instances, "the instance")
-        return Vectors([(pd.DataFrame({"lemma": lemmas, "instance": instances}), np.array(columns).T)], str(path))
+        return Vectors(
+            [(pd.DataFrame({"lemma": lemmas, "instance": instances}), np.array(columns).T)], str(path)
+        )
     try:
         with reading(path):
             return Vectors(_npz(path) if path.suffix.lower() == ".npz" else _parquet(path), str(path))
@@ -129,7 +137,9 @@ def _block(frame: pd.DataFrame, source: str) -> Block:
             f"{source}: the column {listing(words)} is not numeric. Expected lemma, instance and either "
             "numeric columns or a `substitute` column."
         )
-    return ids, numbers.to_numpy(np.float32 if (numbers.dtypes == np.float32).all() else float, na_value=np.nan)
+    return ids, numbers.to_numpy(
+        np.float32 if (numbers.dtypes == np.float32).all() else float, na_value=np.nan
+    )
 
 
 def _parquet(path: Path) -> Iterator[Block]:
@@ -177,7 +187,9 @@ def _npy_blocks(file: IO[bytes], ids: pd.DataFrame) -> Iterator[Block]:
         yield part, rows.reshape((len(part), shape[1]), order="F" if by_column else "C")
 
 
-def write_vectors(vectors: pd.DataFrame | Vectors, path: AnyPath, *, about: Mapping[str, Any] | None = None) -> None:
+def write_vectors(
+    vectors: pd.DataFrame | Vectors, path: AnyPath, *, about: Mapping[str, Any] | None = None
+) -> None:
     """Write vectors as `.npz`, `.parquet`, `.csv` or `.tsv`. The binary formats also keep `about`, as JSON."""
     suffix = require_known(Path(path).suffix, WRITTEN, "format for vectors")
     vectors, note = as_vectors(vectors, "The vectors"), json.dumps(about or {})

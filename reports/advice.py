@@ -1,9 +1,7 @@
 """Advice for new lemmas: from their substitutes or vectors, or from a corpus."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
-from typing import Any
 
 import pandas as pd
 
@@ -12,7 +10,7 @@ from clusterability.clustering.embedding import Encoder
 from clusterability.clustering.hierarchy import MAX_TREE
 from clusterability.clustering.measurement import Source, measure
 from clusterability.data.errors import ClusterabilityError, notify, quietly, require_known
-from clusterability.data.files import PACKAGE, AnyPath, read_text
+from clusterability.data.files import PACKAGE, AnyPath
 from clusterability.data.gold import gold_directions, read_gold
 from clusterability.data.lemmas import split_lemma
 from clusterability.data.measurements import read_measurements
@@ -20,10 +18,8 @@ from clusterability.data.metrics import AUTOMATIC_METRIC
 from clusterability.data.sampling import Words, sample_usages
 from clusterability.data.study import Study, read_study
 
+from .automatic import STORED, VECTORS, stored_models
 from .inputs import Inputs, per_usage
-
-AUTOMATIC = PACKAGE / "experiments/automatic"
-_VECTORS = "BERT"
 
 
 def _first(gold: pd.DataFrame, name: str | None) -> pd.DataFrame:
@@ -48,9 +44,11 @@ def advise(
     """
     words = isinstance(source, pd.DataFrame) and "substitute" in source
     if not words and study is None:
-        notify(f"The model was fitted on vectors of {_calibration()['model']}; other vectors may be on another scale.")
+        notify(
+            f"The model was fitted on vectors of {stored_models()['usim']['model']}; other vectors may be on another scale."
+        )
         metric = metric or AUTOMATIC_METRIC
-        return _from_vectors(measure({_VECTORS: source}, metrics=[metric]), gold, metric, formula, cutoffs)
+        return _from_vectors(measure({VECTORS: source}, metrics=[metric]), gold, metric, formula, cutoffs)
     inputs, metric = Inputs(read_study(study)), metric or "SEP"
     with quietly():
         known, standards = inputs.measurements, inputs.gold
@@ -70,13 +68,16 @@ def advise(
     )
 
 
-def _calibration() -> Mapping[str, Any]:
-    return dict(json.loads(read_text(AUTOMATIC / "models.json"))["usim"])
-
-
-def _from_vectors(new: pd.DataFrame, gold: str | None, metric: str, formula: str, cutoffs: Sequence[float]) -> pd.DataFrame:
-    known, standards = read_measurements(AUTOMATIC / "usim.csv"), _first(read_gold(PACKAGE / "gold/usim.csv"), gold)
-    return predict(new, known, standards, substitute_set=_VECTORS, metric=metric, formula=formula, cutoffs=cutoffs)
+def _from_vectors(
+    new: pd.DataFrame, gold: str | None, metric: str, formula: str, cutoffs: Sequence[float]
+) -> pd.DataFrame:
+    known, standards = (
+        read_measurements(STORED / "usim.csv"),
+        _first(read_gold(PACKAGE / "gold/usim.csv"), gold),
+    )
+    return predict(
+        new, known, standards, substitute_set=VECTORS, metric=metric, formula=formula, cutoffs=cutoffs
+    )
 
 
 def rank(
@@ -100,14 +101,26 @@ def rank(
         raise ClusterabilityError(f"The sample size is {size}. Give 3 to {MAX_TREE:,} usages per word.")
     check_cutoffs(cutoffs)
     forms = words if isinstance(words, Mapping) else {word: [split_lemma(word)[0]] for word in words}
-    encoder, fitted = encoder or Encoder(), _calibration()
+    encoder, fitted = encoder or Encoder(), stored_models()["usim"]
     if any(encoder.about[key] != fitted[key] for key in ("model", "layer")):
         notify(
             f"The advice was fitted on {fitted['model']}, layer {fitted['layer']}. With another model or "
             "layer, rely on the order of the words, not on the predictions."
         )
     tables = [
-        measure({_VECTORS: encoder.vectors(usages)}, metrics=[AUTOMATIC_METRIC], seed=seed, jobs=jobs, scheduler=scheduler)
-        for usages in sample_usages([paths] if isinstance(paths, str | PathLike) else paths, forms, size=size, seed=seed, encoding=encoding)
+        measure(
+            {VECTORS: encoder.vectors(usages)},
+            metrics=[AUTOMATIC_METRIC],
+            seed=seed,
+            jobs=jobs,
+            scheduler=scheduler,
+        )
+        for usages in sample_usages(
+            [paths] if isinstance(paths, str | PathLike) else paths,
+            forms,
+            size=size,
+            seed=seed,
+            encoding=encoding,
+        )
     ]
     return _from_vectors(pd.concat(tables), None, AUTOMATIC_METRIC, "gold ~ clust", cutoffs)

@@ -70,7 +70,9 @@ def write_report(title: str, summary: str, sections: Sections, folder: AnyPath) 
         raise ClusterabilityError(f"{folder}: cannot be written ({error.strerror or error}).") from None
     items = [item for section in sections.values() for item in section]
     tables = sum(isinstance(item, Table) for item in items)
-    inform(f"{target}: wrote {count(tables, 'table')}, {count(len(items) - tables, 'figure')} and report.tex.")
+    inform(
+        f"{target}: wrote {count(tables, 'table')}, {count(len(items) - tables, 'figure')} and report.tex."
+    )
     return target
 
 
@@ -93,7 +95,9 @@ def _write_items(title: str, summary: str, sections: Sections, folder: Path) -> 
             if waiting > _FLOATS_AT_ONCE:
                 lines.append(r"\clearpage")
                 waiting = 0
-            lines.append(rf"\renewcommand{{\the{kind}}}{{{item.number or f'S{further[kind]}'}}}\input{{{item.name}}}")
+            lines.append(
+                rf"\renewcommand{{\the{kind}}}{{{item.number or f'S{further[kind]}'}}}\input{{{item.name}}}"
+            )
         lines += [r"\clearpage"] * bool(items)
     return _PREAMBLE + "\n".join(lines) + "\n\\end{document}\n"
 

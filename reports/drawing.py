@@ -65,8 +65,15 @@ def label_points(axes: Any, x: Any, y: Any, names: Sequence[str]) -> None:
         low, high, boxes = spots[index] + offsets - half, spots[index] + offsets + half, np.array(taken)
         overlap = (np.minimum(high[:, None], boxes[:, 1]) - np.maximum(low[:, None], boxes[:, 0])).clip(0)
         outside = ((low < frame[0]) | (high > frame[1])).any(axis=1)
-        best = int(np.argmin(overlap.prod(axis=2).sum(axis=1) + 1e3 * outside + 0.1 * np.arange(len(offsets))))
+        best = int(
+            np.argmin(overlap.prod(axis=2).sum(axis=1) + 1e3 * outside + 0.1 * np.arange(len(offsets)))
+        )
         taken.append(np.array([low[best], high[best]]))
         line = {"arrowstyle": "-", "linewidth": 0.3, "shrinkA": 0} if best >= len(ways) else None
-        place = {"textcoords": "offset points", "ha": "center", "va": "center", "bbox": {"pad": 0, "visible": False}}
+        place = {
+            "textcoords": "offset points",
+            "ha": "center",
+            "va": "center",
+            "bbox": {"pad": 0, "visible": False},
+        }
         axes.annotate(name, data[index], offsets[best], size=_LABEL_POINTS, arrowprops=line, **place)

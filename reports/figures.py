@@ -25,8 +25,19 @@ def component_counts(results: Results) -> Iterator[Figure]:
     width = 0.8 / k.shape[1]
     for index, (name, values) in enumerate(k.items()):
         counts = values.value_counts()
-        look = {"color": series(index)["color"], "edgecolor": "white", "hatch": ["", "////", "....", "xxxx"][index % 4]}
-        axes.bar(counts.index - 0.4 + (index + 0.5) * width, counts, width, label=short(name), linewidth=0.5, **look)
+        look = {
+            "color": series(index)["color"],
+            "edgecolor": "white",
+            "hatch": ["", "////", "....", "xxxx"][index % 4],
+        }
+        axes.bar(
+            counts.index - 0.4 + (index + 0.5) * width,
+            counts,
+            width,
+            label=short(name),
+            linewidth=0.5,
+            **look,
+        )
     axes.set(xlabel="number of components (k)", ylabel="lemmas")
     axes.xaxis.set_major_locator(MaxNLocator(12, integer=True))
     axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
@@ -38,7 +49,11 @@ def component_counts(results: Results) -> Iterator[Figure]:
 def further_figures(results: Results) -> Iterator[Figure]:
     residuals = results.fits.augment()
     for gold in results.golds:
-        trial = results.aligned.measures[results.featured].join(results.aligned.gold[gold].rename("gold")).dropna()
+        trial = (
+            results.aligned.measures[results.featured]
+            .join(results.aligned.gold[gold].rename("gold"))
+            .dropna()
+        )
         if len(trial):
             yield _scatter(results, gold, trial)
             yield from _interaction(results, gold, trial)
@@ -58,7 +73,10 @@ def _axis_labels(results: Results, gold: str) -> dict[str, str]:
 
 def _scatter(results: Results, gold: str, trial: pd.DataFrame) -> Figure:
     figure, (axes,) = canvas(4.0)
-    bands = {f"{low:g} ≤ k < {high:g}": trial["poly"].between(low, high, "left") for low, high in results.study.bands.values()}
+    bands = {
+        f"{low:g} ≤ k < {high:g}": trial["poly"].between(low, high, "left")
+        for low, high in results.study.bands.values()
+    }
     bands["other k"] = ~pd.concat(bands, axis=1).any(axis=1)
     for index, (label, inside) in enumerate(bands.items()):
         if inside.any():
@@ -106,14 +124,22 @@ def _forest(results: Results, gold: str) -> Iterator[Figure]:
     ends = trials[["conf_low", "conf_high"]].mul(trials["expected"], axis=0)
     axes.hlines(trials.index, ends["conf_low"], ends["conf_high"], color="0.4", linewidth=1)
     passed = trials["p_permutation_holm"] < 0.05
-    for chosen, face, label in ((passed, None, "p < 0.05 after Holm's adjustment"), (~passed, "white", "p ≥ 0.05 after Holm's adjustment")):
+    for chosen, face, label in (
+        (passed, None, "p < 0.05 after Holm's adjustment"),
+        (~passed, "white", "p ≥ 0.05 after Holm's adjustment"),
+    ):
         if chosen.any():
             rho = (trials["rho"] * trials["expected"])[chosen]
             axes.plot(rho, rho.index, label=label, markerfacecolor=face, **points(0))
     axes.axvline(0, color="black", linewidth=0.6)
-    labels = [f"{short(t.substitute_set, 24)} {short(t.metric, 10)}, {short(t.band, 10)} ({t.n})" for t in trials.itertuples()]
+    labels = [
+        f"{short(t.substitute_set, 24)} {short(t.metric, 10)}, {short(t.band, 10)} ({t.n})"
+        for t in trials.itertuples()
+    ]
     axes.set_yticks(trials.index, labels, size=7)
-    axes.set(xlim=(-1.05, 1.05), ylim=(len(trials) - 0.4, -0.6), xlabel="ρ, signed so that positive is as expected")
+    axes.set(
+        xlim=(-1.05, 1.05), ylim=(len(trials) - 0.4, -0.6), xlabel="ρ, signed so that positive is as expected"
+    )
     figure.legend(loc="outside upper center", ncols=2)
     caption = f"Correlations with {gold} by set, measure and band (lemmas), with 95% bootstrap intervals and permutation tests."
     yield Figure(f"figure-forest-{results.golds[gold]}", caption, figure)
@@ -124,7 +150,9 @@ def _diagnostics(results: Results, gold: str, residuals: pd.DataFrame) -> Iterat
     if models.empty:
         return
     models = models.assign(other=models["substitute_set"] != results.featured[0], rest=~models["best"])
-    keys = models.sort_values(["other", "rest", "delta_aic"], kind="stable").head(1)[["gold", "substitute_set", "metric", "model"]]
+    keys = models.sort_values(["other", "rest", "delta_aic"], kind="stable").head(1)[
+        ["gold", "substitute_set", "metric", "model"]
+    ]
     rows, (_, name, metric, model) = residuals.merge(keys), keys.iloc[0]
     figure, (spread, normal, influence) = canvas(2.2, 1, 3, width_ratios=[1, 1, 0.8])
     spread.axhline(0, color="0.5", linewidth=0.6)
@@ -132,7 +160,9 @@ def _diagnostics(results: Results, gold: str, residuals: pd.DataFrame) -> Iterat
     spread.set(xlabel="fitted", ylabel="residual")
     ordered = np.sort(rows["std_residual"].dropna())
     normal.axline((0, 0), slope=1, color="0.5", linewidth=0.6)
-    normal.plot(stats.norm.ppf((np.arange(len(ordered)) + 0.5) / len(ordered)), ordered, markersize=2.5, **points(0))
+    normal.plot(
+        stats.norm.ppf((np.arange(len(ordered)) + 0.5) / len(ordered)), ordered, markersize=2.5, **points(0)
+    )
     normal.set(xlabel="normal quantile", ylabel="standardised residual")
     top = rows.nlargest(8, "cooks_distance")[::-1]
     influence.barh(range(len(top)), top["cooks_distance"], color=series(0)["color"])
@@ -159,7 +189,9 @@ def _sensitivity(results: Results) -> Iterator[Figure]:
             reported = {"marker": "|", "markersize": 15, "color": "black", "linestyle": "none", "zorder": 3}
             axes.plot(*zip(*found, strict=True), label=label, **(look if index else reported))
     axes.axvline(0, color="0.5", linewidth=0.6)
-    axes.set_yticks(range(len(cases)), [f"{short(gold, 24)}, {short(metric, 10)}" for (gold, metric), _ in cases], size=7)
+    axes.set_yticks(
+        range(len(cases)), [f"{short(gold, 24)}, {short(metric, 10)}" for (gold, metric), _ in cases], size=7
+    )
     axes.set(ylim=(len(cases) - 0.4, -0.6), xlabel="mean ρ, signed so that positive is as expected")
     figure.legend(loc="outside upper center", ncols=4)
     yield Figure("figure-sensitivity", "Each measure's mean correlation under one change at a time.", figure)

@@ -21,7 +21,8 @@ def _grid(table: Table, style: str, escape: Callable[[str], str], bold: str) -> 
     marks = [max((len(row[i].mark) for row in cells), default=0) for i in range(len(table.columns))]
     rows = [
         [
-            (bold if cell.bold else "{}").format(escape(cell.text)) + escape(cell.mark).ljust(size, "\0" if joint == "\n" else " ")
+            (bold if cell.bold else "{}").format(escape(cell.text))
+            + escape(cell.mark).ljust(size, "\0" if joint == "\n" else " ")
             for cell, size in zip(row, marks, strict=True)
         ]
         for row in cells
@@ -37,7 +38,11 @@ def _markdown_text(text: str) -> str:
 
 
 def markdown(table: Table) -> str:
-    parts = [_markdown_text(table.caption), _grid(table, "pipe", _markdown_text, "**{}**"), _markdown_text(table.footnote())]
+    parts = [
+        _markdown_text(table.caption),
+        _grid(table, "pipe", _markdown_text, "**{}**"),
+        _markdown_text(table.footnote()),
+    ]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 

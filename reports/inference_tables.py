@@ -20,8 +20,18 @@ VARIATIONS = {"threshold": "threshold", "bands": "band edge moved", "lemma": "le
 
 
 def correlations(frame: pd.DataFrame) -> Table:
-    columns = [*_MEASURE, *text("band"), *numbers(0, "n"), replace(RHO, digits=2, stars=""), _INTERVAL, p_column()]
-    columns += [p_column("p_permutation", "p", "permutation"), p_column("p_permutation_holm", "Holm", "permutation")]
+    columns = [
+        *_MEASURE,
+        *text("band"),
+        *numbers(0, "n"),
+        replace(RHO, digits=2, stars=""),
+        _INTERVAL,
+        p_column(),
+    ]
+    columns += [
+        p_column("p_permutation", "p", "permutation"),
+        p_column("p_permutation_holm", "Holm", "permutation"),
+    ]
     notes = [
         f"The first p is the paper's t approximation. The permutation test is exact up to {MAX_ENUMERATED} "
         f"lemmas, and draws {PERMUTATIONS:,} orders above that.",
@@ -33,23 +43,41 @@ def correlations(frame: pd.DataFrame) -> Table:
 
 
 def partial(frame: pd.DataFrame) -> Table:
-    columns = [*_MEASURE, *numbers(0, "n"), replace(RHO, digits=2), _INTERVAL, p_column(), p_column("p_holm", "Holm p")]
+    columns = [
+        *_MEASURE,
+        *numbers(0, "n"),
+        replace(RHO, digits=2),
+        _INTERVAL,
+        p_column(),
+        p_column("p_holm", "Holm p"),
+    ]
     caption = "Partial Spearman correlations over all lemmas, controlling for k"
     return _table("partial", caption, frame, columns, intervals(frame), [_HOLM, _BOOTSTRAP], 2)
 
 
 def overview(frame: pd.DataFrame) -> Table:
     columns = [*_MEASURE, *text("model"), *numbers(0, "n"), Column("f", "F", 2, stars="p_value")]
-    columns += [Column("r_squared", "R²", 2), Column("loo_r_squared", "LOO R²", 2), Column("n_aic", "n AIC", 0)]
+    columns += [
+        Column("r_squared", "R²", 2),
+        Column("loo_r_squared", "LOO R²", 2),
+        Column("n_aic", "n AIC", 0),
+    ]
     columns += [Column("aic", "AIC", 1, bold="best"), Column("delta_aic", "ΔAIC", 1)]
-    notes = ["Bold marks each set's best AIC among models with a significant F. LOO: left one out.", *gap_notes(frame)]
+    notes = [
+        "Bold marks each set's best AIC among models with a significant F. LOO: left one out.",
+        *gap_notes(frame),
+    ]
     return _table("regressions", "Regressions", frame, columns, frame, notes, 3)
 
 
 def models(frame: pd.DataFrame) -> Table:
     fit = {"r_squared": "plain", "adj_r_squared": "adj.", "loo_r_squared": "LOO"}
     columns = [*_MEASURE, *text("model"), *(Column(key, label, 2, "R²") for key, label in fit.items())]
-    columns += [Column("aicc", "AICc", 1), Column("bic", "BIC", 1), Column("delta_aic", "ΔAIC", 1, bold="best")]
+    columns += [
+        Column("aicc", "AICc", 1),
+        Column("bic", "BIC", 1),
+        Column("delta_aic", "ΔAIC", 1, bold="best"),
+    ]
     notes = [
         "R² is on each model's own lemmas; LOO predicts each lemma from the others, and is negative where "
         "that does worse than the mean. The rest is on the common subset. ΔAIC and Akaike weights compare "
@@ -63,11 +91,18 @@ def models(frame: pd.DataFrame) -> Table:
 def coefficients(frame: pd.DataFrame, *, hc3: bool) -> Table:
     columns = [*_MEASURE, *text("model", "term"), Column("estimate", "estimate", 3, stars="p_value")]
     columns += [Column("std_error", "HC3 error" if hc3 else "std. error", 3)]
-    return _table("coefficients", "Coefficients of the regressions", frame, columns, frame, gap_notes(frame), 4)
+    return _table(
+        "coefficients", "Coefficients of the regressions", frame, columns, frame, gap_notes(frame), 4
+    )
 
 
 def nested(frame: pd.DataFrame) -> Table:
-    columns = [*_MEASURE, *text("smaller", "larger"), *numbers(0, "n", "df"), Column("f", "F", 2, stars="p_value")]
+    columns = [
+        *_MEASURE,
+        *text("smaller", "larger"),
+        *numbers(0, "n", "df"),
+        Column("f", "F", 2, stars="p_value"),
+    ]
     caption = "F tests between nested models, on the lemmas that they share"
     return _table("nested", caption, frame, [*columns, p_column()], frame, [], 4)
 
@@ -79,7 +114,13 @@ def residuals(frame: pd.DataFrame) -> Table:
 
 
 def _table(
-    name: str, caption: str, frame: pd.DataFrame, columns: list[Column], shown: pd.DataFrame, notes: list[str], stub: int
+    name: str,
+    caption: str,
+    frame: pd.DataFrame,
+    columns: list[Column],
+    shown: pd.DataFrame,
+    notes: list[str],
+    stub: int,
 ) -> Table:
     """One gold standard is named in the caption, and several in a column."""
     if frame["gold"].nunique() == 1:
@@ -107,17 +148,29 @@ def further_tables(results: Results) -> Iterator[Table]:
 def _exclusions(frame: pd.DataFrame) -> Table:
     lost = frame.groupby(["substitute_set", "metric", "model"], sort=False)["lemma"].agg(tuple).reset_index()
     rows = [
-        (name, listing(part["metric"].unique()), listing(part["model"].unique()), len(lemmas), listing(lemmas, 40))
+        (
+            name,
+            listing(part["metric"].unique()),
+            listing(part["model"].unique()),
+            len(lemmas),
+            listing(lemmas, 40),
+        )
         for (name, lemmas), part in lost.groupby(["substitute_set", "lemma"], sort=False)
     ]
     shown = pd.DataFrame(rows, columns=["substitute_set", "metrics", "models", "lost", "lemmas"])
     columns = [*text("substitute_set", "metrics", "models"), *numbers(0, "lost"), *text("lemmas")]
-    return _table("exclusions", "The lemmas that each model costs the common subset", frame, columns, shown, [], 2)
+    return _table(
+        "exclusions", "The lemmas that each model costs the common subset", frame, columns, shown, [], 2
+    )
 
 
 def _quality(results: Results) -> Table:
     frame = results.quality
-    columns = [*text("gold", "direction"), *numbers(0, "lemmas", "matched"), *numbers(2, "reliability", "ceiling")]
+    columns = [
+        *text("gold", "direction"),
+        *numbers(0, "lemmas", "matched"),
+        *numbers(2, "reliability", "ceiling"),
+    ]
     for key in frame.columns[frame.columns.str.startswith("rho")]:
         kind, _, name = key.removesuffix("]").partition("[")
         columns.append(Column(key, name, 2, "ρ with k" if kind == "rho_k" else "ρ with"))
@@ -140,14 +193,21 @@ def _sensitivity(results: Results) -> Table:
         rows.append(row)
     columns = text("gold", "metric")
     for variation, label in {"none": "as reported", **VARIATIONS}.items():
-        headers = {"rho": "mean ρ", "successes": "succ."} | ({} if variation == "bands" else {"significant": "sig. F"})
+        headers = {"rho": "mean ρ", "successes": "succ."} | (
+            {} if variation == "bands" else {"significant": "sig. F"}
+        )
         if (frame["variation"] == variation).any():
-            columns += [Column(f"{key}|{variation}", header, group=label, right=True) for key, header in headers.items()]
+            columns += [
+                Column(f"{key}|{variation}", header, group=label, right=True)
+                for key, header in headers.items()
+            ]
     varied = (frame["variation"] == "threshold").any()
     notes = [
         "Mean ρ and successes are those of the banded correlations; sig. F counts the models with clust whose "
         "F test has p < 0.05. Each band edge is moved by 1 either way.",
-        f"The threshold runs from {THRESHOLDS[0]} to {THRESHOLDS[-1]}." if varied else "Varying the graph threshold needs the substitutes, which were not at hand.",
+        f"The threshold runs from {THRESHOLDS[0]} to {THRESHOLDS[-1]}."
+        if varied
+        else "Varying the graph threshold needs the substitutes, which were not at hand.",
     ]
     caption = "Sensitivity: the range of each result under one change at a time."
     return Table("sensitivity", caption, frame, columns, pd.DataFrame(rows), notes, stub=2)

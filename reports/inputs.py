@@ -34,7 +34,11 @@ class Inputs:
     @cached_property
     def sources(self) -> dict[str, Any]:
         """The substitutes or vectors of each set that is at hand."""
-        paths = {name: self.study.locate(path) for name, path in self.study.sets.items() if self.study.at_hand(path)}
+        paths = {
+            name: self.study.locate(path)
+            for name, path in self.study.sets.items()
+            if self.study.at_hand(path)
+        }
         return {name: read_set(path, encoding=self.study.encoding_of(path)) for name, path in paths.items()}
 
     @property
@@ -69,7 +73,9 @@ class Inputs:
 
     def _stored(self, name: str) -> Path:
         if not (path := self.study.locate(self.study.stored) / name).exists():
-            raise ClusterabilityError(f"{self.study.path}: the corpora are absent, and so is {path}. {_FETCH}")
+            raise ClusterabilityError(
+                f"{self.study.path}: the corpora are absent, and so is {path}. {_FETCH}"
+            )
         return path
 
     @cached_property
@@ -100,7 +106,9 @@ class Inputs:
         pairs = [pair for pair in combinations(study.sets, 2) if set(pair) & set(self.absent)]
         names = {name: name for name in self.absent}
         names |= {"+".join(way): "+".join(p) for p in pairs if set(p) <= set(known) for way in (p, p[::-1])}
-        if (lost := ["+".join(p) for p in pairs if not set(p) <= set(known)]) and {"pF", "V"} & set(study.metrics):
+        if (lost := ["+".join(p) for p in pairs if not set(p) <= set(known)]) and {"pF", "V"} & set(
+            study.metrics
+        ):
             notify(f"pF and V of {listing(lost)} need the corpora, and are left out. {_FETCH}")
         table = table[table["substitute_set"].isin(names)]
         return table.assign(substitute_set=table["substitute_set"].map(names))
@@ -115,22 +123,37 @@ class Inputs:
     def _derive(self, entry: RawGold) -> tuple[pd.DataFrame, pd.DataFrame]:
         paths = [self.study.locate(name) for name in entry.paths]
         judgments = read_judgments(
-            *paths, scale=entry.scale or None, cannot_decide=entry.cannot_decide, encoding=self.study.encoding_of(paths[0])
+            *paths,
+            scale=entry.scale or None,
+            cannot_decide=entry.cannot_decide,
+            encoding=self.study.encoding_of(paths[0]),
         )
         if entry.only_sample:
-            kept = judgments.table["lemma"].isin(rename_lemmas(judgments.table["lemma"].unique(), self.study.sample))
+            kept = judgments.table["lemma"].isin(
+                rename_lemmas(judgments.table["lemma"].unique(), self.study.sample)
+            )
             if not kept.any():
-                raise ClusterabilityError(f"{paths[0]}: only_sample is set, and no lemma is in the study's `sample`.")
-            inform(f"{paths[0]}: left out {judgments.table['lemma'][~kept].nunique()} lemmas outside the sample.")
+                raise ClusterabilityError(
+                    f"{paths[0]}: only_sample is set, and no lemma is in the study's `sample`."
+                )
+            inform(
+                f"{paths[0]}: left out {judgments.table['lemma'][~kept].nunique()} lemmas outside the sample."
+            )
             judgments = replace(judgments, table=judgments.table[kept])
-        return derive_gold(judgments, name=entry.name), reliability(judgments, name=entry.name, seed=self.study.seed)
+        return derive_gold(judgments, name=entry.name), reliability(
+            judgments, name=entry.name, seed=self.study.seed
+        )
 
     def _recall(self, entry: RawGold) -> tuple[pd.DataFrame, pd.DataFrame]:
         if asdict(entry) not in self._stored_settings["judgments"]:
-            raise ClusterabilityError(f"{self.study.path}: {entry.paths[0]} is absent and not stored so. {_FETCH}")
+            raise ClusterabilityError(
+                f"{self.study.path}: {entry.paths[0]} is absent and not stored so. {_FETCH}"
+            )
         sheet = read_sheet(self._stored(_file("reliability", entry)), ["gold"])
         figures = {name: sheet.numbers(name) for name in sheet.others("gold")}
-        return read_gold(self._stored(_file("gold", entry))), pd.DataFrame({"gold": sheet.text("gold"), **figures})
+        return read_gold(self._stored(_file("gold", entry))), pd.DataFrame(
+            {"gold": sheet.text("gold"), **figures}
+        )
 
     @cached_property
     def derived(self) -> list[tuple[RawGold, pd.DataFrame, pd.DataFrame]]:
@@ -144,11 +167,18 @@ class Inputs:
     def gold(self) -> pd.DataFrame:
         """The paper's two gold standards come first, so that adding another moves none of its tables."""
         tables = [(entry.paths[0], gold) for entry, gold, _ in self.derived]
-        tables += [(str(path), read_gold(path, encoding=self.study.encoding_of(path))) for path in self.study.gold_files()]
+        tables += [
+            (str(path), read_gold(path, encoding=self.study.encoding_of(path)))
+            for path in self.study.gold_files()
+        ]
         if not tables:
-            raise ClusterabilityError(f"{self.study.path}: has no gold standard. Put a table in {self.study.locate('gold')}.")
+            raise ClusterabilityError(
+                f"{self.study.path}: has no gold standard. Put a table in {self.study.locate('gold')}."
+            )
         gold = join_gold(tables)
-        return gold[list(dict.fromkeys([name for name in ("lemma", "Umid", "Uiaa") if name in gold] + list(gold)))]
+        return gold[
+            list(dict.fromkeys([name for name in ("lemma", "Umid", "Uiaa") if name in gold] + list(gold)))
+        ]
 
     @property
     def reliabilities(self) -> pd.DataFrame | None:
@@ -182,7 +212,11 @@ def store(study: AnyPath | Study | None = None) -> Path:
     files = {"measurements.csv": inputs.fresh, "substitutes.csv": sizes.rename_axis("lemma").reset_index()}
     for entry, gold, figures in inputs.derived:
         files |= {_file("gold", entry): gold.round(12), _file("reliability", entry): figures.round(12)}
-    settings = {key: value for key, value in asdict(study).items() if key in ("sets", "metrics", "threshold", "seed", "judgments")}
+    settings = {
+        key: value
+        for key, value in asdict(study).items()
+        if key in ("sets", "metrics", "threshold", "seed", "judgments")
+    }
     for name, frame in files.items():
         write_csv(frame, folder / name)
     write_text(folder / "settings.json", json.dumps(settings, indent=2) + "\n")

@@ -34,7 +34,9 @@ def _only(sets: Mapping[str, Source], lemma: str) -> dict[str, Source]:
         if not (frames[name]["lemma"] == found[0]).any():
             notify(f"{name} has no lemma {found[0]}.")
         elif isinstance(source, Vectors):
-            kept[name] = Vectors((block for block in source.blocks() if block[0]["lemma"].iloc[0] == found[0]), name)
+            kept[name] = Vectors(
+                (block for block in source.blocks() if block[0]["lemma"].iloc[0] == found[0]), name
+            )
         else:
             kept[name] = source[source["lemma"] == found[0]]
     return kept
@@ -55,7 +57,9 @@ def partitions(sets: Mapping[str, Source], lemmas: Sequence[str], threshold: int
         mine = _only(sets, wanted)
         lemma, views = _views(mine, threshold)
         for name, view in views.items():
-            groups = {"COMPS" if view.bags else "Ward": [np.flatnonzero(view.partition == c) for c in range(view.k)]}
+            groups = {
+                "COMPS" if view.bags else "Ward": [np.flatnonzero(view.partition == c) for c in range(view.k)]
+            }
             if view.bags and (cliques := view.graph.cliques) and len(cliques) <= _MAX_LISTED:
                 groups["CLIQUES"] = sorted(map(view.graph.usages, cliques), key=list)
             elif view.bags:
@@ -64,9 +68,15 @@ def partitions(sets: Mapping[str, Source], lemmas: Sequence[str], threshold: int
             for kind, clusters in groups.items():
                 for number, members in enumerate(clusters, 1):
                     ids = [view.instances[member] for member in members]
-                    words = [] if isinstance(source, Vectors) else _bag(source[source["instance"].isin(ids)]).index
+                    words = (
+                        []
+                        if isinstance(source, Vectors)
+                        else _bag(source[source["instance"].isin(ids)]).index
+                    )
                     rows.append((lemma, name, kind, number, ", ".join(ids), ", ".join(words)))
-    return pd.DataFrame(rows, columns=["lemma", "substitute_set", "partition", "cluster", "usages", "substitutes"])
+    return pd.DataFrame(
+        rows, columns=["lemma", "substitute_set", "partition", "cluster", "usages", "substitutes"]
+    )
 
 
 def inspection_tables(sets: Mapping[str, Source], lemma: str, threshold: int) -> list[Table]:

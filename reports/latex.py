@@ -24,7 +24,10 @@ def render(table: Table) -> str:
     widths = _widths(table, cells)
     # Where width is short, a first column that names blocks of rows becomes their headings.
     if table.stub > 1 and len(set(blocks)) > 1 and len(_panels(table, widths)) > 1:
-        table, cells = replace(table, columns=table.columns[1:], stub=table.stub - 1), [row[1:] for row in cells]
+        table, cells = (
+            replace(table, columns=table.columns[1:], stub=table.stub - 1),
+            [row[1:] for row in cells],
+        )
         widths, headings = _widths(table, cells), True
     panels = _panels(table, widths)
     size = "small" if all(_span(widths, panel) <= _SMALL for panel in panels) else "footnotesize"
@@ -38,7 +41,9 @@ def render(table: Table) -> str:
                 used = 0
             floats[-1].append(tabular)
             used += lines + 1
-    return "\n".join(_float(table, tabulars, size, note, first=not index) for index, tabulars in enumerate(floats))
+    return "\n".join(
+        _float(table, tabulars, size, note, first=not index) for index, tabulars in enumerate(floats)
+    )
 
 
 def _float(table: Table, tabulars: list[str], size: str, note: str, *, first: bool) -> str:
@@ -119,7 +124,14 @@ def _panels(table: Table, widths: list[float]) -> list[list[int]]:
 
 
 def _tabulars(
-    table: Table, cells: list[list[Cell]], widths: list[float], panel: list[int], room: int, blocks: list[str], *, headings: bool
+    table: Table,
+    cells: list[list[Cell]],
+    widths: list[float],
+    panel: list[int],
+    room: int,
+    blocks: list[str],
+    *,
+    headings: bool,
 ) -> Iterator[tuple[str, int]]:
     """Each page's tabular, and its height in lines."""
     # A marked column is two: the numbers, so that their decimals align, and the marks.
@@ -130,15 +142,28 @@ def _tabulars(
     def lines(number: int, *, top: bool) -> list[str]:
         """A row's lines. It repeats no leading name of the row above, except at the top of a page."""
         row, opens, said = cells[number], top or blocks[number] != blocks[number - 1], 0
-        while not opens and said < max(table.stub - 1, any(blocks) and not headings) and row[said] == cells[number - 1][said]:
+        while (
+            not opens
+            and said < max(table.stub - 1, any(blocks) and not headings)
+            and row[said] == cells[number - 1][said]
+        ):
             said += 1
-        parts = ([] if i < said else [row[i].text] if table.columns[i].numeric else wrap(row[i].text, widths[i]) for i in panel)
+        parts = (
+            [] if i < said else [row[i].text] if table.columns[i].numeric else wrap(row[i].text, widths[i])
+            for i in panel
+        )
         found = [
-            " & ".join(_cell(text, row[i], spans[i], first=not place) for i, text in zip(panel, texts, strict=True)) + r" \\"
+            " & ".join(
+                _cell(text, row[i], spans[i], first=not place) for i, text in zip(panel, texts, strict=True)
+            )
+            + r" \\"
             for place, texts in enumerate(zip_longest(*parts, fillvalue=""))
         ]
         titles = wrap(blocks[number], _PAGE - 2) if opens and headings and blocks[number] else []
-        found = [rf"\multicolumn{{{sum(spans.values())}}}{{@{{}}l}}{{\itshape {escape(title)}}} \\" for title in titles] + found
+        found = [
+            rf"\multicolumn{{{sum(spans.values())}}}{{@{{}}l}}{{\itshape {escape(title)}}} \\"
+            for title in titles
+        ] + found
         return [r"\addlinespace " * (opens and not top) + found[0], *found[1:]]
 
     def height(page: list[str]) -> float:
@@ -154,7 +179,14 @@ def _tabulars(
             pages += [[]] * (len(pages[-1]) >= free)
             pages[-1].append(line)
     for page in pages:
-        rules = [rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}", r"\toprule", *head, r"\midrule", *page, r"\bottomrule"]
+        rules = [
+            rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}",
+            r"\toprule",
+            *head,
+            r"\midrule",
+            *page,
+            r"\bottomrule",
+        ]
         yield "\n".join([*rules, r"\end{tabular}"]), ceil(len(head) + 1 + height(page))
 
 

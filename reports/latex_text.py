@@ -25,7 +25,13 @@ _SYMBOLS = {
     **{"–": "--{}", "—": "---{}", "†": r"\dag{}", "…": r"\dots{}", "¿": "?`", "¡": "!`", "\u00a0": "~"},
     **{"‘": "{`}", "’": "{'}", "“": "``", "”": "''", "°": r"\textdegree{}", "§": r"\S{}"},
 }
-_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327\u0328", "`'^~=u.\"rHvdck", strict=True))
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327\u0328",
+        "`'^~=u.\"rHvdck",
+        strict=True,
+    )
+)
 _VARIABLE = re.compile(r"(?:^|(?<=[ (]))[knptFR](?=$|[ ,:;)]|\.(?: |$)|\\ensuremath\{\^)")
 
 
@@ -64,7 +70,12 @@ def width(text: str) -> float:
 def _width(sign: str) -> float:
     if "Umathcode" in _character(sign):
         return 4.9
-    for signs, ems in (("il.,:;'![]|", 0.29), (" fjtrsI()-", 0.4), ("0123456789aceogz*–†/", 0.52), ("MWmw%@&—…", 1.0)):
+    for signs, ems in (
+        ("il.,:;'![]|", 0.29),
+        (" fjtrsI()-", 0.4),
+        ("0123456789aceogz*–†/", 0.52),
+        ("MWmw%@&—…", 1.0),
+    ):
         if sign in signs:
             return ems
     return 0.58 if sign.islower() else 0.8

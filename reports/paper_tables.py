@@ -36,7 +36,14 @@ def _directions(results: Results) -> Table:
     rows = [("gold standard", name, "", results.signs[name]) for name in results.golds]
     for name in _metrics(results):
         known = METRICS.get(name)
-        rows.append((known.family if known else "own", name, known.description if known else "", metric_direction(name)))
+        rows.append(
+            (
+                known.family if known else "own",
+                name,
+                known.description if known else "",
+                metric_direction(name),
+            )
+        )
     frame = pd.DataFrame(rows, columns=["kind", "name", "description", "direction"])
     frame["direction"] = frame["direction"].map({1: "high", -1: "low"})
     caption = "Directions: whether high or low values of each gold standard and measure mean partitionable."
@@ -52,15 +59,22 @@ def _summary(results: Results) -> Table:
         "Mean Spearman correlation of each measure with each gold standard over its trials (sets and bands "
         f"of k), and the trials that succeed.{results.coverage(*results.golds)}"
     )
-    notes = ["A success has p < 0.05 and ρ above 0.4 in the expected direction.", *map(results.direction, results.golds)]
+    notes = [
+        "A success has p < 0.05 and ρ above 0.4 in the expected direction.",
+        *map(results.direction, results.golds),
+    ]
     return Table("table07-correlations", caption, frame, text("metric") + columns, shown, notes, number="7")
 
 
 def gap_notes(models: pd.DataFrame) -> list[str]:
     """The reasons for the gaps in a table of models."""
     noted = models[models["note"] != ""]
-    where = (noted["model"] + " for " + noted["substitute_set"] + " " + noted["metric"]).str.removesuffix(" for  ")
-    notes = [f"{listing(places.unique(), 2)}: {note}." for note, places in where.groupby(noted["note"], sort=False)]
+    where = (noted["model"] + " for " + noted["substitute_set"] + " " + noted["metric"]).str.removesuffix(
+        " for  "
+    )
+    notes = [
+        f"{listing(places.unique(), 2)}: {note}." for note, places in where.groupby(noted["note"], sort=False)
+    ]
     return notes[:4] + ["The CSV has the other notes."] * (len(notes) > 4)
 
 
@@ -75,7 +89,9 @@ def _regressions(results: Results, gold: str) -> Table:
     notes = ["Bold marks each set's best AIC among models with a significant F.", results.direction(gold)]
     notes += ["AIC compares only models of the same response."] * (frame["response"].nunique() > 1)
     named = frame[["model", "formula"]].drop_duplicates().to_numpy()
-    notes += [f"{name}: {formula}." for name, formula in named if not _squeezed(formula).endswith(_squeezed(name))]
+    notes += [
+        f"{name}: {formula}." for name, formula in named if not _squeezed(formula).endswith(_squeezed(name))
+    ]
     number = _PAPER_NUMBERS.get(gold, "")
     name = f"{f'table0{number}-' if number else ''}regression-{results.golds[gold]}"
     columns = text("substitute_set", "metric") + columns
@@ -103,13 +119,17 @@ def _ranking(results: Results) -> Table:
         f"Lemmas ranked by each gold standard, and by {' and '.join(metrics)} in {name}, within each number "
         "of components k. The most partitionable come first."
     )
-    return Table("table10-ranking", caption, frame, [Column("k", "k", right=True), *columns], shown, number="10")
+    return Table(
+        "table10-ranking", caption, frame, [Column("k", "k", right=True), *columns], shown, number="10"
+    )
 
 
 def _components(results: Results, examples: list[str]) -> Iterator[Table]:
     if results.inputs.absent:
         inform("Table 11 lists substitutes, so it needs the corpora and is left out.")
-    elif sets := {name: source for name, source in results.inputs.sources.items() if isinstance(source, pd.DataFrame)}:
+    elif sets := {
+        name: source for name, source in results.inputs.sources.items() if isinstance(source, pd.DataFrame)
+    }:
         from .inspection import partitions
 
         frame = partitions(sets, examples, results.study.threshold)
@@ -124,9 +144,19 @@ def _examples(results: Results, examples: list[str]) -> Table:
         for (key, measure), lemma in product(results.aligned.measures.items(), examples)
     ]
     frame = pd.DataFrame(rows, columns=["lemma", "substitute_set", "metric", "k", "value"])
-    shown, columns = spread(frame, ["substitute_set", "metric"], "lemma", [Column("k", "k", right=True), *numbers(3, "value")])
+    shown, columns = spread(
+        frame, ["substitute_set", "metric"], "lemma", [Column("k", "k", right=True), *numbers(3, "value")]
+    )
     caption = f"The measures for {' and '.join(examples)}."
-    return Table("table12-examples", caption, frame, text("substitute_set", "metric") + columns, shown, stub=2, number="12")
+    return Table(
+        "table12-examples",
+        caption,
+        frame,
+        text("substitute_set", "metric") + columns,
+        shown,
+        stub=2,
+        number="12",
+    )
 
 
 def appendix_tables(results: Results) -> Iterator[Table]:
@@ -134,11 +164,15 @@ def appendix_tables(results: Results) -> Iterator[Table]:
     trials = results.correlations
     families = trials["metric"].map(lambda name: METRICS[name].family if name in METRICS else "own")
     order = list(dict.fromkeys([*(metric.family for metric in METRICS.values()), "own"]))
-    parts = sorted(trials.groupby([families, "substitute_set"]), key=lambda part: (order.index(part[0][0]), part[0][1]))
+    parts = sorted(
+        trials.groupby([families, "substitute_set"]), key=lambda part: (order.index(part[0][0]), part[0][1])
+    )
     files = slugs(list(trials["substitute_set"].unique()))
     for number, ((family, name), frame) in enumerate(parts, 1):
         shown, columns = spread(frame, ["metric", "band"], "gold", [*numbers(0, "n"), RHO])
-        caption = f"Spearman correlations of the {family} measures in {name} with each gold standard, by band of k."
+        caption = (
+            f"Spearman correlations of the {family} measures in {name} with each gold standard, by band of k."
+        )
         yield Table(
             f"tableA{number}-{family}-{files[name]}",
             caption,
@@ -152,4 +186,8 @@ def appendix_tables(results: Results) -> Iterator[Table]:
 
 
 def band_note(results: Results) -> str:
-    return "Bands: " + ", ".join(f"{name} [{low:g}, {high:g})" for name, (low, high) in results.study.bands.items()) + "."
+    return (
+        "Bands: "
+        + ", ".join(f"{name} [{low:g}, {high:g})" for name, (low, high) in results.study.bands.items())
+        + "."
+    )

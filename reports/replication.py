@@ -22,14 +22,20 @@ def _beside(source: str, paper: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFram
     keys = [key for key in _KEYS if key in paper]
     long = paper.melt(keys, var_name="figure", value_name="published")
     mine = ours[list(paper)].melt(keys, var_name="figure", value_name="ours")
-    return long.merge(mine.astype(dict.fromkeys(keys, str)), how="left").assign(table=source).astype({"published": float, "ours": float})
+    return (
+        long.merge(mine.astype(dict.fromkeys(keys, str)), how="left")
+        .assign(table=source)
+        .astype({"published": float, "ours": float})
+    )
 
 
 def comparison(results: Results) -> pd.DataFrame:
     """One row per published figure: its `table`, what it is about, `published`, `ours` and `difference`."""
     table = results.inputs.measurements
     table = table[table["selected"]]
-    seven = pd.wide_to_long(published("mccarthy2016-table7"), ["rho", "successes"], "metric", "gold", "_", r"\w+")
+    seven = pd.wide_to_long(
+        published("mccarthy2016-table7"), ["rho", "successes"], "metric", "gold", "_", r"\w+"
+    )
     seven[["successes", "trials"]] = seven["successes"].str.split("/", expand=True).astype(int)
     ten = published("mccarthy2016-table10")[["lemma", "k", "VR", "SEP"]]
     lexsub = table[(table["substitute_set"] == "LEXSUB") & table["metric"].isin(["VR", "SEP"])]
@@ -53,7 +59,9 @@ def replication_tables(results: Results) -> Iterator[Table]:
     columns = [*text("table", "figure"), *numbers(0, "figures", "compared")]
     columns += [Column(key, key, 3, "absolute difference") for key in ("median", "largest")]
     caption = "Replication of McCarthy, Apidianaki and Erk (2016): how far our figures are from theirs."
-    notes = ["The paper's gold standards are unrounded and cover 45 lemmas; its Table 10 prints 40, to two decimals."]
+    notes = [
+        "The paper's gold standards are unrounded and cover 45 lemmas; its Table 10 prints 40, to two decimals."
+    ]
     yield Table("replication", caption, frame, columns, shown, notes, stub=2)
     for source, rows, by, figures in (
         ("7", ["gold", "metric"], "", {"rho": 3, "successes": 0, "trials": 0}),
@@ -71,4 +79,11 @@ def replication_tables(results: Results) -> Iterator[Table]:
         columns = text(*rows) + [Column(c.key, c.header, int(digits[c.group]), c.group) for c in pairs]
         caption = f"Replication of Table{'s' * ('-' in source)} {source.replace('-', ' to ')}."
         name = f"replication-table{source.replace('.', '')}"
-        yield Table(name, caption, part.drop(columns="group"), columns, shown.sort_values(rows[:2], kind="stable", key=lambda names: pd.factorize(names)[0]), stub=len(rows))
+        yield Table(
+            name,
+            caption,
+            part.drop(columns="group"),
+            columns,
+            shown.sort_values(rows[:2], kind="stable", key=lambda names: pd.factorize(names)[0]),
+            stub=len(rows),
+        )

@@ -54,7 +54,9 @@ class Results:
     @cached_property
     def featured(self) -> tuple[str, str]:
         """The measure that the figures show: SEP, the paper's best, in the study's first set."""
-        keys = [key for key, measure in self.aligned.measures.items() if len(measure)] or list(self.aligned.measures)
+        keys = [key for key, measure in self.aligned.measures.items() if len(measure)] or list(
+            self.aligned.measures
+        )
         return min(keys, key=lambda key: (key[0] != next(iter(self.study.sets), ""), key[1] != "SEP"))
 
     def spelled(self, lemmas: list[str]) -> list[str]:
@@ -67,14 +69,18 @@ class Results:
         for name in golds:
             if (lemmas := set(self.aligned.gold[name].dropna().index)) < sample:
                 names.setdefault(len(lemmas), []).append(name)
-        return "".join(f" For {' and '.join(some)}, {n} of {len(sample)} lemmas are used." for n, some in names.items())
+        return "".join(
+            f" For {' and '.join(some)}, {n} of {len(sample)} lemmas are used." for n, some in names.items()
+        )
 
     def direction(self, gold: str) -> str:
         return f"{'High' if self.signs[gold] > 0 else 'Low'} {gold} means partitionable."
 
     @cached_property
     def correlations(self) -> pd.DataFrame:
-        return correlate(*self.data, bands=self.study.bands, directions=self.study.directions, seed=self.study.seed)
+        return correlate(
+            *self.data, bands=self.study.bands, directions=self.study.directions, seed=self.study.seed
+        )
 
     @cached_property
     def partial(self) -> pd.DataFrame:
@@ -90,7 +96,9 @@ class Results:
 
     @cached_property
     def quality(self) -> pd.DataFrame:
-        return gold_quality(*self.data, reliabilities=self.inputs.reliabilities, directions=self.study.directions)
+        return gold_quality(
+            *self.data, reliabilities=self.inputs.reliabilities, directions=self.study.directions
+        )
 
     @cached_property
     def sensitivity(self) -> pd.DataFrame:
@@ -119,4 +127,7 @@ class Results:
         with quietly():
             tables = {value: self.inputs.measure(sources, value, self.study.metrics) for value in THRESHOLDS}
         # The other lemmas have no gold, but they decide what a bare lemma in a gold table can mean.
-        return {value: pd.concat([new[new["selected"]], table]).drop_duplicates(key) for value, new in tables.items()}
+        return {
+            value: pd.concat([new[new["selected"]], table]).drop_duplicates(key)
+            for value, new in tables.items()
+        }

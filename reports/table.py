@@ -56,7 +56,11 @@ class Column:
 
     def under(self, group: str) -> "Column":
         """This column in a frame that `spread` has widened."""
-        keys = {name: f"{key}|{group}" for name in ("key", "stars", "bold", "dagger") if (key := getattr(self, name))}
+        keys = {
+            name: f"{key}|{group}"
+            for name in ("key", "stars", "bold", "dagger")
+            if (key := getattr(self, name))
+        }
         return replace(self, group=group, **keys)  # type: ignore[arg-type]
 
 
@@ -110,10 +114,14 @@ def p_column(key: str = "p_value", header: str = "p", group: str = "") -> Column
     return Column(key, header, 3, group, is_p=True)
 
 
-def intervals(frame: pd.DataFrame, low: str = "conf_low", high: str = "conf_high", digits: int = 2) -> pd.DataFrame:
+def intervals(
+    frame: pd.DataFrame, low: str = "conf_low", high: str = "conf_high", digits: int = 2
+) -> pd.DataFrame:
     """The frame with its two limits printed in a column `interval`."""
     pairs = zip(frame[low], frame[high], strict=True)
-    return frame.assign(interval=[GAP if pd.isna(a) else f"[{number(a, digits)}, {number(b, digits)}]" for a, b in pairs])
+    return frame.assign(
+        interval=[GAP if pd.isna(a) else f"[{number(a, digits)}, {number(b, digits)}]" for a, b in pairs]
+    )
 
 
 def spread(
