@@ -98,7 +98,8 @@ def derive_gold(judgments: Judgments, *, name: str = "") -> pd.DataFrame:
     gold = pd.DataFrame.from_dict(rows, orient="index")[list(columns)].rename(columns=columns)
     if len(undefined := gold.index[gold.isna().any(axis=1)]):
         notify(
-            f"Agreement is undefined for {listing(undefined)}: no two annotators share items and vary on them."
+            f"Agreement is undefined for {listing(undefined)}: no two annotators share items and "
+            "vary on them."
         )
     return gold.rename_axis("lemma").reset_index()
 

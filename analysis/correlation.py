@@ -65,7 +65,8 @@ def correlate(
             rows.append(row)
     if lost := sum(left_out.values()):
         inform(
-            f"Correlations leave out {count(lost, 'measured value')} with k in no band of five lemmas or more."
+            f"Correlations leave out {count(lost, 'measured value')} with k in no band of five "
+            "lemmas or more."
         )
     if not rows:
         notify(f"No band of k has {MIN_LEMMAS} lemmas. Widen the bands, or use partial correlations.")
@@ -168,11 +169,14 @@ def rank_test(columns: pd.DataFrame, seed: int) -> dict[str, Any]:
     return {**row, **found, "note": ""}
 
 
-def _holm(table: pd.DataFrame, column: str) -> pd.Series:
+def holm(p_values: pd.Series) -> pd.Series:
+    """Adjusted over the p-values that are there."""
     import pingouin
 
-    tested = table[column].dropna().astype(float)
-    adjusted = tested.groupby(table["gold"]).transform(
-        lambda p: pingouin.multicomp(p.to_numpy(), method="holm")[1]
-    )
-    return adjusted.reindex(table.index)
+    tested = p_values.dropna().astype(float)
+    adjusted = pingouin.multicomp(tested.to_numpy(), method="holm")[1] if len(tested) else []
+    return pd.Series(adjusted, tested.index, dtype=float).reindex(p_values.index)
+
+
+def _holm(table: pd.DataFrame, column: str) -> pd.Series:
+    return table.groupby("gold")[column].transform(holm)

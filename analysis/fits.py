@@ -193,7 +193,8 @@ class Fits:
         ]
         if any(wanted) and not rows:
             raise ClusterabilityError(
-                f"'{smaller or 'any model'}' is not nested in '{larger or 'any model'}': the larger model needs "
+                f"'{smaller or 'any model'}' is not nested in '{larger or 'any model'}': the larger "
+                "model needs "
                 "the same response, all the smaller one's terms and at least one more. Compare them by AIC."
             )
         return pd.DataFrame(rows, columns=_ANOVA)

@@ -99,7 +99,8 @@ def predict(
             outside += [f"{lemma} ({row['note']})"] * bool(row["note"])
         rows.append({**row, "gold": name, "metric": metric, "out_of": len(seen) + 1, "loo_r_squared": loo})
     inform(
-        f"Model: {name} ({'high' if sign > 0 else 'low'} is partitionable) ~{model.text.partition('~')[2]}, on "
+        f"Model: {name} ({'high' if sign > 0 else 'low'} is partitionable) "
+        f"~{model.text.partition('~')[2]}, on "
         f"{metric} of {len(seen)} {substitute_set} lemmas; leave-one-out R² {loo:.2f}. Advice: graded below "
         f"{cutoffs[0]:.0%} of those lemmas, hard from {cutoffs[1]:.0%}."
     )
@@ -131,7 +132,8 @@ def _explain(given: pd.Series) -> str:
 
 def _extrapolation(given: pd.Series, seen: pd.DataFrame) -> str:
     found = [
-        f"{label} {given[column]:.4g} is outside the fitted {seen[column].min():.3g} to {seen[column].max():.3g}"
+        f"{label} {given[column]:.4g} is outside the fitted {seen[column].min():.3g} to "
+        f"{seen[column].max():.3g}"
         for column, label in _RANGES.items()
         if column in seen
         and (given.get(column, nan) < seen[column].min() or given.get(column, nan) > seen[column].max())

@@ -70,7 +70,8 @@ def regress(
                 f"{' '.join(k[1:]).strip() or f.name} ({len(full.rows)})" for k, f, full, _ in smallest
             )
             notify(
-                f"{report}; below {SMALL_COMMON_SUBSET}, comparisons are weak. Fewest lemmas: {listing(costly, 3)}."
+                f"{report}; below {SMALL_COMMON_SUBSET}, comparisons are weak. Fewest lemmas: "
+                f"{listing(costly, 3)}."
             )
         else:
             inform(f"{report}.")

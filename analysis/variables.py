@@ -68,7 +68,8 @@ def read_formulas(formulas: Formulas, variables: pd.DataFrame, golds: list[str])
             raise formula.translation.error(
                 0,
                 formula.translation.code.index("~") - 1,
-                f"The response must use `gold` or one gold standard ({listing(golds)}), and no other variable.",
+                f"The response must use `gold` or one gold standard ({listing(golds)}), and no "
+                "other variable.",
             )
     return parsed
 

@@ -1,9 +1,10 @@
 """From usages to graphs, vectors and partitions, and from those to the measurements table."""
 
-from .discrimination import Method, context_vectors, describe, discriminate
+from .discrimination import context_vectors, describe, discriminate
 from .embedding import Encoder, embed
 from .features import FirstOrder, SecondOrder
 from .measurement import measure
+from .methods import Method
 from .substitution import substitute
 
 __all__ = [

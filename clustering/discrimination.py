@@ -1,7 +1,6 @@
 """Word sense discrimination: from usages in context to clusters, with labels."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -9,94 +8,27 @@ import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from clusterability.data.errors import ClusterabilityError, listing, notify, require_known
+from clusterability.data.errors import ClusterabilityError, listing, notify
 from clusterability.data.lemmas import rename_lemmas
 from clusterability.data.usages import check_usages
 from clusterability.data.vectors import IDS, vectors_frame
 
-from .algorithms import ALGORITHMS, QUADRATIC, STOPPING_RULES, cluster
+from .algorithms import QUADRATIC, cluster
 from .arrays import Ints, Matrix, dense
 from .bisections import composites
 from .embedding import Encoder
 from .features import (
-    SIGNIFICANT,
     TARGET,
-    FirstOrder,
     NoFeatures,
-    SecondOrder,
     StopWords,
     scoped_tokens,
     select_pairs,
 )
 from .hierarchy import MAX_TREE
+from .methods import Method, method_named
 from .parallel import run_each
 
-MAX_CLUSTERS = 200
 _LABELS, _CENTRAL = 5, 3
-
-
-@dataclass(frozen=True)
-class Method:
-    """A combination of context `vectors` ("first", "second" or "contextual"), `features` and `algorithm`.
-
-    `algorithm` is "upgma", "wpgma" or "ward" (similarity space), "centroid" (average link in vector space),
-    "kmeans" or "bisections". `clusters` is an upper limit, or "pk2", "pk3" or "silhouette". The remaining
-    options are those of `FirstOrder` and `SecondOrder`.
-    """
-
-    name: str
-    vectors: str = "second"
-    features: str = "cooccurrences"
-    algorithm: str = "bisections"
-    clusters: int | str = 7
-    scope: int = 20
-    window: int = 5
-    min_count: int = 2
-    min_g2: float = SIGNIFICANT
-    stop_words: StopWords = "english"
-    dimensions: int | None = None
-
-    def __post_init__(self) -> None:
-        choices = {"vectors": ("first", "second", "contextual"), "features": ("cooccurrences", "bigrams")}
-        choices |= {"algorithm": ALGORITHMS} | (
-            {"clusters": STOPPING_RULES} if isinstance(self.clusters, str) else {}
-        )
-        for option, known in choices.items():
-            object.__setattr__(
-                self, option, require_known(getattr(self, option), known, f"choice of {option}")
-            )
-        if not isinstance(self.clusters, str) and not 1 <= self.clusters <= MAX_CLUSTERS:
-            raise ClusterabilityError(f"clusters is {self.clusters}. Give a number from 1 to {MAX_CLUSTERS}.")
-        if self.dimensions is not None and self.dimensions < 1:
-            raise ClusterabilityError(f"dimensions is {self.dimensions}. Give at least 1.")
-
-    def transformer(self, seed: int = 0) -> Any:
-        """The scikit-learn transformer for first- or second-order vectors."""
-        transformer = FirstOrder() if self.vectors == "first" else SecondOrder(seed=seed)
-        names = {item.name for item in fields(self)} & set(transformer.get_params())
-        return transformer.set_params(**{name: getattr(self, name) for name in names})
-
-
-METHODS = {
-    method.name: method
-    for method in [
-        Method("PB1", "first", "cooccurrences", "upgma"),
-        Method("PB2", "first", "cooccurrences", "bisections"),
-        Method("PB3", "first", "bigrams", "upgma"),
-        Method("SC1", "second", "cooccurrences", "bisections"),
-        Method("SC2", "second", "cooccurrences", "upgma"),
-        Method("SC3", "second", "bigrams", "bisections"),
-        # The best of 84 settings on the SENSEVAL-2 training split: see docs/discrimination.md.
-        Method("BERT", "contextual", algorithm="bisections", clusters="silhouette"),
-    ]
-}
-PAPER_METHODS = tuple(METHODS)[:6]
-
-
-def method_named(method: str | Method, **changes: Any) -> Method:
-    return replace(
-        method if isinstance(method, Method) else METHODS[require_known(method, METHODS, "method")], **changes
-    )
 
 
 def discriminate(
@@ -134,8 +66,10 @@ def discriminate(
         slow := [method.name for method in chosen if method.algorithm in QUADRATIC]
     ):
         raise ClusterabilityError(
-            f"{sizes.idxmax()} has {sizes.max():,} usages. Average link ({listing(slow)}) needs quadratic memory "
-            f"and takes at most {MAX_TREE:,}. Repeated bisections scale: use PB2, SC1, SC3 or --algorithm bisections."
+            f"{sizes.idxmax()} has {sizes.max():,} usages. Average link ({listing(slow)}) needs "
+            "quadratic memory "
+            f"and takes at most {MAX_TREE:,}. Repeated bisections scale: use PB2, SC1, SC3 or "
+            "--algorithm bisections."
         )
     contextual = any(method.vectors == "contextual" for method in chosen)
     embedded = (encoder or Encoder()).vectors(usages).by_lemma() if contextual else None

@@ -22,6 +22,7 @@ def check_bands(bands: Bands) -> Bands:
         or any(a[1] > b[0] for a, b in pairwise(edges))
     ):
         raise ClusterabilityError(
-            f"The bands are {bands}. Give each as [from, below], with no overlap: low = [2, 4.3], mid = [4.3, 6.6]."
+            f"The bands are {bands}. Give each as [from, below], with no overlap: low = [2, 4.3], "
+            "mid = [4.3, 6.6]."
         )
     return {name: (float(low), float(high)) for name, (low, high) in bands.items()}

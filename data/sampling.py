@@ -97,7 +97,10 @@ def sample_usages(
         _report({lemma: len(heap) for lemma, heap in lowest.items()})
         rows: list[tuple[object, ...]] = []
         for lemma in sorted(words):
-            query = "select lemma, printf('%014x', key), context, start, end from usages where lemma = ? order by key"
+            query = (
+                "select lemma, printf('%014x', key), context, start, end from usages where "
+                "lemma = ? order by key"
+            )
             rows += kept.execute(query, (lemma,)).fetchall()
             if len(rows) >= _USAGES_AT_ONCE:
                 yield pd.DataFrame(rows, columns=COLUMNS)

@@ -83,7 +83,8 @@ def _semeval(path: Path, encoding: str) -> list[Entry]:
         where = f"{path}, line {number}"
         if not (line := _LINE.fullmatch(text)):
             raise ClusterabilityError(
-                f"{where}: found {text[:60]!r}. Expected 'lemma.pos id :: substitute count;substitute count;', "
+                f"{where}: found {text[:60]!r}. Expected 'lemma.pos id :: substitute "
+                "count;substitute count;', "
                 "or a table with the columns lemma, instance, substitute."
             )
         usage = (line[1], identifier(line[2]))

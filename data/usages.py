@@ -83,7 +83,8 @@ def _collect(found: Iterator[Found], source: str) -> pd.DataFrame:
     for where, lemma, instance, context, span in found:
         if (lemma, instance) in seen:
             raise ClusterabilityError(
-                f"{where}: instance {instance} of {lemma} is repeated (first at {seen[lemma, instance]}). Keep one."
+                f"{where}: instance {instance} of {lemma} is repeated (first at "
+                f"{seen[lemma, instance]}). Keep one."
             )
         seen[lemma, instance] = where
         if isinstance(span, str):

@@ -30,6 +30,7 @@ def _first(gold: pd.DataFrame, name: str | None) -> pd.DataFrame:
 def advise(
     source: Source,
     *,
+    name: str = "",
     like: str | None = None,
     study: AnyPath | Study | None = None,
     gold: str | None = None,
@@ -39,13 +40,15 @@ def advise(
 ) -> pd.DataFrame:
     """Measure new lemmas, and `analysis.predict` their partitionability from a study. Works offline.
 
-    The model is fitted on the study's set named `like` (default: its first), its `gold` standard (default:
-    its first) and `metric` (default: SEP). Vectors, unless a study is named, get the model of `rank`.
+    The model is fitted on the study's set `like` (default: the one called `name`, else its first), its `gold`
+    standard (default: its first) and `metric` (default: SEP). Vectors, unless a study is named, get the
+    model of `rank`.
     """
     words = isinstance(source, pd.DataFrame) and "substitute" in source
     if not words and study is None:
         notify(
-            f"The model was fitted on vectors of {stored_models()['usim']['model']}; other vectors may be on another scale."
+            f"The model was fitted on vectors of {stored_models()['usim']['model']}; other vectors "
+            "may be on another scale."
         )
         metric = metric or AUTOMATIC_METRIC
         return _from_vectors(measure({VECTORS: source}, metrics=[metric]), gold, metric, formula, cutoffs)
@@ -53,7 +56,8 @@ def advise(
     with quietly():
         known, standards = inputs.measurements, inputs.gold
     sets = list(dict.fromkeys([*inputs.study.sets, *known["substitute_set"].unique()]))
-    like = require_known(like or sets[0], [name for name in sets if "+" not in name], "set")
+    like = like or next((each for each in sets if each.casefold() == name.casefold()), sets[0])
+    like = require_known(like, [each for each in sets if "+" not in each], "set")
     new = measure({like: source}, metrics=[metric], threshold=inputs.study.threshold, seed=inputs.study.seed)
     signs, standards = gold_directions(standards, inputs.study.directions), _first(standards, gold)
     return predict(

@@ -11,7 +11,7 @@ import pandas as pd
 
 from clusterability.analysis.agreement import derive_gold
 from clusterability.analysis.correlation import partial_correlate
-from clusterability.analysis.ranks import BOOTSTRAPS, bootstrap_interval, spearman
+from clusterability.analysis.ranks import bootstrap_interval, spearman
 from clusterability.analysis.trials import align
 from clusterability.clustering.embedding import Encoder
 from clusterability.clustering.language_model import DEFAULT_MODEL, MULTILINGUAL_MODEL
@@ -28,7 +28,7 @@ from clusterability.data.metrics import AUTOMATIC_METRIC, metric_direction
 from clusterability.data.usages import read_usages
 
 from .document import write_report
-from .table import Column, Table, intervals, numbers, spread, text
+from .table import BOOTSTRAP, INTERVAL, Column, Table, intervals, numbers, spread, text
 
 STORED = PACKAGE / "experiments/automatic"
 VECTORS, MASKED = "BERT", "MLM"
@@ -37,8 +37,6 @@ _METRICS = ["VR", "SEP", "WPR", "ncs", "SIL", "STAB", "NULL", "AGREE", "CON"]
 _SAMPLE = 10  # usages per lemma that get substitutes; the paper's graph threshold was set for this many
 _DEFAULT, _MANUAL = (VECTORS, AUTOMATIC_METRIC), ("LEXSUB", "SEP")
 _RHO = Column("rho", "ρ", 2, stars="p_value", dagger="opposite")
-_INTERVAL = Column("interval", "95% interval", right=True)
-_BOOTSTRAP = f"Intervals are percentiles of {BOOTSTRAPS:,} bootstrap samples of the lemmas."
 
 
 @dataclass(frozen=True)
@@ -121,12 +119,14 @@ def automatic_tables(
             found = partial_correlate(table, gold[["lemma", gold.columns[1], agreement]], control=False)
         trials.append(found.drop(columns="band").assign(data=benchmark.title, role=benchmark.role))
     inform(
-        f"Automatic measures: {'ran the models afresh' if embed or store else 'used the stored measurements'}."
+        "Automatic measures: "
+        f"{'ran the models afresh' if embed or store else 'used the stored measurements'}."
     )
     details = [_details(b, found, models[b.name]) for b, found in zip(BENCHMARKS, trials, strict=True)]
     sections = {"Summary": [*_summaries(pd.concat(trials), pd.concat(leads))], "Every measure": details}
     summary = (
-        f"{VECTORS} is a view of contextual vectors, and {MASKED} one of model-generated substitutes for at most "
+        f"{VECTORS} is a view of contextual vectors, and {MASKED} one of model-generated "
+        "substitutes for at most "
         f"{_SAMPLE} usages per lemma. The other sets are substitutes that people wrote."
     )
     return write_report("Clusterability from raw sentences", summary, sections, folder)
@@ -157,31 +157,32 @@ def _summaries(trials: pd.DataFrame, leads: pd.DataFrame) -> Iterator[Table]:
     chosen = pd.concat(
         [trials[trials["measure"] == " ".join(key)] for key in (_DEFAULT, (VECTORS, "SIL"), _MANUAL)]
     )
-    shown, columns = spread(intervals(chosen), ["data", "gold"], "measure", [_RHO, _INTERVAL])
+    shown, columns = spread(intervals(chosen), ["data", "gold"], "measure", [_RHO, INTERVAL])
     default = " ".join(_DEFAULT)
     columns = [*text("data", "gold"), Column(f"n|{default}", "n", 0), *columns[:-1]]
     notes = [
-        f"{default} was chosen among {CANDIDATES} candidates on Usim and WSsim-2, where its figures are therefore "
+        f"{default} was chosen among {CANDIDATES} candidates on Usim and WSsim-2, where its figures "
+        "are therefore "
         "optimistic. DWUG EN had been seen with related measures, and NorDiaChange not at all.",
-        _BOOTSTRAP,
+        BOOTSTRAP,
     ]
     caption = (
         "Spearman's ρ over all lemmas: the default automatic measure, the silhouette and the manual method."
     )
     yield Table("automatic-summary", caption, chosen.drop(columns="measure"), columns, shown, notes, stub=2)
-    columns = [*text("data", "gold"), *numbers(0, "n"), *numbers(2, "automatic", "manual", "lead"), _INTERVAL]
+    columns = [*text("data", "gold"), *numbers(0, "n"), *numbers(2, "automatic", "manual", "lead"), INTERVAL]
     caption = f"The lead of {default} over {' '.join(_MANUAL)}, on the lemmas that have both."
-    notes = ["Each ρ is signed so that the expected direction is positive.", _BOOTSTRAP]
+    notes = ["Each ρ is signed so that the expected direction is positive.", BOOTSTRAP]
     yield Table("automatic-lead", caption, leads, columns, intervals(leads), notes, stub=2)
 
 
 def _details(benchmark: Benchmark, trials: pd.DataFrame, model: dict[str, Any]) -> Table:
-    each = [*numbers(0, "n"), _RHO, _INTERVAL]
+    each = [*numbers(0, "n"), _RHO, INTERVAL]
     shown, columns = spread(intervals(trials), ["substitute_set", "metric"], "gold", each)
     caption = f"Spearman's ρ over all lemmas of {benchmark.title} ({benchmark.role})."
     notes = [
         f"Model: {model['model']}, revision {model['revision'][:10]}, layer {model['layer']}.",
-        _BOOTSTRAP,
+        BOOTSTRAP,
     ]
     name = f"automatic-{benchmark.name.replace('_', '-')}"
     return Table(name, caption, trials, text("substitute_set", "metric") + columns, shown, notes, stub=2)

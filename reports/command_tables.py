@@ -6,7 +6,7 @@ import pandas as pd
 
 from clusterability.data.errors import listing
 
-from .table import Column, Table, intervals, numbers, text
+from .table import INTERVAL, Column, Table, intervals, numbers, text
 
 _K = Column("k", "k", right=True)
 
@@ -50,7 +50,7 @@ def predictions(frame: pd.DataFrame) -> Table:
         Column("predicted", first["gold"], 2),
     ]
     columns += [
-        Column("interval", "95% interval", right=True),
+        INTERVAL,
         *numbers(0, "rank"),
         *text("advice"),
         *_note(frame),

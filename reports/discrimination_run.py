@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from clusterability.analysis.scoring import score
-from clusterability.clustering.discrimination import METHODS, PAPER_METHODS, context_vectors, discriminate
+from clusterability.clustering.discrimination import context_vectors, discriminate
 from clusterability.clustering.embedding import Encoder
 from clusterability.clustering.measurement import Source, measure
+from clusterability.clustering.methods import METHODS, PAPER_METHODS
 from clusterability.data.corpora import corpora_folder
 from clusterability.data.errors import inform, quietly
 from clusterability.data.files import PACKAGE, read_text, write_csv, write_text
@@ -92,6 +93,7 @@ def experiment(*, embed: bool = False, store: bool = False, jobs: int = 1) -> Ex
             write_csv(getattr(found, name), STORED / f"{name}.csv")
         write_text(STORED / "model.json", json.dumps(model, indent=2) + "\n")
     inform(
-        f"Discrimination: ran {'every method' if encoder else 'the six methods'} afresh{'' if encoder else '; used the stored scores of BERT'}."
+        f"Discrimination: ran {'every method' if encoder else 'the six methods'} "
+        f"afresh{'' if encoder else '; used the stored scores of BERT'}."
     )
     return found

@@ -141,7 +141,10 @@ def _forest(results: Results, gold: str) -> Iterator[Figure]:
         xlim=(-1.05, 1.05), ylim=(len(trials) - 0.4, -0.6), xlabel="ρ, signed so that positive is as expected"
     )
     figure.legend(loc="outside upper center", ncols=2)
-    caption = f"Correlations with {gold} by set, measure and band (lemmas), with 95% bootstrap intervals and permutation tests."
+    caption = (
+        f"Correlations with {gold} by set, measure and band (lemmas), with 95% bootstrap "
+        "intervals and permutation tests."
+    )
     yield Figure(f"figure-forest-{results.golds[gold]}", caption, figure)
 
 
@@ -168,7 +171,10 @@ def _diagnostics(results: Results, gold: str, residuals: pd.DataFrame) -> Iterat
     influence.barh(range(len(top)), top["cooks_distance"], color=series(0)["color"])
     influence.set_yticks(range(len(top)), [short(lemma, 16) for lemma in top["lemma"]], size=7)
     influence.set(xlabel="Cook's distance")
-    caption = f"Residuals of {gold} under the model {model}{f' on {metric} in {name}' * bool(name)}, and its most influential lemmas."
+    caption = (
+        f"Residuals of {gold} under the model "
+        f"{model}{f' on {metric} in {name}' * bool(name)}, and its most influential lemmas."
+    )
     yield Figure(f"figure-diagnostics-{results.golds[gold]}", caption, figure)
 
 

@@ -1,7 +1,7 @@
 """Tables as Markdown, as text for a terminal, and as files."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from textwrap import fill
 
@@ -64,5 +64,6 @@ RENDERERS: dict[str, Callable[[Table], str]] = {
 }
 
 
-def write_table(table: Table, path: AnyPath) -> None:
-    write_text(path, RENDERERS[require_known(Path(path).suffix, RENDERERS, "format")](table))
+def write_tables(tables: Sequence[Table], path: AnyPath) -> None:
+    render = RENDERERS[require_known(Path(path).suffix, RENDERERS, "format")]
+    write_text(path, "\n".join(map(render, tables)))

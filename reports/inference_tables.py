@@ -5,16 +5,14 @@ from dataclasses import replace
 
 import pandas as pd
 
-from clusterability.analysis.ranks import BOOTSTRAPS, MAX_ENUMERATED, PERMUTATIONS
+from clusterability.analysis.ranks import MAX_ENUMERATED, PERMUTATIONS
 from clusterability.data.errors import listing
 
 from .paper_tables import RHO, gap_notes
 from .results import THRESHOLDS, Results
-from .table import Column, Table, intervals, number, numbers, p_column, text
+from .table import BOOTSTRAP, INTERVAL, Column, Table, intervals, number, numbers, p_column, text
 
 _MEASURE = text("substitute_set", "metric")
-_INTERVAL = Column("interval", "95% interval", right=True)
-_BOOTSTRAP = f"Intervals are percentiles of {BOOTSTRAPS:,} bootstrap samples of the lemmas."
 _HOLM = "Holm's adjustment is over all the rows of one gold standard."
 VARIATIONS = {"threshold": "threshold", "bands": "band edge moved", "lemma": "lemma removed"}
 
@@ -25,7 +23,7 @@ def correlations(frame: pd.DataFrame) -> Table:
         *text("band"),
         *numbers(0, "n"),
         replace(RHO, digits=2, stars=""),
-        _INTERVAL,
+        INTERVAL,
         p_column(),
     ]
     columns += [
@@ -36,7 +34,7 @@ def correlations(frame: pd.DataFrame) -> Table:
         f"The first p is the paper's t approximation. The permutation test is exact up to {MAX_ENUMERATED} "
         f"lemmas, and draws {PERMUTATIONS:,} orders above that.",
         _HOLM,
-        _BOOTSTRAP,
+        BOOTSTRAP,
     ]
     caption = "Spearman correlations within bands of k, with their uncertainty"
     return _table("uncertainty", caption, frame, columns, intervals(frame), notes, 3)
@@ -47,12 +45,12 @@ def partial(frame: pd.DataFrame) -> Table:
         *_MEASURE,
         *numbers(0, "n"),
         replace(RHO, digits=2),
-        _INTERVAL,
+        INTERVAL,
         p_column(),
         p_column("p_holm", "Holm p"),
     ]
     caption = "Partial Spearman correlations over all lemmas, controlling for k"
-    return _table("partial", caption, frame, columns, intervals(frame), [_HOLM, _BOOTSTRAP], 2)
+    return _table("partial", caption, frame, columns, intervals(frame), [_HOLM, BOOTSTRAP], 2)
 
 
 def overview(frame: pd.DataFrame) -> Table:
@@ -203,7 +201,8 @@ def _sensitivity(results: Results) -> Table:
             ]
     varied = (frame["variation"] == "threshold").any()
     notes = [
-        "Mean ρ and successes are those of the banded correlations; sig. F counts the models with clust whose "
+        "Mean ρ and successes are those of the banded correlations; sig. F counts the models with "
+        "clust whose "
         "F test has p < 0.05. Each band edge is moved by 1 either way.",
         f"The threshold runs from {THRESHOLDS[0]} to {THRESHOLDS[-1]}."
         if varied

@@ -60,7 +60,8 @@ def replication_tables(results: Results) -> Iterator[Table]:
     columns += [Column(key, key, 3, "absolute difference") for key in ("median", "largest")]
     caption = "Replication of McCarthy, Apidianaki and Erk (2016): how far our figures are from theirs."
     notes = [
-        "The paper's gold standards are unrounded and cover 45 lemmas; its Table 10 prints 40, to two decimals."
+        "The paper's gold standards are unrounded and cover 45 lemmas; its Table 10 prints 40, to "
+        "two decimals."
     ]
     yield Table("replication", caption, frame, columns, shown, notes, stub=2)
     for source, rows, by, figures in (

@@ -36,7 +36,9 @@ def tables(study: AnyPath | Study | None = None, folder: AnyPath = "build/tables
         }
     summary = (
         f"Sets: {listing(dict.fromkeys(name for name, _ in results.aligned.measures))}. Gold standards: "
-        f"{listing(results.golds)}. Graph threshold {results.study.threshold}, seed {results.study.seed}. Tables "
-        "and figures are numbered as in McCarthy, Apidianaki and Erk (2016); numbers with S go beyond that paper."
+        f"{listing(results.golds)}. Graph threshold {results.study.threshold}, seed "
+        f"{results.study.seed}. Tables "
+        "and figures are numbered as in McCarthy, Apidianaki and Erk (2016); numbers with S go "
+        "beyond that paper."
     )
     return write_report(results.study.title, summary, sections, folder)

@@ -8,6 +8,8 @@ from typing import Any
 
 import pandas as pd
 
+from clusterability.analysis.ranks import BOOTSTRAPS
+
 STARS = {0.05: "*", 0.01: "**", 0.001: "***"}
 LEGEND = ", ".join(f"{stars} p < {level}" for level, stars in STARS.items()) + "."
 OPPOSITE = "† Opposite to the expected direction."
@@ -62,6 +64,10 @@ class Column:
             if (key := getattr(self, name))
         }
         return replace(self, group=group, **keys)  # type: ignore[arg-type]
+
+
+INTERVAL = Column("interval", "95% interval", right=True)
+BOOTSTRAP = f"Intervals are percentiles of {BOOTSTRAPS:,} bootstrap samples of the lemmas."
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,73 @@
+"""The `clusterability` command: its list of commands, its notices and its exit status."""
+
+import logging
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any
+
+import typer
+
+from . import analysing, measuring, sentences, studies
+
+_GROUPS: dict[str, list[Callable[..., None]]] = {
+    "Studies": [studies.tables, studies.init, studies.fetch, studies.store],
+    "Clusterability": [measuring.measure, measuring.inspect, measuring.predict],
+    "Analysis": [analysing.correlate, analysing.regress, analysing.gold],
+    "From raw sentences": [sentences.discriminate, sentences.embed, sentences.substitute, sentences.rank],
+    "Experiments": [studies.discrimination, studies.automatic],
+}
+
+
+class _Notices(logging.Handler):
+    """Prints each notice once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._seen: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.show(record.getMessage())
+
+    def show(self, text: str) -> None:
+        if text not in self._seen:
+            self._seen.add(text)
+            print(text, file=sys.stderr)
+
+
+def _reporting(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        from clusterability.data import ClusterabilityError, ClusterabilityWarning
+
+        notices, logger = _Notices(), logging.getLogger("clusterability")
+        logger.setLevel(logging.INFO)
+        logger.addHandler(notices)
+        try:
+            with warnings.catch_warnings(action="always", category=ClusterabilityWarning):
+                warnings.showwarning = lambda message, *_, **__: notices.show(f"Warning: {message}")
+                command(**arguments)
+        except ClusterabilityError as error:
+            print(f"Error: {error}", file=sys.stderr)
+            raise typer.Exit(2) from None
+        finally:
+            logger.removeHandler(notices)
+
+    return run
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command and exit: with 0, or with 2 after a mistake in the input."""
+    app = typer.Typer(
+        help="How cleanly do a word's usages split into senses?",
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+        context_settings={"help_option_names": ["--help", "-h"]},
+    )
+    for group, commands in _GROUPS.items():
+        for command in commands:
+            app.command(rich_help_panel=group)(_reporting(command))
+    app(arguments, prog_name="clusterability")

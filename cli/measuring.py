@@ -1,0 +1,106 @@
+"""Commands that take substitutes or vectors."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from .options import (
+    Cutoffs,
+    Encoding,
+    Jobs,
+    Output,
+    Scheduler,
+    Seed,
+    Sets,
+    Study,
+    Threshold,
+    given,
+    read_sets,
+)
+from .output import check_output, emit
+
+
+def measure(
+    sets: Sets,
+    output: Output = None,
+    metric: Annotated[
+        list[str] | None,
+        Option(
+            "--metric",
+            "--metrics",
+            help="Repeat it, or use commas. Default: VR, SEP, WPR, pF, V, ncs, and SIL for vectors. "
+            "Also: STAB, NULL, AGREE, CON.",
+        ),
+    ] = None,
+    threshold: Threshold = 7,
+    seed: Seed = 0,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Measure each lemma's clusterability."""
+    from clusterability import clustering
+    from clusterability.reports import command_tables
+
+    check_output(output, sets)
+    metrics = [name.strip() for names in metric for name in names.split(",")] if metric else None
+    table = clustering.measure(
+        read_sets(sets, encoding),
+        metrics=metrics,
+        threshold=threshold,
+        seed=seed,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
+    emit(command_tables.measurements(table), output)
+
+
+def inspect(
+    lemma: Annotated[str, Argument(help="Such as post.n.")],
+    sets: Sets,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write a .tex or .md file, or the clusters as .csv.")
+    ] = None,
+    graph: Annotated[
+        Path | None, Option(help="Draw the substitute graph into a .png, .pdf or .svg file.")
+    ] = None,
+    threshold: Threshold = 7,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Show one lemma's usages, components, cliques and measures."""
+    from clusterability.reports.inspection import draw_graph, inspection_tables
+
+    check_output(output, sets)
+    check_output(graph, formats=(".png", ".pdf", ".svg"))
+    sources = read_sets(sets, encoding)
+    tables = inspection_tables(sources, lemma, threshold)
+    if graph:
+        draw_graph(sources, lemma, threshold, graph)
+    if output and output.suffix.lower() == ".csv":
+        tables = [table for table in tables if table.name == "partitions"]
+    emit(tables, output)
+
+
+def predict(
+    source: Annotated[str, Argument(metavar="NAME=FILE", help="New lemmas' substitutes or vectors.")],
+    output: Output = None,
+    study: Study = None,
+    like: Annotated[
+        str | None, Option(help="The study's set to fit on. Default: NAME if it has it, else its first.")
+    ] = None,
+    gold: Annotated[
+        str | None, Option(metavar="NAME", help="The gold standard to predict. Default: Umid.")
+    ] = None,
+    metric: Annotated[str | None, Option(help="Default: SEP, and CON for vectors.")] = None,
+    formula: Annotated[str, Option(help="The model.")] = "gold ~ clust",
+    cutoffs: Cutoffs = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Predict new lemmas' partitionability, and advise how to represent their senses."""
+    from clusterability.reports import advise, command_tables
+
+    check_output(output, [source])
+    ((name, new),) = read_sets([source], encoding).items()
+    options = given(like=like, study=study, gold=gold, metric=metric, cutoffs=cutoffs)
+    emit(command_tables.predictions(advise(new, name=name, formula=formula, **options)), output)

@@ -1,0 +1,68 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+TABLE_FORMATS = (".csv", ".tex", ".md")
+VECTOR_FORMATS = (".npz", ".parquet", ".csv", ".tsv")
+
+Sets = Annotated[
+    list[str], Argument(metavar="NAME=FILE...", help="Substitutes or vectors, each under a name.")
+]
+Usages = Annotated[
+    Path,
+    Argument(help="Senseval or LEXSUB XML, a folder of `uses` files, a table of sentences, or plain text."),
+]
+Output = Annotated[
+    Path | None, Option("--output", "-o", help="Write a .csv, .tex or .md file instead of printing.")
+]
+Folder = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
+Study = Annotated[str | None, Option(help="A study file, its folder, `paper` (the default) or `wssim2`.")]
+Encoding = Annotated[str, Option(help="The encoding of the text files, such as cp1252.")]
+Threshold = Annotated[
+    int, Option(help="Usages are linked if their substitutes differ in fewer words than this.")
+]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds everything random.")]
+Jobs = Annotated[int, Option("--jobs", "-j", help="Processes to use; -1 is one per core.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster (extra `dask`).")]
+Target = Annotated[
+    str | None, Option(help="The word, then its other forms, where the file does not mark it: bank,banks.")
+]
+Model = Annotated[
+    str | None, Option(help="A Hugging Face name or a folder. Default: google-bert/bert-base-uncased.")
+]
+Layer = Annotated[int | None, Option(help="Default: five sixths of the model's depth, so 10 for BERT.")]
+MaxTokens = Annotated[int, Option(help="Contexts are cut to this many word pieces around the target.")]
+Cache = Annotated[
+    Path | None, Option(help="Where finished lemmas are kept. Default: the user's cache folder.")
+]
+Cutoffs = Annotated[
+    tuple[float, float] | None,
+    Option(
+        metavar="LOW HIGH",
+        help="Shares of the fitted lemmas that part the three kinds of advice. Default: thirds.",
+    ),
+]
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The options that the user set; the library keeps the defaults of the others."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def read_sets(arguments: list[str], encoding: str) -> dict[str, Any]:
+    """A bare FILE is named after itself."""
+    from clusterability.data import ClusterabilityError
+    from clusterability.data.sets import read_set
+
+    paths: dict[str, Path] = {}
+    for argument in arguments:
+        name, equals, file = argument.partition("=")
+        if not equals or Path(argument).exists():
+            name, file = Path(argument).stem, argument
+        if not file or name in paths:
+            raise ClusterabilityError(f"'{argument}': give each set as NAME=FILE, with a name of its own.")
+        paths[name] = Path(file).expanduser()
+    return {name: read_set(path, encoding=encoding) for name, path in paths.items()}

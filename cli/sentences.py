@@ -1,0 +1,188 @@
+"""Commands that start from sentences."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from .options import (
+    VECTOR_FORMATS,
+    Cache,
+    Cutoffs,
+    Encoding,
+    Jobs,
+    Layer,
+    MaxTokens,
+    Model,
+    Output,
+    Scheduler,
+    Seed,
+    Target,
+    Usages,
+    given,
+)
+from .output import check_output, emit
+
+
+def _custom(help: str) -> Any:
+    return Option(help=help, rich_help_panel="Changes to the methods")
+
+
+def discriminate(
+    file: Usages,
+    train: Annotated[
+        Path | None, Option(help="Usages to take the features from. Default: FILE's own.")
+    ] = None,
+    key: Annotated[Path | None, Option(help="Sense tags, for scoring only. Default: those in FILE.")] = None,
+    method: Annotated[
+        list[str] | None, Option(help="PB1, PB2, PB3, SC1, SC2, SC3 (the default) or BERT; repeat for more.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help="Write a row per usage (.csv), or the clusters (.tex, .md)."),
+    ] = None,
+    scores: Annotated[Path | None, Option(help="Write the scores against the sense tags.")] = None,
+    confusion: Annotated[bool, Option("--confusion", help="Show clusters against senses.")] = False,
+    write_gold: Annotated[Path | None, Option(help="Write the scores as a gold table.")] = None,
+    write_vectors: Annotated[
+        Path | None, Option(help="Write one method's context vectors, for `measure`.")
+    ] = None,
+    target: Target = None,
+    vectors: Annotated[str | None, _custom("first, second or contextual.")] = None,
+    features: Annotated[str | None, _custom("cooccurrences or bigrams.")] = None,
+    algorithm: Annotated[str | None, _custom("upgma, wpgma, ward, centroid, kmeans or bisections.")] = None,
+    clusters: Annotated[str | None, _custom("A number (7), or pk2, pk3 or silhouette.")] = None,
+    scope: Annotated[int | None, _custom("Words kept on either side of the target (20).")] = None,
+    window: Annotated[int | None, _custom("A pair lies within this many words (5).")] = None,
+    min_count: Annotated[int | None, _custom("How often a pair must be seen (2).")] = None,
+    min_g2: Annotated[float | None, _custom("The log-likelihood that a pair must exceed (3.841).")] = None,
+    stop_words: Annotated[str | None, _custom("english, none, or a file of words.")] = None,
+    dimensions: Annotated[
+        int | None, _custom("Kept by the SVD (a tenth of the columns, at most 300).")
+    ] = None,
+    model: Model = None,
+    layer: Layer = None,
+    seed: Seed = 0,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Split each word's usages into senses, without annotation."""
+    from clusterability import analysis, clustering, data
+    from clusterability.clustering.methods import changed_methods, stop_list
+    from clusterability.reports import command_tables
+
+    check_output(output, [file, train, key])
+    check_output(scores, [file, train, key, output])
+    check_output(write_gold, [file, train, key, output, scores], [".csv"])
+    check_output(write_vectors, [file, train, key, output, scores, write_gold], VECTOR_FORMATS)
+    changes = given(vectors=vectors, features=features, algorithm=algorithm, dimensions=dimensions)
+    changes |= given(scope=scope, window=window, min_count=min_count, min_g2=min_g2)
+    changes |= given(clusters=int(clusters) if clusters and clusters.isdecimal() else clusters)
+    methods = changed_methods(
+        method or [], changes | ({"stop_words": stop_list(stop_words, encoding)} if stop_words else {})
+    )
+    if write_vectors and len(methods) > 1:
+        raise data.ClusterabilityError("--write-vectors takes one method at a time.")
+    usages = data.read_usages(file, target=target, encoding=encoding)
+    training = data.read_usages(train, target=target, encoding=encoding) if train else None
+    tags = data.read_senses(file, key=key, target=target, encoding=encoding)
+    if tags.empty and (scores or confusion or write_gold):
+        raise data.ClusterabilityError(
+            f"{file}: has no sense tags to score against. Give --key, or a `sense` column."
+        )
+    contextual = any(each.vectors == "contextual" for each in methods)
+    if not contextual and (model or layer is not None):
+        raise data.ClusterabilityError("--model and --layer belong to contextual vectors. Add --method BERT.")
+    encoder = clustering.Encoder(**given(model=model, layer=layer)) if contextual else None
+    found = clustering.discriminate(
+        usages, methods, train=training, encoder=encoder, seed=seed, jobs=jobs, scheduler=scheduler
+    )
+    table = command_tables.clusters(
+        found, clustering.describe(usages, found, stop_words=methods[0].stop_words)
+    )
+    scored = analysis.score(found, tags) if len(tags) else None
+    if write_vectors:
+        view = (
+            encoder.vectors(usages)
+            if encoder
+            else clustering.context_vectors(usages, methods[0], train=training, seed=seed)
+        )
+        data.write_vectors(view, write_vectors)
+    emit(table)
+    if output:
+        emit(table, output)
+    if confusion:
+        emit(command_tables.confusions(analysis.confusion(found, tags)))
+    if scored is not None:
+        emit(command_tables.scores(scored), scores)
+        if write_gold:
+            data.write_csv(analysis.scores_as_gold(scored), write_gold)
+
+
+def embed(
+    path: Usages,
+    output: Annotated[Path, Option("--output", "-o", help="A .npz, .parquet, .csv or .tsv file.")],
+    model: Model = None,
+    layer: Layer = None,
+    max_tokens: MaxTokens = 128,
+    target: Target = None,
+    cache: Cache = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Write a contextual vector for the target of each usage (extra `embeddings`)."""
+    from clusterability import clustering, data
+
+    check_output(output, [path], VECTOR_FORMATS)
+    usages = data.read_usages(path, target=target, encoding=encoding)
+    encoder = clustering.Encoder(**given(model=model), layer=layer, max_tokens=max_tokens, cache=cache)
+    data.write_vectors(encoder.vectors(usages), output, about=encoder.about)
+
+
+def substitute(
+    path: Usages,
+    output: Annotated[Path, Option("--output", "-o", help="A .csv file.")],
+    model: Model = None,
+    top: Annotated[int, Option(help="Substitutes per usage.")] = 5,
+    max_tokens: MaxTokens = 128,
+    target: Target = None,
+    cache: Cache = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Write model-generated substitutes for the target of each usage (extra `embeddings`)."""
+    from clusterability import clustering, data
+
+    check_output(output, [path], [".csv"])
+    usages = data.read_usages(path, target=target, encoding=encoding)
+    data.write_csv(
+        clustering.substitute(usages, **given(model=model), top=top, max_tokens=max_tokens, cache=cache),
+        output,
+    )
+
+
+def rank(
+    paths: Annotated[list[Path], Argument(metavar="TEXT...", help="Text files, or folders of .txt files.")],
+    words: Annotated[Path, Option(help="One word per line, with its other forms after commas.")],
+    output: Output = None,
+    sample: Annotated[int, Option(help="Sentences per word.")] = 100,
+    cutoffs: Cutoffs = None,
+    model: Model = None,
+    layer: Layer = None,
+    cache: Cache = None,
+    seed: Seed = 0,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Rank a corpus's words by how cleanly they split into senses (extra `embeddings`)."""
+    from clusterability import clustering, reports
+    from clusterability.data.sampling import read_words
+    from clusterability.reports import command_tables
+
+    check_output(output, [*paths, words])
+    forms = read_words(words, encoding=encoding)
+    encoder = clustering.Encoder(**given(model=model), layer=layer, cache=cache)
+    options = given(
+        size=sample, cutoffs=cutoffs, seed=seed, jobs=jobs, scheduler=scheduler, encoding=encoding
+    )
+    emit(command_tables.predictions(reports.rank(paths, forms, encoder=encoder, **options)), output)
