@@ -9,8 +9,8 @@ import pandas as pd
 
 from clusterability.data.bands import BANDS, Bands, check_bands
 from clusterability.data.errors import count, inform, notify
-from clusterability.data.gold import gold_directions
 from clusterability.data.metrics import metric_direction, metric_order
+from clusterability.data.standards import gold_directions
 
 from .ranks import MAX_ENUMERATED, Array, bootstrap_interval, permutation_p, spearman
 from .trials import KEYS, MIN_LEMMAS, align

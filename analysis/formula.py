@@ -140,7 +140,7 @@ class Formula:
         place: dict[Any, int] = {}
         for factor in (factor for term in written for factor in term.factors):
             place[factor] = min(place.get(factor, factor.origin.start), factor.origin.start)
-        columns = []
+        columns: list[tuple[int, int, int, str]] = []
         for term, subterms in info.term_codings.items():
             for subterm in subterms:
                 # patsy varies a term's first factor fastest.

@@ -16,8 +16,8 @@ from clusterability.data.errors import (
     quietly,
     require_known,
 )
-from clusterability.data.gold import gold_directions
 from clusterability.data.lemmas import split_lemma
+from clusterability.data.standards import gold_directions
 
 from .ols import fit
 from .trials import align

@@ -5,7 +5,7 @@ from math import nan
 
 import pandas as pd
 
-from clusterability.data.gold import gold_directions
+from clusterability.data.standards import gold_directions
 
 from .ranks import spearman
 from .trials import MIN_LEMMAS, align

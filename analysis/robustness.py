@@ -11,8 +11,8 @@ from scipy import stats
 
 from clusterability.data.bands import BANDS, Bands, check_bands
 from clusterability.data.errors import quietly
-from clusterability.data.gold import gold_directions
 from clusterability.data.metrics import metric_direction, metric_order
+from clusterability.data.standards import gold_directions
 from clusterability.data.study import FORMULAS
 
 from .correlation import LEVEL, banded, succeeds
@@ -44,7 +44,7 @@ def sensitivity(
     """
     bands, signs = check_bands(bands), gold_directions(gold, directions)
     rows = []
-    for threshold, table in {None: measurements, **(thresholds or {})}.items():
+    for threshold, table in [(None, measurements), *(thresholds or {}).items()]:
         with quietly():
             cases = _cases(table, gold, formulas, covariates)
         for (name, metric), case in cases.items():

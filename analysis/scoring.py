@@ -55,8 +55,9 @@ def score(clusters: pd.DataFrame, senses: pd.DataFrame, *, test: bool = False) -
     `f_strict` counts all kept clusters instead. `majority` is the score of a single cluster. `test` adds
     `p_value`: a one-sided paired t test of each usage's correctness against the majority sense's.
 
-    >>> cells = [(0, "a", 40), (0, "b", 5), (1, "a", 5), (1, "b", 20), (2, "a", 18), (2, "b", 10), (3, "a", 1), (4, "b", 1)]
-    >>> rows = pd.DataFrame([cell[:2] for cell in cells for _ in range(cell[2])], columns=["cluster", "sense"])
+    >>> sizes = {(0, "a"): 40, (0, "b"): 5, (1, "a"): 5, (1, "b"): 20, (2, "a"): 18, (2, "b"): 10}
+    >>> cells = [cell for cell, size in sizes.items() for _ in range(size)] + [(3, "a"), (4, "b")]
+    >>> rows = pd.DataFrame(cells, columns=["cluster", "sense"])
     >>> rows = rows.assign(lemma="word", method="mine", instance=range(100))
     >>> score(rows, rows)[["f", "f_strict", "majority"]].round(2).values.tolist()
     [[70.59, 60.61, 64.0]]
@@ -80,7 +81,7 @@ def score(clusters: pd.DataFrame, senses: pd.DataFrame, *, test: bool = False) -
 
 
 def confusion(clusters: pd.DataFrame, senses: pd.DataFrame) -> pd.DataFrame:
-    """The confusion tables: `usages` per `lemma`, `method`, `cluster` and `sense`, and the cluster's `given` sense."""
+    """The `usages` per `lemma`, `method`, `cluster` and `sense`, and the sense `given` to the cluster."""
     cells = []
     for key, rows in _tagged(clusters, senses):
         given = _assign(rows)[0]
@@ -92,7 +93,7 @@ def confusion(clusters: pd.DataFrame, senses: pd.DataFrame) -> pd.DataFrame:
 
 
 def scores_as_gold(scores: pd.DataFrame) -> pd.DataFrame:
-    """A gold table with a column `f_METHOD` per method, and `gain_METHOD`: its lead over the majority sense."""
+    """A gold table with `f_METHOD` for each method, and `gain_METHOD`: its lead over the majority sense."""
     wide = scores.assign(gain=scores["f"] - scores["majority"]).pivot(
         index="lemma", columns="method", values=["f", "gain"]
     )

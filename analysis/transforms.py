@@ -57,6 +57,10 @@ class Poly(_Remembering):
         return np.asarray(basis * np.sign(np.diag(triangle)))[:, 1:]
 
 
+def _log(x: Array, base: float = np.e) -> Array:
+    return np.asarray(np.log(x) / np.log(base))
+
+
 def _only(function: Callable[[Array], Array]) -> Callable[[Array], Array]:
     # NumPy would take a second argument as the place for its output.
     return lambda x: function(x)
@@ -64,7 +68,7 @@ def _only(function: Callable[[Array], Array]) -> Callable[[Array], Array]:
 
 STATELESS: dict[str, Callable[..., Array]] = {
     "I": lambda x: x,
-    "log": lambda x, base=np.e: np.log(x) / np.log(base),
+    "log": _log,
     **{name: _only(getattr(np, name)) for name in ("log2", "log10", "log1p", "sqrt", "exp", "abs")},
 }
 STATEFUL = {"scale": Scale, "rank": Rank, "poly": Poly}

@@ -51,7 +51,7 @@ def correlate(
     check_output(output, [measurements, *(gold or [])])
     inputs, *frames = _data(study, measurements, gold, encoding)
     directions = inputs.study.directions | dict.fromkeys(low or [], "low")
-    options = {"directions": directions, "seed": inputs.study.seed} | given(seed=seed)
+    options = given(directions=directions, seed=inputs.study.seed) | given(seed=seed)
     if partial:
         emit(inference_tables.partial(analysis.partial_correlate(*frames, **options)), output)
     else:

@@ -11,12 +11,12 @@ import typer
 
 from . import analysing, measuring, sentences, studies
 
-_GROUPS: dict[str, list[Callable[..., None]]] = {
-    "Studies": [studies.tables, studies.init, studies.fetch, studies.store],
-    "Clusterability": [measuring.measure, measuring.inspect, measuring.predict],
-    "Analysis": [analysing.correlate, analysing.regress, analysing.gold],
-    "From raw sentences": [sentences.discriminate, sentences.embed, sentences.substitute, sentences.rank],
-    "Experiments": [studies.discrimination, studies.automatic],
+_GROUPS: dict[str, Sequence[Callable[..., None]]] = {
+    "Studies": (studies.tables, studies.init, studies.fetch, studies.store),
+    "Clusterability": (measuring.measure, measuring.inspect, measuring.predict),
+    "Analysis": (analysing.correlate, analysing.regress, analysing.gold),
+    "From raw sentences": (sentences.discriminate, sentences.embed, sentences.substitute, sentences.rank),
+    "Experiments": (studies.discrimination, studies.automatic),
 }
 
 

@@ -1,4 +1,4 @@
-"""Partitions of unit vectors that maximise I2: the sum over clusters of the length of their summed vectors."""
+"""Partitions of unit vectors that maximise I2: the summed lengths of the clusters' summed vectors."""
 
 from collections.abc import Iterator
 
@@ -74,7 +74,7 @@ def kmeans(unit: Matrix, k: int, random: np.random.Generator) -> Ints:
 
 def bisections(unit: Matrix, largest: int, random: np.random.Generator) -> Iterator[Ints]:
     """Partitions into 1, 2, ... clusters, each splitting the cluster that gains most; not yet refined."""
-    labels = np.zeros(unit.shape[0], dtype=int)
+    labels: Ints = np.zeros(unit.shape[0], dtype=int)
     splits: dict[int, tuple[float, Ints]] = {}
     yield labels.copy()
     for new in range(1, largest):

@@ -41,7 +41,7 @@ def resumable(
         )
         paths = [folder / f"{sha256(key.encode()).hexdigest()}.npz" for key in keys]
         results = [found for path in paths if (found := _load(path)) is not None]
-        # Batches change the last digits, so a group is always computed whole: a resumed run gives the same bytes.
+        # Batches change the last digits, so a group is computed whole: a resumed run gives equal bytes.
         if len(results) < len(pieces):
             results = np.split(compute(pd.concat(pieces)), np.cumsum([len(rows) for rows in group])[:-1])
             for path, result in zip(paths, results, strict=True):

@@ -51,7 +51,8 @@ def discriminate(
     survives selection has no rows, and a warning says so.
 
     >>> from clusterability import data
-    >>> found = discriminate(data.read_usages(data.PACKAGE / "examples/bank.csv"), [Method("two", clusters=2)])
+    >>> usages = data.read_usages(data.PACKAGE / "examples/bank.csv")
+    >>> found = discriminate(usages, [Method("two", clusters=2)])
     >>> sorted(set(found.cluster))
     [1, 2]
     """

@@ -9,6 +9,7 @@ for each possible split, the same recursion keeps the least width among the tied
 """
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,7 +87,7 @@ def _members(n: int) -> Floats:
 @cache
 def _choices(n: int) -> tuple[Ints, Ints, Ints, Ints]:
     """Every (cluster, rest) choice, grouped by state; where each group starts; each choice's state."""
-    kind = np.uint16 if n > 12 else np.intp  # small tables index faster wide, large ones must be compact
+    kind: Any = np.uint16 if n > 12 else np.intp  # small tables index faster wide, large ones compact
     cluster, rest = np.zeros(1, kind), np.zeros(1, kind)
     clusters, rests = [cluster], [rest]
     for usage in range(n - 1):
@@ -104,7 +105,7 @@ def _choices(n: int) -> tuple[Ints, Ints, Ints, Ints]:
 
 
 def _widths_and_splits(ranks: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
-    """For every subset, the rank of its largest inner distance and of its smallest distance to the outside."""
+    """Each subset's largest inner distance and smallest distance to the outside, as ranks."""
     n = len(ranks)
     far, near = np.zeros((n, 2**n), np.uint8), np.full((n, 2**n), _NEVER)
     for usage in range(n):

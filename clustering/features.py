@@ -1,12 +1,12 @@
 """Context vectors after Purandare and Pedersen (2004), as scikit-learn transformers.
 
-Each takes a usages table, or strings in which the target is marked as `<head>word</head>`.
+Each takes a usages table, or strings in which the target is marked as `<head>word</head>` or `[[word]]`.
 """
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from math import ceil
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,7 @@ from .arrays import Floats, Ints, Matrix
 TARGET = "<target>"  # every form of the target is one word; no token of a text looks like this
 SIGNIFICANT = 3.841  # chi-squared with one degree of freedom at p = 0.05
 
-Contexts = pd.DataFrame | Iterable[str]
+Contexts: TypeAlias = pd.DataFrame | Iterable[str]
 StopWords = str | Collection[str] | None
 
 
@@ -121,7 +121,7 @@ class FirstOrder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     on either side of the target count, once `stop_words` ("english", a list or None) are gone. A pair lies
     within a `window` of that many words, and is selected if seen `min_count` times with G2 above `min_g2`.
 
-    >>> texts = ["river <head>bank</head> mud", "<head>bank</head> loan rate"] * 3 + ["tax form <head>bank</head>"]
+    >>> texts = ["river [[bank]] mud", "[[bank]] loan rate"] * 3 + ["tax form [[bank]]"]
     >>> FirstOrder(min_g2=0).fit(texts).get_feature_names_out().tolist()
     ['loan', 'mud', 'rate', 'river']
     """

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations, groupby
 from math import nan
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ from .view import Undefined, View, substitute_views
 
 MAX_USAGES = 20_000
 
-Source = pd.DataFrame | Vectors
+Source: TypeAlias = pd.DataFrame | Vectors
 Row = tuple[Any, ...]
 
 

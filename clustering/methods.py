@@ -76,7 +76,7 @@ def method_named(method: str | Method) -> Method:
 
 
 def changed_methods(names: Sequence[str], changes: Mapping[str, Any]) -> list[Method]:
-    """The named methods with `changes`. One with other vectors, features or algorithm loses the paper's name."""
+    """The named methods with `changes`. Other vectors, features or algorithm also change the name."""
     methods = []
     for base in map(method_named, [name for given in names for name in given.split(",")] or ["SC3"]):
         method = replace(base, **changes)
@@ -91,6 +91,6 @@ def changed_methods(names: Sequence[str], changes: Mapping[str, Any]) -> list[Me
 
 
 def stop_list(name: str, encoding: str) -> StopWords:
-    """ "english", "none", or a file of words."""
+    """The English list, none, or the words of a file."""
     known = {"english": "english", "none": None}
     return known[name.lower()] if name.lower() in known else tuple(read_text(name, encoding).split())

@@ -82,7 +82,7 @@ def _candidates(model: LanguageModel, usages: pd.DataFrame, max_tokens: int) -> 
         ends = (window.span[0], usage.start), (usage.start, usage.end), (usage.end, window.span[1])
         before, target, after = (usage.context[a:b].replace(tokenizer.mask_token, " ") for a, b in ends)
         inputs.append(dict(tokenizer(before + target + after, before + tokenizer.mask_token + after)))
-    ranked = {}
+    ranked: dict[int, NDArray[Any]] = {}
     for rows, batch in model.batches(inputs):
         masks = batch["input_ids"] == tokenizer.mask_token_id
         # Scoring the vocabulary only at the mask saves a fifth of the work and most of the memory.

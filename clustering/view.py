@@ -71,7 +71,7 @@ class View:
             return self.points
         # Rotating only the distinct points keeps identical usages exactly identical.
         _, first, twin = np.unique([bytes(row) for row in self.points + 0.0], True, True)
-        return np.linalg.qr((self.points[first] - self.points[0]).T, mode="r").T[twin]
+        return np.asarray(np.linalg.qr((self.points[first] - self.points[0]).T, mode="r")).T[twin]
 
     @cached_property
     def distances(self) -> Floats:

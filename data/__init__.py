@@ -3,9 +3,9 @@
 from .corpora import fetch
 from .errors import ClusterabilityError, ClusterabilityWarning
 from .files import PACKAGE, write_csv
-from .gold import read_covariates, read_gold
 from .judgments import read_judgments
 from .measurements import read_measurements
+from .standards import read_covariates, read_gold
 from .study import init_study
 from .substitutes import read_substitutes
 from .usages import read_senses, read_usages

@@ -72,10 +72,11 @@ def sample_usages(
     A lemma keeps the sentences with the lowest seeded hashes: a uniform sample that does not depend on
     the order of lines or files. The kept sentences wait on disk, not in memory.
     """
-    starts, lowest = defaultdict(set), {lemma: [] for lemma in words}  # type: ignore[var-annotated]
+    starts = defaultdict(set)
+    lowest: dict[str, list[int]] = {lemma: [] for lemma in words}
     for lemma, forms in words.items():
-        for first in (word for form in forms for word in tokens(form)[:1]):
-            starts[first].add(lemma)
+        for opening in (word for form in forms for word in tokens(form)[:1]):
+            starts[opening].add(lemma)
     with closing(sqlite3.connect("")) as kept:
         kept.execute("create table usages (lemma, key, context, start, end, primary key (lemma, key))")
         for sentence in _sentences(paths, encoding):

@@ -190,7 +190,7 @@ def _npy_blocks(file: IO[bytes], ids: pd.DataFrame) -> Iterator[Block]:
 def write_vectors(
     vectors: pd.DataFrame | Vectors, path: AnyPath, *, about: Mapping[str, Any] | None = None
 ) -> None:
-    """Write vectors as `.npz`, `.parquet`, `.csv` or `.tsv`. The binary formats also keep `about`, as JSON."""
+    """Write vectors as `.npz`, `.parquet`, `.csv` or `.tsv`. The first two also keep `about`, as JSON."""
     suffix = require_known(Path(path).suffix, WRITTEN, "format for vectors")
     vectors, note = as_vectors(vectors, "The vectors"), json.dumps(about or {})
     with replacing(path) as scratch:

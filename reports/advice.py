@@ -11,11 +11,11 @@ from clusterability.clustering.hierarchy import MAX_TREE
 from clusterability.clustering.measurement import Source, measure
 from clusterability.data.errors import ClusterabilityError, notify, quietly, require_known
 from clusterability.data.files import PACKAGE, AnyPath
-from clusterability.data.gold import gold_directions, read_gold
 from clusterability.data.lemmas import split_lemma
 from clusterability.data.measurements import read_measurements
 from clusterability.data.metrics import AUTOMATIC_METRIC
 from clusterability.data.sampling import Words, sample_usages
+from clusterability.data.standards import gold_directions, read_gold
 from clusterability.data.study import Study, read_study
 
 from .automatic import STORED, VECTORS, stored_models

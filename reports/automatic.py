@@ -20,11 +20,11 @@ from clusterability.clustering.substitution import substitute
 from clusterability.data.corpora import corpus
 from clusterability.data.errors import inform, quietly
 from clusterability.data.files import PACKAGE, AnyPath, read_text, write_csv, write_text
-from clusterability.data.gold import gold_directions, read_gold
 from clusterability.data.judgments import read_judgments
 from clusterability.data.lemmas import rename_lemmas
 from clusterability.data.measurements import read_measurements
 from clusterability.data.metrics import AUTOMATIC_METRIC, metric_direction
+from clusterability.data.standards import gold_directions, read_gold
 from clusterability.data.usages import read_usages
 
 from .document import write_report

@@ -1,4 +1,4 @@
-"""The experiment of Purandare and Pedersen (2004): run afresh where the corpora are at hand, else as stored."""
+"""The experiment of Purandare and Pedersen (2004): afresh with the corpora, else as stored."""
 
 import json
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Tables that go beyond the paper's: uncertainty, model checks, sensitivity and the gold standards' quality."""
+"""Tables beyond the paper's: uncertainty, model checks, sensitivity and the gold standards' quality."""
 
 from collections.abc import Iterator
 from dataclasses import replace

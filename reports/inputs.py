@@ -12,12 +12,12 @@ import pandas as pd
 from clusterability.analysis.agreement import derive_gold, reliability
 from clusterability.data.errors import ClusterabilityError, inform, listing, notify
 from clusterability.data.files import AnyPath, read_text, write_csv, write_text
-from clusterability.data.gold import join_gold, read_covariates, read_gold
 from clusterability.data.judgments import read_judgments
 from clusterability.data.lemmas import rename_lemmas
 from clusterability.data.measurements import read_measurements
 from clusterability.data.sets import read_set
 from clusterability.data.sheet import read_sheet
+from clusterability.data.standards import join_gold, read_covariates, read_gold
 from clusterability.data.study import IN_CORPORA, RawGold, Study, read_study
 
 from .table import slugs

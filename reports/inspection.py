@@ -61,7 +61,9 @@ def partitions(sets: Mapping[str, Source], lemmas: Sequence[str], threshold: int
                 "COMPS" if view.bags else "Ward": [np.flatnonzero(view.partition == c) for c in range(view.k)]
             }
             if view.bags and (cliques := view.graph.cliques) and len(cliques) <= _MAX_LISTED:
-                groups["CLIQUES"] = sorted(map(view.graph.usages, cliques), key=list)
+                groups["CLIQUES"] = sorted(
+                    (view.graph.usages(clique) for clique in cliques), key=lambda ids: ids.tolist()
+                )
             elif view.bags:
                 notify(f"{name}: {lemma} has more than {_MAX_LISTED} cliques, so they are not listed.")
             source = mine[name]
@@ -117,7 +119,8 @@ def draw_graph(sets: Mapping[str, Source], lemma: str, threshold: int, path: Any
             for a, b in twins + ([] if graph.links is None else graph.links.tolist()):
                 network.add_edges_from((i, j) for i in graph.usages([a]) for j in graph.usages([b]) if i != j)
             # Each component is a ring of its own, on a grid.
-            across, places = int(np.ceil(np.sqrt(2 * view.k))), {}
+            across = int(np.ceil(np.sqrt(2 * view.k)))
+            places: dict[int, object] = {}
             for part in range(view.k):
                 centre = (2.8 * (part % across), -2.8 * (part // across))
                 places |= nx.circular_layout(np.flatnonzero(view.partition == part).tolist(), center=centre)

@@ -52,7 +52,7 @@ def _character(sign: str) -> str:
         return _SYMBOLS[sign]
     if sign.isascii():
         return sign if sign.isprintable() else " "
-    base, *marks = unicodedata.normalize("NFD", sign)
+    base, *marks = list(unicodedata.normalize("NFD", sign))
     if marks and (base.isascii() or base in _LETTERS) and base.isalpha() and set(marks) <= set(_ACCENTS):
         code = _character(base)
         for mark in marks:

@@ -12,8 +12,8 @@ from clusterability.analysis.regression import regress
 from clusterability.analysis.robustness import sensitivity
 from clusterability.analysis.trials import Aligned, align
 from clusterability.data.errors import quietly
-from clusterability.data.gold import gold_directions
 from clusterability.data.lemmas import rename_lemmas
+from clusterability.data.standards import gold_directions
 from clusterability.data.study import Study
 
 from .inputs import Inputs

@@ -7,13 +7,14 @@ from clusterability.data.files import AnyPath
 from clusterability.data.study import Study, read_study
 
 from . import figures
-from .document import Sections, write_report
+from .document import Figure, Sections, write_report
 from .drawing import style
 from .inference_tables import further_tables
 from .inputs import Inputs
 from .paper_tables import appendix_tables, main_tables
 from .replication import replication_tables
 from .results import Results
+from .table import Table
 
 
 def tables(study: AnyPath | Study | None = None, folder: AnyPath = "build/tables") -> Path:
@@ -24,11 +25,11 @@ def tables(study: AnyPath | Study | None = None, folder: AnyPath = "build/tables
     results = Results(Inputs(read_study(study)))
     # The models come first: a mistake in a formula should not wait for the rest.
     _ = results.fits
-    paper = [*main_tables(results)]
+    paper: list[Table | Figure] = [*main_tables(results)]
     appendix = [*appendix_tables(results)]
     with quietly(), style():
         sections: Sections = {
-            "Results": [*paper, *figures.component_counts(results)],
+            "Results": paper + list(figures.component_counts(results)),
             "Individual correlations": appendix,
             "Uncertainty and checks": [*further_tables(results)],
             "Figures": [*figures.further_figures(results)],

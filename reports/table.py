@@ -44,7 +44,7 @@ class Column:
         return self.right or self.digits is not None
 
     def cell(self, row: Mapping[str, Any]) -> Cell:
-        value = row.get(self.key)
+        value: Any = row.get(self.key)
         if isinstance(value, str):
             text = " ".join(value.split())
         elif pd.isna(value):
