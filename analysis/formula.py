@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import patsy
+import patsy.builtins
 
 from clusterability.data.errors import ClusterabilityError, listing
 
@@ -23,7 +24,7 @@ Formulas = Iterable[str] | Mapping[str, str]
 _FUNCTIONS = {
     **STATELESS,
     **{name: patsy.stateful_transform(kind) for name, kind in STATEFUL.items()},
-    "factor": lambda x: patsy.C(x),
+    "factor": lambda x: patsy.builtins.C(x),
 }
 _SCOPE: dict[str, Any] = {f"f_{name}": function for name, function in _FUNCTIONS.items()}
 _KEEP_ROWS = patsy.NAAction(NA_types=[])

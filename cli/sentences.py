@@ -35,7 +35,7 @@ def discriminate(
     ] = None,
     key: Annotated[Path | None, Option(help="Sense tags, for scoring only. Default: those in FILE.")] = None,
     method: Annotated[
-        list[str] | None, Option(help="PB1, PB2, PB3, SC1, SC2, SC3 (the default) or BERT; repeat for more.")
+        list[str] | None, Option(help="PB1, PB2, PB3, SC1 (the default), SC2, SC3 or BERT; repeat for more.")
     ] = None,
     output: Annotated[
         Path | None,

@@ -86,8 +86,8 @@ def bisections(unit: Matrix, largest: int, random: np.random.Generator) -> Itera
                 round(criterion(part, halves) - criterion(part, 0 * halves), 6),
                 rows[halves == 1],
             )
-        gain, rows = splits.pop(max(splits, key=lambda cluster: splits[cluster][0]))
+        gain, moved = splits.pop(max(splits, key=lambda cluster: splits[cluster][0]))
         if gain <= 0:
             return
-        labels[rows] = new
+        labels[moved] = new
         yield labels.copy()

@@ -18,7 +18,6 @@ from .arrays import Ints, Matrix, dense
 from .bisections import composites
 from .embedding import Encoder
 from .features import (
-    TARGET,
     NoFeatures,
     StopWords,
     scoped_tokens,
@@ -33,7 +32,7 @@ _LABELS, _CENTRAL = 5, 3
 
 def discriminate(
     usages: pd.DataFrame,
-    methods: Iterable[str | Method] = ("SC3",),
+    methods: Iterable[str | Method] = ("SC1",),
     *,
     train: pd.DataFrame | None = None,
     encoder: Encoder | None = None,
@@ -208,9 +207,8 @@ def _labels(members: pd.DataFrame, stop_words: StopWords) -> list[str]:
     pairs = select_pairs(
         scoped_tokens(members, 20, stop_words), ordered=True, window=5, min_count=2, min_g2=-1
     )
-    form = pd.Series([row.context[row.start : row.end].lower() for row in members.itertuples()]).mode()[0]
     names = pairs.names()
-    return [names[index].replace(TARGET, form) for index in np.argsort(-pairs.g2, kind="stable")[:_LABELS]]
+    return [names[index] for index in np.argsort(-pairs.g2, kind="stable")[:_LABELS]]
 
 
 def _excerpt(usage: Any, reach: int = 70) -> str:

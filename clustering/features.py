@@ -24,7 +24,6 @@ from clusterability.data.words import tokens
 
 from .arrays import Floats, Ints, Matrix
 
-TARGET = "<target>"  # every form of the target is one word; no token of a text looks like this
 SIGNIFICANT = 3.841  # chi-squared with one degree of freedom at p = 0.05
 
 Contexts: TypeAlias = pd.DataFrame | Iterable[str]
@@ -59,7 +58,8 @@ def scoped_tokens(contexts: Contexts, scope: int, stop_words: StopWords) -> list
         before, after = (
             [word for word in tokens(side) if word not in stop] for side in (text[:start], text[end:])
         )
-        kept.append([*before[-scope:], TARGET, *after[:scope]])
+        # No token of a text has brackets. The target is not stemmed either: each of its forms is a word.
+        kept.append([*before[-scope:], f"[{' '.join(tokens(text[start:end]))}]", *after[:scope]])
     return kept
 
 
@@ -143,10 +143,10 @@ class FirstOrder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Select the features. `y` is ignored."""
         pairs = _select(self, contexts)
         if not _ordered(self):
-            target = pairs.words.get_loc(TARGET)
-            near = (pairs.first == target) | (pairs.second == target)
-            other = (pairs.first + pairs.second - target)[near]
-            pairs = Pairs(pairs.words, other, other, pairs.g2[near])
+            target = np.asarray(pairs.words.str.startswith("["))
+            near = np.flatnonzero(target[pairs.first] | target[pairs.second])
+            other, first = np.unique(np.where(target[pairs.first], pairs.second, pairs.first)[near], True)
+            pairs = Pairs(pairs.words, other, other, pairs.g2[near[first]])
         self.pairs_ = _some(pairs, self)
         return self
 

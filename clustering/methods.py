@@ -78,7 +78,7 @@ def method_named(method: str | Method) -> Method:
 def changed_methods(names: Sequence[str], changes: Mapping[str, Any]) -> list[Method]:
     """The named methods with `changes`. Other vectors, features or algorithm also change the name."""
     methods = []
-    for base in map(method_named, [name for given in names for name in given.split(",")] or ["SC3"]):
+    for base in map(method_named, [name for given in names for name in given.split(",")] or ["SC1"]):
         method = replace(base, **changes)
         parts = [
             getattr(method, key)

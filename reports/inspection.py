@@ -7,6 +7,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from clusterability.clustering.arrays import Ints
 from clusterability.clustering.measurement import Source, check_sets, lemma_views, measure
 from clusterability.clustering.view import View
 from clusterability.data.errors import ClusterabilityError, listing, notify, require_known, suggest
@@ -57,7 +58,7 @@ def partitions(sets: Mapping[str, Source], lemmas: Sequence[str], threshold: int
         mine = _only(sets, wanted)
         lemma, views = _views(mine, threshold)
         for name, view in views.items():
-            groups = {
+            groups: dict[str, list[Ints]] = {
                 "COMPS" if view.bags else "Ward": [np.flatnonzero(view.partition == c) for c in range(view.k)]
             }
             if view.bags and (cliques := view.graph.cliques) and len(cliques) <= _MAX_LISTED:

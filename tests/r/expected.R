@@ -1,0 +1,107 @@
+# Writes the values that tests/test_r.py expects. From the repository's root: Rscript tests/r/expected.R
+# It needs only base R. The covariates are arbitrary numbers, with gaps.
+here <- function(name) file.path("tests/r", name)
+save <- function(rows, name) write.csv(do.call(rbind, rows), here(name), row.names = FALSE, na = "")
+
+all <- read.csv("data/stored/measurements.csv")
+all <- all[all$selected == "True" & !is.na(all$value), ]
+gold <- read.csv("data/gold/usim.csv")
+covariates <- read.csv(here("covariates.csv"), check.names = FALSE)
+pick <- function(set, metric, column = "value") {
+  rows <- all[all$substitute_set == set & all$metric == metric, ]
+  rows[[column]][match(gold$lemma, rows$lemma)]
+}
+data <- cbind(gold, covariates[match(gold$lemma, covariates$lemma), -1])
+data <- within(data, {
+  gold <- Umid
+  pos <- sub(".*[.]", "", lemma)
+})
+data$clust <- data$SEP_LEXSUB <- pick("LEXSUB", "SEP")
+data$poly <- pick("LEXSUB", "SEP", "k")
+data$VR_LEXSUB <- pick("LEXSUB", "VR")
+data$VR_CLLS <- pick("CLLS", "VR")
+rownames(data) <- data$lemma
+
+glance <- tidy <- augment <- list()
+for (text in readLines(here("formulas.txt"))) {
+  formula <- as.formula(text)
+  rows <- data[complete.cases(data[all.vars(formula)]), ]
+  fit <- lm(formula, rows)
+  s <- summary(fit)
+  f <- if (is.null(s$fstatistic)) rep(NA, 3) else unname(s$fstatistic)
+  glance[[text]] <- data.frame(
+    formula = text, n = nobs(fit), f = f[1], p_value = pf(f[1], f[2], f[3], lower.tail = FALSE),
+    r_squared = s$r.squared, adj_r_squared = s$adj.r.squared, sigma = s$sigma, aic = AIC(fit), bic = BIC(fit)
+  )
+  x <- model.matrix(fit)
+  bread <- solve(crossprod(x))
+  hc3 <- sqrt(diag(bread %*% crossprod(x * resid(fit) / (1 - hatvalues(fit))) %*% bread))
+  if (any(hatvalues(fit) > 1 - 1e-8)) hc3 <- NA
+  table <- cbind(coef(s), confint(fit), hc3)
+  colnames(table) <- c("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high", "hc3")
+  tidy[[text]] <- data.frame(formula = text, term = rownames(table), table)
+  if (text %in% c("gold ~ poly * clust", "gold ~ clust - 1", "gold ~ clust + log(frequency)")) {
+    left_out <- sapply(seq_len(nrow(rows)), function(i) predict(lm(formula, rows[-i, ]), rows[i, ]))
+    augment[[text]] <- data.frame(
+      formula = text, lemma = rows$lemma, fitted = fitted(fit), residual = resid(fit), leverage = hatvalues(fit),
+      std_residual = rstandard(fit), cooks_distance = cooks.distance(fit), loo_fitted = left_out
+    )
+  }
+}
+save(glance, "glance.csv")
+save(tidy, "tidy.csv")
+save(augment, "augment.csv")
+
+nested <- list(
+  c("gold ~ poly", "gold ~ poly * clust"), c("gold ~ clust", "gold ~ poly(clust, 2) + poly"),
+  c("gold ~ poly", "gold ~ factor(poly)"), c("gold ~ clust", "gold ~ clust + log(frequency)")
+)
+save(lapply(nested, function(pair) {
+  rows <- data[complete.cases(data[all.vars(as.formula(pair[2]))]), ]
+  test <- anova(lm(pair[1], rows), lm(pair[2], rows))[2, ]
+  data.frame(smaller = pair[1], larger = pair[2], n = nrow(rows), df = test$Df, f = test$F, p_value = test[[6]])
+}), "anova.csv")
+
+new <- data.frame(lemma = c("a.n", "b.v", "c.a"), clust = c(0.2, 0.55, 0.9), poly = c(2, 4, 9), pos = c("n", "v", "a"))
+predicting <- c("gold ~ clust", "gold ~ poly * clust", "gold ~ poly(clust, 2) + pos", "gold ~ scale(clust) + log(poly)")
+save(lapply(predicting, function(text) {
+  limits <- predict(lm(text, data), new, interval = "prediction")
+  data.frame(formula = text, new, predicted = limits[, 1], pred_low = limits[, 2], pred_high = limits[, 3])
+}), "predict.csv")
+
+bands <- list(low = c(2, 4.3), mid = c(4.3, 6.6), high = c(6.6, 9))
+measures <- unique(all[c("substitute_set", "metric")])
+banded <- partial <- list()
+for (name in c("Umid", "Uiaa")) {
+  for (i in seq_len(nrow(measures))) {
+    set <- measures$substitute_set[i]
+    metric <- measures$metric[i]
+    d <- na.omit(data.frame(x = pick(set, metric), k = pick(set, metric, "k"), y = gold[[name]]))
+    key <- data.frame(gold = name, substitute_set = set, metric = metric)
+    rho <- cor(resid(lm(rank(x) ~ rank(k), d)), resid(lm(rank(y) ~ rank(k), d)))
+    t <- rho * sqrt((nrow(d) - 3) / (1 - rho^2))
+    partial[[length(partial) + 1]] <- cbind(key, n = nrow(d), rho = rho, p_value = 2 * pt(-abs(t), nrow(d) - 3))
+    for (band in names(bands)) {
+      b <- d[d$k >= bands[[band]][1] & d$k < bands[[band]][2], ]
+      if (nrow(b) < 5) next
+      test <- cor.test(b$x, b$y, method = "spearman", exact = FALSE)
+      exact <- nrow(b) <= 9 && !anyDuplicated(b$x) && !anyDuplicated(b$y)
+      banded[[length(banded) + 1]] <- cbind(
+        key, band = band, n = nrow(b), rho = unname(test$estimate), p_value = test$p.value,
+        p_exact = if (exact) cor.test(b$x, b$y, method = "spearman")$p.value else NA
+      )
+    }
+  }
+}
+holm <- function(rows) {
+  table <- do.call(rbind, rows)
+  list(cbind(table, p_holm = ave(table$p_value, table$gold, FUN = function(p) p.adjust(p, "holm"))))
+}
+save(holm(banded), "correlations.csv")
+save(holm(partial), "partial.csv")
+
+set.seed(1)
+save(lapply(rep(5:9, 3), function(n) {
+  y <- order(order(seq_len(n) + rnorm(n, sd = 2)))
+  data.frame(ranks = paste(y, collapse = " "), p_exact = cor.test(seq_len(n), y, method = "spearman")$p.value)
+}), "exact.csv")

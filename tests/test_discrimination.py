@@ -1,0 +1,210 @@
+from collections import Counter
+from itertools import combinations, permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.cluster import AgglomerativeClustering, KMeans
+from sklearn.metrics import adjusted_rand_score, silhouette_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Normalizer, normalize
+
+from clusterability import analysis, clustering, data
+from clusterability.clustering import Method, algorithms
+from clusterability.clustering.bisections import criterion
+from clusterability.clustering.features import log_likelihood, scoped_tokens, select_pairs
+from clusterability.clustering.methods import PAPER_METHODS
+from clusterability.data import ClusterabilityError, ClusterabilityWarning
+
+
+def g2(both, first, second, total):
+    table = [[both, first - both], [second - both, total - first - second + both]]
+    return stats.chi2_contingency(table, correction=False, lambda_="log-likelihood").statistic
+
+
+def groups(seed, n=36, k=3):
+    truth = np.arange(n) % k
+    return np.random.default_rng(seed).normal(0, 0.15, size=(n, 6)) + np.eye(6)[truth], truth
+
+
+def test_g2():
+    assert log_likelihood(10, 30, 15, 1000) == pytest.approx(g2(10, 30, 15, 1000))
+    assert log_likelihood(3, 3, 7, 50) == pytest.approx(g2(3, 3, 7, 50))
+
+
+@pytest.mark.parametrize("ordered", [True, False])
+def test_selection_against_counting_by_hand(bank, ordered):
+    contexts = scoped_tokens(bank, 20, "english")
+    near = [(c[i], c[j]) for c in contexts for i, j in combinations(range(len(c)), 2) if j - i < 5]
+    seen = {
+        pair: n for pair, n in Counter(p if ordered else tuple(sorted(p)) for p in near).items() if n >= 2
+    }
+
+    def marginal(word, side):
+        return sum(n for pair, n in seen.items() if (pair[side] == word if ordered else word in pair))
+
+    scores = {
+        f"{a} {b}": g2(n, marginal(a, 0), marginal(b, 1), sum(seen.values())) for (a, b), n in seen.items()
+    }
+    pairs = select_pairs(contexts, ordered=ordered, window=5, min_count=2, min_g2=3.841)
+    assert len(pairs.g2) > 5
+    assert dict(zip(pairs.names(), pairs.g2, strict=True)) == pytest.approx(
+        {k: v for k, v in scores.items() if v > 3.841}
+    )
+
+
+def test_scope_counts_after_stop_words_in_any_script_and_nothing_is_stemmed():
+    assert scoped_tokens(["far Река and the [[Banks]] of 银行 far"], 2, ["far", "and", "the"]) == [
+        ["река", "[banks]", "of", "银"]
+    ]
+
+
+def test_second_order_vectors_against_a_dense_svd(bank):
+    contexts = scoped_tokens(bank, 20, "english")
+    pairs = select_pairs(contexts, ordered=False, window=5, min_count=2, min_g2=0)
+    matrix = np.zeros((len(pairs.words),) * 2)
+    matrix[pairs.first, pairs.second] = matrix[pairs.second, pairs.first] = pairs.g2
+    u, s, _ = np.linalg.svd(matrix)
+    rows = {
+        word: row
+        for word, row, used in zip(pairs.words, u * np.sqrt(s), matrix.any(axis=1), strict=True)
+        if used
+    }
+    theirs = np.array(
+        [np.mean([rows[word] for word in context if word in rows], axis=0) for context in contexts]
+    )
+    ours = clustering.SecondOrder(min_g2=0, dimensions=len(rows)).fit_transform(bank)
+    np.testing.assert_allclose(ours @ ours.T, theirs @ theirs.T, atol=1e-6)
+
+
+@pytest.mark.parametrize("transformer", [clustering.FirstOrder(min_g2=0), clustering.SecondOrder()])
+def test_transformers_work_in_a_pipeline(bank, transformer):
+    pipeline = make_pipeline(transformer, Normalizer(), KMeans(2, n_init=1, random_state=0))
+    search = GridSearchCV(
+        pipeline, {f"{pipeline.steps[0][0]}__scope": [10, 20]}, cv=2, error_score="raise"
+    ).fit(bank)
+    assert set(search.predict(bank)) == {0, 1}
+
+
+@pytest.mark.parametrize("clusters", [3, "silhouette", "pk3"])
+@pytest.mark.parametrize("algorithm", algorithms.ALGORITHMS)
+def test_clear_groups_are_found(algorithm, clusters):
+    points, truth = groups(0)
+    assert adjusted_rand_score(truth, algorithms.cluster(points, algorithm, clusters, 0)) == 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_average_link_in_both_spaces(seed):
+    unit = normalize(np.random.default_rng(seed).normal(size=(25, 4)))
+    theirs = AgglomerativeClustering(4, metric="cosine", linkage="average").fit_predict(unit)
+    assert adjusted_rand_score(theirs, algorithms.cluster(unit, "upgma", 4, 0)) == 1
+    labels = np.arange(25)
+    while len(set(labels)) > 4:
+        centres = {label: normalize([unit[labels == label].sum(axis=0)])[0] for label in set(labels)}
+        a, b = max(combinations(centres, 2), key=lambda pair: centres[pair[0]] @ centres[pair[1]])
+        labels[labels == b] = a
+    assert adjusted_rand_score(labels, algorithms.cluster(unit, "centroid", 4, 0)) == 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_single_move_raises_i2_after_refinement(seed):
+    unit = normalize(np.random.default_rng(seed).normal(size=(30, 10)))
+    labels = algorithms.cluster(unit, "bisections", 4, seed)
+    moved = (np.where(np.arange(30) == row, label, labels) for row in range(30) for label in range(4))
+    assert max(criterion(unit, other) for other in moved) <= criterion(unit, labels) + 1e-6
+    assert algorithms.cosine_silhouette(unit, labels) == pytest.approx(
+        silhouette_score(unit, labels, metric="cosine")
+    )
+
+
+def test_pk2_and_pk3_by_hand():
+    cr = dict(enumerate([10, 20, 30, 31, 32, 33, 34, 35], 1))
+    # PK2: 2, 1.5, 1.03, ... with mean 1.24 and sd 0.38. PK3: 1, 1.18, 1, ... with mean 1.03 and sd 0.07.
+    assert (algorithms.predicted_k(cr, "pk2"), algorithms.predicted_k(cr, "pk3")) == (2, 3)
+
+
+def test_zero_vectors_form_one_of_the_clusters():
+    points = np.vstack([groups(0, k=2)[0], np.zeros((5, 6))])
+    assert (
+        adjusted_rand_score([*groups(0, k=2)[1], *[2] * 5], algorithms.cluster(points, "bisections", 3, 0))
+        == 1
+    )
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_scorer_against_trying_every_assignment(seed):
+    random = np.random.default_rng(seed)
+    rows = pd.DataFrame(
+        {
+            "cluster": random.choice(5, 120, p=[0.4, 0.3, 0.2, 0.09, 0.01]),
+            "sense": random.choice(list("abc"), 120),
+        }
+    )
+    rows = rows.assign(lemma="w", method="m", instance=range(120))
+    table = pd.crosstab(rows.cluster, rows.sense)
+    table = table[table.sum(axis=1) >= 2.4].to_numpy()
+    hits, labelled = max(
+        (table[list(way), range(3)].sum(), -table[list(way)].sum())
+        for way in permutations(range(len(table)), 3)
+    )
+    found = analysis.score(rows, rows).iloc[0]
+    precision, strict, recall = hits / -labelled, hits / table.sum(), hits / 120
+    theirs = [precision, recall, stats.hmean([precision, recall]), stats.hmean([strict, recall])]
+    assert found[["precision", "recall", "f", "f_strict"]].tolist() == pytest.approx(100 * np.array(theirs))
+
+
+def test_the_t_test_pairs_each_usages_correctness():
+    rows = pd.DataFrame(
+        {
+            "cluster": list("11112222"),
+            "sense": list("aaaaabbb"),
+            "lemma": "w",
+            "method": "m",
+            "instance": range(8),
+        }
+    )
+    theirs = stats.ttest_rel([1, 1, 1, 1, 0, 1, 1, 1], [1, 1, 1, 1, 1, 0, 0, 0], alternative="greater").pvalue
+    assert analysis.score(rows, rows, test=True).p_value.item() == pytest.approx(theirs)
+
+
+def test_sense_tags_never_reach_the_clusters(run, write):
+    table = pd.read_csv(data.PACKAGE / "examples/bank.csv")
+    tags = {"true": table.sense, "wrong": np.arange(40) // 7, "none": None}
+    methods = ["--method", ",".join(PAPER_METHODS), "--min-g2", 0.5]
+    for name, senses in tags.items():
+        run(
+            "discriminate",
+            write("in.csv", table.assign(sense=senses).to_csv()),
+            *methods,
+            "-o",
+            out := write(f"{name}.csv", ""),
+        )
+        assert out.read_text() == out.with_name("true.csv").read_text()
+    assert set(pd.read_csv(out).method) == set(PAPER_METHODS)
+
+
+def test_a_word_without_features_spares_the_others(bank):
+    usages = pd.concat([bank, bank.head(1).assign(lemma="lone")])
+    with pytest.warns(ClusterabilityWarning, match="lone with SC1: no feature survives"):
+        assert set(clustering.discriminate(usages, ["SC1"]).lemma) == {"bank.n"}
+
+
+def test_fewer_usages_than_clusters(bank):
+    with pytest.warns(ClusterabilityWarning, match="Fewer usages than clusters"):
+        assert clustering.discriminate(bank.head(2), ["SC1"], train=bank).cluster.tolist() == [1, 2]
+
+
+def test_average_link_refuses_too_many_usages_and_names_what_scales(bank):
+    many = bank.sample(10_001, replace=True, random_state=0).assign(instance=range(10_001))
+    with pytest.raises(ClusterabilityError, match="at most 10,000. Repeated bisections scale"):
+        clustering.discriminate(many, ["PB1"])
+
+
+def test_labels_and_central_contexts(bank):
+    found = clustering.discriminate(bank, [Method("two", clusters=2)])
+    first, second = clustering.describe(bank, found).itertuples()
+    assert set(first.discriminating) == set(first.descriptive) - set(second.descriptive) != set()
+    best = found[found.cluster == 1].merge(bank).nlargest(1, "centrality").context.item()
+    assert first.central[0].replace("[", "").replace("]", "") == best

@@ -1,0 +1,116 @@
+"""With a small real model."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from clusterability import analysis, clustering, data
+from clusterability.data import ClusterabilityError, ClusterabilityWarning
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("small_model")]
+BANK = data.PACKAGE / "examples/bank.csv"
+MASKED = "distilbert/distilbert-base-uncased"
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr("clusterability.clustering.cache.cache_folder", lambda: tmp_path / "cache")
+
+
+def numbers(vectors):
+    return vectors.drop(columns=["lemma", "instance"]).to_numpy()
+
+
+def usage(before, word, after):
+    row = {"lemma": word, "instance": 1, "context": before + word + after}
+    return pd.DataFrame([row | {"start": len(before), "end": len(before + word)}])
+
+
+@pytest.mark.parametrize("layer", [0, 4, 6])
+def test_vectors_equal_a_plain_forward_pass(small_model, bank, layer):
+    from transformers import AutoModel, AutoTokenizer
+
+    tokenizer, model = (
+        AutoTokenizer.from_pretrained(small_model),
+        AutoModel.from_pretrained(small_model).eval(),
+    )
+    usages, theirs = pd.concat([bank.head(8), usage("An ", "unclusterable", " word.")]), []
+    for row in usages.itertuples():
+        encoded = tokenizer(row.context, return_tensors="pt")
+        pieces = sorted({encoded.char_to_token(place) for place in range(row.start, row.end)})
+        theirs.append(
+            model(**encoded, output_hidden_states=True).hidden_states[layer][0, pieces].mean(0).detach()
+        )
+    assert len(pieces) > 1
+    np.testing.assert_allclose(
+        numbers(clustering.embed(usages, small_model, layer=layer)), np.stack(theirs), atol=1e-4
+    )
+
+
+def test_a_long_context_is_cut_around_the_target(small_model):
+    long, short = (
+        clustering.embed(usage("one " * n, "bank", " two" * n), small_model, max_tokens=13) for n in (900, 5)
+    )
+    np.testing.assert_allclose(numbers(long), numbers(short), atol=1e-5)
+
+
+def test_the_cache_resumes_and_survives_damage(small_model, bank, tmp_path, monkeypatch):
+    first = clustering.embed(bank, small_model)
+    with monkeypatch.context() as patch:
+        patch.setattr(clustering.Encoder, "_compute", None)
+        assert clustering.embed(bank.iloc[::-1], small_model).equals(first)
+    (path,) = (tmp_path / "cache").rglob("*.npz")
+    path.write_bytes(path.read_bytes()[:200])
+    with pytest.warns(ClusterabilityWarning, match="damaged"):
+        assert clustering.embed(bank, small_model).equals(first)
+    assert not clustering.embed(bank, small_model, layer=2).equals(first)
+
+
+def test_a_folder_works_but_pickled_weights_and_missing_heads_are_refused(small_model, bank, tmp_path):
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
+    folder, model = tmp_path / "model", AutoModel.from_pretrained(small_model)
+    model.save_pretrained(folder)
+    AutoTokenizer.from_pretrained(small_model).save_pretrained(folder)
+    assert clustering.embed(bank, str(folder)).equals(clustering.embed(bank, small_model))
+    with pytest.raises(ClusterabilityError, match="no masked language model"):
+        clustering.substitute(bank, str(folder))
+    (folder / "model.safetensors").unlink()
+    torch.save(model.state_dict(), folder / "pytorch_model.bin")
+    with pytest.raises(ClusterabilityError, match="cannot be loaded"):
+        clustering.embed(bank, str(folder))
+
+
+def test_contextual_vectors_find_the_two_banks(small_model, bank):
+    found = clustering.discriminate(bank, ["BERT"], encoder=clustering.Encoder(small_model))
+    assert analysis.score(found, data.read_senses(BANK)).f.item() == 100
+
+
+def test_from_sentences_to_measurements(run, small_model):
+    run("embed", BANK, "--model", small_model, "-o", "v.npz")
+    run("substitute", BANK, "--model", MASKED, "-o", "s.csv")
+    substitutes = pd.read_csv("s.csv")
+    assert substitutes.source.str.startswith("model-generated").all()
+    assert (substitutes.groupby("instance").size() == 5).all() and not {"bank", "banks"} & set(
+        substitutes.substitute
+    )
+    run("measure", "V=v.npz", "S=s.csv", "-o", "m.csv")
+    table = pd.read_csv("m.csv").query("selected").set_index(["substitute_set", "metric"])
+    assert table.k["V", "SIL"] == 2 and table.n["V+S", "pF"] == 40
+    run("predict", "V=v.npz", "-o", "p.csv")
+    assert pd.read_csv("p.csv").metric.item() == "CON"
+
+
+def test_from_a_corpus_to_a_ranking(run, write, small_model, bank):
+    corpus, words = (
+        write("corpus.txt", " ".join(bank.context)),
+        write("words.txt", "water\nbank, banks\nzebra\n"),
+    )
+    notices = run("rank", corpus, "--words", words, "--model", small_model, "--sample", 30, "-o", "r.csv").err
+    ranking = pd.read_csv("r.csv")
+    assert ranking[["lemma", "n"]].values.tolist() == [
+        ["bank", 30],
+        ["water", bank.context.str.contains("water").sum()],
+    ]
+    assert "zebra" in notices and "rely on the order" in notices and ranking.advice.notna().all()

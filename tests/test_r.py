@@ -1,0 +1,98 @@
+"""Our numbers against R's, which tests/r/expected.R wrote."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from clusterability import analysis, data
+from clusterability.analysis.ranks import permutation_p
+
+R = Path(__file__).parent / "r"
+FORMULAS = (R / "formulas.txt").read_text().splitlines()
+
+
+def expected(name, formula=None):
+    table = pd.read_csv(R / f"{name}.csv")
+    return table if formula is None else table[table.formula == formula].drop(columns="formula")
+
+
+def agree(ours, theirs):
+    for column in theirs.select_dtypes("number"):
+        np.testing.assert_allclose(ours[column].astype(float), theirs[column], 1e-8, 1e-12, err_msg=column)
+
+
+@pytest.fixture(scope="module")
+def regress(stored, usim):
+    # R's `clust` is LEXSUB's SEP. The other measures are covariates here, under their names as measures.
+    table = stored[stored.selected & (stored.substitute_set == "LEXSUB") & (stored.metric == "SEP")]
+    others = stored[stored.selected & (stored.metric == "VR")].pivot(index="lemma", columns="substitute_set")
+    covariates = data.read_covariates(R / "covariates.csv").join(
+        others["value"].add_prefix("VR_"), on="lemma"
+    )
+    covariates = covariates.merge(usim[["lemma", "Uiaa"]])
+    return lambda *formulas, **options: analysis.regress(
+        table, usim[["lemma", "Umid"]], formulas, covariates=covariates, **options
+    )
+
+
+@pytest.mark.parametrize("formula", FORMULAS)
+def test_lm_summary_aic_and_bic(regress, formula):
+    fits, terms = regress(formula), expected("tidy", formula)
+    agree(fits.glance(), expected("glance", formula))
+    assert fits.tidy().term.str.replace(" ", "").tolist() == terms.term.str.replace(" ", "").tolist()
+    agree(fits.tidy(), terms.drop(columns="hc3"))
+    np.testing.assert_allclose(regress(formula, hc3=True).tidy().std_error, terms.hc3, 1e-8)
+
+
+def test_measures_by_name(stored, usim):
+    formula = "Umid ~ SEP_LEXSUB + VR_CLLS + pos"
+    agree(analysis.regress(stored, usim, [formula]).glance(), expected("glance", formula))
+
+
+@pytest.mark.parametrize("formula", expected("augment").formula.unique())
+def test_influence_and_leaving_one_out(regress, formula):
+    fits, theirs = regress(formula), expected("augment", formula).sort_values("lemma")
+    agree(fits.augment(), theirs)
+    observed = (theirs.fitted + theirs.residual).to_numpy()
+    press = ((observed - theirs.loo_fitted) ** 2).sum()
+    assert fits.glance().loo_r_squared.item() == pytest.approx(1 - press / (len(observed) * observed.var()))
+
+
+@pytest.mark.parametrize("row", range(4))
+def test_anova(regress, row):
+    theirs = expected("anova").iloc[[row]]
+    agree(regress(theirs.smaller.item(), theirs.larger.item()).anova(), theirs)
+
+
+@pytest.mark.parametrize("formula", expected("predict").formula.unique())
+def test_predict(stored, usim, formula):
+    theirs = expected("predict", formula)
+    new = theirs.rename(columns={"clust": "value", "poly": "k"})[["lemma", "value", "k"]]
+    ours = analysis.predict(new.assign(metric="SEP", selected=True, n=10), stored, usim, formula=formula)
+    agree(ours.sort_values("lemma"), theirs[["predicted", "pred_low", "pred_high"]])
+
+
+def test_cor_test(stored, usim):
+    keys = ["gold", "substitute_set", "metric", "band"]
+    ours, theirs = (
+        t.sort_values(keys, ignore_index=True)
+        for t in (analysis.correlate(stored, usim), expected("correlations"))
+    )
+    assert ours[keys].equals(theirs[keys])
+    agree(ours, theirs.drop(columns="p_exact"))
+    exact = theirs.p_exact.notna()
+    assert exact.any()
+    np.testing.assert_allclose(ours.p_permutation[exact], theirs.p_exact[exact], 1e-8)
+
+
+def test_partial_correlations(stored, usim):
+    keys = ["gold", "substitute_set", "metric"]
+    agree(analysis.partial_correlate(stored, usim).sort_values(keys), expected("partial").sort_values(keys))
+
+
+def test_exact_p_values():
+    for ranks, p_value in expected("exact").to_numpy():
+        y = np.array(ranks.split(), dtype=float)
+        assert permutation_p(np.arange(len(y)), y, seed=0) == pytest.approx(p_value, rel=1e-8)

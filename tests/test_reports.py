@@ -1,0 +1,180 @@
+import re
+import subprocess
+
+import pandas as pd
+import pytest
+
+from clusterability import data, reports
+from clusterability.data import ClusterabilityError
+from clusterability.data.study import read_study
+from clusterability.reports import formats, latex
+from clusterability.reports.document import write_report
+from clusterability.reports.table import Column, Table, text
+
+AWKWARD = [
+    "a_b%c&d#e\\f",
+    "[x]",
+    "*star",
+    "$x^2$~{}",
+    "café ñ ø ß ő",
+    "ρ<α",
+    "a|b",
+    "=1+1",
+    "银行",
+    "--",
+    '"q"',
+]
+
+
+def compiled(folder):
+    result = subprocess.run(
+        ["pdflatex", "-interaction=batchmode", "-halt-on-error", "report.tex"],
+        cwd=folder,
+        capture_output=True,
+    )
+    log = (folder / "report.log").read_text("latin-1")
+    assert result.returncode == 0, log[-2_000:]
+    return re.findall(r".*(?:Overfull|too large|Missing character).*", log)
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    """The paper's study without corpora, with a dropped-in gold standard and more formulas."""
+    study = data.init_study(tmp_path_factory.mktemp("study"))
+    more = '"gold ~ poly * clust", "gold ~ log(clust) + poly", "mine & yours = Umid ~ SEP_LEXSUB + VR_CLLS + pos",'
+    study.write_text(study.read_text().replace('"gold ~ poly * clust",', more))
+    usim = data.read_gold(study.parent / "gold/usim.csv").head(30)
+    extra = pd.DataFrame({"Lemma": usim.lemma.str.upper(), "IAA (round_2) 100%": usim.Uiaa**2, "flat": 1})
+    extra.to_csv(study.parent / "gold/extra.csv", sep=";", decimal=",")
+    return reports.tables(study, study.parent / "out")
+
+
+def test_every_table_comes_in_three_formats_and_is_gathered(report):
+    names = re.findall(r"\\input\{(.*?)\}", (report / "report.tex").read_text())
+    numbered = [name.partition("-")[0] for name in names if re.match(r"table|figure\d", name)]
+    assert numbered == [
+        *(f"table{n:02}" for n in (6, 7, 8, 9, 10, 12)),
+        "figure2",
+        *(f"tableA{n}" for n in range(1, 6)),
+    ]
+    for name in names:
+        suffixes = {".tex", ".pdf", ".png"} if name.startswith("figure") else {".tex", ".md", ".csv"}
+        assert {path.suffix for path in report.glob(f"{name}.*")} == suffixes
+
+
+def test_new_formulas_and_gold_standards_reach_the_latex(report):
+    umid = (report / "table08-regression-Umid.tex").read_text()
+    assert "log(clust)" in umid and r"mine \& yours" in umid
+    assert r"IAA (round\_2) 100\%" in (report / "regression-IAA-round-2-100.tex").read_text()
+    assert set(pd.read_csv(report / "table07-correlations.csv").gold) == {
+        "Umid",
+        "Uiaa",
+        "IAA (round_2) 100%",
+    }
+
+
+def test_captions_say_how_many_lemmas_are_used(report):
+    captions = [path.read_text().partition("\n")[0] for path in report.glob("table0[789]*.md")]
+    assert len(captions) == 3 and all("40 of 45 lemmas are used" in caption for caption in captions)
+
+
+def test_figure_2_counts_the_papers_45_lemmas(stored):
+    from clusterability.reports.figures import component_counts
+    from clusterability.reports.inputs import Inputs
+    from clusterability.reports.results import Results
+
+    (figure,) = component_counts(Results(Inputs(read_study())))
+    assert [sum(bar.get_height() for bar in bars) for bars in figure.drawing.axes[0].containers] == [45, 45]
+
+
+def test_the_report_compiles_within_the_page(report, pdflatex):
+    assert compiled(report) == []
+
+
+def test_users_text_compiles_in_wide_and_long_tables(tmp_path, pdflatex):
+    frame = pd.DataFrame({"name": [*AWKWARD, "w" * 200] * 8} | {word * 2: -0.001 for word in AWKWARD})
+    columns = [*text("name"), *(Column(name, name, 2, group=name * 2) for name in frame.columns[1:])]
+    table = Table("awkward", " ".join(AWKWARD), frame, columns, notes=AWKWARD)
+    assert compiled(write_report(AWKWARD[0], AWKWARD[3], {AWKWARD[0]: [table]}, tmp_path)) == []
+
+
+def test_cells():
+    frame = pd.DataFrame(
+        {"name": ["a|b", "*c_"], "x": [-24.9, -0.001], "p": [0.004, 0.5], "best": [True, False]}
+    )
+    table = Table("t", "Caption.", frame, [*text("name"), Column("x", "x", 2, stars="p", bold="best")])
+    rows = [
+        [cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]]
+        for line in formats.markdown(table).splitlines()[4:6]
+    ]
+    assert rows == [[r"a\|b", r"**−24.90**\*\*"], [r"\*c\_", "0.00"]]
+    assert r"\ensuremath{-}24.90} & $^{**}$" in latex.render(table)
+    assert "** p < 0.01" in table.footnote()
+
+
+def test_a_failed_run_leaves_the_earlier_files_and_a_good_one_clears_its_own(tmp_path):
+    def table(name, value):
+        return Table(name, "", pd.DataFrame({"x": [value]}), [Column("x", "x", 1)])
+
+    (tmp_path / "mine.tex").write_text("kept")
+    write_report("", "", {"s": [table("old", 1)]}, tmp_path)
+    before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(TypeError):
+        write_report("", "", {"s": [table("old", 2), table("bad", object())]}, tmp_path)
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
+    write_report("", "", {"s": [table("new", 1)]}, tmp_path)
+    assert {path.stem for path in tmp_path.glob("[!.]*")} == {"mine", "new", "report"}
+
+
+def test_with_the_substitutes_at_hand(with_corpora, write, tmp_path):
+    """Table 11 and the threshold's sensitivity appear, and a second run gives the same bytes."""
+    write("gold/g.csv", data.read_gold(data.PACKAGE / "gold/usim.csv")[["lemma", "Umid"]].to_csv())
+    study = write(
+        "study.toml", 'sets = { L = "corpora:lexsub/lst_all.gold" }\nmetrics = "SEP"\nexamples = "fire.v"\n'
+    )
+    first, second = (reports.tables(study, tmp_path / name) for name in "ab")
+    assert len(pd.read_csv(first / "table11-components.csv")) == 2
+    varied = (
+        pd.read_csv(first / "sensitivity.csv")
+        .query("variation in ['none', 'threshold']")
+        .set_index("setting")
+    )
+    assert len(varied) == 10 and varied.rho["7"] == varied.rho.iloc[0] != varied.rho["4"]
+    assert [
+        path.name for path in first.iterdir() if path.read_bytes() != (second / path.name).read_bytes()
+    ] == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("threshold = 7", "treshold = 7", "unknown key 'treshold'. Did you mean 'threshold'"),
+        ("threshold = 7", 'threshold = "7"', "must be a whole number"),
+        ("threshold = 7", "threshold = 8", "stored measurements do not cover threshold 8"),
+        ("threshold = 7", "threshold = ", r"line \d+"),
+        ('"ncs"]', '"nsc"]', "Did you mean 'ncs'"),
+        ("[4.3, 6.6]", "[4, 6.6]", "no overlap"),
+    ],
+)
+def test_mistakes_in_a_study(tmp_path, old, new, message):
+    study = data.init_study(tmp_path)
+    study.write_text(study.read_text().replace(old, new))
+    with pytest.raises(ClusterabilityError, match=f"study.toml.*{message}"):
+        reports.tables(study, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_raw_usim_ratings_in_a_study_give_all_45_lemmas(run, write, tmp_path):
+    study = data.init_study(tmp_path)
+    (tmp_path / "gold/usim.csv").unlink()
+    lemmas = [*read_study().sample, "outside.n"]
+    rows = (
+        f"1,{pair},{1 + (pair * who + i) % 7 % 5},{who},{lemma}\n"
+        for i, lemma in enumerate(lemmas)
+        for pair in range(2, 8)
+        for who in (1, 2, 3)
+    )
+    write("usim-round1.csv", "lexsub_id1,lexsub_id2,judgment,user_id,lemma\n" + "".join(rows))
+    study.write_text(study.read_text().replace("# judgments", "judgments").replace(', "usim-round2.csv"', ""))
+    run("regress", "--study", study, "-o", "fits.csv")
+    assert set(pd.read_csv("fits.csv").query("metric == 'V'").n) == {45}

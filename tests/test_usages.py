@@ -1,0 +1,111 @@
+import pandas as pd
+import pytest
+
+from clusterability import data
+from clusterability.data import ClusterabilityError, ClusterabilityWarning
+from clusterability.data.sampling import read_words, sample_usages
+
+XML = """<?xml version="1.0" encoding="iso-8859-1"?>
+<corpus><lexelt item="bar.n">
+<instance id="bar.1"><answer senseid="pub"/><answer senseid="P"/>
+<context>A &bquo;café&equo; & <head>bar</head>stood there.</context></instance>
+<instance id="bar.2"><context><wf pos="JJ">iron</wf><head><wf pos="NNS">bars</wf></head><wf>bend</wf></context></instance>
+<instance id="bar.3"><context>No target.</context></instance>
+</lexelt></corpus>""".encode("latin-1")
+
+
+def marked(usages):
+    return [
+        f"{u.context[: u.start]}[{u.context[u.start : u.end]}]{u.context[u.end :]}"
+        for u in usages.itertuples()
+    ]
+
+
+def test_senseval_xml_as_it_is_found(write):
+    with pytest.warns(ClusterabilityWarning, match="1 usage without a sound target.*line 6"):
+        usages = data.read_usages(path := write("x.xml", XML))
+    assert marked(usages) == ["A “café” & [bar] stood there.", "iron [bars] bend"]
+    assert data.read_senses(path).values.tolist() == [["bar.n", "bar.1", "pub"]]
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        "bar bar.2 rod rod P\r\nbar bar.9 rod\r\n",
+        '<instance id="bar.2"/> <sense id="rod"/>\n<instance id="bar.9"/> <sense id="rod"/>\n',
+        "Instance;Sense\nbar.2;rod\nbar.9;rod\n",
+    ],
+)
+def test_keys(write, key):
+    with pytest.warns(ClusterabilityWarning, match="1 unknown instance"):
+        assert data.read_senses(write("x.xml", XML), key=write("key", key)).values.tolist() == [
+            ["bar.n", "bar.2", "rod"]
+        ]
+
+
+def test_external_entities_are_never_resolved(write):
+    secret = write("secret.txt", "SECRET")
+    doctype = f'<!DOCTYPE corpus [<!ENTITY x SYSTEM "{secret.as_uri()}">]><corpus>'.encode()
+    usages = data.read_usages(write("x.xml", XML.replace(b"<corpus>", doctype).replace(b"there", b"&x;")))
+    assert marked(usages)[0] == "A “café” & [bar] stood ."
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "target"),
+    [
+        ("x.csv", "lemma,sentence\nbank,The <head>Banks</head> shut.\n", None),
+        ("x.csv", "lemma,context\nbank,The [[Banks]] shut.\n", None),
+        ("x.csv", "Lemma;Target;Text\nbank;banks;The Banks shut.\n", None),
+        ("x.csv", "lemma,context,start,end\nbank,The Banks shut.,4,9\n", None),
+        (
+            "uses.tsv",
+            "lemma\tidentifier\tcontext\tindexes_target_token\nbank\t1\tThe Banks shut.\t4:9\n",
+            None,
+        ),
+        ("x.txt", "The Banks shut.\n\nA banker came.\n", "bank,banks"),
+    ],
+)
+def test_tables_and_plain_text(write, name, content, target):
+    usages = data.read_usages(write(name, content), target=target)
+    assert (marked(usages), usages.lemma.item()) == (["The [Banks] shut."], "bank")
+
+
+@pytest.mark.parametrize(
+    ("span", "message"), [("4,99", "outside its sentence"), ("9,13", "on 'shut', the wrong word")]
+)
+def test_a_bad_span_is_named_and_the_rest_is_kept(write, span, message):
+    with pytest.warns(ClusterabilityWarning, match=f"line 3: .*{message}"):
+        usages = data.read_usages(
+            write("x.csv", f"lemma,context,start,end\nbank,A bank.,2,6\nbank,The bank shut,{span}\n")
+        )
+    assert len(usages) == 1
+
+
+def test_the_corpora_are_read_whole(corpora):
+    assert len(data.read_usages(corpora / "line-hard-serve/line.pos")) == 4_146
+    rows = sum(
+        len(path.read_text("utf-8").rstrip("\n").split("\n")) - 1
+        for path in (corpora / "dwug_en").rglob("uses.*")
+    )
+    assert len(data.read_usages(corpora / "dwug_en")) == rows
+    keys = ("eng-lex-sample.key", "Senseval2.key")
+    first, second = (
+        data.read_senses(corpora / "senseval2/eng-lex-sample.evaluation.xml", key=corpora / "senseval2" / key)
+        for key in keys
+    )
+    assert first.equals(second)
+
+
+def test_sampling_ignores_order_and_names_absent_words(write):
+    sentences = [f"Ship {number} passed the banks. Nothing else." for number in range(50)]
+    words = read_words(write("words.txt", "bank.n, banks\n\nzebra\n"))
+
+    def sample(lines, seed=0):
+        return pd.concat(sample_usages([write("text.txt", "\n".join(lines))], words, size=10, seed=seed))
+
+    with pytest.warns(ClusterabilityWarning, match="absent from the corpus.*zebra"):
+        found = sample(sentences)
+    assert len(found) == 10 and all(text.endswith("the [banks].") for text in marked(found))
+    assert found.equals(sample(sentences[::-1] * 2)) and not found.equals(sample(sentences, seed=1))
+    with pytest.raises(ClusterabilityError, match="No listed word"):
+        sample(["Nothing."])

@@ -1,0 +1,42 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from clusterability import data
+from clusterability.data import ClusterabilityError
+
+ROWS = np.random.default_rng(0).normal(size=(4, 3))
+IDS = {"lemma": ["a", "a", "b", "b"], "instance": ["1", "2", "1", "2"]}
+FRAME = pd.DataFrame(IDS).join(pd.DataFrame(ROWS).add_prefix("v"))
+
+
+@pytest.mark.parametrize("suffix", [".npz", ".parquet", ".csv", ".tsv"])
+def test_round_trip(tmp_path, suffix):
+    data.write_vectors(FRAME.iloc[::-1], path := tmp_path / f"v{suffix}")
+    pd.testing.assert_frame_equal(data.read_vectors(path), FRAME, check_exact=True)
+
+
+def test_users_own_layouts(tmp_path):
+    np.savez(tmp_path / "per-lemma.npz", b=ROWS[2:], a=ROWS[:2])
+    np.savez_compressed(
+        tmp_path / "one.npz", lemmas=IDS["lemma"], instances=[1, 2, 1, 2], X=np.asfortranarray(ROWS)
+    )
+    pd.DataFrame({"embedding": list(ROWS), **IDS}).to_parquet(tmp_path / "lists.parquet")
+    FRAME[["v0", "instance", "v1", "lemma", "v2"]].to_csv(tmp_path / "any-order.csv")
+    for path in tmp_path.iterdir():
+        pd.testing.assert_frame_equal(data.read_vectors(path), FRAME, obj=path.name)
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [
+        ({"a": ROWS, "b": ROWS[:, :2]}, "mixed sizes"),
+        ({"a": ROWS * [[1], [np.nan], [1], [1]]}, "a 2 has NaN"),
+        ({**IDS, "vectors": np.array([[1], [1, 2], [1], [1]], dtype=object)}, "pickles"),
+        ({**IDS, "instance": [1, 1, 1, 2], "vectors": ROWS}, "two vectors"),
+    ],
+)
+def test_bad_vectors(tmp_path, arrays, message):
+    np.savez(path := tmp_path / "v.npz", **arrays)
+    with pytest.raises(ClusterabilityError, match=message):
+        data.read_vectors(path)
