@@ -198,7 +198,7 @@ def test_fewer_usages_than_clusters(bank):
 
 def test_average_link_refuses_too_many_usages_and_names_what_scales(bank):
     many = bank.sample(10_001, replace=True, random_state=0).assign(instance=range(10_001))
-    with pytest.raises(ClusterabilityError, match="at most 10,000. Repeated bisections scale"):
+    with pytest.raises(ClusterabilityError, match=r"at most 10,000\. Repeated bisections scale"):
         clustering.discriminate(many, ["PB1"])
 
 

@@ -41,8 +41,8 @@ def compiled(folder):
 def report(tmp_path_factory):
     """The paper's study without corpora, with a dropped-in gold standard and more formulas."""
     study = data.init_study(tmp_path_factory.mktemp("study"))
-    more = '"gold ~ poly * clust", "gold ~ log(clust) + poly", "mine & yours = Umid ~ SEP_LEXSUB + VR_CLLS + pos",'
-    study.write_text(study.read_text().replace('"gold ~ poly * clust",', more))
+    more = '"gold ~ log(clust) + poly", "mine & yours = Umid ~ SEP_LEXSUB + VR_CLLS + pos",'
+    study.write_text(study.read_text().replace('poly * clust",', f'poly * clust", {more}'))
     usim = data.read_gold(study.parent / "gold/usim.csv").head(30)
     extra = pd.DataFrame({"Lemma": usim.lemma.str.upper(), "IAA (round_2) 100%": usim.Uiaa**2, "flat": 1})
     extra.to_csv(study.parent / "gold/extra.csv", sep=";", decimal=",")

@@ -9,8 +9,8 @@ XML = """<?xml version="1.0" encoding="iso-8859-1"?>
 <corpus><lexelt item="bar.n">
 <instance id="bar.1"><answer senseid="pub"/><answer senseid="P"/>
 <context>A &bquo;café&equo; & <head>bar</head>stood there.</context></instance>
-<instance id="bar.2"><context><wf pos="JJ">iron</wf><head><wf pos="NNS">bars</wf></head><wf>bend</wf></context></instance>
-<instance id="bar.3"><context>No target.</context></instance>
+<instance id="bar.2"><context><wf pos="JJ">iron</wf><head><wf pos="NNS">bars</wf></head><wf>bend</wf>
+</context></instance><instance id="bar.3"><context>No target.</context></instance>
 </lexelt></corpus>""".encode("latin-1")
 
 
