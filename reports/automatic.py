@@ -153,23 +153,18 @@ def _leads(table: pd.DataFrame, gold: pd.DataFrame) -> pd.DataFrame:
 
 
 def _summaries(trials: pd.DataFrame, leads: pd.DataFrame) -> Iterator[Table]:
-    trials = trials.assign(measure=trials["substitute_set"] + " " + trials["metric"])
-    chosen = pd.concat(
-        [trials[trials["measure"] == " ".join(key)] for key in (_DEFAULT, (VECTORS, "SIL"), _MANUAL)]
-    )
-    shown, columns = spread(intervals(chosen), ["data", "gold"], "measure", [_RHO, INTERVAL])
-    default = " ".join(_DEFAULT)
-    columns = [*text("data", "gold"), Column(f"n|{default}", "n", 0), *columns[:-1]]
+    vectors, default = trials[trials["substitute_set"] == VECTORS], " ".join(_DEFAULT)
+    chosen = pd.concat([vectors[vectors["metric"] == name] for name in (AUTOMATIC_METRIC, "SIL")])
+    shown, columns = spread(intervals(chosen), ["data", "gold", "n"], "metric", [_RHO, INTERVAL])
+    columns = [*text("data", "gold"), *numbers(0, "n"), *columns]
     notes = [
         f"{default} was chosen among {CANDIDATES} candidates on Usim and WSsim-2, where its figures "
         "are therefore "
         "optimistic. DWUG EN had been seen with related measures, and NorDiaChange not at all.",
         BOOTSTRAP,
     ]
-    caption = (
-        "Spearman's ρ over all lemmas: the default automatic measure, the silhouette and the manual method."
-    )
-    yield Table("automatic-summary", caption, chosen.drop(columns="measure"), columns, shown, notes, stub=2)
+    caption = "Spearman's ρ over all lemmas: the default automatic measure, and the silhouette."
+    yield Table("automatic-summary", caption, chosen, columns, shown, notes, stub=2)
     columns = [*text("data", "gold"), *numbers(0, "n"), *numbers(2, "automatic", "manual", "lead"), INTERVAL]
     caption = f"The lead of {default} over {' '.join(_MANUAL)}, on the lemmas that have both."
     notes = ["Each ρ is signed so that the expected direction is positive.", BOOTSTRAP]

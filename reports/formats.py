@@ -34,7 +34,7 @@ def _grid(table: Table, style: str, escape: Callable[[str], str], bold: str) -> 
 
 
 def _markdown_text(text: str) -> str:
-    return re.sub(r"[\\|*`\[\]~$]|<(?! )|&(?=\S)|(?<!\w)_|_(?!\w)|_(?=_)", r"\\\g<0>", text)
+    return re.sub(r"[\\|*`~$]|\](?=[(\[:])|<(?! )|&(?=\S)|(?<!\w)_|_(?!\w)|_(?=_)", r"\\\g<0>", text)
 
 
 def markdown(table: Table) -> str:
