@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
+from math import isclose
 from typing import Any
 
 import pandas as pd
 
-from .errors import ClusterabilityError, require_known
+from .errors import ClusterabilityError, notify, require_known
 from .files import AnyPath
 from .lemmas import split_lemma
 from .sheet import MISSING, Sheet, header_key, is_number, read_sheet
 
+_SUMMARIES = {"total": "sum", "sum": "sum", "mean": "mean", "average": "mean"}
 _STANDARD = re.compile(r"u[ _]?(mid|iaa)(?![^\W\d_])", re.IGNORECASE)
 
 
@@ -78,9 +81,30 @@ def _per_lemma(path: AnyPath, encoding: str) -> tuple[Sheet, list[str]]:
     sheet = read_sheet(path, ["lemma"], encoding=encoding)
     if not sheet.others("lemma"):
         raise sheet.error(0, "there is no column besides 'lemma'. Add one, with a header.")
+    sheet = _without_summary(sheet)
     lemmas = sheet.text("lemma")
     sheet.require_unique(map(split_lemma, lemmas), lemmas, "the lemma")
     return sheet, lemmas
+
+
+def _without_summary(sheet: Sheet) -> Sheet:
+    """A spreadsheet's last row of sums or means must not pass for the lemma total.n or mean.v."""
+    name = header_key(sheet.raw("lemma")[-1]).rstrip(":s")
+    numeric = [key for key in sheet.others("lemma") if is_number(sheet.raw(key)[-1].strip())]
+    if len(sheet.lines) < 3 or name not in _SUMMARIES or not numeric:
+        return sheet
+    columns = [pd.Series(sheet.numbers(key)) for key in numeric]
+    if not all(
+        isclose(x[:-1].agg(_SUMMARIES[name]), x.iloc[-1], rel_tol=0.01, abs_tol=0.005) for x in columns
+    ):
+        return sheet
+    notify(
+        f"{sheet.path}, line {sheet.lines[-1]}: left out this row, which holds the columns' "
+        f"{_SUMMARIES[name]}s."
+    )
+    return _without_summary(
+        replace(sheet, cells={key: x[:-1] for key, x in sheet.cells.items()}, lines=sheet.lines[:-1])
+    )
 
 
 def gold_directions(gold: pd.DataFrame, stated: Mapping[str, str] | None = None) -> dict[str, int]:

@@ -164,20 +164,18 @@ def _exclusions(frame: pd.DataFrame) -> Table:
 
 def _quality(results: Results) -> Table:
     frame = results.quality
-    columns = [
-        *text("gold", "direction"),
-        *numbers(0, "lemmas", "matched"),
-        *numbers(2, "reliability", "ceiling"),
-    ]
+    shown = frame.assign(lemmas=frame["matched"].astype(str) + "/" + frame["lemmas"].astype(str))
+    columns = [*text("gold"), Column("direction", "dir."), Column("lemmas", "matched", right=True)]
+    columns += [Column("reliability", "rel.", 2), Column("ceiling", "ceil.", 2)]
     for key in frame.columns[frame.columns.str.startswith("rho")]:
         kind, _, name = key.removesuffix("]").partition("[")
         columns.append(Column(key, name, 2, "ρ with k" if kind == "rho_k" else "ρ with"))
     notes = [
-        "Direction: the end that means partitionable. Reliability is split-half over annotators, with the "
+        "Dir.: the end that means partitionable. Reliability is split-half over annotators, with the "
         "Spearman-Brown correction, and needs the raw judgments of four annotators or more. Its square root, "
         "the ceiling, bounds any correlation with the gold standard."
     ]
-    return Table("gold-quality", "Quality of the gold standards.", frame, columns, notes=notes)
+    return Table("gold-quality", "Quality of the gold standards.", frame, columns, shown, notes)
 
 
 def _sensitivity(results: Results) -> Table:

@@ -13,7 +13,7 @@ from .table import Cell, Table
 
 # In ems of \small and of \footnotesize: what the article class has at each of its three sizes.
 _SMALL, _PAGE = 35.0, 39.0
-_LINES = 49
+_LINES = {"small": 49, "footnotesize": 55}
 _GAP = 0.9  # between columns
 _STUB = 20.0  # the most that the stub may take
 
@@ -31,7 +31,7 @@ def render(table: Table) -> str:
         widths, headings = _widths(table, cells), True
     panels = _panels(table, widths)
     size = "small" if all(_span(widths, panel) <= _SMALL for panel in panels) else "footnotesize"
-    room = max(12, _LINES - len(wrap(table.caption, 33)) - len(wrap(note, 37)))
+    room = max(12, _LINES[size] - len(wrap(table.caption, 33)) - len(wrap(note, 37)))
     floats: list[list[str]] = []
     used = 0
     for panel in panels:

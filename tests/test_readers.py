@@ -159,6 +159,12 @@ def test_bad_input_names_the_file_and_line(write, read, name, content, message):
         read(write(name, content))
 
 
+def test_a_row_of_means_is_no_lemma(write):
+    with pytest.warns(ClusterabilityWarning, match="line 4: left out this row"):
+        assert len(data.read_gold(write("g.csv", "lemma,g\na,0.2\nb,0.5\nMean,0.35\n"))) == 2
+    assert len(data.read_gold(write("g.csv", "lemma,g\na,0.2\nb,0.5\nmean,0.9\n"))) == 3
+
+
 def test_two_files_may_not_define_one_gold_standard(write):
     with pytest.raises(ClusterabilityError, match=r"a\.csv and .*b\.csv both define"):
         data.read_gold(write("a.csv", "lemma,Umid\nx,1\n"), write("b.csv", "lemma,UMID\ny,1\n"))
