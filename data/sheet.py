@@ -20,11 +20,12 @@ from .files import AnyPath, read_text, unguard
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
 
+_ERRORS = ("#DIV/0!", "#REF!", "#VALUE!", "#NAME?")
 _HEADER_WITHIN = 50
 _ROW_NAMES = re.compile(r"|unnamed:0|x|\.\.\.1")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_WHOLE = re.compile(r"(\d+)[.,]0+")
+_WHOLE = re.compile(r"\d+([.,]0+)?|\d([.,]\d+)?[eE]\+\d\d?")
 # Word Usage Graph files, known by these headers, keep every quotation mark as text.
 _NEVER_QUOTED = frozenset({"indexestargettoken", "identifier1"})
 
@@ -33,7 +34,7 @@ Layouts = Sequence[Sequence[str]]
 
 
 def clean(text: str) -> str:
-    return unicodedata.normalize("NFC", text).strip()
+    return unicodedata.normalize("NFC", text).replace("\u00a0", " ").strip()
 
 
 def header_key(text: str) -> str:
@@ -42,8 +43,11 @@ def header_key(text: str) -> str:
 
 
 def identifier(text: str) -> str:
-    """An id, without the decimals that a spreadsheet adds to a whole number."""
-    return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
+    """An id, with a whole number in plain digits: a spreadsheet writes 4.0 for 4, and R 1e+05 for 100000."""
+    if not _WHOLE.fullmatch(text):
+        return text
+    plain = unicodedata.normalize("NFKC", text).replace(",", ".")
+    return f"{float(plain):.15g}" if "+" in plain else plain.partition(".")[0]
 
 
 def is_number(text: str) -> bool:
@@ -85,7 +89,12 @@ class Sheet:
         return [words[cell] for cell in cells]
 
     def ids(self, name: str) -> list[str]:
-        return [identifier(word) for word in self.text(name)]
+        words = self.text(name)
+        ids = {word: identifier(word) for word in set(words)}
+        gaps = {word for word in ids if word.casefold() in MISSING or word in _ERRORS}
+        if gaps and all(ids[word].isdigit() for word in ids.keys() - gaps):
+            self.require((word not in gaps for word in words), name, "an id, on every row")
+        return [ids[word] for word in words]
 
     def labels(self, name: str) -> list[str]:
         """Sense labels; "" where the cell is empty or R's NA."""

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from pathlib import Path
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -102,8 +103,8 @@ def _collect(found: Iterator[Found], source: str) -> pd.DataFrame:
 
 
 def _joined(before: str, target: str, after: str) -> tuple[str, tuple[int, int] | str]:
-    before, after = (re.sub(r"\s+", " ", text) for text in (before, after))
-    before, target, after = before.lstrip(), " ".join(target.split()), after.rstrip()
+    before, after = (re.sub(r"\s+", " ", normalize("NFC", text)) for text in (before, after))
+    before, target, after = before.lstrip(), " ".join(clean(target).split()), after.rstrip()
     # SENSEVAL-2 often has no space after </head>.
     before += " " * splits_word(before + target, len(before))
     after = " " * splits_word(target + after, len(target)) + after
@@ -115,10 +116,17 @@ def _joined(before: str, target: str, after: str) -> tuple[str, tuple[int, int] 
 
 def _search(context: str, forms: Sequence[str]) -> tuple[str, tuple[int, int] | str]:
     context = clean(context)
-    if marked := _MARKED.search(context):
+    spans = find_words(context, forms) if forms else []
+
+    def meant(mark: re.Match[str]) -> bool:
+        # Bold type and wiki links may be the text's own.
+        word = next(filter(None, mark.groups()))
+        return bool(mark[1]) or (len(word.split()) <= 3 and _resembles(word, forms))
+
+    marks = list(_MARKED.finditer(context))
+    if marked := next(filter(meant, marks), marks[0] if marks and not spans else None):
         word = next(filter(None, marked.groups()))
         return _joined(context[: marked.start()], word, context[marked.end() :])
-    spans = find_words(context, forms) if forms else []
     return context, spans[0] if spans else f"the target{' ' * bool(forms)}{' / '.join(forms)} is not in it"
 
 

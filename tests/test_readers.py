@@ -111,6 +111,15 @@ def test_words_that_look_missing_stay_words(write):
     ]
 
 
+def test_ids_and_spaces_in_other_spellings(write):
+    rows = "w,100000,a b\nw,1e+05,a\u00a0b\nw,100000.0,a b\nw,１０００００,a b\n"
+    assert data.read_substitutes(write("s.csv", "lemma,instance,substitute\n" + rows)).values.tolist() == [
+        ["w", "100000", "a b", 4]
+    ]
+    with pytest.raises(ClusterabilityError, match="line 6: 'instance' is 'NA'"):
+        data.read_substitutes(write("s.csv", f"lemma,instance,substitute\n{rows}w,NA,c\n"))
+
+
 def test_the_semeval_format(write):
     path = write("x.gold", "\nbar.n.v 7 :: pub 2;public house 1;pub  1;Pub 1;pn 1;\r\nbar.n.v 8 :: pn 3;\n")
     with pytest.warns(ClusterabilityWarning, match=r"1 usage left empty \(bar.n.v 8\)"):

@@ -70,6 +70,15 @@ def test_tables_and_plain_text(write, name, content, target):
     assert (marked(usages), usages.lemma.item()) == (["The [Banks] shut."], "bank")
 
 
+def test_a_texts_own_markup_is_not_taken_for_the_target(write):
+    rows = (
+        "bank,**Note:** the bank shut\nbank,[[Paris]] has **banks**\nbank,<b>A day at the "
+        "bank</b>\ngo,She **went**\n"
+    )
+    usages = data.read_usages(write("x.csv", "lemma,context\n" + rows))
+    assert [u.context[u.start : u.end] for u in usages.itertuples()] == ["bank", "banks", "bank", "went"]
+
+
 @pytest.mark.parametrize(
     ("span", "message"), [("4,99", "outside its sentence"), ("9,13", "on 'shut', the wrong word")]
 )
