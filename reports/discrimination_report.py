@@ -1,6 +1,7 @@
 """Tables 1 to 4 of Purandare and Pedersen (2004) beside ours, and their link with clusterability."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from .table import BOOTSTRAP, INTERVAL, Column, Table, intervals, numbers, p_col
 
 _PRINTED = ["PB1", "SC1", "PB2", "SC2", "PB3", "SC3"]  # the paper's order
 _GROUPS = {"senseval2": "24 words", "line-hard-serve": "Line, Hard, Serve", "mixed": "mixed pairs"}
+_WORD = Column("lemma", "word")
 _POS = {"n": "N", "a": "A", "v": "V"}
 _TIE = 1  # the paper's Table 2 follows from its Table 1 if gaps under one point are ties
 
@@ -36,14 +38,15 @@ def discrimination_tables(
     found = experiment(embed=embed, store=store, jobs=jobs)
     wide = by_word(found)
     words = wide[wide["group"] == "senseval2"]
+    table1, baselines = _scores(wide)
     sections: Sections = {
         "Results": [
-            _scores(wide),
+            table1,
             _contest(2, "features", "Bigrams against co-occurrences", bigrams_against_cooccurrences(words)),
             _contest(3, "algorithms", "Repeated bisections against UPGMA", bisections_against_upgma(words)),
             _contest(4, "majority", "Methods that beat the majority sense", above_majority(words)),
         ],
-        "Beside the paper": [*_comparisons(found, wide)],
+        "Beside the paper": [baselines, *_comparisons(found, wide)],
         "Clusterability and discrimination": [_link(found)],
     }
     model = found.model
@@ -64,18 +67,21 @@ def by_word(found: Experiment) -> pd.DataFrame:
     return published(1)[["lemma"]].merge(wide, validate="1:1")
 
 
-def _scores(wide: pd.DataFrame) -> Table:
+def _scores(wide: pd.DataFrame) -> tuple[Table, Table]:
+    """Table 1, and the same words with BERT and the baselines."""
     shown = wide.assign(**{f"bold_{name}": wide[f"p_{name}"] < LEVEL for name in METHODS})
-    columns = [Column("lemma", "word"), *numbers(0, "TRN", "TST", "S")]
-    columns += [Column(name, name, 1, bold=f"bold_{name}") for name in [*_PRINTED, "BERT"]]
-    columns += [*numbers(1, "MAJ"), Column("majority", "one", 1), Column(RANDOM, "rand.", 1)]
-    notes = [
-        "TRN and TST count usages, and S senses. MAJ is the commonest sense's share of the tags, as in the "
-        "paper; one is the F of a single cluster; rand. is that of seven random clusters, over "
-        f"{DRAWS} draws. Bold marks more usages right than the majority sense has, by a one-sided paired t "
-        f"test at p < {LEVEL}."
-    ]
-    return Table("table1-scores", "F-measures, in percent.", wide, columns, shown, notes, number="1")
+    *six, bert = (Column(name, name, 1, bold=f"bold_{name}") for name in [*_PRINTED, "BERT"])
+    both = (
+        "MAJ is the commonest sense's share of the tags. Bold marks more usages right than the majority "
+        f"sense has, by a one-sided paired t test at p < {LEVEL}."
+    )
+    columns = [_WORD, *numbers(0, "TRN", "TST", "S"), *six, *numbers(1, "MAJ")]
+    notes = ["TRN and TST count training and test usages, and S senses.", both]
+    first = Table("table1-scores", "F-measures, in percent.", wide, columns, shown, notes, number="1")
+    columns = [_WORD, bert, *numbers(1, "MAJ"), Column("majority", "one cluster", 1), *numbers(1, RANDOM)]
+    notes = [both, f"The random baseline is the mean of {DRAWS} draws of seven clusters."]
+    frame = wide[[*(column.key for column in columns), "p_BERT"]]
+    return first, Table("baselines", "F-measures of BERT and the baselines.", frame, columns, shown, notes)
 
 
 def _tally(words: pd.DataFrame, chosen: pd.Series) -> dict[str, int]:
@@ -153,47 +159,58 @@ def _comparisons(found: Experiment, wide: pd.DataFrame) -> Iterator[Table]:
         "means", "Mean F-measures, ours and the paper's.", frame, text("method") + columns, shown, notes
     )
     both = wide.merge(published(1).drop(columns="group"), on="lemma", suffixes=("", "_published"))
-    for name, keys, digits in (("counts", ["TRN", "TST", "S", "MAJ"], 0), ("scores", _PRINTED, 1)):
+    parts = {
+        "counts": ["TRN", "TST", "S", "MAJ"],
+        "first-order": PAPER_METHODS[:3],
+        "second-order": PAPER_METHODS[3:],
+    }
+    for name, keys in parts.items():
         columns = [
-            Column(key + suffix, header, 2 if key == "MAJ" else digits, key)
+            Column(key + suffix, header, 2 * (key in METHODS or key == "MAJ"), key)
             for key in keys
             for suffix, header in (("", "ours"), ("_published", "paper"))
         ]
         frame, caption = (
             both[["lemma", *(c.key for c in columns)]],
-            f"Table 1's {name}, ours and the paper's.",
+            f"Table 1's {name}{' scores' * (name != 'counts')}, ours and the paper's.",
         )
-        yield Table(f"replication-{name}", caption, frame, [Column("lemma", "word"), *columns])
+        yield Table(f"replication-{name}", caption, frame, [_WORD, *columns])
 
 
 def link(found: Experiment) -> pd.DataFrame:
     """Per method and metric: rho between a word's clusterability and its F, controlling for the majority."""
     with quietly():
         aligned = align(found.measurements, scores_as_gold(found.scores))
-    majority = found.scores.groupby("lemma")["majority"].first()
-    rows = []
+    scores, rows = found.scores.set_index(["method", "lemma"]).sort_index(), []
     for (method, metric), values in aligned.measures.items():
-        data = pd.concat(
-            [values["clust"], aligned.gold[f"f_{method}"], majority], axis=1, join="inner"
-        ).dropna()
-        plain = rank_test(data.iloc[:, :2], 0)["rho"]
-        rows.append({"method": method, "metric": metric, "plain_rho": plain, **rank_test(data, 0)})
+        data = values.assign(f=aligned.gold[f"f_{method}"]).join(
+            scores.loc[method, ["majority", "featureless"]]
+        )
+        others = {"plain_rho": [], "rho_featureless": ["featureless"]}
+        rhos = {name: rank_test(data[["clust", "f", *control]], 0)["rho"] for name, control in others.items()}
+        rows.append(
+            {"method": method, "metric": metric, **rhos, **rank_test(data[["clust", "f", "majority"]], 0)}
+        )
     table = pd.DataFrame(rows).sort_values(["metric", "method"], ascending=[False, True], ignore_index=True)
     return table.assign(p_holm=holm(table["p_value"]))
 
 
 def _link(found: Experiment) -> Table:
-    frame = link(found)
-    columns = [*text("metric", "method"), *numbers(0, "n"), Column("plain_rho", "plain ρ", 2)]
-    columns += [
-        Column("rho", "partial ρ", 2, stars="p_value"),
-        INTERVAL,
-        p_column(),
-        p_column("p_holm", "Holm p"),
+    frame, group = link(found), "given the majority baseline"
+    columns = [
+        *text("metric", "method"),
+        Column("plain_rho", "plain ρ", 2),
+        Column("rho", "ρ", 2, group, "p_value"),
     ]
+    columns += [replace(INTERVAL, group=group), p_column("p_holm", "Holm p", group)]
+    columns += [Column("rho_featureless", "ρ given empty", 2)]
     caption = (
         "Are more clusterable words easier to discriminate? Spearman's ρ between the clusterability of a "
-        "method's context vectors and its F, plain and controlling for the majority baseline."
+        f"method's context vectors and its F, over {frame['n'].max()} words."
     )
-    notes = ["Holm's adjustment is over all rows.", BOOTSTRAP]
+    notes = [
+        "The last column controls instead for the share of contexts with no feature: their identical "
+        "vectors make a word look clusterable. Holm's adjustment is over all rows.",
+        BOOTSTRAP,
+    ]
     return Table("clusterability", caption, frame, columns, intervals(frame), notes, stub=2)

@@ -53,8 +53,10 @@ def run_word(
     """The word's scores and, for one of the 24, its clusterability. BERT runs only with an `encoder`."""
     test, train = word.test.usages, word.train.usages
     methods = list(METHODS if encoder else PAPER_METHODS)
-    scores = score(
-        discriminate(test, methods, train=train, encoder=encoder, jobs=jobs), word.test.tags, test=True
+    clusters = discriminate(test, methods, train=train, encoder=encoder, jobs=jobs)
+    scores = score(clusters, word.test.tags, test=True)
+    scores["featureless"] = scores["method"].map(
+        clusters["centrality"].isna().groupby(clusters["method"]).mean()
     )
     random = np.random.default_rng(0)
     draws = (

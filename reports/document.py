@@ -23,7 +23,7 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 \setcounter{totalnumber}{6}\setcounter{topnumber}{6}
 \renewcommand{\topfraction}{1}\renewcommand{\bottomfraction}{1}\renewcommand{\textfraction}{0}
 \makeatletter\setlength{\@fptop}{0pt}\setlength{\@fpsep}{18pt}\makeatother
-\raggedbottom
+\raggedbottom\setlength{\emergencystretch}{3em}
 \begin{document}
 """
 _FLOATS_AT_ONCE = 24  # LaTeX holds back at most 52
