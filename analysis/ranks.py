@@ -18,16 +18,25 @@ _CELLS_AT_ONCE = 2_000_000
 
 
 def _unit(values: Array) -> Array:
-    centred = values - values.mean(axis=-1, keepdims=True)
-    length = np.linalg.norm(centred, axis=-1, keepdims=True)
+    centred = values - values.sum(axis=-1, keepdims=True) / values.shape[-1]
+    length = np.sqrt((centred**2).sum(axis=-1, keepdims=True))
     return np.asarray(centred / np.where(length > 1e-9, length, np.nan))
+
+
+def _ranks(values: Array) -> Array:
+    """Mid-ranks, centred and of length 1."""
+    if values.ndim > 1:
+        return _unit(rankdata(values, axis=-1))
+    # Sensitivity and reliability rank thousands of short rows, where rankdata's set-up would dominate.
+    ordered = np.sort(values)
+    return _unit((ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2)
 
 
 def spearman(x: Array, y: Array, control: Array | None = None) -> Array:
     """Rho along the last axis, partial if there is a control; NaN where a variable is constant."""
-    a, b = _unit(rankdata(x, axis=-1)), _unit(rankdata(y, axis=-1))
+    a, b = _ranks(x), _ranks(y)
     if control is not None:
-        c = np.nan_to_num(_unit(rankdata(control, axis=-1)))
+        c = np.nan_to_num(_ranks(control))
         a, b = (_unit(v - c * (v * c).sum(axis=-1, keepdims=True)) for v in (a, b))
     return np.asarray(np.clip((a * b).sum(axis=-1), -1, 1))
 
@@ -55,7 +64,7 @@ def _all_orders(n: int) -> Array:
 
 def permutation_p(x: Array, y: Array, *, seed: int) -> float:
     """Two-sided p for rho: over all orders up to nine lemmas, and over random ones above."""
-    a, b, n = _unit(rankdata(x)), _unit(rankdata(y)), len(x)
+    a, b, n = _ranks(x), _ranks(y), len(x)
     observed = abs(a @ b) - 1e-12
     if n <= MAX_ENUMERATED:
         return float(np.mean(abs(a[_all_orders(n)] @ b) >= observed))

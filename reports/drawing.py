@@ -16,11 +16,13 @@ _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00"]
 _MARKERS = "osD^vP"
 _DASHES = ["-", "--", ":", "-."]
 _STYLE = {
-    **{"font.size": 8, "axes.titlesize": 8, "legend.frameon": False, "lines.markersize": 4},
+    # Both come with matplotlib. STIX suits a paper, and embeds several times faster.
+    "font.family": ["STIXGeneral", "DejaVu Sans"],
+    **{"font.size": 9, "axes.titlesize": 9, "legend.frameon": False, "lines.markersize": 4},
     **{"axes.spines.top": False, "axes.spines.right": False, "lines.linewidth": 1.2},
     **{"text.parse_math": False, "pdf.fonttype": 42, "svg.hashsalt": "clusterability"},
 }
-_LABEL_POINTS = 6
+_LABEL_POINTS = 7
 _MOST_LABELS = 60
 
 
@@ -60,7 +62,7 @@ def label_points(axes: Any, x: Any, y: Any, names: Sequence[str]) -> None:
     ways = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
     for index in np.argsort(np.linalg.norm(spots - spots.mean(axis=0), axis=1))[-_MOST_LABELS:]:
         name = short(names[index], 20)
-        half = np.array([0.28 * len(name), 0.55]) * _LABEL_POINTS
+        half = np.array([0.23 * len(name), 0.5]) * _LABEL_POINTS
         offsets = np.vstack([ways * (half + 3), ways * (half + 9), ways * (half + 16)])
         low, high, boxes = spots[index] + offsets - half, spots[index] + offsets + half, np.array(taken)
         overlap = (np.minimum(high[:, None], boxes[:, 1]) - np.maximum(low[:, None], boxes[:, 0])).clip(0)

@@ -136,7 +136,7 @@ def _forest(results: Results, gold: str) -> Iterator[Figure]:
         f"{short(t.substitute_set, 24)} {short(t.metric, 10)}, {short(t.band, 10)} ({t.n})"
         for t in trials.itertuples()
     ]
-    axes.set_yticks(trials.index, labels, size=7)
+    axes.set_yticks(trials.index, labels, size=8)
     axes.set(
         xlim=(-1.05, 1.05), ylim=(len(trials) - 0.4, -0.6), xlabel="ρ, signed so that positive is as expected"
     )
@@ -169,7 +169,7 @@ def _diagnostics(results: Results, gold: str, residuals: pd.DataFrame) -> Iterat
     normal.set(xlabel="normal quantile", ylabel="standardised residual")
     top = rows.nlargest(8, "cooks_distance")[::-1]
     influence.barh(range(len(top)), top["cooks_distance"], color=series(0)["color"])
-    influence.set_yticks(range(len(top)), [short(lemma, 16) for lemma in top["lemma"]], size=7)
+    influence.set_yticks(range(len(top)), [short(lemma, 16) for lemma in top["lemma"]], size=8)
     influence.set(xlabel="Cook's distance")
     caption = (
         f"Residuals of {gold} under the model "
@@ -196,7 +196,7 @@ def _sensitivity(results: Results) -> Iterator[Figure]:
             axes.plot(*zip(*found, strict=True), label=label, **(look if index else reported))
     axes.axvline(0, color="0.5", linewidth=0.6)
     axes.set_yticks(
-        range(len(cases)), [f"{short(gold, 24)}, {short(metric, 10)}" for (gold, metric), _ in cases], size=7
+        range(len(cases)), [f"{short(gold, 24)}, {short(metric, 10)}" for (gold, metric), _ in cases], size=8
     )
     axes.set(ylim=(len(cases) - 0.4, -0.6), xlabel="mean ρ, signed so that positive is as expected")
     figure.legend(loc="outside upper center", ncols=4)

@@ -17,7 +17,7 @@ _WIDEST_TEXT = 60
 
 
 def _grid(table: Table, style: str, escape: Callable[[str], str], bold: str) -> str:
-    cells, joint = table.cells(), " " if style == "pipe" else "\n"
+    cells, joint = table.cells, " " if style == "pipe" else "\n"
     marks = [max((len(row[i].mark) for row in cells), default=0) for i in range(len(table.columns))]
     rows = [
         [

@@ -127,7 +127,7 @@ def draw_graph(sets: Mapping[str, Source], lemma: str, threshold: int, path: Any
                 places |= nx.circular_layout(np.flatnonzero(view.partition == part).tolist(), center=centre)
             colours = [series(part)["color"] for part in view.partition]
             labels = dict(enumerate(short(instance, 8) for instance in view.instances))
-            look = {"node_color": "white", "edgecolors": colours, "edge_color": "0.4", "font_size": 6}
+            look = {"node_color": "white", "edgecolors": colours, "edge_color": "0.4", "font_size": 7}
             nx.draw(network, places, axes, labels=labels, node_size=min(420, 8_000 / view.n), **look)
             axes.set_title(f"{short(lemma)} in {short(name)}: k = {view.k}")
             axes.margins(0.08)

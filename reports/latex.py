@@ -19,7 +19,7 @@ _STUB = 20.0  # the most that the stub may take
 
 
 def render(table: Table) -> str:
-    cells, note = table.cells(), table.footnote()
+    cells, note = table.cells, table.footnote()
     blocks, headings = _blocks(table, cells), False
     widths = _widths(table, cells)
     # Where width is short, a first column that names blocks of rows becomes their headings.

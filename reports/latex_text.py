@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache
 
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi - pi rho varsigma sigma tau "
@@ -67,6 +68,7 @@ def width(text: str) -> float:
     return sum(map(_width, text))
 
 
+@cache
 def _width(sign: str) -> float:
     if "Umathcode" in _character(sign):
         return 4.9

@@ -124,10 +124,14 @@ class Results:
             sources[name] = source[wanted] if wanted.any() else source
         table, key = self.inputs.measurements, ["lemma", "substitute_set", "metric"]
         table = table[table["selected"]]
-        with quietly():
-            tables = {value: self.inputs.measure(sources, value, self.study.metrics) for value in THRESHOLDS}
-        # The other lemmas have no gold, but they decide what a bare lemma in a gold table can mean.
-        return {
-            value: pd.concat([new[new["selected"]], table]).drop_duplicates(key)
-            for value, new in tables.items()
-        }
+        tables = {}
+        for value in THRESHOLDS:
+            with quietly():
+                new = (
+                    table
+                    if value == self.study.threshold
+                    else self.inputs.measure(sources, value, self.study.metrics)
+                )
+            # The other lemmas have no gold, but they decide what a bare lemma in a gold table can mean.
+            tables[value] = pd.concat([new[new["selected"]], table]).drop_duplicates(key)
+        return tables

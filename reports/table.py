@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -83,13 +84,14 @@ class Table:
     stub: int = 1  # leading columns that name a row; they are repeated wherever the table is split
     number: str = ""  # in the paper
 
+    @cached_property
     def cells(self) -> list[list[Cell]]:
         rows = (self.frame if self.shown is None else self.shown).to_dict("records")
         return [[column.cell(row) for column in self.columns] for row in rows]
 
     def footnote(self) -> str:
         """The notes, and the legend of every mark that is used."""
-        daggers = any("†" in cell.mark for row in self.cells() for cell in row)
+        daggers = any("†" in cell.mark for row in self.cells for cell in row)
         legends = [LEGEND] * any(column.stars for column in self.columns) + [OPPOSITE] * daggers
         return " ".join(filter(None, [*self.notes, *legends]))
 
