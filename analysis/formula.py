@@ -76,8 +76,9 @@ class Formula:
         rows = complete = data[self.variables].dropna()
         while len(rows) > 1 and not (defined := self._defined(rows)).all():
             rows = rows[defined]
-        lost = complete.index.difference(rows.index)
-        return rows, f"a term is undefined for {listing(lost, 3)}" if len(lost) else ""
+        if rows is complete:
+            return rows, ""
+        return rows, f"a term is undefined for {listing(complete.index.difference(rows.index), 3)}"
 
     def _defined(self, rows: pd.DataFrame) -> Array:
         scope = {"__builtins__": {}, **_SCOPE, **self._columns(rows)}

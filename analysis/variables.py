@@ -83,7 +83,8 @@ def expand(
         used = dict.fromkeys(name for formula in mine for name in formula.variables)
         data = variables.reindex(columns=list(used)).assign(gold=aligned.gold[gold]).dropna(subset="gold")
         per_measure = [formula for formula in mine if set(formula.variables) & set(_PER_MEASURE)]
+        others = data.drop(columns=[*_PER_MEASURE, "n"], errors="ignore")
         for key, measure in aligned.measures.items():
-            rows = data.drop(columns=[*_PER_MEASURE, "n"], errors="ignore").join(measure, how="inner")
+            rows = others.join(measure, how="inner")
             yield from (((gold, *key), formula, rows) for formula in per_measure)
         yield from (((gold, "", ""), formula, data) for formula in mine if formula not in per_measure)
