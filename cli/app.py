@@ -1,5 +1,7 @@
 """The `clusterability` command: its list of commands, its notices and its exit status."""
 
+import atexit
+import gc
 import logging
 import sys
 import warnings
@@ -59,13 +61,16 @@ def _reporting(command: Callable[..., None]) -> Callable[..., None]:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command and exit: with 0, or with 2 after a mistake in the input."""
+    if arguments is None:
+        # The process is ours. Searching the libraries' objects for cycles would take a tenth of its time.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     app = typer.Typer(
         help="How cleanly do a word's usages split into senses?",
         add_completion=False,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode="markdown",
-        context_settings={"help_option_names": ["--help", "-h"]},
     )
     for group, commands in _GROUPS.items():
         for command in commands:
