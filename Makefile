@@ -4,6 +4,7 @@ STUDY ?=
 JOBS ?= -1
 BIN := .venv/bin
 RUN := $(BIN)/clusterability
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 PACKAGES := analysis cli clustering data reports
 OUT ?= build/tables
 
@@ -39,10 +40,10 @@ measurements: .venv/base
 embeddings: .venv/embeddings
 
 test: .venv/test
-	$(BIN)/pytest -n 2 -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test-slow: .venv/test .venv/embeddings .venv/dask
-	$(BIN)/pytest -n 2 -m slow
+	$(PYTEST) -m slow
 
 # mypy cannot follow setup.cfg's mapping of the five folders, so they are linked into one.
 lint: .venv/lint

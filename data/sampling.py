@@ -24,7 +24,10 @@ Words = Mapping[str, Sequence[str]]
 MAX_LINE = 10_000_000
 _REACH = 600  # characters kept on either side of the target; more than an encoder reads
 _USAGES_AT_ONCE = 2_000
-_SENTENCE_END = regex.compile(r"(?<=\w{3}[.!?][\"'”’)]?)\s+(?=[\"'“‘(]?\p{Lu})|(?<=[。！？])")
+# A stop after an initial or a short capitalised word (J., e.g., Mrs.) ends no sentence.
+_SENTENCE_END = regex.compile(
+    r"(?<=[.!?][\"'”’)]?)(?<!\b(?:\p{Lu}\p{Ll}{1,2}|\p{L})\.)\s+(?=[\"'“‘(]?\p{Lu})|(?<=[。！？])"
+)
 _LISTS = (["lemma"], ["word"])
 
 

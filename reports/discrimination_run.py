@@ -33,9 +33,7 @@ class Experiment:
 
 
 def stored_experiment() -> Experiment:
-    tables = (
-        pd.read_csv(STORED / name, float_precision="round_trip") for name in ("words.csv", "scores.csv")
-    )
+    tables = (pd.read_csv(STORED / name) for name in ("words.csv", "scores.csv"))
     model = json.loads(read_text(STORED / "model.json"))
     return Experiment(next(tables), next(tables), read_measurements(STORED / "measurements.csv"), model)
 

@@ -79,7 +79,7 @@ def test_second_order_vectors_against_a_dense_svd(bank):
     np.testing.assert_allclose(ours @ ours.T, theirs @ theirs.T, atol=1e-6)
 
 
-@pytest.mark.parametrize("transformer", [clustering.FirstOrder(min_g2=0), clustering.SecondOrder()])
+@pytest.mark.parametrize("transformer", [clustering.FirstOrder(min_g2=0), clustering.SecondOrder(min_g2=0)])
 def test_transformers_work_in_a_pipeline(bank, transformer):
     pipeline = make_pipeline(transformer, Normalizer(), KMeans(2, n_init=1, random_state=0))
     search = GridSearchCV(

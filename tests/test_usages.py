@@ -105,6 +105,11 @@ def test_the_corpora_are_read_whole(corpora):
     assert first.equals(second)
 
 
+def test_sentences_end_at_stops_but_not_at_titles(write):
+    path = write("text.txt", "Boats go by. Mrs. J. Smith left the bank. It rained.")
+    assert marked(*sample_usages([path], {"bank": ["bank"]})) == ["Mrs. J. Smith left the [bank]."]
+
+
 def test_sampling_ignores_order_and_names_absent_words(write):
     sentences = [f"Ship {number} passed the banks. Nothing else." for number in range(50)]
     words = read_words(write("words.txt", "bank.n, banks\n\nzebra\n"))
