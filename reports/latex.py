@@ -174,7 +174,10 @@ def _tabulars(
     even = min(free, total / max(1, ceil(total / free)) + 3)
     pages: list[list[str]] = [[]]
     for number in range(len(cells)):
-        pages += [[]] * bool(pages[-1] and height(pages[-1] + lines(number, top=False)) > even)
+        # Rows under one name, such as a model's terms, stay on one page if they can.
+        together = table.stub > 2 and cells[number][: table.stub - 1] == cells[number - 1][: table.stub - 1]
+        limit = free if together else even
+        pages += [[]] * bool(pages[-1] and height(pages[-1] + lines(number, top=False)) > limit)
         for line in lines(number, top=not pages[-1]):
             pages += [[]] * (len(pages[-1]) >= free)
             pages[-1].append(line)
