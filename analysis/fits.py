@@ -82,7 +82,7 @@ class Fits:
         `r_squared`, `adj_r_squared`, `loo_r_squared` (left one out) and `sigma`. On the `n_aic` common
         lemmas: `aic`, `aicc`, `bic`, and, among fits of the same `response`, `delta_aic` and the Akaike
         `weight`. Identical fits count once and show the same weight. `best` marks, per set, the lowest AIC
-        with a significant F. `note` explains gaps.
+        with an intercept and a significant F. `note` explains gaps.
         """
         rows = [
             {
@@ -103,7 +103,9 @@ class Fits:
             support = np.exp(-delta / 2)
             table.loc[rivals.index, "delta_aic"] = delta
             table.loc[rivals.index, "weight"] = support / support[self._distinct(rivals.index)].sum()
-            significant = rivals[rivals["p_value"] < LEVEL]
+            # Without an intercept, F only tests that the gold standard is not zero.
+            centred = [self._models[row].formula.intercept for row in rivals.index]
+            significant = rivals[(rivals["p_value"] < LEVEL) & np.array(centred)]
             lowest = significant.groupby("substitute_set")["aic"].transform("min")
             table.loc[significant.index, "best"] = significant["aic"] <= lowest + 1e-9
         return table

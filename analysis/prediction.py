@@ -63,11 +63,15 @@ def predict(
     with quietly():
         aligned = align(known, gold[["lemma", name]])
     variables = lemma_variables(aligned, None)[["n", "pos"]]
-    (model,) = read_formulas([formula], variables, [name])
+    needs = (
+        "A prediction needs plain `gold` on the left (--gold picks it), clust or poly, and at most n and pos."
+    )
+    try:
+        (model,) = read_formulas([formula], variables, [name])
+    except ClusterabilityError as error:
+        raise ClusterabilityError(f"{error}\n{needs}") from None
     if model.response(name) != name or not {"clust", "poly"} & set(model.variables):
-        raise ClusterabilityError(
-            f"'{formula}' cannot predict: it needs plain `gold` on the left, and clust or poly."
-        )
+        raise ClusterabilityError(f"'{formula}' cannot predict. {needs}")
     fitted = fit(model, model.usable(next(expand([model], aligned, variables))[2])[0])
     if fitted.design is None:
         raise ClusterabilityError(
@@ -96,14 +100,20 @@ def predict(
                 int(np.searchsorted(cutoffs, (scores < sign * value).mean(), side="right"))
             ]
             row["note"] = _extrapolation(given, seen)
+            if not fitted.design.y.min() <= value <= fitted.design.y.max():
+                row["note"] = f"{row['note']}; no fitted lemma has such a {name}".removeprefix("; ")
             outside += [f"{lemma} ({row['note']})"] * bool(row["note"])
         rows.append({**row, "gold": name, "metric": metric, "out_of": len(seen) + 1, "loo_r_squared": loo})
+    skill = "undefined" if np.isnan(loo) else f"{loo:.2f}"
     inform(
-        f"Model: {name} ({'high' if sign > 0 else 'low'} is partitionable) "
-        f"~{model.text.partition('~')[2]}, on "
-        f"{metric} of {len(seen)} {substitute_set} lemmas; leave-one-out R² {loo:.2f}. Advice: graded below "
-        f"{cutoffs[0]:.0%} of those lemmas, hard from {cutoffs[1]:.0%}."
+        f"Model: {name} ({'high' if sign > 0 else 'low'} is partitionable) ~{model.text.partition('~')[2]}, "
+        f"on {metric} of {len(seen)} {substitute_set} lemmas; leave-one-out R² {skill}. Advice: graded "
+        f"below {cutoffs[0]:.0%} of those lemmas, hard from {cutoffs[1]:.0%}."
     )
+    if not loo > 0:
+        notify(
+            "Nothing shows that this model predicts a new lemma better than the mean does. Ignore its advice."
+        )
     if outside:
         notify(f"The model extrapolates for {count(len(outside), 'lemma')}: {listing(outside, 2)}.")
     table = pd.DataFrame(rows, columns=_COLUMNS).fillna({"advice": ""}).astype({"rank": "Int64"})

@@ -64,16 +64,16 @@ def regress(
         report = (
             f"{name}: AIC uses the {len(common)} of {aligned.gold[name].count()} lemmas valid in every model"
         )
-        if len(common) < SMALL_COMMON_SUBSET:
+        if valid and len(common) < SMALL_COMMON_SUBSET:
             smallest = sorted((e for e in entries if e[2].result is not None), key=lambda e: len(e[2].rows))
             costly = dict.fromkeys(
-                f"{' '.join(k[1:]).strip() or f.name} ({len(full.rows)})" for k, f, full, _ in smallest
+                f"{' '.join([f.name, *k[1:]]).strip()} ({len(full.rows)})" for k, f, full, _ in smallest
             )
             notify(
                 f"{report}; below {SMALL_COMMON_SUBSET}, comparisons are weak. Fewest lemmas: "
                 f"{listing(costly, 3)}."
             )
-        else:
+        elif valid:
             inform(f"{report}.")
     if noted := [model for model in models if model.note]:
         notify(

@@ -8,8 +8,8 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from clusterability.data.cells import clean, header_key
 from clusterability.data.errors import ClusterabilityError, suggest
-from clusterability.data.sheet import clean, header_key
 
 MAX_LENGTH = 1_000
 MAX_CROSSED = 6
@@ -73,7 +73,8 @@ def translate(text: str, variables: Collection[str], functions: Collection[str])
         if word == "~" and response and not opened:
             piece, response = ")~", False
         elif word in ("TRUE", "FALSE") and arithmetic:
-            piece = word.title()
+            # A column of TRUE and FALSE is a factor with those levels.
+            piece = f'"{word}"' if words[index - 1] in ("==", "!=") else word.title()
         elif kind in ("name", "quoted"):
             name = word if kind == "name" else word.removeprefix("Q(").removesuffix(")").strip()[1:-1]
             used += [name] if (name := _resolve(name, variables, source, start, end)) not in used else []
@@ -82,6 +83,10 @@ def translate(text: str, variables: Collection[str], functions: Collection[str])
             if (name := ALIASES.get(word, word)) not in functions:
                 raise fault(source, start, end, f"Unknown function '{word}'. {suggest(word, functions)}")
             piece = f"f_{name}"
+        elif kind == "number" and opened and not arithmetic and words[index - 1] not in ("^", "**"):
+            if words[index + 1 : index + 2] == ["|"]:
+                raise fault(source, *tokens[index + 1][1:], _HINTS["|"])
+            raise fault(source, start, end, "The intercept is removed outside all brackets: end with - 1.")
         elif kind == "number":
             piece = repr(float(word)) if arithmetic else word  # whole-number powers could run for ever
         elif arithmetic and (kind in ("text", "keyword") or word in _IN_ARITHMETIC):

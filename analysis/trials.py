@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from clusterability.data.cells import header_key
 from clusterability.data.errors import ClusterabilityError, count, inform, listing, notify
 from clusterability.data.frames import require_columns
 from clusterability.data.lemmas import match_lemmas, rename_lemmas
 from clusterability.data.metrics import metric_order
-from clusterability.data.sheet import header_key
 
 MIN_LEMMAS = 5
 KEYS = ["gold", "substitute_set", "metric"]

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from clusterability.data.cells import header_key, is_number
 from clusterability.data.errors import ClusterabilityError, listing, notify
 from clusterability.data.frames import require_columns
 from clusterability.data.lemmas import split_lemma
-from clusterability.data.sheet import header_key, is_number
 
 from .formula import Formula, Formulas, parse_all
 from .trials import Aligned, by_lemma

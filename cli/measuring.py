@@ -92,7 +92,7 @@ def predict(
     gold: Annotated[
         str | None, Option(metavar="NAME", help="The gold standard to predict. Default: Umid.")
     ] = None,
-    metric: Annotated[str | None, Option(help="Default: SEP, and CON for vectors.")] = None,
+    metric: Annotated[str | None, Option(help="Default: SEP; for vectors without --study, CON.")] = None,
     formula: Annotated[str, Option(help="The model.")] = "gold ~ clust",
     cutoffs: Cutoffs = None,
     encoding: Encoding = "utf-8",

@@ -62,6 +62,7 @@ def discriminate(
     ] = None,
     model: Model = None,
     layer: Layer = None,
+    cache: Cache = None,
     seed: Seed = 0,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
@@ -78,7 +79,9 @@ def discriminate(
     check_output(write_vectors, [file, train, key, output, scores, write_gold], VECTOR_FORMATS)
     changes = given(vectors=vectors, features=features, algorithm=algorithm, dimensions=dimensions)
     changes |= given(scope=scope, window=window, min_count=min_count, min_g2=min_g2)
-    changes |= given(clusters=int(clusters) if clusters and clusters.isdecimal() else clusters)
+    changes |= given(
+        clusters=int(clusters) if clusters and clusters.isdecimal() else clusters and clusters.lower()
+    )
     methods = changed_methods(
         method or [], changes | ({"stop_words": stop_list(stop_words, encoding)} if stop_words else {})
     )
@@ -94,7 +97,7 @@ def discriminate(
     contextual = any(each.vectors == "contextual" for each in methods)
     if not contextual and (model or layer is not None):
         raise data.ClusterabilityError("--model and --layer belong to contextual vectors. Add --method BERT.")
-    encoder = clustering.Encoder(**given(model=model, layer=layer)) if contextual else None
+    encoder = clustering.Encoder(**given(model=model, layer=layer, cache=cache)) if contextual else None
     found = clustering.discriminate(
         usages, methods, train=training, encoder=encoder, seed=seed, jobs=jobs, scheduler=scheduler
     )

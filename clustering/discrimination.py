@@ -84,6 +84,7 @@ def discriminate(
         run_each(_cluster, tasks(), total=total, label="Clustering", jobs=jobs, scheduler=scheduler)
     )
     table = _gather(results)
+    sizes = sizes[table["lemma"].unique()]
     if few := sorted(
         {x for m in chosen if isinstance(m.clusters, int) for x in sizes.index[sizes < m.clusters]}
     ):

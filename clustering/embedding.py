@@ -50,7 +50,8 @@ class Encoder:
 
     def vectors(self, usages: pd.DataFrame) -> Vectors:
         """The usages' vectors, kept on disk for `measure` or `data.write_vectors`."""
-        pieces = resumable(self._compute, check_usages(usages), self.about, self._cache, "Embedding")
+        self._model.check_targets(usages := check_usages(usages))
+        pieces = resumable(self._compute, usages, self.about, self._cache, "Embedding")
         return Vectors(((piece[IDS], rows) for piece, rows in pieces), self._model.name)
 
     def _compute(self, usages: pd.DataFrame) -> Floats:

@@ -53,6 +53,10 @@ def scoped_tokens(contexts: Contexts, scope: int, stop_words: StopWords) -> list
         else {t for word in stop_words or () for t in tokens(word)}
     )
     usages = contexts if isinstance(contexts, pd.DataFrame) else marked_usages(contexts)
+    if not {"context", "start", "end"} <= set(usages):
+        raise ClusterabilityError(
+            "A table of contexts needs context, start and end, as from data.read_usages."
+        )
     kept = []
     for text, start, end in zip(usages["context"], usages["start"], usages["end"], strict=True):
         before, after = (
@@ -235,7 +239,9 @@ def _some(pairs: Pairs, options: FirstOrder | SecondOrder) -> Pairs:
     if not len(pairs.g2):
         raise NoFeatures(
             f"no feature survives selection (seen {options.min_count} times, G2 above {options.min_g2:g}); "
-            "add training contexts, or lower --min-count or --min-g2"
+            "add training contexts"
+            + ", or lower --min-count or --min-g2"
+            * (options.min_count > 1 or options.min_g2 > 0)
         )
     return pairs
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from clusterability.data.errors import ClusterabilityError, listing
+from clusterability.data.errors import ClusterabilityError, listing, notify
 
 DEFAULT_MODEL = "google-bert/bert-base-uncased"
 MULTILINGUAL_MODEL = "google-bert/bert-base-multilingual-cased"
@@ -30,6 +30,22 @@ class LanguageModel:
     revision: str
     tokenizer: Any
     network: Any
+
+    def check_targets(self, usages: pd.DataFrame) -> None:
+        """A model that lacks a script sees every word in it as the same unknown piece."""
+        forms = sorted({usage.context[usage.start : usage.end] for usage in usages.itertuples()})
+        pieces = self.tokenizer(forms, add_special_tokens=False)["input_ids"]
+        unknown = [
+            form for form, ids in zip(forms, pieces, strict=True) if set(ids) == {self.tokenizer.unk_token_id}
+        ]
+        message = (
+            f"{self.name} cannot read {listing(unknown, 3)}, so its output for them means nothing. Use a "
+            f"model for the language, such as {MULTILINGUAL_MODEL}."
+        )
+        if len(unknown) == len(forms):
+            raise ClusterabilityError(message)
+        if unknown:
+            notify(message)
 
     def windows(self, usages: pd.DataFrame, max_tokens: int) -> list[Window]:
         """At most `max_tokens` pieces each, with the target as near the middle as its context allows."""

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError, count, listing, notify
+from clusterability.data.lemmas import rename_lemmas
 from clusterability.data.measurements import measurements_frame
 from clusterability.data.metrics import PAPER_METRICS, metric_names
 from clusterability.data.substitutes import check_substitutes
@@ -73,11 +74,14 @@ def check_sets(sets: Mapping[str, Source], threshold: int, seed: int) -> dict[st
     if threshold < 1 or not 0 <= seed < 2**32:
         raise ClusterabilityError("The threshold must be at least 1, and the seed from 0 to 2^32 - 1.")
     sources: dict[str, Source] = {}
+    known: set[str] = set()
     for name, source in sets.items():
         if not name.strip() or "+" in name:
             raise ClusterabilityError(f"'{name}' cannot name a set: it is empty or has a +, which joins two.")
         words = isinstance(source, pd.DataFrame) and "substitute" in source
         sources[name] = check_substitutes(source, name) if words else as_vectors(source, name)
+        sources[name] = _respelled(sources[name], known)
+        known.update(_sizes(sources[name]).index)
         sizes, limit = _sizes(sources[name]), MAX_USAGES if words else MAX_TREE
         if sizes.max() > limit:
             raise ClusterabilityError(
@@ -85,6 +89,18 @@ def check_sets(sets: Mapping[str, Source], threshold: int, seed: int) -> dict[st
                 "Measure a sample of them."
             )
     return sources
+
+
+def _respelled(source: Source, known: set[str]) -> Source:
+    """The source with its lemmas spelled as the earlier sets spell them."""
+    own = set(_sizes(source).index) if known else set()
+    if not (names := rename_lemmas(sorted(own - known), sorted(known - own))):
+        return source
+    if isinstance(source, Vectors):
+        return Vectors(
+            ((ids.replace({"lemma": names}), rows) for ids, rows in source.blocks()), "The vectors"
+        )
+    return source.assign(lemma=source["lemma"].map(lambda lemma: names.get(lemma, lemma)))
 
 
 def lemma_views(

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from clusterability.data.errors import ClusterabilityError, require_known
+from clusterability.data.errors import ClusterabilityError, listing, notify, require_known
 from clusterability.data.files import read_text
 
 from .algorithms import ALGORITHMS, STOPPING_RULES
@@ -36,15 +36,16 @@ class Method:
 
     def __post_init__(self) -> None:
         choices = {"vectors": ("first", "second", "contextual"), "features": ("cooccurrences", "bigrams")}
-        choices |= {"algorithm": ALGORITHMS} | (
-            {"clusters": STOPPING_RULES} if isinstance(self.clusters, str) else {}
-        )
-        for option, known in choices.items():
-            object.__setattr__(
-                self, option, require_known(getattr(self, option), known, f"choice of {option}")
+        for option, known in (choices | {"algorithm": ALGORITHMS}).items():
+            choice = require_known(getattr(self, option), known, f"choice of {option}")
+            object.__setattr__(self, option, choice)
+        if self.clusters not in (*STOPPING_RULES, *range(1, MAX_CLUSTERS + 1)):
+            raise ClusterabilityError(
+                f"clusters is {self.clusters}. Give a whole number from 1 to {MAX_CLUSTERS}, or one of "
+                f"{', '.join(STOPPING_RULES)}."
             )
-        if not isinstance(self.clusters, str) and not 1 <= self.clusters <= MAX_CLUSTERS:
-            raise ClusterabilityError(f"clusters is {self.clusters}. Give a number from 1 to {MAX_CLUSTERS}.")
+        if not isinstance(self.clusters, str):
+            object.__setattr__(self, "clusters", int(self.clusters))
         if self.dimensions is not None and self.dimensions < 1:
             raise ClusterabilityError(f"dimensions is {self.dimensions}. Give at least 1.")
 
@@ -80,6 +81,9 @@ def changed_methods(names: Sequence[str], changes: Mapping[str, Any]) -> list[Me
     methods = []
     for base in map(method_named, [name for given in names for name in given.split(",")] or ["SC1"]):
         method = replace(base, **changes)
+        if method.vectors == "contextual" and (idle := set(changes) - {"vectors", "algorithm", "clusters"}):
+            notify(f"{base.name}'s contextual vectors use no features, so not {listing(sorted(idle))}.")
+            method = replace(method, **{name: getattr(base, name) for name in idle})
         parts = [
             getattr(method, key)
             for key in ("vectors", "features", "algorithm")

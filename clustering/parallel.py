@@ -61,6 +61,12 @@ def _client(address: str) -> Any:
             "--scheduler needs Dask. In the checkout, run: pip install '.[dask]'"
         ) from None
     try:
-        return Client(address, timeout=10)
+        client = Client(address, timeout=10)
     except (OSError, ValueError) as error:
         raise ClusterabilityError(f"No Dask scheduler answers at {address} ({error}).") from None
+    try:
+        client.wait_for_workers(1, timeout=10)
+    except TimeoutError:
+        client.close()
+        raise ClusterabilityError(f"The Dask scheduler at {address} has no workers. Start some.") from None
+    return client

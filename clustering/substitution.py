@@ -1,5 +1,6 @@
 """Substitutes from a masked language model."""
 
+import re
 from functools import cache as remember
 from itertools import islice
 from typing import Any
@@ -35,7 +36,10 @@ def substitute(
     """
     if not 1 <= top <= 50:
         raise ClusterabilityError(f"top is {top}. Ask for 1 to 50 substitutes per usage.")
+    if not 16 <= max_tokens <= 500:
+        raise ClusterabilityError(f"max_tokens is {max_tokens}. Give 16 to 500: it holds the context twice.")
     usages, loaded = check_usages(usages), load_model(model, masked=True)
+    loaded.check_targets(usages)
     settings = {
         "model": model,
         "revision": loaded.revision,
@@ -69,11 +73,13 @@ def substitute(
 
 
 def _is_form(word: str, own: tuple[str, ...]) -> bool:
-    """The target itself, or its stem with a short ending (post, posts, posting)."""
-    stems = [form.removesuffix("e") if len(form) > 3 else form for form in own]
-    return word in own or any(
-        len(stem) > 2 and word.startswith(stem) and len(word) <= len(stem) + 4 for stem in stems
-    )
+    """The target itself, or a regular English inflection of it (posts, firing, carried, skipped)."""
+    stems = {
+        stem
+        for form in own
+        for stem in (form, form + form[-1], form.removesuffix("e"), re.sub("y$", "i", form))
+    }
+    return word in own or any(word == stem + ending for stem in stems for ending in ("s", "es", "ed", "ing"))
 
 
 def _candidates(model: LanguageModel, usages: pd.DataFrame, max_tokens: int) -> NDArray[Any]:

@@ -5,10 +5,11 @@ from .errors import ClusterabilityError, ClusterabilityWarning
 from .files import PACKAGE, write_csv
 from .judgments import read_judgments
 from .measurements import read_measurements
+from .senses import read_senses
 from .standards import read_covariates, read_gold
 from .study import init_study
 from .substitutes import read_substitutes
-from .usages import read_senses, read_usages
+from .usages import read_usages
 from .vectors import open_vectors, read_vectors, write_vectors
 
 __all__ = [

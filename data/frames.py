@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from .cells import clean, identifier
 from .errors import ClusterabilityError, listing
-from .sheet import clean, identifier
 
 
 def require_columns(frame: pd.DataFrame, keys: Sequence[str], what: str, *more: str) -> pd.DataFrame:

@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from .cells import clean, header_key, identifier, is_number
 from .errors import ClusterabilityError, count, inform, listing, notify
 from .files import AnyPath
 from .folders import lemma_folders, part, read_part
 from .lemmas import unify_lemmas
-from .sheet import SUFFIXES, Sheet, clean, identifier, is_number, read_sheet
+from .sheet import SUFFIXES, Sheet, read_sheet
 
 PAIRS, RATINGS, LABELS = "usage-pair ratings", "graded sense ratings", "sense labels"
 
@@ -98,17 +99,41 @@ def read_judgments(
         kind = LABELS
         drop(rows["value"] == 0, "senses not chosen")
         rows = rows.assign(value=rows["second"], second="")
+    if kind == LABELS and scale:
+        raise ClusterabilityError(
+            f"{source}: holds sense labels, which have no scale. Ratings need a `judgment` column, and "
+            "`sense`, or `instance1` and `instance2`."
+        )
     low, high = scale or (1, 4 if layout == _WUG else 5)
     ends = None if kind == LABELS else (float(low), float(high))
     if ends:
         _check_scale(rows, ends, stated=scale is not None or layout in (_WUG, _USIM, _WSSIM), source=source)
     table = _merge_ratings(rows, counts) if ends else _merge_labels(rows, counts)
-    if table["annotator"].nunique() < 2:
-        raise ClusterabilityError(f"{source}: has only one annotator. Agreement takes at least two.")
+    annotators = _annotators(table, source, counts)
     if lost := sorted(lemmas - set(table["lemma"])):
         notify(f"{source}: no judgment is left for {listing(lost)}.")
-    inform(f"{source}: {kind}{' from {:g} to {:g}'.format(*ends) if ends else ''}; {_summary(counts)}.")
+    kind_and_scale = kind + (" from {:g} to {:g}".format(*ends) if ends else "")
+    inform(
+        f"{source}: {kind_and_scale} by {len(annotators)} annotators ({listing(annotators)}); "
+        f"{_summary(counts)}."
+    )
     return Judgments(kind, table, ends, layout == _WUG, dict(+counts))
+
+
+def _annotators(table: pd.DataFrame, source: str, counts: Counter[str]) -> list[str]:
+    names = sorted(table["annotator"].unique())
+    if len(names) < 2:
+        raise ClusterabilityError(
+            f"{source}: has only one annotator ({_summary(counts)}). Agreement takes at least two."
+        )
+    spellings = Counter(map(header_key, names))
+    if twins := [name for name in names if spellings[header_key(name)] > 1]:
+        raise ClusterabilityError(
+            f"{source}: the annotators {listing(twins)} differ only in case or spacing. Spell each one way."
+        )
+    if alone := sorted(set(names) - set(table["annotator"][table.duplicated("item", keep=False)])):
+        notify(f"{source}: no other annotator judged the items of {listing(alone)}. Do the ids match?")
+    return names
 
 
 def _summary(counts: Counter[str]) -> str:
@@ -147,11 +172,13 @@ def _read(sheet: Sheet, folder: Path | None, undecided: str, encoding: str, coun
     elif layout in _LABELS:
         kind, annotator, column = LABELS, "annotator", layout[2]
         first, second = tuple(sheet.ids("instance")), ("",) * size
+        # Ratings under another header would leave every sense chosen, and agreement perfect.
         extra = [name for name in sheet.others(*layout) if any(map(is_number, sheet.raw(name)))]
-        if like := [
-            name for name in extra if name.casefold() in ("rating", "score", "judgement", "label", "value")
-        ]:
-            raise sheet.error(0, f"if '{like[0]}' rates the senses, name it 'judgment'; if not, remove it.")
+        usages = zip(sheet.raw("lemma"), first, sheet.raw(annotator), strict=True)
+        if extra and len(set(usages)) < size:
+            raise sheet.error(0, f"if '{extra[0]}' rates the senses, name it 'judgment'; if not, remove it.")
+        if extra:
+            notify(f"{sheet.path}: read '{column}' as sense labels, and did not use {listing(extra)}.")
     else:
         kind, annotator, column, gaps = (
             RATINGS if layout == _RATINGS else PAIRS,
@@ -179,7 +206,7 @@ def _read(sheet: Sheet, folder: Path | None, undecided: str, encoding: str, coun
             if len(unknown) == size:
                 raise problem
             notify(f"{problem} They are left out.")
-    average = rows["annotator"].str.lower() == "avg"
+    average = rows["annotator"].str.lower().isin(["avg", "average", "mean"])
     counts["'avg' rows"] += int(average.sum())
     return _Part(kind, layout, rows[~average])
 

@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
-from .sheet import clean
+from .cells import clean
+from .errors import listing, notify
 
 _TAGS = {"n": "n nn noun", "v": "v vb verb", "a": "a j jj adj adjective", "r": "r rb adv adverb"}
 _POS = {tag: pos for pos, tags in _TAGS.items() for tag in tags.split()}
@@ -54,3 +55,8 @@ def unify_lemmas(names: Iterable[str]) -> dict[str, str]:
     spellings = sorted(set(names), key=lambda name: (name != name.lower(), name))
     chosen: dict[tuple[str, str | None], str] = {}
     return {name: chosen.setdefault(split_lemma(name), name) for name in spellings}
+
+
+def warn_of_twins(names: Iterable[str], source: object) -> None:
+    if twins := [f"{a} / {b}" for a, b in unify_lemmas(names).items() if a != b]:
+        notify(f"{source}: lemmas spelled differently are kept apart: {listing(twins)}.")

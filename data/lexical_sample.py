@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from .corpora import corpus
-from .usages import read_senses, read_usages
+from .senses import read_senses
+from .usages import read_usages
 
 MIN_TRAINING = 90
 # The paper drew these at random.

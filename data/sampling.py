@@ -2,7 +2,7 @@
 
 import heapq
 import sqlite3
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from hashlib import blake2b
@@ -11,11 +11,12 @@ from pathlib import Path
 import pandas as pd
 import regex
 
+from .cells import clean, header_key, is_number
 from .errors import ClusterabilityError, count, inform, listing, notify
 from .files import AnyPath, read_text, reading
 from .lemmas import split_lemma
 from .progress import track
-from .sheet import SUFFIXES, clean, has_header, header_key, read_sheet
+from .sheet import SUFFIXES, has_header, read_sheet
 from .usages import COLUMNS
 from .words import find_words, tokens
 
@@ -42,21 +43,30 @@ def read_words(path: AnyPath, *, encoding: str = "utf-8") -> dict[str, list[str]
         lines = [",".join(parts) for parts in zip(lemmas, *others, strict=True)]
     else:
         lines = read_text(path, encoding).split("\n")
+    rows = [[name for name in map(clean, regex.split(r"[,;:\t]", line)) if tokens(name)] for line in lines]
+    rows = [row for row in rows if row]
+    # A frequency list has counts after its words, and a header without one.
+    if len(rows) > 1 and len(rows[0]) > 1 and is_number(rows[1][-1]) and not is_number(rows[0][-1]):
+        rows = rows[1:]
     words: dict[str, list[str]] = defaultdict(list)
-    for line in lines:
-        if names := [name for name in map(clean, regex.split(r"[,;:\t]", line)) if tokens(name)]:
-            words[names[0]] += [split_lemma(names[0])[0], *names[1:]]
+    for lemma, *forms in rows:
+        if forms and split_lemma(f"x.{forms[0]}")[1]:
+            lemma = f"{lemma}.{forms.pop(0)}"
+        words[lemma] += [split_lemma(lemma)[0], *(form for form in forms if not is_number(form))]
+    stems = Counter(split_lemma(lemma)[0] for lemma in words)
+    if alike := [lemma for lemma in words if stems[split_lemma(lemma)[0]] > 1]:
+        notify(f"{path}: words are found by spelling alone, so these share usages: {listing(alike)}.")
     if not words:
         raise ClusterabilityError(f"{path}, line 1: the word list is empty. Write one word per line.")
     return dict(words)
 
 
 def _sentences(paths: Iterable[AnyPath], encoding: str) -> Iterator[str]:
-    files = [
-        file
-        for path in map(Path, paths)
-        for file in (sorted(path.rglob("*.txt")) if path.is_dir() else [path])
-    ]
+    files: list[Path] = []
+    for path in map(Path, paths):
+        if not (found := sorted(path.rglob("*.[tT][xX][tT]")) if path.is_dir() else [path]):
+            raise ClusterabilityError(f"{path}: has no .txt files. Name other text files one by one.")
+        files += found
     for file in track(files, "Reading", len(files)):
         with reading(file), file.open(encoding=encoding) as text:
             while line := text.readline(MAX_LINE):

@@ -9,9 +9,10 @@ from typing import Any
 
 from lxml import etree
 
+from .cells import clean, identifier
 from .errors import ClusterabilityError, listing, notify
 from .files import read_text, reading
-from .sheet import SUFFIXES, clean, has_header, identifier, read_sheet
+from .sheet import SUFFIXES, has_header, read_sheet
 
 # The British National Corpus's own names for quotation marks, a soft hyphen, feet and inches.
 _ENTITIES = {**html5, "bquo;": "“", "equo;": "”", "rehy;": "-", "ft;": "′", "ins;": "″"}
@@ -36,7 +37,7 @@ class Instance:
 def is_xml(path: Path) -> bool:
     with reading(path), path.open("rb") as file:
         start = file.read(4_096)
-    return path.suffix.lower() == ".xml" or re.search(rb"<(corpus|lexelt)\b", start) is not None
+    return path.suffix.lower() == ".xml" or re.match(rb"(?s)\W*?(?=<).*<(corpus|lexelt)\b", start) is not None
 
 
 def read_instances(path: Path, encoding: str) -> Iterator[Instance]:

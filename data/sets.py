@@ -14,6 +14,10 @@ from .vectors import BINARY, IDS, Vectors, open_vectors
 def read_set(path: AnyPath, *, encoding: str = "utf-8") -> pd.DataFrame | Vectors:
     """Vectors from `.npz`, Parquet and tables without a `substitute` column; substitutes from all else."""
     suffix = Path(path).suffix.lower()
+    if suffix in (".npy", ".pkl", ".pt"):
+        raise ClusterabilityError(
+            f"{path}: vectors need their lemma and instance. Save them as .npz or Parquet."
+        )
     if suffix in SUFFIXES:
         sheet = read_sheet(path, [*IDS, "substitute"], IDS, encoding=encoding)
         if "substitute" in sheet:

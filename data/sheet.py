@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import unicodedata
 import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from .cells import clean, header_key, identifier, is_number
 from .errors import ClusterabilityError, count, listing, notify
 from .files import AnyPath, read_text, unguard
 
@@ -23,35 +23,12 @@ MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
 _ERRORS = ("#DIV/0!", "#REF!", "#VALUE!", "#NAME?")
 _HEADER_WITHIN = 50
 _ROW_NAMES = re.compile(r"|unnamed:0|x|\.\.\.1")
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_WHOLE = re.compile(r"\d+([.,]0+)?|\d([.,]\d+)?[eE]\+\d\d?")
 # Word Usage Graph files, known by these headers, keep every quotation mark as text.
 _NEVER_QUOTED = frozenset({"indexestargettoken", "identifier1"})
 
 Row = tuple[int, list[str]]
 Layouts = Sequence[Sequence[str]]
-
-
-def clean(text: str) -> str:
-    return unicodedata.normalize("NFC", text).replace("\u00a0", " ").strip()
-
-
-def header_key(text: str) -> str:
-    """A header without its letter case and spacing."""
-    return re.sub(r"[\s_-]+", "", clean(text).casefold())
-
-
-def identifier(text: str) -> str:
-    """An id, with a whole number in plain digits: a spreadsheet writes 4.0 for 4, and R 1e+05 for 100000."""
-    if not _WHOLE.fullmatch(text):
-        return text
-    plain = unicodedata.normalize("NFKC", text).replace(",", ".")
-    return f"{float(plain):.15g}" if "+" in plain else plain.partition(".")[0]
-
-
-def is_number(text: str) -> bool:
-    return _NUMBER.fullmatch(text.replace("−", "-")) is not None
 
 
 @dataclass(frozen=True)
@@ -108,7 +85,7 @@ class Sheet:
             word = cell.strip().replace("−", "-")
             if word.casefold() in gaps:
                 values[cell] = np.nan
-            elif not _NUMBER.fullmatch(word) or np.isinf(number := float(word.replace(",", "."))):
+            elif not is_number(word) or np.isinf(number := float(word.replace(",", "."))):
                 raise self.error(
                     cells.index(cell), f"'{name}' holds '{word}'. It takes plain numbers, NA or empty cells."
                 )
@@ -162,10 +139,7 @@ def read_sheet(path: AnyPath, *layouts: Sequence[str], encoding: str = "utf-8") 
         raise ClusterabilityError(f"{path}, line 1: the file is empty. Expected {_describe(layouts)}.")
     start = _header_row(rows, layouts)
     if start is None:
-        raise ClusterabilityError(
-            f"{path}, line {rows[0][0]}: found no header with {_describe(layouts)}. "
-            f"The file starts with {listing(rows[0][1])[:80]!r}."
-        )
+        raise _no_header(path, rows, layouts)
     if start:
         notify(f"{path}: skipped {count(start, 'line')} above the header.")
     line, header = rows[start]
@@ -182,6 +156,20 @@ def has_header(path: AnyPath, *layouts: Sequence[str], encoding: str = "utf-8") 
 
 def _describe(layouts: Layouts) -> str:
     return " or ".join(f"the column{'s' * (len(names) > 1)} {', '.join(names)}" for names in layouts)
+
+
+def _no_header(path: Path, rows: list[Row], layouts: Layouts) -> ClusterabilityError:
+    """Names the layout that some row comes nearest to."""
+    near = []
+    for line, cells in rows[:_HEADER_WITHIN]:
+        keys = {header_key(name.strip('" ')) for name in re.split(r"[\t;,|]", ",".join(cells))}
+        for names in layouts:
+            lacking = [name for name in names if header_key(name) not in keys]
+            near.append((len(lacking) - len(names), len(lacking), line, lacking, names))
+    found, _, line, lacking, names = min(near, key=lambda entry: entry[:3])
+    hint = f"It lacks {listing(lacking)}." if found else f"The file starts with {listing(rows[0][1])[:80]!r}."
+    hint += " Its first column has no header." * (rows[0][1][0].strip('" ') == "")
+    return ClusterabilityError(f"{path}, line {line}: found no header with {_describe([names])}. {hint}")
 
 
 def _header_row(rows: Sequence[Row], layouts: Layouts) -> int | None:

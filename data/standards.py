@@ -1,19 +1,21 @@
 """Per-lemma tables: gold standards and covariates."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import isclose
 from typing import Any
 
 import pandas as pd
 
-from .errors import ClusterabilityError, notify, require_known
+from .cells import header_key, is_number
+from .errors import ClusterabilityError, listing, notify, require_known
 from .files import AnyPath
 from .lemmas import split_lemma
-from .sheet import MISSING, Sheet, header_key, is_number, read_sheet
+from .sheet import MISSING, Sheet, read_sheet
 
 _SUMMARIES = {"total": "sum", "sum": "sum", "mean": "mean", "average": "mean"}
+_MID_RANGE = re.compile(r"(?<![^\W\d_])u[ _]?mid(?![^\W\d_])", re.IGNORECASE)
 _STANDARD = re.compile(r"u[ _]?(mid|iaa)(?![^\W\d_])", re.IGNORECASE)
 
 
@@ -33,8 +35,23 @@ def read_gold(*paths: AnyPath, encoding: str = "utf-8") -> pd.DataFrame:
 
 def _read_gold(path: AnyPath, encoding: str) -> pd.DataFrame:
     sheet, lemmas = _per_lemma(path, encoding)
-    columns = {_standard_name(name): sheet.numbers(name) for name in sheet.others("lemma")}
+    names = sheet.others("lemma")
+    remarks = [name for name in names if _is_no_standard(name, sheet.raw(name))]
+    if len(remarks) == len(names):
+        remarks = []
+    elif remarks:
+        notify(
+            f"{path}, line {sheet.lines[0]}: left out the column of text or row numbers: {listing(remarks)}."
+        )
+    columns = {_standard_name(name): sheet.numbers(name) for name in names if name not in remarks}
     return pd.DataFrame({"lemma": lemmas, **columns})
+
+
+def _is_no_standard(name: str, cells: Sequence[str]) -> bool:
+    filled = [cell.strip() for cell in cells if cell.strip().casefold() not in MISSING]
+    if header_key(name) in ("id", "index", "no", "no.", "#", "row"):
+        return all(map(str.isdigit, filled))
+    return bool(filled) and not any(is_number(cell.rstrip("% ")) for cell in filled)
 
 
 def _standard_name(name: str) -> str:
@@ -73,7 +90,8 @@ def read_covariates(path: AnyPath, *, encoding: str = "utf-8") -> pd.DataFrame:
         if numeric or all(word.casefold() in MISSING for word in words):
             columns[name] = sheet.numbers(name)
         else:
-            columns[name] = [None if word in ("", "NA") else word for word in words]
+            truth = {"true": "TRUE", "false": "FALSE"}
+            columns[name] = [None if word in ("", "NA") else truth.get(word.lower(), word) for word in words]
     return pd.DataFrame(columns).sort_values("lemma", ignore_index=True)
 
 
@@ -109,7 +127,7 @@ def _without_summary(sheet: Sheet) -> Sheet:
 
 def gold_directions(gold: pd.DataFrame, stated: Mapping[str, str] | None = None) -> dict[str, int]:
     """+1 for each gold standard whose high values mean partitionable, -1 for the reverse."""
-    signs = {n: -1 if _standard_name(n).startswith("Umid") else 1 for n in map(str, gold) if n != "lemma"}
+    signs = {n: -1 if _MID_RANGE.search(n) else 1 for n in map(str, gold) if n != "lemma"}
     for name, direction in (stated or {}).items():
         high = require_known(direction, ["high", "low"], "direction") == "high"
         signs[require_known(name, signs, "gold standard")] = 1 if high else -1

@@ -42,6 +42,7 @@ class Study:
     """A study file's settings. docs/study.md describes each."""
 
     path: Path
+    metrics_stated: bool
     title: str = "Word sense clusterability"
     sets: dict[str, str] = field(default_factory=dict)
     measurements: list[str] = field(default_factory=list)
@@ -107,12 +108,17 @@ def read_study(study: AnyPath | Study | None = None) -> Study:
         path = SHIPPED.get(str(study), path)
     text = read_text(path)
     try:
-        found = _build(Study, tomllib.loads(text), path=path)
+        table = tomllib.loads(text)
+        found = _build(Study, table, path=path, metrics_stated="metrics" in table)
         check_bands(found.bands)
         if not found.sets and not found.measurements:
             raise ClusterabilityError('it names nothing to analyse. Add sets = { NAME = "substitutes.csv" }.')
         return replace(found, metrics=metric_names(found.metrics))
-    except (tomllib.TOMLDecodeError, ClusterabilityError) as error:
+    except tomllib.TOMLDecodeError as error:
+        raise ClusterabilityError(
+            f"{path}: {error}. In TOML, text is quoted, and true and false are lower-case."
+        ) from None
+    except ClusterabilityError as error:
         raise ClusterabilityError(f"{path}: {error}") from None
 
 

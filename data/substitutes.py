@@ -5,12 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from .cells import clean, header_key, identifier
 from .errors import ClusterabilityError, count, listing, notify
 from .files import AnyPath, read_text
 from .folders import lemma_folders, read_part
 from .frames import require_columns
-from .lemmas import unify_lemmas
-from .sheet import SUFFIXES, clean, has_header, header_key, identifier, read_sheet
+from .lemmas import warn_of_twins
+from .sheet import SUFFIXES, has_header, read_sheet
 
 COLUMNS = ["lemma", "instance", "substitute", "count"]
 MAX_COUNT = 1_000_000
@@ -53,8 +54,7 @@ def read_substitutes(path: AnyPath, *, encoding: str = "utf-8") -> pd.DataFrame:
         lost = [" ".join(usage) for usage in kept.index[~kept]]
         emptied = f", and {count(len(lost), 'usage')} left empty ({listing(lost)})" if lost else ""
         notify(f"{path}: left out {count(int((~given).sum()), 'answer')} (blank, zero or 'pn'){emptied}.")
-    if twins := [f"{a} / {b}" for a, b in unify_lemmas(frame["lemma"].unique()).items() if a != b]:
-        notify(f"{path}: lemmas spelled differently are measured apart: {listing(twins)}.")
+    warn_of_twins(frame["lemma"].unique(), path)
     return frame[given].groupby(COLUMNS[:3], as_index=False)["count"].sum()
 
 
@@ -71,6 +71,18 @@ def _table(path: Path, encoding: str) -> list[Entry]:
     elif others := sheet.others(*COLUMNS):
         notify(f"{path}: no 'count' column, so each row counts once. Not used: {listing(others)}.")
     words = sheet.text("substitute", optional=True)
+    lists = [";" in word or "," in word for word in words]
+    if 5 * sum(lists) > len(words):
+        sheet.require(
+            (not several for several in lists), "substitute", "one substitute: give each its own row"
+        )
+    if gaps := words.count("NA"):
+        notify(
+            f"{path}: NA counts as a substitute, on {count(gaps, 'row')}. For no answer, leave the "
+            "cell empty."
+        )
+    if "source" in sheet and sheet.raw("source")[0].startswith("model-generated"):
+        notify(f"{path}: these substitutes are model-generated, and do not predict human judgments.")
     return list(zip(sheet.text("lemma"), sheet.ids("instance"), words, counts, strict=True))
 
 

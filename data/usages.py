@@ -1,7 +1,6 @@
-"""Usages in context, from every supported layout, as one table. Sense tags are read apart from them."""
+"""Usages in context, from every supported layout, as one table."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -9,13 +8,14 @@ from unicodedata import normalize
 
 import pandas as pd
 
+from .cells import clean
 from .errors import ClusterabilityError, count, listing, notify
 from .files import AnyPath, read_text
 from .folders import lemma_folders, read_part
 from .frames import require_columns
-from .lemmas import match_lemmas, split_lemma
-from .senseval import is_xml, read_instances, read_key
-from .sheet import SUFFIXES, Sheet, clean, has_header, read_sheet
+from .lemmas import split_lemma, warn_of_twins
+from .senseval import is_xml, read_instances
+from .sheet import SUFFIXES, Sheet, has_header, read_sheet
 from .words import find_words, splits_word
 
 COLUMNS = ["lemma", "instance", "context", "start", "end"]
@@ -23,7 +23,7 @@ COLUMNS = ["lemma", "instance", "context", "start", "end"]
 _TEXT = ("context", "sentence", "text")
 _ID = ("instance", "identifier", "dataID", "id")
 _SPAN = ("indexes_target_token", "indices_target_token")
-_LAYOUTS = [[name] for name in _TEXT]
+LAYOUTS = [[name] for name in _TEXT]
 _MARKED = re.compile(r"<head>(.+?)</head>|<b>(.+?)</b>|\[\[(.+?)\]\]|\*\*(.+?)\*\*", re.DOTALL)
 
 # Where it was found, lemma, instance, context, and the target's span or the reason that there is none.
@@ -46,15 +46,15 @@ def read_usages(path: AnyPath, *, target: str | None = None, encoding: str = "ut
     forms = [form for form in map(clean, (target or "").split(",")) if form]
     found: Iterator[Found]
     if path.is_dir():
-        sheets = (read_part(f, "uses", *_LAYOUTS, encoding=encoding) for f in lemma_folders(path, "uses"))
+        sheets = (read_part(f, "uses", *LAYOUTS, encoding=encoding) for f in lemma_folders(path, "uses"))
         found = (usage for sheet in sheets for usage in _table(sheet, forms))
     elif is_xml(path):
         found = (
             (f"{path}, line {i.line}", i.lemma, i.id, *_joined(i.before, i.target, i.after))
             for i in read_instances(path, encoding)
         )
-    elif _is_table(path, encoding):
-        found = _table(read_sheet(path, *_LAYOUTS, encoding=encoding), forms)
+    elif is_table(path, encoding):
+        found = _table(read_sheet(path, *LAYOUTS, encoding=encoding), forms)
     else:
         found = _lines(path, forms, encoding)
     return _collect(found, str(path))
@@ -63,17 +63,19 @@ def read_usages(path: AnyPath, *, target: str | None = None, encoding: str = "ut
 def marked_usages(texts: Iterable[str]) -> pd.DataFrame:
     """The `context`, `start` and `end` of strings that each mark their target."""
     rows = []
-    for text in texts:
+    for text in map(str, texts):
         context, span = _search(text, [])
         if isinstance(span, str):
             raise ClusterabilityError(
                 f"{text[:60]!r} has no target. Mark it as <head>word</head> or [[word]]."
             )
         rows.append((context, *span))
+    if not rows:
+        raise ClusterabilityError("There are no contexts. Give a list: a generator can be read only once.")
     return pd.DataFrame(rows, columns=COLUMNS[2:])
 
 
-def _is_table(path: Path, encoding: str) -> bool:
+def is_table(path: Path, encoding: str) -> bool:
     layouts = [[text, other] for text in _TEXT for other in ("lemma", "target", "instance")]
     return path.suffix.lower() in SUFFIXES or has_header(path, *layouts, encoding=encoding)
 
@@ -99,6 +101,7 @@ def _collect(found: Iterator[Found], source: str) -> pd.DataFrame:
         )
     if lost:
         notify(f"Left out {count(len(lost), 'usage')} without a sound target. {listing(lost, 3)}.")
+    warn_of_twins({row[0] for row in rows}, source)
     return pd.DataFrame(rows, columns=COLUMNS).sort_values(COLUMNS[:2], ignore_index=True)
 
 
@@ -117,15 +120,11 @@ def _joined(before: str, target: str, after: str) -> tuple[str, tuple[int, int] 
 def _search(context: str, forms: Sequence[str]) -> tuple[str, tuple[int, int] | str]:
     context = clean(context)
     spans = find_words(context, forms) if forms else []
-
-    def meant(mark: re.Match[str]) -> bool:
-        # Bold type and wiki links may be the text's own.
-        word = next(filter(None, mark.groups()))
-        return bool(mark[1]) or (len(word.split()) <= 3 and _resembles(word, forms))
-
-    marks = list(_MARKED.finditer(context))
-    if marked := next(filter(meant, marks), marks[0] if marks and not spans else None):
-        word = next(filter(None, marked.groups()))
+    # Bold type and wiki links may be the text's own: a mark on a clause yields to the word itself.
+    marks = [(mark, next(filter(None, mark.groups()))) for mark in _MARKED.finditer(context)]
+    marks = [(mark, word) for mark, word in marks if mark[1] or len(word.split()) <= 3 or not spans]
+    if marks:
+        marked, word = min(marks, key=lambda entry: (not entry[0][1], not _resembles(entry[1], forms)))
         return _joined(context[: marked.start()], word, context[marked.end() :])
     return context, spans[0] if spans else f"the target{' ' * bool(forms)}{' / '.join(forms)} is not in it"
 
@@ -145,7 +144,7 @@ def _lines(path: Path, forms: list[str], encoding: str) -> Iterator[Found]:
         )
 
 
-def _names(sheet: Sheet, forms: Sequence[str]) -> tuple[list[str], list[str]]:
+def usage_names(sheet: Sheet, forms: Sequence[str]) -> tuple[list[str], list[str]]:
     if "lemma" in sheet:
         lemmas = sheet.text("lemma")
     elif forms:
@@ -161,7 +160,7 @@ def _names(sheet: Sheet, forms: Sequence[str]) -> tuple[list[str], list[str]]:
 
 
 def _table(sheet: Sheet, forms: list[str]) -> Iterator[Found]:
-    lemmas, instances = _names(sheet, forms)
+    lemmas, instances = usage_names(sheet, forms)
     contexts = sheet.raw(next(name for name in _TEXT if name in sheet))
     named = sheet.text("target", optional=True) if "target" in sheet else [""] * len(lemmas)
     spans: list[str] = []
@@ -171,14 +170,16 @@ def _table(sheet: Sheet, forms: list[str]) -> Iterator[Found]:
         spans = [
             f"{a:.0f}:{b:.0f}" for a, b in zip(sheet.numbers("start"), sheet.numbers("end"), strict=True)
         ]
-    unlike = []
+    unlike, single = [], len(set(lemmas)) == 1
     for row, (lemma, instance, context) in enumerate(zip(lemmas, instances, contexts, strict=True)):
         where = f"{sheet.path}, line {sheet.lines[row]}"
-        words = [named[row]] if named[row] else [split_lemma(form)[0] for form in (*forms, lemma)]
-        if not spans:
-            yield where, lemma, instance, *_search(context, words)
-            continue
-        span = _checked(context, spans[row], words, strict=bool(named[row]))
+        word, stated = split_lemma(lemma)[0], [split_lemma(form)[0] for form in forms]
+        # In a table of several lemmas, --target gives the forms of one.
+        words = [named[row]] if named[row] else [word, *stated * (word in stated or single)]
+        if spans:
+            span = _checked(context, spans[row], words, strict=bool(named[row]))
+        else:
+            context, span = _search(context, words)
         if not isinstance(span, str) and not _resembles(context[slice(*span)], words):
             unlike.append(f"'{context[slice(*span)]}' for {lemma} on line {sheet.lines[row]}")
         yield where, lemma, instance, context, span
@@ -205,7 +206,7 @@ def _checked(context: str, span: str, words: Sequence[str], *, strict: bool) -> 
 def _resembles(form: str, words: Sequence[str]) -> bool:
     form = clean(form).casefold()
     return any(
-        word[:3] in form or SequenceMatcher(None, word, form).ratio() >= 0.5
+        word[:3] in form or (word[:1] == form[:1] and SequenceMatcher(None, word, form).ratio() >= 0.5)
         for word in map(str.casefold, words)
     )
 
@@ -226,51 +227,3 @@ def check_usages(usages: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(start=start.astype(int), end=end.astype(int)).sort_values(
         COLUMNS[:2], ignore_index=True
     )
-
-
-def read_senses(
-    path: AnyPath, *, key: AnyPath | None = None, target: str | None = None, encoding: str = "utf-8"
-) -> pd.DataFrame:
-    """The sense tags of the usages in `path`: one row per `lemma`, `instance` and `sense`.
-
-    They come from `key` if given, else from the file's own <answer> elements or `sense` column. The tag
-    `P` (proper name) is dropped, and so are repeats.
-    """
-    path, forms = Path(path), [clean(form) for form in (target or "").split(",") if form.strip()]
-    tags: list[tuple[str, str, str]] = []
-    if key is not None:
-        tags = _keyed(read_usages(path, target=target, encoding=encoding), Path(key), encoding)
-    elif path.is_file() and is_xml(path):
-        tags = [(i.lemma, i.id, sense) for i in read_instances(path, encoding) for sense in i.senses]
-    elif path.is_file() and _is_table(path, encoding):
-        sheet = read_sheet(path, *_LAYOUTS, encoding=encoding)
-        if "sense" in sheet:
-            tags = list(zip(*_names(sheet, forms), sheet.labels("sense"), strict=True))
-    tags = sorted({tag for tag in tags if tag[2] not in ("", "P")})
-    return pd.DataFrame(tags, columns=["lemma", "instance", "sense"], dtype=str)
-
-
-def _keyed(usages: pd.DataFrame, key: Path, encoding: str) -> list[tuple[str, str, str]]:
-    owners = defaultdict(list)
-    for lemma, instance in zip(usages["lemma"], usages["instance"], strict=True):
-        owners[instance].append(lemma)
-    answers = read_key(key, encoding)
-    meant = match_lemmas({name for name, _, _ in answers}, usages["lemma"])
-    shared_ids = any(len(lemmas) > 1 for lemmas in owners.values())
-    tags, unknown = [], {}
-    for name, instance, sense in answers:
-        lemmas = [x for x in owners.get(instance, []) if not name or x in meant[name]]
-        # The scorer's key may spell a word otherwise (colorless); an id that is no mere number still fits.
-        lemmas = lemmas or ([] if shared_ids or instance.isdigit() else owners.get(instance, []))
-        if len(lemmas) > 1:
-            raise ClusterabilityError(
-                f"{key}: {instance} could be a usage of {listing(lemmas)}. Name the lemma."
-            )
-        tags += [(lemma, instance, sense) for lemma in lemmas]
-        if not lemmas:
-            unknown[f"{name} {instance}".strip()] = True
-    if not tags:
-        raise ClusterabilityError(f"{key}: names no known instance. It has {listing(unknown, 3) or 'none'}.")
-    if unknown:
-        notify(f"{key}: left out {count(len(unknown), 'unknown instance')}: {listing(unknown, 3)}.")
-    return tags

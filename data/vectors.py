@@ -4,6 +4,7 @@ A binary file is never held whole. Its rows pass through a scratch file and come
 """
 
 import json
+import re
 import tempfile
 import weakref
 import zipfile
@@ -15,10 +16,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .errors import ClusterabilityError, listing, require_known
+from .cells import header_key
+from .errors import ClusterabilityError, listing, notify, require_known
 from .files import AnyPath, csv_text, reading, replacing
 from .frames import require_columns
-from .sheet import header_key, read_sheet
+from .lemmas import warn_of_twins
+from .sheet import read_sheet
 
 IDS = ["lemma", "instance"]
 BINARY = (".npz", ".parquet")
@@ -50,6 +53,10 @@ class Vectors:
                     f"{source}: the vector of {listing(usages, 3)} has NaN, infinite or missing values, "
                     "or is shorter than the others. Remove it or fill it in."
                 )
+            if rows.dtype.kind == "f" and len(rows) and float(abs(rows).max()) > 1e100:
+                raise ClusterabilityError(
+                    f"{source}: has values above 1e100, whose distances overflow. Rescale them."
+                )
             if not np.can_cast(rows.dtype, self._type):
                 raise ClusterabilityError(
                     f"{source}: has vectors of mixed types, {self._type} and {rows.dtype}."
@@ -63,6 +70,8 @@ class Vectors:
             raise ClusterabilityError(
                 f"{source}: {' '.join(self.ids[repeated].iloc[0])} has two vectors. Keep one."
             )
+
+        warn_of_twins(self.ids["lemma"].unique(), source)
 
     def by_lemma(self) -> Iterator[tuple[str, list[str], NDArray[np.float64]]]:
         for ids, rows in self.blocks():
@@ -91,6 +100,7 @@ def open_vectors(path: AnyPath, *, encoding: str = "utf-8") -> Vectors:
     path = Path(path)
     if path.suffix.lower() not in BINARY:
         sheet = read_sheet(path, IDS, encoding=encoding)
+        _warn_of_odd_columns(sheet.others(*IDS), path)
         columns = []
         for name in sheet.others(*IDS):
             columns.append(sheet.numbers(name))
@@ -106,7 +116,7 @@ def open_vectors(path: AnyPath, *, encoding: str = "utf-8") -> Vectors:
     except (ValueError, EOFError, zipfile.BadZipFile) as error:
         raise ClusterabilityError(
             f"{path}: cannot be read as vectors ({error}). Expected plain arrays of one size; pickles, "
-            "which NumPy uses for ragged and `object` arrays, are never loaded."
+            "which NumPy uses for ragged and `object` arrays, are never loaded. Save names with .astype(str)."
         ) from None
 
 
@@ -128,7 +138,17 @@ def as_vectors(source: pd.DataFrame | Vectors, name: str) -> Vectors:
 def _block(frame: pd.DataFrame, source: str) -> Block:
     frame = frame.rename(columns={name: key for name in frame if (key := header_key(str(name))) in IDS})
     ids, numbers = require_columns(frame, IDS, source)[IDS], frame.drop(columns=IDS)
-    if numbers.shape[1] == 1 and np.ndim(numbers.iloc[0, 0]) == 1:
+    if (
+        len(
+            lists := [
+                name
+                for name in numbers.select_dtypes(object, exclude="str")
+                if np.ndim(numbers[name].iloc[0]) == 1
+            ]
+        )
+        == 1
+    ):
+        numbers = numbers[lists]
         if len(sizes := {np.size(row) for row in numbers.iloc[:, 0]}) > 1:
             raise ClusterabilityError(f"{source}: has vectors of mixed sizes ({listing(sorted(sizes))}).")
         return ids, np.vstack(numbers.iloc[:, 0].tolist())
@@ -137,9 +157,17 @@ def _block(frame: pd.DataFrame, source: str) -> Block:
             f"{source}: the column {listing(words)} is not numeric. Expected lemma, instance and either "
             "numeric columns or a `substitute` column."
         )
+    _warn_of_odd_columns(numbers, source)
     return ids, numbers.to_numpy(
         np.float32 if (numbers.dtypes == np.float32).all() else float, na_value=np.nan
     )
+
+
+def _warn_of_odd_columns(names: Iterable[object], source: object) -> None:
+    """Among v0, v1 and so on, a column such as `year` is probably no dimension."""
+    stems = pd.Series({str(name): re.sub(r"\d+", "", str(name)) for name in names})
+    if 0 < len(odd := stems.index[~stems.duplicated(keep=False)]) < len(stems):
+        notify(f"{source}: every numeric column is a dimension, {listing(odd)} too. Remove any that is not.")
 
 
 def _parquet(path: Path) -> Iterator[Block]:
@@ -166,12 +194,16 @@ def _npz(path: Path) -> Iterator[Block]:
                     raise ValueError(f"'{lemma}' is no matrix, and `lemma` and `instance` are not both there")
                 yield pd.DataFrame({"lemma": lemma, "instance": np.arange(len(rows)) + 1}), rows
             return
-        ids = pd.DataFrame({key: array(named[key]).astype(str) for key in IDS})
+        ids = pd.DataFrame({key: _words(array(named[key])) for key in IDS})
         matrices = [members["vectors"]] if "vectors" in members else list(members.values())
         if len(matrices) != 1:
             raise ValueError("it needs one matrix besides `lemma` and `instance`, or one named `vectors`")
         with archive.open(matrices[0]) as file:
             yield from _npy_blocks(file, ids)
+
+
+def _words(values: NDArray[Any]) -> NDArray[Any]:
+    return np.char.decode(values, "utf-8") if values.dtype.kind == "S" else values.astype(str)
 
 
 def _npy_blocks(file: IO[bytes], ids: pd.DataFrame) -> Iterator[Block]:

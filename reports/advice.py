@@ -9,7 +9,7 @@ from clusterability.analysis.prediction import CUTOFFS, check_cutoffs, predict
 from clusterability.clustering.embedding import Encoder
 from clusterability.clustering.hierarchy import MAX_TREE
 from clusterability.clustering.measurement import Source, measure
-from clusterability.data.errors import ClusterabilityError, notify, quietly, require_known
+from clusterability.data.errors import ClusterabilityError, inform, notify, quietly, require_known
 from clusterability.data.files import PACKAGE, AnyPath
 from clusterability.data.lemmas import split_lemma
 from clusterability.data.measurements import read_measurements
@@ -45,11 +45,9 @@ def advise(
     model of `rank`.
     """
     words = isinstance(source, pd.DataFrame) and "substitute" in source
-    if not words and study is None:
-        notify(
-            f"The model was fitted on vectors of {stored_models()['usim']['model']}; other vectors "
-            "may be on another scale."
-        )
+    if not words and study is None and like is None:
+        fitted = stored_models()["usim"]
+        inform(f"The advice holds only for vectors of {fitted['model']}, layer {fitted['layer']}.")
         metric = metric or AUTOMATIC_METRIC
         return _from_vectors(measure({VECTORS: source}, metrics=[metric]), gold, metric, formula, cutoffs)
     inputs, metric = Inputs(read_study(study)), metric or "SEP"
@@ -58,6 +56,15 @@ def advise(
     sets = list(dict.fromkeys([*inputs.study.sets, *known["substitute_set"].unique()]))
     like = like or next((each for each in sets if each.casefold() == name.casefold()), sets[0])
     like = require_known(like, [each for each in sets if "+" not in each], "set")
+    if not words and len(inputs.substitutes_per_usage(like).dropna()):
+        raise ClusterabilityError(
+            f"{like} is a set of substitutes, and cannot predict for vectors. Leave out --study and --like."
+        )
+    if words and like not in inputs.study.sets:
+        notify(
+            f"New lemmas are measured at the study's threshold, {inputs.study.threshold}. Check "
+            f"that {like} was too."
+        )
     new = measure({like: source}, metrics=[metric], threshold=inputs.study.threshold, seed=inputs.study.seed)
     signs, standards = gold_directions(standards, inputs.study.directions), _first(standards, gold)
     return predict(

@@ -6,7 +6,7 @@ import pandas as pd
 
 from clusterability.data.errors import listing
 
-from .table import INTERVAL, Column, Table, intervals, numbers, text
+from .table import INTERVAL, Column, Table, intervals, number, numbers, text
 
 _K = Column("k", "k", right=True)
 
@@ -40,33 +40,25 @@ def gold(frame: pd.DataFrame) -> Table:
 
 
 def predictions(frame: pd.DataFrame) -> Table:
-    first = frame.iloc[0]
-    shown = intervals(frame, "pred_low", "pred_high")
-    columns = [
-        *text("lemma"),
-        *numbers(0, "n"),
-        _K,
-        Column("value", first["metric"], 3),
-        Column("predicted", first["gold"], 2),
+    first, remarks = frame.iloc[0], frame["note"].str.split("; ")
+    shared = [
+        part for part in remarks.iloc[0] if part and len(frame) > 1 and all(part in row for row in remarks)
     ]
+    shown = intervals(frame, "pred_low", "pred_high")
+    shown["note"] = ["; ".join(part for part in row if part not in shared) for row in remarks]
+    columns = [*text("lemma"), *numbers(0, "n"), _K, Column("value", first["metric"], 3)]
     columns += [
+        Column("predicted", first["gold"], 2),
         INTERVAL,
-        *numbers(0, "rank"),
-        *text("advice"),
-        *_note(frame),
+        Column("rank", f"rank of {first['out_of']}", 0),
     ]
     notes = [
-        f"Rank 1 of {first['out_of']} is more partitionable than every lemma that the model was fitted on. "
-        f"The model's leave-one-out R² is {first['loo_r_squared']:.2f}."
+        "The rank places a prediction among the lemmas that the model was fitted on, with 1 the most "
+        f"partitionable. The model's leave-one-out R² is {number(first['loo_r_squared'], 2)}.",
+        *(f"For every lemma, {part}." for part in shared),
     ]
-    return Table(
-        "predictions",
-        f"Predicted {first['gold']}, the most partitionable first.",
-        frame,
-        columns,
-        shown,
-        notes,
-    )
+    caption = f"Predicted {first['gold']}, the most partitionable first."
+    return Table("predictions", caption, frame, [*columns, *text("advice"), *_note(shown)], shown, notes)
 
 
 def clusters(assignments: pd.DataFrame, described: pd.DataFrame) -> Table:

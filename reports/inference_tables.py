@@ -7,14 +7,20 @@ import pandas as pd
 
 from clusterability.analysis.ranks import MAX_ENUMERATED, PERMUTATIONS
 from clusterability.data.errors import listing
+from clusterability.data.metrics import metric_direction
 
 from .paper_tables import RHO, gap_notes
-from .results import THRESHOLDS, Results
+from .results import THRESHOLDS, Results, direction_note
 from .table import BOOTSTRAP, INTERVAL, Column, Table, intervals, number, numbers, p_column, text
 
 _MEASURE = text("substitute_set", "metric")
 _HOLM = "Holm's adjustment is over all the rows of one gold standard."
 VARIATIONS = {"threshold": "threshold", "bands": "band edge moved", "lemma": "lemma removed"}
+
+
+def _directions(frame: pd.DataFrame) -> list[str]:
+    signs = (frame["expected"] * frame["metric"].map(metric_direction)).groupby(frame["gold"], sort=False)
+    return [direction_note(gold, sign) for gold, sign in signs.first().items()]
 
 
 def correlations(frame: pd.DataFrame) -> Table:
@@ -33,6 +39,7 @@ def correlations(frame: pd.DataFrame) -> Table:
     notes = [
         f"The first p is the paper's t approximation. The permutation test is exact up to {MAX_ENUMERATED} "
         f"lemmas, and draws {PERMUTATIONS:,} orders above that.",
+        *_directions(frame),
         _HOLM,
         BOOTSTRAP,
     ]
@@ -50,7 +57,9 @@ def partial(frame: pd.DataFrame) -> Table:
         p_column("p_holm", "Holm p"),
     ]
     caption = "Partial Spearman correlations over all lemmas, controlling for k"
-    return _table("partial", caption, frame, columns, intervals(frame), [_HOLM, BOOTSTRAP], 2)
+    return _table(
+        "partial", caption, frame, columns, intervals(frame), [*_directions(frame), _HOLM, BOOTSTRAP], 2
+    )
 
 
 def overview(frame: pd.DataFrame) -> Table:
@@ -71,11 +80,8 @@ def overview(frame: pd.DataFrame) -> Table:
 def models(frame: pd.DataFrame) -> Table:
     fit = {"r_squared": "plain", "adj_r_squared": "adj.", "loo_r_squared": "LOO"}
     columns = [*_MEASURE, *text("model"), *(Column(key, label, 2, "R²") for key, label in fit.items())]
-    columns += [
-        Column("aicc", "AICc", 1),
-        Column("bic", "BIC", 1),
-        Column("delta_aic", "ΔAIC", 1, bold="best"),
-    ]
+    common = [Column("aicc", "AICc", 1), Column("bic", "BIC", 1), Column("delta_aic", "ΔAIC", 1, bold="best")]
+    columns += [replace(column, group="common subset") for column in common + numbers(2, "weight")]
     notes = [
         "R² is on each model's own lemmas; LOO predicts each lemma from the others, and is negative where "
         "that does worse than the mean. The rest is on the common subset. ΔAIC and Akaike weights compare "
@@ -83,12 +89,16 @@ def models(frame: pd.DataFrame) -> Table:
         "Bold marks each set's best AIC among models with a significant F.",
         *gap_notes(frame),
     ]
-    return _table("models", "Fit of the regressions", frame, columns + numbers(2, "weight"), frame, notes, 3)
+    return _table("models", "Fit of the regressions", frame, columns, frame, notes, 3)
 
 
 def coefficients(frame: pd.DataFrame, *, hc3: bool) -> Table:
-    columns = [*_MEASURE, *text("model", "term"), Column("estimate", "estimate", 3, stars="p_value")]
-    columns += [Column("std_error", "HC3 error" if hc3 else "std. error", 3)]
+    columns = [
+        *_MEASURE,
+        *text("model", "term"),
+        Column("estimate", "estimate", 3, stars="p_value", any_size=True),
+    ]
+    columns += [Column("std_error", "HC3 error" if hc3 else "std. error", 3, any_size=True)]
     return _table(
         "coefficients", "Coefficients of the regressions", frame, columns, frame, gap_notes(frame), 4
     )

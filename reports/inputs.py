@@ -15,6 +15,7 @@ from clusterability.data.files import AnyPath, read_text, write_csv, write_text
 from clusterability.data.judgments import read_judgments
 from clusterability.data.lemmas import rename_lemmas
 from clusterability.data.measurements import read_measurements
+from clusterability.data.metrics import METRICS
 from clusterability.data.sets import read_set
 from clusterability.data.sheet import read_sheet
 from clusterability.data.standards import join_gold, read_covariates, read_gold
@@ -64,12 +65,22 @@ class Inputs:
             tables.append(self._stored_measurements())
             steps.append(f"used the stored measurements of {listing(self.absent)}, as the corpora are absent")
         for path in map(study.locate, study.measurements):
-            tables.append(read_measurements(path, encoding=study.encoding_of(path)))
+            tables.append(self._own_measurements(path))
             steps.append(f"read the measurements in {path.name}")
         if not tables:
             raise ClusterabilityError(f"{study.path}: pF and V compare two sets, and the study has one.")
         inform(f"{study.title}: {'; '.join(steps)}.")
         return pd.concat(tables, ignore_index=True)
+
+    def _own_measurements(self, path: Path) -> pd.DataFrame:
+        table = read_measurements(path, encoding=self.study.encoding_of(path))
+        unwanted = table["metric"].isin(set(METRICS) - set(self.study.metrics)) & self.study.metrics_stated
+        if unwanted.any():
+            notify(
+                f"{path}: left out {listing(table['metric'][unwanted].unique())}, which the study's "
+                "`metrics` lacks."
+            )
+        return table[~unwanted]
 
     def _stored(self, name: str) -> Path:
         if not (path := self.study.locate(self.study.stored) / name).exists():

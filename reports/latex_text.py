@@ -44,7 +44,10 @@ def escape(text: str) -> str:
 
 def prose(text: str) -> str:
     """Escaped, with the one-letter names of statistics in italics."""
-    code = _VARIABLE.sub(r"$\g<0>$", escape(text)).replace(r" \ensuremath{<} ", r"~\ensuremath{<}~")
+    # TeX cannot hyphenate a long name, so it gets places to break.
+    words = (wrap(word, 2) if width(word) > 13 else [word] for word in text.split(" "))
+    code = " ".join(r"\allowbreak{}".join(map(escape, parts)) for parts in words)
+    code = _VARIABLE.sub(r"$\g<0>$", code).replace(r" \ensuremath{<} ", r"~\ensuremath{<}~")
     return code.replace("{*} $p$", "{*}~$p$").replace(r"\dag{} ", r"\dag~")
 
 

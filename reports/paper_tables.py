@@ -19,7 +19,11 @@ RHO = Column("rho", "ρ", 3, stars="p_value", dagger="opposite")
 def main_tables(results: Results) -> Iterator[Table]:
     yield _directions(results)
     yield _summary(results)
-    yield from (_regressions(results, gold) for gold in results.golds)
+    for gold in results.golds:
+        if gold in set(results.glance["gold"]):
+            yield _regressions(results, gold)
+        else:
+            notify(f"No formula has {gold} as its response, so it has no table of regressions.")
     yield _ranking(results)
     if examples := results.spelled(results.study.examples):
         yield from _components(results, examples)

@@ -22,6 +22,10 @@ from .table import slugs
 THRESHOLDS = range(4, 13)
 
 
+def direction_note(gold: str, sign: int) -> str:
+    return f"{'High' if sign > 0 else 'Low'} {gold} means partitionable."
+
+
 @dataclass(frozen=True)
 class Results:
     inputs: Inputs
@@ -74,7 +78,7 @@ class Results:
         )
 
     def direction(self, gold: str) -> str:
-        return f"{'High' if self.signs[gold] > 0 else 'Low'} {gold} means partitionable."
+        return direction_note(gold, self.signs[gold])
 
     @cached_property
     def correlations(self) -> pd.DataFrame:

@@ -35,11 +35,12 @@ def tables(study: AnyPath | Study | None = None, folder: AnyPath = "build/tables
             "Figures": [*figures.further_figures(results)],
             "Replication": [*replication_tables(results)] if results.study.replication else [],
         }
+    settings = results.study
+    # A measurements table does not record its threshold.
+    threshold = f" Graph threshold for {listing(settings.sets)}: {settings.threshold}." * bool(settings.sets)
     summary = (
         f"Sets: {listing(dict.fromkeys(name for name, _ in results.aligned.measures))}. Gold standards: "
-        f"{listing(results.golds)}. Graph threshold {results.study.threshold}, seed "
-        f"{results.study.seed}. Tables "
-        "and figures are numbered as in McCarthy, Apidianaki and Erk (2016); numbers with S go "
-        "beyond that paper."
+        f"{listing(results.golds)}.{threshold} Seed: {settings.seed}. Tables and figures are numbered as in "
+        "McCarthy, Apidianaki and Erk (2016); numbers with S go beyond that paper."
     )
     return write_report(results.study.title, summary, sections, folder)

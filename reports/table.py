@@ -39,6 +39,7 @@ class Column:
     dagger: str = ""
     right: bool = False  # text that is aligned like numbers
     is_p: bool = False
+    any_size: bool = False  # its units are the user's, so a tiny value is no zero
 
     @property
     def numeric(self) -> bool:
@@ -52,6 +53,8 @@ class Column:
             return Cell(GAP if self.numeric else "")
         elif self.digits is None:
             text = f"{value:g}"
+        elif self.any_size and 0 < abs(value) < 10**-self.digits:
+            text = f"{value:.1e}".replace("-", "−")
         else:
             text = "< 0.001" if self.is_p and value < 0.001 else number(value, self.digits)
         mark = stars(row.get(self.stars, 1)) + "†" * _true(row.get(self.dagger))

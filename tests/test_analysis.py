@@ -78,6 +78,7 @@ def test_results_are_readable_and_reach_statsmodels(sep, umid):
         ("gold ~ poly^2", r"Write I\(poly\^2\)", "poly^2"),
         ("gold ~ poly**2", r"Write I\(", "poly**2"),
         ("gold ~ clust + (1|pos)", "Random effects", "|"),
+        ("gold ~ clust * (pos - 1)", "outside all brackets", "1"),
         ("gold ~ .", "dot is not supported", "."),
         ("gold ~ (clust + poly", "not closed", "("),
         ("gold ~ log(pos)", "column of words", "log(pos)"),
@@ -234,3 +235,21 @@ def test_advice_follows_the_cutoffs_and_explains_its_gaps(sep, umid):
     assert found["rank"][:3].tolist() == [1 + (umid.Umid < value).sum() for value in found.predicted[:3]]
     assert "one component" in found.note[3] and np.isnan(found.predicted[3])
     assert set(analysis.predict(new, sep, umid, cutoffs=(0, 0)).advice[:3]) == {"hard senses"}
+
+
+def test_a_column_of_truth_values_can_be_compared(sep, umid, write):
+    flags = data.read_covariates(
+        write("c.csv", umid.assign(flag=umid.index % 3 == 0)[["lemma", "flag"]].to_csv())
+    )
+    glance = analysis.regress(sep, umid, ["gold ~ flag", "gold ~ I(flag == TRUE)"], covariates=flags).glance()
+    assert glance.f[0] == pytest.approx(glance.f[1])
+
+
+def test_the_f_of_a_model_without_an_intercept_earns_no_bold(sep, umid):
+    row = analysis.regress(sep, umid, ["gold ~ clust - 1"]).glance().iloc[0]
+    assert row.p_value < 0.001 and not row.best
+
+
+def test_a_model_no_better_than_the_mean_says_so(sep, umid):
+    with pytest.warns(ClusterabilityWarning, match="Ignore its advice"):
+        analysis.predict(sep.head(1), sep, umid, formula="gold ~ poly")

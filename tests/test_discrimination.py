@@ -208,3 +208,8 @@ def test_labels_and_central_contexts(bank):
     assert set(first.discriminating) == set(first.descriptive) - set(second.descriptive) != set()
     best = found[found.cluster == 1].merge(bank).nlargest(1, "centrality").context.item()
     assert first.central[0].replace("[", "").replace("]", "") == best
+
+
+def test_a_spent_generator_is_no_empty_corpus():
+    with pytest.raises(ClusterabilityError, match="read only once"):
+        clustering.FirstOrder(min_g2=0).fit_transform(iter(["river [[bank]] mud", "[[bank]] loan rate"] * 3))

@@ -114,3 +114,15 @@ def test_from_a_corpus_to_a_ranking(run, write, small_model, bank):
         ["water", bank.context.str.contains("water").sum()],
     ]
     assert "zebra" in notices and "rely on the order" in notices and ranking.advice.notna().all()
+
+
+def test_a_script_that_the_model_lacks_is_refused(small_model):
+    with pytest.raises(ClusterabilityError, match=r"cannot read .*multilingual"):
+        clustering.embed(usage("ወደ ", "ባንክ", " ሄደ"), small_model)
+
+
+def test_only_inflections_of_the_target_are_no_substitutes():
+    from clusterability.clustering.substitution import _is_form
+
+    words = ["states", "stating", "status", "carried", "skipped", "skipper"]
+    assert [word for word in words if not _is_form(word, ("state", "carry", "skip"))] == ["status", "skipper"]

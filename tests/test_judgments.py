@@ -170,3 +170,22 @@ def test_weighted_agreement_matches_the_corpus_statistics(corpora, name):
     assert defined.sum() > 30
     np.testing.assert_allclose(both.Uiaa_weighted[defined], both.spr_mean_weighted[defined], atol=0.001)
     assert (both.spr_mean_weighted[~defined].fillna(0) == 0).all()
+
+
+def test_ratings_are_never_taken_for_labels(gold):
+    rows = lines(("w", 1, sense, who, 1 + sense) for sense in (1, 2) for who in "AB")
+    with pytest.raises(ClusterabilityError, match="if 'grade' rates the senses"):
+        gold("lemma,instance,sense,annotator,grade\n" + rows)
+    with pytest.raises(ClusterabilityError, match="labels, which have no scale"):
+        gold("lemma,instance,annotator,judgment\nw,1,A,2\nw,1,B,3\n", scale=(1, 5))
+
+
+def test_who_counts_as_an_annotator(gold):
+    rows = PAIRS.replace("judgment", "Judgement") + "w,1,2,A,5\nw,1,2,B,1\n"
+    assert gold(rows + "w,1,2,Average,3\n").Umid.item() == 0
+    with pytest.raises(ClusterabilityError, match="A, a differ only in case"):
+        gold(rows + "w,1,3,a,2\n")
+    with pytest.warns(ClusterabilityWarning, match="no other annotator judged the items of C"):
+        gold(rows + "w,7,8,C,2\n")
+    with pytest.raises(ClusterabilityError, match="It lacks annotator"):
+        gold(rows.replace("annotator", "rater"))

@@ -203,3 +203,11 @@ def test_a_dask_cluster_gives_the_same_table():
         there = clustering.measure(sets, scheduler=cluster.scheduler_address)
         assert cluster.scheduler.n_tasks > 0
     assert there.to_csv() == clustering.measure(sets).to_csv()
+
+
+def test_sets_may_spell_a_lemma_differently():
+    points = vectors(blobs(0, 9, 9), "X_nn").assign(instance=range(9))
+    table = clustering.measure(
+        {"A": random_bags(0), "B": random_bags(0, lemma="X.N"), "C": points}, metrics=["pF"]
+    )
+    assert table[["lemma", "n"]].values.tolist() == [["x.n", 9]] * 3 and table.value[0] == 1

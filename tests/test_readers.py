@@ -8,6 +8,7 @@ import pytest
 
 from clusterability import analysis, clustering, data
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
+from clusterability.data.standards import gold_directions
 
 
 def derived(path, **options):
@@ -195,3 +196,23 @@ def test_measurements_read_back_unchanged_and_run_no_formula(tmp_path):
         .any()
     )
     pd.testing.assert_frame_equal(data.read_measurements(path), table, check_exact=True)
+
+
+def test_remarks_and_row_numbers_are_no_gold_standards(write):
+    with pytest.warns(ClusterabilityWarning, match="line 2: left out .*: ID, notes"):
+        assert list(data.read_gold(write("g.csv", "ID,lemma,g,notes\n1,a,0.2,checked\n2,b,0.5,\n"))) == [
+            "lemma",
+            "g",
+        ]
+
+
+def test_only_mid_range_shares_run_the_other_way():
+    signs = {"Umid": -1, "Umid (round 2)": -1, "pilot_Umid": -1, "Umidity": 1, "humid": 1}
+    assert gold_directions(pd.DataFrame(columns=list(signs))) == signs
+
+
+def test_lists_and_gaps_in_the_substitute_column(write):
+    with pytest.raises(ClusterabilityError, match=r"line 2: .*give each its own row"):
+        data.read_substitutes(write("s.csv", "lemma,instance,substitute\nw,1,job; role\n"))
+    with pytest.warns(ClusterabilityWarning, match="NA counts as a substitute"):
+        data.read_substitutes(write("s.csv", "lemma,instance,substitute\nw,1,NA\n"))

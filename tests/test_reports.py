@@ -178,3 +178,20 @@ def test_raw_usim_ratings_in_a_study_give_all_45_lemmas(run, write, tmp_path):
     study.write_text(study.read_text().replace("# judgments", "judgments").replace(', "usim-round2.csv"', ""))
     run("regress", "--study", study, "-o", "fits.csv")
     assert set(pd.read_csv("fits.csv").query("metric == 'V'").n) == {45}
+
+
+def test_a_tiny_coefficient_is_not_printed_as_zero():
+    assert Column("x", "x", 3, any_size=True).cell({"x": -2.14e-5}).text == "−2.1e−05"
+
+
+def test_a_study_of_its_own_measurements(stored, usim, write, tmp_path, pdflatex):
+    """Its metrics choose among them, no threshold is claimed, and long names stay within the page."""
+    names = {"Uiaa": "mean_clarity_rating_all_annotators_round2", "other": "понятность"}
+    write("gold/g.csv", usim.assign(other=usim.Uiaa**2).rename(columns=names).to_csv())
+    write("m.csv", stored.query("substitute_set == 'LEXSUB' and selected").to_csv())
+    formulas = f'["`{names["Uiaa"]}` ~ clust", "понятность ~ clust"]'
+    study = write("study.toml", f'measurements = "m.csv"\nmetrics = "VR"\nformulas = {formulas}')
+    folder = reports.tables(study, tmp_path / "out")
+    assert set(pd.read_csv(folder / "table07-correlations.csv").metric) == {"VR"}
+    assert "threshold" not in (folder / "report.tex").read_text() and not list(folder.glob("table08*"))
+    assert compiled(folder) == []

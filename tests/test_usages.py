@@ -70,13 +70,33 @@ def test_tables_and_plain_text(write, name, content, target):
     assert (marked(usages), usages.lemma.item()) == (["The [Banks] shut."], "bank")
 
 
-def test_a_texts_own_markup_is_not_taken_for_the_target(write):
-    rows = (
-        "bank,**Note:** the bank shut\nbank,[[Paris]] has **banks**\nbank,<b>A day at the "
-        "bank</b>\ngo,She **went**\n"
-    )
-    usages = data.read_usages(write("x.csv", "lemma,context\n" + rows))
-    assert [u.context[u.start : u.end] for u in usages.itertuples()] == ["bank", "banks", "bank", "went"]
+@pytest.mark.parametrize(
+    ("row", "target"),
+    [
+        ("bank,[[Paris]] has **banks**", "banks"),
+        ("bank,<b>A day at the bank</b>", "bank"),
+        ("go,She [[went]] home and did not go out", "went"),
+        ("river,The bank of the river\nbank,Two banks", "river"),
+    ],
+)
+def test_which_word_is_the_target(write, row, target):
+    path = write("x.csv", f"lemma,context\n{row}\n")
+    usage = data.read_usages(path, target="bank,banks" if "river" in row else None).iloc[-1]
+    assert usage.context[usage.start : usage.end] == target
+
+
+def test_a_mark_on_an_unlike_word_is_reported(write):
+    with pytest.warns(ClusterabilityWarning, match="wrong word: 'Note' for bank on line 2"):
+        data.read_usages(write("x.csv", "lemma,context\nbank,**Note** the bank\n"))
+
+
+def test_a_users_own_sense_p_is_kept(write):
+    assert data.read_senses(write("x.csv", "lemma,context,sense\nbank,A bank,P\n")).sense.tolist() == ["P"]
+
+
+@pytest.mark.parametrize("content", ["bank.n\n", "bank,n\n", "word\tfrequency\nbank_NN\t120\n"])
+def test_word_lists(write, content):
+    assert list(read_words(write("words.txt", content)).values()) == [["bank"]]
 
 
 @pytest.mark.parametrize(
@@ -123,3 +143,8 @@ def test_sampling_ignores_order_and_names_absent_words(write):
     assert found.equals(sample(sentences[::-1] * 2)) and not found.equals(sample(sentences, seed=1))
     with pytest.raises(ClusterabilityError, match="No listed word"):
         sample(["Nothing."])
+
+
+def test_a_span_on_a_rhyme_is_the_wrong_word(write):
+    with pytest.raises(ClusterabilityError, match="on 'tank', the wrong word"):
+        data.read_usages(write("x.csv", "lemma,context,start,end\nbank,The tank near the bank,4,8\n"))

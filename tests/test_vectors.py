@@ -30,6 +30,7 @@ def test_users_own_layouts(tmp_path):
 @pytest.mark.parametrize(
     ("arrays", "message"),
     [
+        ({"a": ROWS * 1e160}, "overflow"),
         ({"a": ROWS, "b": ROWS[:, :2]}, "mixed sizes"),
         ({"a": ROWS * [[1], [np.nan], [1], [1]]}, "a 2 has NaN"),
         ({**IDS, "vectors": np.array([[1], [1, 2], [1], [1]], dtype=object)}, "pickles"),
@@ -40,3 +41,11 @@ def test_bad_vectors(tmp_path, arrays, message):
     np.savez(path := tmp_path / "v.npz", **arrays)
     with pytest.raises(ClusterabilityError, match=message):
         data.read_vectors(path)
+
+
+def test_an_odd_column_is_reported_and_text_beside_lists_is_not_used(tmp_path):
+    FRAME.assign(year=1990).to_csv(tmp_path / "v.csv")
+    with pytest.warns(data.ClusterabilityWarning, match="year too"):
+        data.read_vectors(tmp_path / "v.csv")
+    pd.DataFrame({"v": list(ROWS), "sentence": "text", **IDS}).to_parquet(tmp_path / "v.parquet")
+    pd.testing.assert_frame_equal(data.read_vectors(tmp_path / "v.parquet"), FRAME)
