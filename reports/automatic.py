@@ -99,7 +99,7 @@ def automatic_tables(
     They come from stored measurements, unless `embed` runs the models on the corpora (half an hour on two
     cores). `store` does that too, and replaces the stored measurements.
     """
-    models, trials, leads = stored_models() if not (embed or store) else {}, [], []
+    models, trials, leads = stored_models(), [], []
     for benchmark in BENCHMARKS:
         if embed or store:
             table, gold, models[benchmark.name] = run_benchmark(benchmark, jobs)
