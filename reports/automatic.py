@@ -96,7 +96,7 @@ def automatic_tables(
 ) -> Path:
     """Write the tables that set the automatic measures beside the manual ones.
 
-    They come from stored measurements, unless `embed` runs the models on the corpora (half an hour on two
+    They come from stored measurements, unless `embed` runs the models on the corpora (15 minutes on two
     cores). `store` does that too, and replaces the stored measurements.
     """
     models, trials, leads = stored_models(), [], []
