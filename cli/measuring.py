@@ -69,10 +69,10 @@ def inspect(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Show one lemma's usages, components, cliques and measures."""
-    from clusterability.reports.inspection import draw_graph, inspection_tables
+    from clusterability.reports.inspection import PICTURES, draw_graph, inspection_tables
 
     check_output(output, sets)
-    check_output(graph, formats=(".png", ".pdf", ".svg"))
+    check_output(graph, formats=PICTURES)
     sources = read_sets(sets, encoding)
     tables = inspection_tables(sources, lemma, threshold)
     if graph:

@@ -5,9 +5,6 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-TABLE_FORMATS = (".csv", ".tex", ".md")
-VECTOR_FORMATS = (".npz", ".parquet", ".csv", ".tsv")
-
 Sets = Annotated[
     list[str], Argument(metavar="NAME=FILE...", help="Substitutes or vectors, each under a name.")
 ]

@@ -5,20 +5,22 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .options import TABLE_FORMATS
-
 if TYPE_CHECKING:
     from clusterability.reports.table import Table
 
 
 def check_output(
-    path: Path | None, inputs: Iterable[Path | str | None] = (), formats: Sequence[str] = TABLE_FORMATS
+    path: Path | None, inputs: Iterable[Path | str | None] = (), formats: Sequence[str] = ()
 ) -> None:
-    """Refuse an output that cannot be right before the work, not after it."""
+    """Refuse an output that cannot be right before the work. `formats` defaults to those of tables."""
     from clusterability.data import ClusterabilityError
 
     if path is None:
         return
+    if not formats:
+        from clusterability.reports.formats import RENDERERS
+
+        formats = list(RENDERERS)
     if path.suffix.lower() not in formats:
         raise ClusterabilityError(f"{path}: the extension names the format. Use one of {', '.join(formats)}.")
     if path.resolve() in (Path(str(name).partition("=")[2] or name).resolve() for name in inputs if name):

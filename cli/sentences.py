@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from .options import (
-    VECTOR_FORMATS,
     Cache,
     Cutoffs,
     Encoding,
@@ -71,12 +70,13 @@ def discriminate(
     """Split each word's usages into senses, without annotation."""
     from clusterability import analysis, clustering, data
     from clusterability.clustering.methods import changed_methods, stop_list
+    from clusterability.data.vectors import WRITTEN
     from clusterability.reports import command_tables
 
     check_output(output, [file, train, key])
     check_output(scores, [file, train, key, output])
     check_output(write_gold, [file, train, key, output, scores], [".csv"])
-    check_output(write_vectors, [file, train, key, output, scores, write_gold], VECTOR_FORMATS)
+    check_output(write_vectors, [file, train, key, output, scores, write_gold], WRITTEN)
     changes = given(vectors=vectors, features=features, algorithm=algorithm, dimensions=dimensions)
     changes |= given(scope=scope, window=window, min_count=min_count, min_g2=min_g2)
     changes |= given(
@@ -135,8 +135,9 @@ def embed(
 ) -> None:
     """Write a contextual vector for the target of each usage (extra `embeddings`)."""
     from clusterability import clustering, data
+    from clusterability.data.vectors import WRITTEN
 
-    check_output(output, [path], VECTOR_FORMATS)
+    check_output(output, [path], WRITTEN)
     usages = data.read_usages(path, target=target, encoding=encoding)
     encoder = clustering.Encoder(**given(model=model), layer=layer, max_tokens=max_tokens, cache=cache)
     data.write_vectors(encoder.vectors(usages), output, about=encoder.about)

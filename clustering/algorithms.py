@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 
 import numpy as np
-from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from .arrays import Floats, Ints, Matrix, dense, relabel
@@ -50,8 +49,7 @@ def _solver(unit: Matrix, algorithm: str, largest: int, seed: int) -> Callable[[
     if algorithm == "bisections":
         steps = list(bisections(unit, largest, np.random.default_rng(seed)))
         return lambda k: relabel(refine(unit, steps[min(k, len(steps)) - 1], min(k, len(steps))))
-    cosines = unit @ unit.T
-    cosines = cosines.toarray() if sparse.issparse(cosines) else cosines
+    cosines = dense(unit @ unit.T)
     merges = _centroid_tree(cosines) if algorithm == "centroid" else _linkage_tree(cosines, algorithm)
     return lambda k: cut(merges, k)
 

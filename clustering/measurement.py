@@ -13,7 +13,7 @@ from clusterability.data.errors import ClusterabilityError, count, listing, noti
 from clusterability.data.lemmas import rename_lemmas
 from clusterability.data.measurements import measurements_frame
 from clusterability.data.metrics import PAPER_METRICS, metric_names
-from clusterability.data.substitutes import check_substitutes
+from clusterability.data.substitutes import check_substitutes, is_substitutes
 from clusterability.data.vectors import Vectors, as_vectors
 
 from .exact import MAX_EXACT
@@ -78,7 +78,7 @@ def check_sets(sets: Mapping[str, Source], threshold: int, seed: int) -> dict[st
     for name, source in sets.items():
         if not name.strip() or "+" in name:
             raise ClusterabilityError(f"'{name}' cannot name a set: it is empty or has a +, which joins two.")
-        words = isinstance(source, pd.DataFrame) and "substitute" in source
+        words = is_substitutes(source)
         sources[name] = check_substitutes(source, name) if words else as_vectors(source, name)
         sources[name] = _respelled(sources[name], known)
         known.update(_sizes(sources[name]).index)

@@ -5,13 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from .cells import clean
 from .errors import ClusterabilityError, count, listing, notify
 from .files import AnyPath
 from .lemmas import match_lemmas
 from .senseval import is_xml, read_instances, read_key
 from .sheet import read_sheet
-from .usages import LAYOUTS, is_table, read_usages, usage_names
+from .usages import LAYOUTS, is_table, read_usages, target_forms, usage_names
 
 
 def read_senses(
@@ -22,17 +21,18 @@ def read_senses(
     They come from `key` if given, else from the file's own <answer> elements or `sense` column. Repeats
     are dropped, and so is the tag `P` (proper name) of XML corpora.
     """
-    path, forms = Path(path), [clean(form) for form in (target or "").split(",") if form.strip()]
+    path = Path(path)
+    xml = path.is_file() and is_xml(path)
     tags: list[tuple[str, str, str]] = []
     if key is not None:
         tags = _keyed(read_usages(path, target=target, encoding=encoding), Path(key), encoding)
-    elif path.is_file() and is_xml(path):
+    elif xml:
         tags = [(i.lemma, i.id, sense) for i in read_instances(path, encoding) for sense in i.senses]
     elif path.is_file() and is_table(path, encoding):
         sheet = read_sheet(path, *LAYOUTS, encoding=encoding)
         if "sense" in sheet:
-            tags = list(zip(*usage_names(sheet, forms), sheet.labels("sense"), strict=True))
-    no_sense = ("", "P") if path.is_file() and is_xml(path) else ("",)
+            tags = list(zip(*usage_names(sheet, target_forms(target)), sheet.labels("sense"), strict=True))
+    no_sense = ("", "P") if xml else ("",)
     tags = sorted({tag for tag in tags if tag[2] not in no_sense})
     return pd.DataFrame(tags, columns=["lemma", "instance", "sense"], dtype=str)
 

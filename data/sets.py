@@ -7,8 +7,8 @@ import pandas as pd
 from .errors import ClusterabilityError
 from .files import AnyPath
 from .sheet import SUFFIXES, read_sheet
-from .substitutes import read_substitutes
-from .vectors import BINARY, IDS, Vectors, open_vectors
+from .substitutes import read_substitutes, sheet_substitutes
+from .vectors import BINARY, IDS, Vectors, open_vectors, sheet_vectors
 
 
 def read_set(path: AnyPath, *, encoding: str = "utf-8") -> pd.DataFrame | Vectors:
@@ -18,18 +18,18 @@ def read_set(path: AnyPath, *, encoding: str = "utf-8") -> pd.DataFrame | Vector
         raise ClusterabilityError(
             f"{path}: vectors need their lemma and instance. Save them as .npz or Parquet."
         )
-    if suffix in SUFFIXES:
-        sheet = read_sheet(path, [*IDS, "substitute"], IDS, encoding=encoding)
-        if "substitute" in sheet:
-            return read_substitutes(path, encoding=encoding)
-        if "count" in sheet or not sheet.others(*IDS):
-            raise sheet.error(
-                0, "there is no `substitute` column. Expected lemma, instance, substitute, count."
-            )
-    elif suffix not in BINARY:
+    if suffix in BINARY:
+        return open_vectors(path)
+    if suffix not in SUFFIXES:
         return read_substitutes(path, encoding=encoding)
+    sheet = read_sheet(path, [*IDS, "substitute"], IDS, encoding=encoding)
+    if "substitute" in sheet:
+        return sheet_substitutes(sheet)
+    if "count" in sheet or not sheet.others(*IDS):
+        raise sheet.error(0, "there is no `substitute` column. Expected lemma, instance, substitute, count.")
     try:
-        return open_vectors(path, encoding=encoding)
+        return sheet_vectors(sheet)
     except ClusterabilityError as error:
-        hint = " (A table without a `substitute` column is read as vectors.)" * (suffix in SUFFIXES)
-        raise ClusterabilityError(f"{error}{hint}") from None
+        raise ClusterabilityError(
+            f"{error} (A table without a `substitute` column is read as vectors.)"
+        ) from None

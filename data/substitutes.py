@@ -11,7 +11,7 @@ from .files import AnyPath, read_text
 from .folders import lemma_folders, read_part
 from .frames import require_columns
 from .lemmas import warn_of_twins
-from .sheet import SUFFIXES, has_header, read_sheet
+from .sheet import SUFFIXES, Sheet, has_header, read_sheet
 
 COLUMNS = ["lemma", "instance", "substitute", "count"]
 MAX_COUNT = 1_000_000
@@ -40,9 +40,17 @@ def read_substitutes(path: AnyPath, *, encoding: str = "utf-8") -> pd.DataFrame:
     if path.is_dir():
         entries = _folder(path, encoding)
     elif path.suffix.lower() in SUFFIXES or has_header(path, COLUMNS[:3], encoding=encoding):
-        entries = _table(path, encoding)
+        entries = _table(read_sheet(path, COLUMNS[:3], encoding=encoding))
     else:
         entries = _semeval(path, encoding)
+    return _summed(entries, path)
+
+
+def sheet_substitutes(sheet: Sheet) -> pd.DataFrame:
+    return _summed(_table(sheet), sheet.path)
+
+
+def _summed(entries: list[Entry], path: Path) -> pd.DataFrame:
     frame = pd.DataFrame(entries, columns=COLUMNS)
     given = (frame["substitute"] != "") & (frame["count"] > 0)
     if not given.any():
@@ -58,9 +66,8 @@ def read_substitutes(path: AnyPath, *, encoding: str = "utf-8") -> pd.DataFrame:
     return frame[given].groupby(COLUMNS[:3], as_index=False)["count"].sum()
 
 
-def _table(path: Path, encoding: str) -> list[Entry]:
-    sheet = read_sheet(path, COLUMNS[:3], encoding=encoding)
-    counts = [1] * len(sheet.lines)
+def _table(sheet: Sheet) -> list[Entry]:
+    path, counts = sheet.path, [1] * len(sheet.lines)
     if "count" in sheet:
         numbers = sheet.numbers("count")
         whole = (numbers >= 0) & (numbers <= MAX_COUNT) & (numbers % 1 == 0)
@@ -129,6 +136,11 @@ def _folder(path: Path, encoding: str) -> list[Entry]:
         for instance, word in zip(sheet.ids("instanceID"), sheet.text("label", optional=True), strict=True):
             entries.append((clean(folder.name), instance, "" if word == "-" else word, 1))
     return entries
+
+
+def is_substitutes(source: object) -> bool:
+    """Whether a set holds substitutes; any other holds vectors."""
+    return isinstance(source, pd.DataFrame) and "substitute" in source
 
 
 def check_substitutes(frame: pd.DataFrame, name: str) -> pd.DataFrame:

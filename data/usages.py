@@ -43,7 +43,7 @@ def read_usages(path: AnyPath, *, target: str | None = None, encoding: str = "ut
     ('bank.n', 'bank')
     """
     path = Path(path)
-    forms = [form for form in map(clean, (target or "").split(",")) if form]
+    forms = target_forms(target)
     found: Iterator[Found]
     if path.is_dir():
         sheets = (read_part(f, "uses", *LAYOUTS, encoding=encoding) for f in lemma_folders(path, "uses"))
@@ -58,6 +58,10 @@ def read_usages(path: AnyPath, *, target: str | None = None, encoding: str = "ut
     else:
         found = _lines(path, forms, encoding)
     return _collect(found, str(path))
+
+
+def target_forms(target: str | None) -> list[str]:
+    return [form for form in map(clean, (target or "").split(",")) if form]
 
 
 def marked_usages(texts: Iterable[str]) -> pd.DataFrame:

@@ -21,7 +21,7 @@ from .errors import ClusterabilityError, listing, notify, require_known
 from .files import AnyPath, csv_text, reading, replacing
 from .frames import require_columns
 from .lemmas import warn_of_twins
-from .sheet import read_sheet
+from .sheet import Sheet, read_sheet
 
 IDS = ["lemma", "instance"]
 BINARY = (".npz", ".parquet")
@@ -99,17 +99,7 @@ def open_vectors(path: AnyPath, *, encoding: str = "utf-8") -> Vectors:
     """Open vectors for `measure`, which then holds only the lemmas it is working on. See `read_vectors`."""
     path = Path(path)
     if path.suffix.lower() not in BINARY:
-        sheet = read_sheet(path, IDS, encoding=encoding)
-        _warn_of_odd_columns(sheet.others(*IDS), path)
-        columns = []
-        for name in sheet.others(*IDS):
-            columns.append(sheet.numbers(name))
-            sheet.require(~np.isnan(columns[-1]), name, "a number: vectors have one size, and no NaN or gap")
-        lemmas, instances = sheet.text("lemma"), sheet.ids("instance")
-        sheet.require_unique(zip(lemmas, instances, strict=True), instances, "the instance")
-        return Vectors(
-            [(pd.DataFrame({"lemma": lemmas, "instance": instances}), np.array(columns).T)], str(path)
-        )
+        return sheet_vectors(read_sheet(path, IDS, encoding=encoding))
     try:
         with reading(path):
             return Vectors(_npz(path) if path.suffix.lower() == ".npz" else _parquet(path), str(path))
@@ -118,6 +108,19 @@ def open_vectors(path: AnyPath, *, encoding: str = "utf-8") -> Vectors:
             f"{path}: cannot be read as vectors ({error}). Expected plain arrays of one size; pickles, "
             "which NumPy uses for ragged and `object` arrays, are never loaded. Save names with .astype(str)."
         ) from None
+
+
+def sheet_vectors(sheet: Sheet) -> Vectors:
+    _warn_of_odd_columns(sheet.others(*IDS), sheet.path)
+    columns = []
+    for name in sheet.others(*IDS):
+        columns.append(sheet.numbers(name))
+        sheet.require(~np.isnan(columns[-1]), name, "a number: vectors have one size, and no NaN or gap")
+    lemmas, instances = sheet.text("lemma"), sheet.ids("instance")
+    sheet.require_unique(zip(lemmas, instances, strict=True), instances, "the instance")
+    return Vectors(
+        [(pd.DataFrame({"lemma": lemmas, "instance": instances}), np.array(columns).T)], str(sheet.path)
+    )
 
 
 def read_vectors(path: AnyPath, *, encoding: str = "utf-8") -> pd.DataFrame:
@@ -138,16 +141,9 @@ def as_vectors(source: pd.DataFrame | Vectors, name: str) -> Vectors:
 def _block(frame: pd.DataFrame, source: str) -> Block:
     frame = frame.rename(columns={name: key for name in frame if (key := header_key(str(name))) in IDS})
     ids, numbers = require_columns(frame, IDS, source)[IDS], frame.drop(columns=IDS)
-    if (
-        len(
-            lists := [
-                name
-                for name in numbers.select_dtypes(object, exclude="str")
-                if np.ndim(numbers[name].iloc[0]) == 1
-            ]
-        )
-        == 1
-    ):
+    objects = numbers.select_dtypes(object, exclude="str")
+    lists = [name for name in objects if np.ndim(objects[name].iloc[0]) == 1]
+    if len(lists) == 1:
         numbers = numbers[lists]
         if len(sizes := {np.size(row) for row in numbers.iloc[:, 0]}) > 1:
             raise ClusterabilityError(f"{source}: has vectors of mixed sizes ({listing(sorted(sizes))}).")

@@ -17,6 +17,7 @@ from clusterability.data.metrics import AUTOMATIC_METRIC
 from clusterability.data.sampling import Words, sample_usages
 from clusterability.data.standards import gold_directions, read_gold
 from clusterability.data.study import Study, read_study
+from clusterability.data.substitutes import is_substitutes
 
 from .automatic import STORED, VECTORS, stored_models
 from .inputs import Inputs, per_usage
@@ -44,7 +45,7 @@ def advise(
     standard (default: its first) and `metric` (default: SEP). Vectors, unless a study is named, get the
     model of `rank`.
     """
-    words = isinstance(source, pd.DataFrame) and "substitute" in source
+    words = is_substitutes(source)
     if not words and study is None and like is None:
         fitted = stored_models()["usim"]
         inform(f"The advice holds only for vectors of {fitted['model']}, layer {fitted['layer']}.")

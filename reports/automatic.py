@@ -11,7 +11,7 @@ import pandas as pd
 
 from clusterability.analysis.agreement import derive_gold
 from clusterability.analysis.correlation import partial_correlate
-from clusterability.analysis.ranks import bootstrap_interval, spearman
+from clusterability.analysis.ranks import Array, bootstrap_interval, spearman
 from clusterability.analysis.trials import align
 from clusterability.clustering.embedding import Encoder
 from clusterability.clustering.language_model import DEFAULT_MODEL, MULTILINGUAL_MODEL
@@ -132,13 +132,16 @@ def automatic_tables(
     return write_report("Clusterability from raw sentences", summary, sections, folder)
 
 
+def _lead(ours: Array, manual: Array, gold: Array) -> Array:
+    return np.asarray(spearman(ours, gold) - spearman(manual, gold))
+
+
 def _leads(table: pd.DataFrame, gold: pd.DataFrame) -> pd.DataFrame:
     """How much better the default measure does than the manual one, on the lemmas that have both."""
     aligned, rows = align(table, gold), []
     signed = [aligned.measures[key]["clust"] * metric_direction(key[1]) for key in (_DEFAULT, _MANUAL)]
     for name, sign in list(gold_directions(gold).items())[:2]:
         ours, manual, values = pd.concat([*signed, sign * aligned.gold[name]], axis=1).dropna().to_numpy().T
-        lead = lambda a, b, y: np.asarray(spearman(a, y) - spearman(b, y))  # noqa: E731
         rhos = [float(spearman(x, values)) for x in (ours, manual)]
         rows.append(
             (
@@ -146,7 +149,7 @@ def _leads(table: pd.DataFrame, gold: pd.DataFrame) -> pd.DataFrame:
                 len(values),
                 *rhos,
                 rhos[0] - rhos[1],
-                *bootstrap_interval(ours, manual, values, seed=0, statistic=lead),
+                *bootstrap_interval(ours, manual, values, seed=0, statistic=_lead),
             )
         )
     return pd.DataFrame(rows, columns=["gold", "n", "automatic", "manual", "lead", "conf_low", "conf_high"])

@@ -33,9 +33,9 @@ class Experiment:
 
 
 def stored_experiment() -> Experiment:
-    tables = (pd.read_csv(STORED / name) for name in ("words.csv", "scores.csv"))
+    words, scores = (pd.read_csv(STORED / name) for name in ("words.csv", "scores.csv"))
     model = json.loads(read_text(STORED / "model.json"))
-    return Experiment(next(tables), next(tables), read_measurements(STORED / "measurements.csv"), model)
+    return Experiment(words, scores, read_measurements(STORED / "measurements.csv"), model)
 
 
 def counts(word: Word) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from clusterability.analysis.ranks import MAX_ENUMERATED, PERMUTATIONS
 from clusterability.data.errors import listing
 from clusterability.data.metrics import metric_direction
 
-from .paper_tables import RHO, gap_notes
+from .paper_tables import BEST, RHO, gap_notes
 from .results import THRESHOLDS, Results, direction_note
 from .table import BOOTSTRAP, INTERVAL, Column, Table, intervals, number, numbers, p_column, text
 
@@ -71,7 +71,7 @@ def overview(frame: pd.DataFrame) -> Table:
     ]
     columns += [Column("aic", "AIC", 1, bold="best"), Column("delta_aic", "ΔAIC", 1)]
     notes = [
-        "Bold marks each set's best AIC among models with a significant F. LOO: left one out.",
+        f"{BEST} LOO: left one out.",
         *gap_notes(frame),
     ]
     return _table("regressions", "Regressions", frame, columns, frame, notes, 3)
@@ -86,7 +86,7 @@ def models(frame: pd.DataFrame) -> Table:
         "R² is on each model's own lemmas; LOO predicts each lemma from the others, and is negative where "
         "that does worse than the mean. The rest is on the common subset. ΔAIC and Akaike weights compare "
         "models of one response, and identical fits count once.",
-        "Bold marks each set's best AIC among models with a significant F.",
+        BEST,
         *gap_notes(frame),
     ]
     return _table("models", "Fit of the regressions", frame, columns, frame, notes, 3)

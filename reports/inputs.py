@@ -20,6 +20,7 @@ from clusterability.data.sets import read_set
 from clusterability.data.sheet import read_sheet
 from clusterability.data.standards import join_gold, read_covariates, read_gold
 from clusterability.data.study import IN_CORPORA, RawGold, Study, read_study
+from clusterability.data.substitutes import is_substitutes
 
 from .table import slugs
 
@@ -203,7 +204,7 @@ class Inputs:
 
 def per_usage(source: Any) -> pd.Series:
     """Each lemma's mean number of different substitutes per usage."""
-    if not isinstance(source, pd.DataFrame) or "substitute" not in source:
+    if not is_substitutes(source):
         return pd.Series(dtype=float)
     return source.groupby(["lemma", "instance"])["substitute"].nunique().groupby("lemma").mean()
 

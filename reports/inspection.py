@@ -19,6 +19,7 @@ from .command_tables import measurements
 from .table import Table, numbers, spread, text
 
 MAX_DRAWN = 300
+PICTURES = (".png", ".pdf", ".svg")
 _MAX_LISTED = 200
 
 
@@ -107,7 +108,7 @@ def draw_graph(sets: Mapping[str, Source], lemma: str, threshold: int, path: Any
     from .document import save_figure
     from .drawing import canvas, series, short, style
 
-    require_known(Path(path).suffix, [".png", ".pdf", ".svg"], "format for a picture")
+    require_known(Path(path).suffix, PICTURES, "format for a picture")
     lemma, views = _views(_only(sets, lemma), threshold)
     views = {name: view for name, view in views.items() if view.bags}
     if not views or max(view.n for view in views.values()) > MAX_DRAWN:

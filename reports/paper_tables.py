@@ -14,6 +14,7 @@ from .table import Column, Table, numbers, slugs, spread, text
 
 _PAPER_NUMBERS = {"Umid": "8", "Uiaa": "9"}
 RHO = Column("rho", "ρ", 3, stars="p_value", dagger="opposite")
+BEST = "Bold marks each set's best AIC among models with a significant F."
 
 
 def main_tables(results: Results) -> Iterator[Table]:
@@ -90,7 +91,7 @@ def _regressions(results: Results, gold: str) -> Table:
         f"Regressions of {gold}. The F test uses each model's n valid lemmas, and AIC the "
         f"{max(frame['n_aic'], default=0)} lemmas valid in every model.{results.coverage(gold)}"
     )
-    notes = ["Bold marks each set's best AIC among models with a significant F.", results.direction(gold)]
+    notes = [BEST, results.direction(gold)]
     notes += ["AIC compares only models of the same response."] * (frame["response"].nunique() > 1)
     named = frame[["model", "formula"]].drop_duplicates().to_numpy()
     notes += [

@@ -69,7 +69,8 @@ class Results:
 
     def coverage(self, *golds: str) -> str:
         """A sentence for captions, if these gold standards cover only part of the study's sample."""
-        sample, names = set(self.spelled(self.study.sample)), {}  # type: ignore[var-annotated]
+        sample = set(self.spelled(self.study.sample))
+        names: dict[int, list[str]] = {}
         for name in golds:
             if (lemmas := set(self.aligned.gold[name].dropna().index)) < sample:
                 names.setdefault(len(lemmas), []).append(name)

@@ -125,13 +125,11 @@ def p_column(key: str = "p_value", header: str = "p", group: str = "") -> Column
     return Column(key, header, 3, group, is_p=True)
 
 
-def intervals(
-    frame: pd.DataFrame, low: str = "conf_low", high: str = "conf_high", digits: int = 2
-) -> pd.DataFrame:
+def intervals(frame: pd.DataFrame, low: str = "conf_low", high: str = "conf_high") -> pd.DataFrame:
     """The frame with its two limits printed in a column `interval`."""
     pairs = zip(frame[low], frame[high], strict=True)
     return frame.assign(
-        interval=[GAP if pd.isna(a) else f"[{number(a, digits)}, {number(b, digits)}]" for a, b in pairs]
+        interval=[GAP if pd.isna(a) else f"[{number(a, 2)}, {number(b, 2)}]" for a, b in pairs]
     )
 
 

@@ -38,7 +38,7 @@ def test_the_guide_leads_from_a_spreadsheet_to_latex(run, write, tmp_path):
 def test_the_readme(run, tmp_path, capsys):
     shutil.copytree(data.PACKAGE / "examples", tmp_path / "data/examples")
     examples = [words for words in commands("README.md") if "data/examples" in " ".join(words)]
-    printed = "".join(run(*words[1:]).out for words in examples if words[1] != "embed")
+    printed = "".join(run(*words[1:]).out for words in examples)
     assert len(examples) >= 3 and "soft clustering" in printed
     exec(*blocks("README.md", "python"), {})
     assert capsys.readouterr().out == blocks("README.md", "text")[0]
