@@ -74,28 +74,33 @@ def check_sets(sets: Mapping[str, Source], threshold: int, seed: int) -> dict[st
     if threshold < 1 or not 0 <= seed < 2**32:
         raise ClusterabilityError("The threshold must be at least 1, and the seed from 0 to 2^32 - 1.")
     sources: dict[str, Source] = {}
-    known: set[str] = set()
     for name, source in sets.items():
         if not name.strip() or "+" in name:
             raise ClusterabilityError(f"'{name}' cannot name a set: it is empty or has a +, which joins two.")
         words = is_substitutes(source)
         sources[name] = check_substitutes(source, name) if words else as_vectors(source, name)
-        sources[name] = _respelled(sources[name], known)
-        known.update(_sizes(sources[name]).index)
         sizes, limit = _sizes(sources[name]), MAX_USAGES if words else MAX_TREE
         if sizes.max() > limit:
             raise ClusterabilityError(
                 f"{name}: {sizes.idxmax()} has {sizes.max():,} usages, and the limit is {limit:,}. "
                 "Measure a sample of them."
             )
-    return sources
+    return spelled_alike(sources)
 
 
-def _respelled(source: Source, known: set[str]) -> Source:
-    """The source with its lemmas spelled as the earlier sets spell them."""
-    own = set(_sizes(source).index) if known else set()
-    if not (names := rename_lemmas(sorted(own - known), sorted(known - own))):
-        return source
+def spelled_alike(sources: Mapping[str, Source]) -> dict[str, Source]:
+    """Each set with its lemmas spelled as the earlier sets spell them."""
+    known: set[str] = set()
+    respelled = {}
+    for name, source in sources.items():
+        own = set(_usages(source)["lemma"].unique())
+        names = rename_lemmas(sorted(own - known), sorted(known - own))
+        respelled[name] = _renamed(source, names) if names else source
+        known |= {names.get(lemma, lemma) for lemma in own}
+    return respelled
+
+
+def _renamed(source: Source, names: dict[str, str]) -> Source:
     if isinstance(source, Vectors):
         return Vectors(
             ((ids.replace({"lemma": names}), rows) for ids, rows in source.blocks()), "The vectors"

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from clusterability.clustering.arrays import Ints
-from clusterability.clustering.measurement import Source, check_sets, lemma_views, measure
+from clusterability.clustering.measurement import Source, check_sets, lemma_views, measure, spelled_alike
 from clusterability.clustering.view import View
 from clusterability.data.errors import ClusterabilityError, listing, notify, require_known, suggest
 from clusterability.data.files import AnyPath, replacing
@@ -25,6 +25,7 @@ _MAX_LISTED = 200
 
 def _only(sets: Mapping[str, Source], lemma: str) -> dict[str, Source]:
     """The sets that have the lemma, cut down to it and under one spelling."""
+    sets = spelled_alike(sets)
     frames = {name: source.ids if isinstance(source, Vectors) else source for name, source in sets.items()}
     known = sorted({each for frame in frames.values() for each in frame["lemma"].unique()})
     found = match_lemmas([lemma], known)[lemma]

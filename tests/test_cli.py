@@ -55,6 +55,14 @@ def test_inspect_shows_the_papers_table_4(run, tmp_path):
     assert (tmp_path / "graph.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.parametrize("lemma", ["post.n", "Post.N", "post"])
+def test_inspect_joins_sets_that_spell_the_lemma_differently(run, write, lemma):
+    clls = data.PACKAGE / "examples/post-clls.csv"
+    other = write("other.csv", clls.read_text("utf-8").replace("post.n", "Post.N"))
+    printed = run("inspect", lemma, POST, f"CLLS={other}").out
+    assert printed == run("inspect", lemma, POST, f"CLLS={clls}").out and "LEXSUB+CLLS" in printed
+
+
 def test_predict_works_offline_and_warns_outside_its_range(run, write):
     path = write(
         "new.gold",
