@@ -27,6 +27,10 @@ _LAYOUTS = [_PAIRS, _USIM, _WUG, _RATINGS, *_LABELS, _WSSIM]
 _KEYS = ["lemma", "first", "second", "annotator"]
 
 
+class OneAnnotator(ClusterabilityError):
+    """The file is sound, but no gold standard can be derived from it."""
+
+
 @dataclass(frozen=True)
 class Judgments:
     """One row of `table` per `lemma`, `item` and `annotator`, with a `value`: a rating or a set of senses."""
@@ -123,7 +127,7 @@ def read_judgments(
 def _annotators(table: pd.DataFrame, source: str, counts: Counter[str]) -> list[str]:
     names = sorted(table["annotator"].unique())
     if len(names) < 2:
-        raise ClusterabilityError(
+        raise OneAnnotator(
             f"{source}: has only one annotator ({_summary(counts)}). Agreement takes at least two."
         )
     spellings = Counter(map(header_key, names))

@@ -12,7 +12,7 @@ import pandas as pd
 from clusterability.analysis.agreement import derive_gold, reliability
 from clusterability.data.errors import ClusterabilityError, inform, listing, notify
 from clusterability.data.files import AnyPath, read_text, write_csv, write_text
-from clusterability.data.judgments import read_judgments
+from clusterability.data.judgments import OneAnnotator, read_judgments
 from clusterability.data.lemmas import rename_lemmas
 from clusterability.data.measurements import read_measurements
 from clusterability.data.metrics import METRICS
@@ -169,11 +169,15 @@ class Inputs:
 
     @cached_property
     def derived(self) -> list[tuple[RawGold, pd.DataFrame, pd.DataFrame]]:
-        """Each entry of `judgments`, with its gold table and its reliabilities."""
-        return [
-            (entry, *(self._derive if all(map(self.study.at_hand, entry.paths)) else self._recall)(entry))
-            for entry in self.study.judgments
-        ]
+        """Each entry of `judgments` that gives a gold table, with that table and its reliabilities."""
+        found = []
+        for entry in self.study.judgments:
+            get = self._derive if all(map(self.study.at_hand, entry.paths)) else self._recall
+            try:
+                found.append((entry, *get(entry)))
+            except OneAnnotator as reason:
+                notify(f"{reason} The study leaves these judgments out.")
+        return found
 
     @cached_property
     def gold(self) -> pd.DataFrame:
@@ -226,7 +230,7 @@ def store(study: AnyPath | Study | None = None) -> Path:
         files |= {_file("gold", entry): gold.round(12), _file("reliability", entry): figures.round(12)}
     settings = {
         key: value
-        for key, value in asdict(study).items()
+        for key, value in asdict(replace(study, judgments=[entry for entry, *_ in inputs.derived])).items()
         if key in ("sets", "metrics", "threshold", "seed", "judgments")
     }
     for name, frame in files.items():

@@ -180,6 +180,16 @@ def test_raw_usim_ratings_in_a_study_give_all_45_lemmas(run, write, tmp_path):
     assert set(pd.read_csv("fits.csv").query("metric == 'V'").n) == {45}
 
 
+def test_one_annotators_judgments_do_not_stop_a_studys_other_gold(run, write, tmp_path):
+    study = data.init_study(tmp_path)
+    before = run("regress", "--study", study).out
+    write("pilot.csv", "lemma,instance1,instance2,annotator,judgment\npost.n,1,2,A,5\npost.n,1,3,A,1\n")
+    study.write_text(study.read_text() + 'judgments = [{ path = "pilot.csv", name = "pilot" }]\n')
+    after = run("regress", "--study", study)
+    assert "Umid" in before and after.out == before
+    assert re.search("only one annotator.*leaves these judgments out", " ".join(after.err.split()))
+
+
 def test_a_tiny_coefficient_is_not_printed_as_zero():
     assert Column("x", "x", 3, any_size=True).cell({"x": -2.14e-5}).text == "−2.1e−05"
 
