@@ -59,12 +59,7 @@ def _reporting(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    """Run one command and exit: with 0, or with 2 after a mistake in the input."""
-    if arguments is None:
-        # The process is ours. Searching the libraries' objects for cycles would take a tenth of its time.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
+def application() -> typer.Typer:
     app = typer.Typer(
         help="How cleanly do a word's usages split into senses?",
         add_completion=False,
@@ -75,4 +70,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for group, commands in _GROUPS.items():
         for command in commands:
             app.command(rich_help_panel=group)(_reporting(command))
-    app(arguments, prog_name="clusterability")
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command and exit: with 0, or with 2 after a mistake in the input."""
+    if arguments is None:
+        # The process is ours. Searching the libraries' objects for cycles would take a tenth of its time.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
+    application()(arguments, prog_name="clusterability")

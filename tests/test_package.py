@@ -3,10 +3,10 @@ import configparser
 import doctest
 import importlib
 import os
-import pkgutil
 import subprocess
 import sys
 import sysconfig
+from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
@@ -15,15 +15,17 @@ ROOT = Path(__file__).parent.parent
 LEVELS = {"data": 0, "analysis": 1, "clustering": 1, "reports": 2, "cli": 3}
 
 
+def dotted(path):
+    return ".".join(("clusterability", *path.relative_to(ROOT).with_suffix("").parts))
+
+
 def imports(path):
     for node in ast.walk(ast.parse(path.read_text("utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            parent = ["", f"clusterability.{path.parent.name}.", "clusterability."][node.level]
-            yield from (
-                f"{parent}{node.module or ''}.{alias.name}".replace("..", ".") for alias in node.names
-            )
+            module = resolve_name("." * node.level + (node.module or ""), dotted(path.parent))
+            yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
 @pytest.mark.parametrize("package", LEVELS)
@@ -41,16 +43,14 @@ def test_one_module_imports_patsy():
 
 def test_setup_lists_every_package():
     (config := configparser.ConfigParser()).read(ROOT / "setup.cfg")
-    folders = {path.parent.relative_to(ROOT) for name in LEVELS for path in (ROOT / name).rglob("*.py")}
-    assert set(config["options"]["packages"].split()) == {
-        ".".join(("clusterability", *f.parts)) for f in folders
-    }
+    folders = {dotted(path.parent) for name in LEVELS for path in (ROOT / name).rglob("*.py")}
+    assert set(config["options"]["packages"].split()) == folders
 
 
 @pytest.mark.parametrize("package", ["data", "analysis", "clustering"])
 def test_the_examples_in_docstrings(package):
-    found = pkgutil.iter_modules([str(ROOT / package)], f"clusterability.{package}.")
-    results = [doctest.testmod(importlib.import_module(module.name)) for module in found]
+    found = (dotted(path).removesuffix(".__init__") for path in (ROOT / package).rglob("*.py"))
+    results = [doctest.testmod(importlib.import_module(name)) for name in found]
     assert sum(result.attempted for result in results) > 0 == sum(result.failed for result in results)
 
 
