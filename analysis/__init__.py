@@ -1,12 +1,12 @@
 """From measurements and gold standards to correlations, regressions and predictions."""
 
-from .agreement import derive_gold, reliability
-from .correlation import correlate, partial_correlate, summarize
-from .fits import Fits
-from .prediction import predict
-from .quality import gold_quality
-from .regression import regress
-from .robustness import sensitivity
+from .correlations.correlation import correlate, partial_correlate, summarize
+from .correlations.robustness import sensitivity
+from .gold.agreement import derive_gold, reliability
+from .gold.quality import gold_quality
+from .models.fits import Fits
+from .models.prediction import predict
+from .models.regression import regress
 from .scoring import confusion, score, scores_as_gold
 
 __all__ = [

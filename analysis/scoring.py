@@ -8,10 +8,10 @@ import pandas as pd
 from scipy import stats
 from scipy.optimize import linear_sum_assignment
 
-from clusterability.data.errors import ClusterabilityError, count, notify
-from clusterability.data.frames import require_columns
+from clusterability.data.errors import ClusterabilityError, count, warn
+from clusterability.data.io.frames import require_columns
 
-from .ranks import Array
+from .correlations.ranks import Array
 
 SMALLEST_PERCENT = 2
 COLUMNS = ["lemma", "method", "n", "senses", "precision", "recall", "f", "f_strict", "majority"]
@@ -32,7 +32,7 @@ def _tagged(clusters: pd.DataFrame, senses: pd.DataFrame) -> Iterator[tuple[tupl
     if rows["sense"].isna().all():
         raise ClusterabilityError("No clustered usage has a sense tag, so there is nothing to score.")
     if untagged := len(rows[rows["sense"].isna()].drop_duplicates(["lemma", "instance"])):
-        notify(f"The scores leave out {count(untagged, 'usage')} with no sense tag.")
+        warn(f"The scores leave out {count(untagged, 'usage')} with no sense tag.")
     yield from rows.dropna(subset="sense").groupby(["lemma", "method"], sort=False)
 
 

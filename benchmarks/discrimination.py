@@ -10,9 +10,9 @@ from sklearn.preprocessing import Normalizer
 from timing import peak_mb, timed
 
 from clusterability import analysis, clustering, data
-from clusterability.clustering.algorithms import cluster
-from clusterability.clustering.methods import PAPER_METHODS
-from clusterability.data.corpora import corpus
+from clusterability.clustering.senses.algorithms import cluster
+from clusterability.clustering.senses.methods import PAPER_METHODS
+from clusterability.data.sources.corpora import corpus
 
 path = corpus("line-hard-serve/line.pos")
 usages, senses = data.read_usages(path), data.read_senses(path)

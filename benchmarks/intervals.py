@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clusterability.analysis.ranks import bootstrap_interval, permutation_p
+from clusterability.analysis.correlations.ranks import bootstrap_interval, permutation_p
 
 RUNS = 2_000
 random = np.random.default_rng(0)

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from timing import timed
 
 from clusterability import analysis, data
-from clusterability.data.corpora import corpus
+from clusterability.data.sources.corpora import corpus
 
 
 def gold(folder: Path) -> int:

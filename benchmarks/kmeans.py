@@ -6,9 +6,9 @@ from sklearn.cluster import KMeans
 from timing import timed
 
 from clusterability import clustering, data
-from clusterability.clustering.exact import ExactKMeans
-from clusterability.clustering.view import substitute_views
-from clusterability.data.corpora import corpus
+from clusterability.clustering.measures.kmeans_exact import ExactKMeans
+from clusterability.clustering.measures.view import substitute_views
+from clusterability.data.sources.corpora import corpus
 
 files = {"LEXSUB": "lexsub/lst_all.gold", "CLLS": "clls/clls.test.gold"}
 sets = {name: data.read_substitutes(corpus(file)) for name, file in files.items()}

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from clusterability.data.corpora import corpora_folder
+from clusterability.data.sources.corpora import corpora_folder
 
 NAMES = ["tables", "kmeans", "judgments", "discrimination", "embedding", "scale", "intervals"]
 NEED_CORPORA = {"kmeans", "judgments", "discrimination", "embedding"}

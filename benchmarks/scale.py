@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from timing import command
 
-from clusterability.data.vectors import Block, Vectors, write_vectors
+from clusterability.data.readers.vectors import Block, Vectors, write_vectors
 
 random = np.random.default_rng(0)
 

@@ -1,16 +1,17 @@
-"""Commands that test measurements against gold standards, or derive those."""
+"""Commands that test measurements against gold standards."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Option
 
-from .options import Encoding, Output, Seed, Study, given
+from .options import Encoding, Output, Study, given
 from .output import check_output, emit
 
 if TYPE_CHECKING:
-    from clusterability.reports.inputs import Inputs
+    from clusterability.reports.study.inputs import Inputs
 
 _Measurements = Annotated[Path | None, Option(help="A table from `measure`. Default: the study's.")]
 _Gold = Annotated[list[Path] | None, Option(help="A gold table; repeat for more. Default: the study's.")]
@@ -21,13 +22,13 @@ def _data(
 ) -> tuple["Inputs", Any, Any]:
     from clusterability import data
     from clusterability.data.study import read_study
-    from clusterability.reports.inputs import Inputs
+    from clusterability.reports.study.inputs import Inputs
 
     found = read_study(study)
     inputs = Inputs(replace(found, directions={}) if gold else found)
-    standards = data.read_gold(*gold, encoding=encoding) if gold else inputs.gold
+    golds = data.read_gold(*gold, encoding=encoding) if gold else inputs.gold
     table = data.read_measurements(measurements, encoding=encoding) if measurements else inputs.measurements
-    return inputs, table, standards
+    return inputs, table, golds
 
 
 def correlate(
@@ -46,7 +47,7 @@ def correlate(
 ) -> None:
     """Correlate each measure with each gold standard, within bands of k."""
     from clusterability import analysis
-    from clusterability.reports import inference_tables
+    from clusterability.reports.study import inference_tables
 
     check_output(output, [measurements, *(gold or [])])
     inputs, *frames = _data(study, measurements, gold, encoding)
@@ -80,46 +81,16 @@ def regress(
 ) -> None:
     """Regress each gold standard on clusterability and polysemy."""
     from clusterability import analysis, data
-    from clusterability.reports import inference_tables as tables
+    from clusterability.reports.study import inference_tables as tables
 
     check_output(output, [measurements, covariates, *(gold or [])])
-    inputs, table, standards = _data(study, measurements, gold, encoding)
+    inputs, table, golds = _data(study, measurements, gold, encoding)
     further = data.read_covariates(covariates, encoding=encoding) if covariates else inputs.covariates
     hc3 = hc3 or inputs.study.hc3
-    fits = analysis.regress(table, standards, formula or inputs.study.formulas, covariates=further, hc3=hc3)
+    fits = analysis.regress(table, golds, formula or inputs.study.formulas, covariates=further, hc3=hc3)
     frame = getattr(fits, show)()
     builders = {"glance": tables.overview, "augment": tables.residuals, "anova": tables.nested}
     emit(tables.coefficients(frame, hc3=hc3) if show == "tidy" else builders[show](frame), output)
 
 
-def gold(
-    paths: Annotated[
-        list[Path], Argument(metavar="PATH...", help="Judgments: tables, or a folder of lemmas.")
-    ],
-    output: Output = None,
-    scale: Annotated[
-        tuple[float, float] | None,
-        Option(metavar="LOW HIGH", help="Default: 1 to 5, and 1 to 4 for usage graphs."),
-    ] = None,
-    cannot_decide: Annotated[
-        str | None, Option(help="The value that is no judgment. Default: 0 in usage graphs.")
-    ] = None,
-    name: Annotated[str, Option(help="Appended to each column's name: Umid_NAME.")] = "",
-    seed: Seed = 0,
-    encoding: Encoding = "utf-8",
-) -> None:
-    """Derive a gold table from raw judgments."""
-    from clusterability import analysis, data
-    from clusterability.data.errors import inform, listing
-    from clusterability.reports import command_tables
-
-    check_output(output, paths)
-    judgments = data.read_judgments(*paths, scale=scale, cannot_decide=cannot_decide, encoding=encoding)
-    table = analysis.derive_gold(judgments, name=name)
-    figures = analysis.reliability(judgments, name=name, seed=seed).dropna()
-    if len(figures):
-        shown = (
-            f"{row.gold} {row.reliability:.2f} (ceiling {row.ceiling:.2f})" for row in figures.itertuples()
-        )
-        inform(f"Split-half reliability: {listing(shown)}.")
-    emit(command_tables.gold(table), output)
+COMMANDS: list[Callable[..., None]] = [correlate, regress]

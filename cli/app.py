@@ -11,14 +11,15 @@ from typing import Any
 
 import typer
 
-from . import analysing, measuring, sentences, studies
+from . import analysing, annotating, discriminating, measuring, sentences, studies
 
-_GROUPS: dict[str, Sequence[Callable[..., None]]] = {
-    "Studies": (studies.tables, studies.init, studies.fetch, studies.store),
-    "Clusterability": (measuring.measure, measuring.inspect, measuring.predict),
-    "Analysis": (analysing.correlate, analysing.regress, analysing.gold),
-    "From raw sentences": (sentences.discriminate, sentences.embed, sentences.substitute, sentences.rank),
-    "Experiments": (studies.discrimination, studies.automatic),
+_GROUPS = {
+    "Studies": studies,
+    "Clusterability": measuring,
+    "Analysis": analysing,
+    "Judgments": annotating,
+    "Senses": discriminating,
+    "New words and raw sentences": sentences,
 }
 
 
@@ -67,8 +68,8 @@ def application() -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode="markdown",
     )
-    for group, commands in _GROUPS.items():
-        for command in commands:
+    for group, module in _GROUPS.items():
+        for command in module.COMMANDS:
             app.command(rich_help_panel=group)(_reporting(command))
     return app
 

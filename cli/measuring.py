@@ -1,21 +1,19 @@
 """Commands that take substitutes or vectors."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from .options import (
-    Cutoffs,
     Encoding,
     Jobs,
     Output,
     Scheduler,
     Seed,
     Sets,
-    Study,
     Threshold,
-    given,
     read_sets,
 )
 from .output import check_output, emit
@@ -41,7 +39,7 @@ def measure(
 ) -> None:
     """Measure each lemma's clusterability."""
     from clusterability import clustering
-    from clusterability.reports import command_tables
+    from clusterability.reports.commands import measurement_tables
 
     check_output(output, sets)
     metrics = [name.strip() for names in metric for name in names.split(",")] if metric else None
@@ -53,7 +51,7 @@ def measure(
         jobs=jobs,
         scheduler=scheduler,
     )
-    emit(command_tables.measurements(table), output)
+    emit(measurement_tables.measurements(table), output)
 
 
 def inspect(
@@ -69,7 +67,7 @@ def inspect(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Show one lemma's usages, components, cliques and measures."""
-    from clusterability.reports.inspection import PICTURES, draw_graph, inspection_tables
+    from clusterability.reports.commands.inspection import PICTURES, draw_graph, inspection_tables
 
     check_output(output, sets)
     check_output(graph, formats=PICTURES)
@@ -82,25 +80,4 @@ def inspect(
     emit(tables, output)
 
 
-def predict(
-    source: Annotated[str, Argument(metavar="NAME=FILE", help="New lemmas' substitutes or vectors.")],
-    output: Output = None,
-    study: Study = None,
-    like: Annotated[
-        str | None, Option(help="The study's set to fit on. Default: NAME if it has it, else its first.")
-    ] = None,
-    gold: Annotated[
-        str | None, Option(metavar="NAME", help="The gold standard to predict. Default: Umid.")
-    ] = None,
-    metric: Annotated[str | None, Option(help="Default: SEP; for vectors without --study, CON.")] = None,
-    formula: Annotated[str, Option(help="The model.")] = "gold ~ clust",
-    cutoffs: Cutoffs = None,
-    encoding: Encoding = "utf-8",
-) -> None:
-    """Predict new lemmas' partitionability, and advise how to represent their senses."""
-    from clusterability.reports import advise, command_tables
-
-    check_output(output, [source])
-    ((name, new),) = read_sets([source], encoding).items()
-    options = given(like=like, study=study, gold=gold, metric=metric, cutoffs=cutoffs)
-    emit(command_tables.predictions(advise(new, name=name, formula=formula, **options)), output)
+COMMANDS: list[Callable[..., None]] = [measure, inspect]

@@ -52,7 +52,7 @@ def given(**options: Any) -> dict[str, Any]:
 def read_sets(arguments: list[str], encoding: str) -> dict[str, Any]:
     """A bare FILE is named after itself."""
     from clusterability.data import ClusterabilityError
-    from clusterability.data.sets import read_set
+    from clusterability.data.readers.sets import read_set
 
     paths: dict[str, Path] = {}
     for argument in arguments:
@@ -63,3 +63,13 @@ def read_sets(arguments: list[str], encoding: str) -> dict[str, Any]:
             raise ClusterabilityError(f"'{argument}': give each set as NAME=FILE, with a name of its own.")
         paths[name] = Path(file).expanduser()
     return {name: read_set(path, encoding=encoding) for name, path in paths.items()}
+
+
+Embed = Annotated[
+    bool, Option("--embed", help="Run the language models too (needs the corpora and `embeddings`).")
+]
+
+
+Store = Annotated[
+    bool, Option("--store", help="Do as --embed, and replace the figures that the package ships.")
+]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from clusterability.reports.table import Table
+    from clusterability.reports.render.table import Table
 
 
 def check_output(
@@ -18,7 +18,7 @@ def check_output(
     if path is None:
         return
     if not formats:
-        from clusterability.reports.formats import RENDERERS
+        from clusterability.reports.render.formats import RENDERERS
 
         formats = list(RENDERERS)
     if path.suffix.lower() not in formats:
@@ -28,7 +28,7 @@ def check_output(
 
 
 def emit(result: "Table | Sequence[Table]", path: Path | None = None) -> None:
-    from clusterability.reports.formats import terminal, write_tables
+    from clusterability.reports.render.formats import terminal, write_tables
 
     tables = result if isinstance(result, Sequence) else [result]
     if path:

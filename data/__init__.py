@@ -1,16 +1,16 @@
 """Readers, the study file, downloads, and the one error and one warning."""
 
-from .corpora import fetch
 from .errors import ClusterabilityError, ClusterabilityWarning
-from .files import PACKAGE, write_csv
-from .judgments import read_judgments
-from .measurements import read_measurements
-from .senses import read_senses
-from .standards import read_covariates, read_gold
+from .io.files import PACKAGE, write_csv
+from .readers.gold import read_covariates, read_gold
+from .readers.judgments import read_judgments
+from .readers.measurements import read_measurements
+from .readers.senses import read_senses
+from .readers.substitutes import read_substitutes
+from .readers.usages import read_usages
+from .readers.vectors import open_vectors, read_vectors, write_vectors
+from .sources.corpora import fetch
 from .study import init_study
-from .substitutes import read_substitutes
-from .usages import read_usages
-from .vectors import open_vectors, read_vectors, write_vectors
 
 __all__ = [
     "PACKAGE",

@@ -15,11 +15,11 @@ class ClusterabilityWarning(UserWarning):
     """Something was left out or assumed; the result is still valid."""
 
 
-def notify(message: str) -> None:
+def warn(message: str) -> None:
     warnings.warn(message, ClusterabilityWarning, stacklevel=3)
 
 
-def inform(message: str) -> None:
+def note(message: str) -> None:
     """Say what was done. The command line shows it; in Python it goes to the `clusterability` logger."""
     logging.getLogger("clusterability").info(message)
 

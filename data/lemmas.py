@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
-from .cells import clean
-from .errors import listing, notify
+from .errors import listing, warn
+from .io.cells import clean
 
 _TAGS = {"n": "n nn noun", "v": "v vb verb", "a": "a j jj adj adjective", "r": "r rb adv adverb"}
 _POS = {tag: pos for pos, tags in _TAGS.items() for tag in tags.split()}
@@ -59,4 +59,4 @@ def unify_lemmas(names: Iterable[str]) -> dict[str, str]:
 
 def warn_of_twins(names: Iterable[str], source: object) -> None:
     if twins := [f"{a} / {b}" for a, b in unify_lemmas(names).items() if a != b]:
-        notify(f"{source}: lemmas spelled differently are kept apart: {listing(twins)}.")
+        warn(f"{source}: lemmas spelled differently are kept apart: {listing(twins)}.")

@@ -9,11 +9,11 @@ from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin
 
 from .bands import BANDS, check_bands
-from .corpora import corpora_folder
-from .errors import ClusterabilityError, listing, notify, suggest
-from .files import PACKAGE, AnyPath, read_text, replacing
+from .errors import ClusterabilityError, listing, suggest, warn
+from .io.files import PACKAGE, AnyPath, read_text, replacing
+from .io.sheet import SUFFIXES
 from .metrics import PAPER_METRICS, metric_names
-from .sheet import SUFFIXES
+from .sources.corpora import corpora_folder
 
 FORMULAS = ("gold ~ poly", "gold ~ clust", "gold ~ poly * clust")
 SHIPPED = {"paper": PACKAGE / "study.toml", "wssim2": PACKAGE / "studies/wssim2/study.toml"}
@@ -38,7 +38,7 @@ class RawGold:
 
 
 @dataclass(frozen=True)
-class Study:
+class Settings:
     """A study file's settings. docs/study.md describes each."""
 
     path: Path
@@ -90,16 +90,16 @@ class Study:
             if p not in tables + named and p.resolve() not in raw and p.suffix != ".md"
         ]
         if unused:
-            notify(
+            warn(
                 f"{self.locate('gold')}: only .csv, .tsv and .xlsx files are read, so not {listing(unused)}."
             )
         files = {path.resolve(): path for path in named + tables}
         return [path for real, path in files.items() if real not in raw]
 
 
-def read_study(study: AnyPath | Study | None = None) -> Study:
+def read_study(study: AnyPath | Settings | None = None) -> Settings:
     """Read a study file, a folder's `study.toml`, or a shipped study: "paper" (the default) or "wssim2"."""
-    if isinstance(study, Study):
+    if isinstance(study, Settings):
         return study
     path = Path(study or SHIPPED["paper"])
     if (path / "study.toml").exists():
@@ -109,7 +109,7 @@ def read_study(study: AnyPath | Study | None = None) -> Study:
     text = read_text(path)
     try:
         table = tomllib.loads(text)
-        found = _build(Study, table, path=path, metrics_stated="metrics" in table)
+        found = _build(Settings, table, path=path, metrics_stated="metrics" in table)
         check_bands(found.bands)
         if not found.sets and not found.measurements:
             raise ClusterabilityError('it names nothing to analyse. Add sets = { NAME = "substitutes.csv" }.')

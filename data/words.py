@@ -6,7 +6,7 @@ from typing import Any
 
 import regex
 
-from .cells import clean
+from .io.cells import clean
 
 # Chinese and Japanese put no spaces between words, so each of their characters stands alone.
 _ALONE = r"[\p{Han}\p{Hiragana}]"

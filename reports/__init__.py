@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .advice import advise, rank
-    from .study_report import tables
+    from .commands.advice import advise, rank
+    from .study.report import tables
 
 __all__ = ["advise", "rank", "tables"]
 
@@ -14,4 +14,4 @@ def __getattr__(name: str) -> Any:
     # Printing one table should not load matplotlib and scikit-learn.
     if name not in __all__:
         raise AttributeError(name)
-    return getattr(import_module(".study_report" if name == "tables" else ".advice", __name__), name)
+    return getattr(import_module(".study.report" if name == "tables" else ".commands.advice", __name__), name)

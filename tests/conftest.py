@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pytest
 
 from clusterability import cli, data
-from clusterability.data.corpora import corpora_folder
+from clusterability.data.sources.corpora import corpora_folder
 
 CORPORA = corpora_folder()
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from clusterability import analysis, data
-from clusterability.analysis import ranks
+from clusterability.analysis.correlations import ranks
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
 
 

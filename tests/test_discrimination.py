@@ -12,10 +12,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, normalize
 
 from clusterability import analysis, clustering, data
-from clusterability.clustering import Method, algorithms
-from clusterability.clustering.bisections import criterion
-from clusterability.clustering.features import log_likelihood, scoped_tokens, select_pairs
-from clusterability.clustering.methods import PAPER_METHODS
+from clusterability.clustering import Method
+from clusterability.clustering.senses import algorithms
+from clusterability.clustering.senses.bisections import criterion
+from clusterability.clustering.senses.features import log_likelihood, scoped_tokens, select_pairs
+from clusterability.clustering.senses.methods import PAPER_METHODS
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
 
 

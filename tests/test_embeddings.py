@@ -14,7 +14,9 @@ MASKED = "distilbert/distilbert-base-uncased"
 
 @pytest.fixture(autouse=True)
 def _own_cache(tmp_path, monkeypatch):
-    monkeypatch.setattr("clusterability.clustering.cache.cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr(
+        "clusterability.clustering.language_models.cache.cache_folder", lambda: tmp_path / "cache"
+    )
 
 
 def numbers(vectors):
@@ -122,7 +124,7 @@ def test_a_script_that_the_model_lacks_is_refused(small_model):
 
 
 def test_only_inflections_of_the_target_are_no_substitutes():
-    from clusterability.clustering.substitution import _is_form
+    from clusterability.clustering.language_models.substitution import _is_form
 
     words = ["states", "stating", "status", "carried", "skipped", "skipper"]
     assert [word for word in words if not _is_form(word, ("state", "carry", "skip"))] == ["status", "skipper"]

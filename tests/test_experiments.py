@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from clusterability import data
-from clusterability.reports import automatic, discrimination_run
-from clusterability.reports import discrimination_report as report
+from clusterability.reports.experiments import automatic, discrimination_run
+from clusterability.reports.experiments import discrimination_report as report
 
 
 @pytest.fixture(scope="module")

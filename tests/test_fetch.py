@@ -8,8 +8,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from clusterability.data import corpora as module
-from clusterability.data.corpora import Download, downloads
+from clusterability.data.sources import corpora as module
+from clusterability.data.sources.corpora import Download, downloads
 
 FILES = {"one/plain.txt": b"plain", "one/packed.txt": b"packed", "two/member.txt": b"member"}
 

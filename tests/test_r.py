@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from clusterability import analysis, data
-from clusterability.analysis.ranks import permutation_p
+from clusterability.analysis.correlations.ranks import permutation_p
 
 R = Path(__file__).parent / "r"
 FORMULAS = (R / "formulas.txt").read_text().splitlines()

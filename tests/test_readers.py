@@ -8,7 +8,7 @@ import pytest
 
 from clusterability import analysis, clustering, data
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
-from clusterability.data.standards import gold_directions
+from clusterability.data.readers.gold import gold_directions
 
 
 def derived(path, **options):

@@ -7,9 +7,9 @@ import pytest
 from clusterability import data, reports
 from clusterability.data import ClusterabilityError
 from clusterability.data.study import read_study
-from clusterability.reports import formats, latex
-from clusterability.reports.document import write_report
-from clusterability.reports.table import Column, Table, text
+from clusterability.reports.render import formats, latex
+from clusterability.reports.render.document import write_report
+from clusterability.reports.render.table import Column, Table, text
 
 AWKWARD = [
     "a_b%c&d#e\\f",
@@ -79,9 +79,9 @@ def test_captions_say_how_many_lemmas_are_used(report):
 
 
 def test_figure_2_counts_the_papers_45_lemmas(stored):
-    from clusterability.reports.figures import component_counts
-    from clusterability.reports.inputs import Inputs
-    from clusterability.reports.results import Results
+    from clusterability.reports.study.figures import component_counts
+    from clusterability.reports.study.inputs import Inputs
+    from clusterability.reports.study.results import Results
 
     (figure,) = component_counts(Results(Inputs(read_study())))
     assert [sum(bar.get_height() for bar in bars) for bars in figure.drawing.axes[0].containers] == [45, 45]

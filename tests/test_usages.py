@@ -3,7 +3,7 @@ import pytest
 
 from clusterability import data
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
-from clusterability.data.sampling import read_words, sample_usages
+from clusterability.data.readers.sampling import read_words, sample_usages
 
 XML = """<?xml version="1.0" encoding="iso-8859-1"?>
 <corpus><lexelt item="bar.n">

@@ -1,0 +1,1 @@
+"""Correlations in bands, with their intervals and sensitivity."""

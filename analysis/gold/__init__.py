@@ -1,0 +1,1 @@
+"""From judgments to gold standards, and their quality."""

@@ -1,0 +1,1 @@
+"""Views, metrics, k-means and graphs, which give the measurements table."""

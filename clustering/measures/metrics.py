@@ -1,0 +1,185 @@
+"""The metrics. Each is one function here and one entry in `data.METRICS`."""
+
+from collections import Counter
+from collections.abc import Callable
+from math import fsum, log
+from typing import TypeVar
+
+import numpy as np
+from scipy.spatial.distance import squareform
+from sklearn.metrics import adjusted_rand_score
+
+from clusterability.clustering.arrays import Ints, dense
+from clusterability.clustering.hierarchy import cut, k_range, tree, ward_silhouettes
+
+from .graph import MAX_CLIQUES, MAX_LINKS
+from .view import Undefined, View
+
+MAX_KMEANS_WORK = 500_000  # usages times clusters
+RESAMPLES = 20
+
+EVERY_K: dict[str, Callable[[View, int], float]] = {}
+OWN_K: dict[str, Callable[[View, int], float]] = {}
+ON_GRAPH: dict[str, Callable[[View], tuple[int, float]]] = {}
+BETWEEN: dict[str, Callable[[Ints, Ints], float]] = {}
+ON_KMEANS: set[str] = set()
+
+F = TypeVar("F")
+
+
+def _metric(name: str, kind: dict[str, F], *, kmeans: bool = False) -> Callable[[F], F]:
+    def register(function: F) -> F:
+        kind[name] = function
+        if kmeans:
+            ON_KMEANS.add(name)
+        return function
+
+    return register
+
+
+def _require_variety(view: View) -> None:
+    if view.n < 3:
+        raise Undefined("fewer than three usages")
+    if not view.varied:
+        raise Undefined("all usages are identical")
+
+
+def _require_clusters(view: View, k: int) -> None:
+    _require_variety(view)
+    if k == 1:
+        raise Undefined("one component (k = 1)")
+    if k == view.n:
+        raise Undefined("no two usages are linked (k = n)")
+
+
+def _loss(view: View, k: int) -> float:
+    if view.n * k > MAX_KMEANS_WORK:
+        raise Undefined(f"usages times clusters is above {MAX_KMEANS_WORK:,}")
+    return view.kmeans.loss(k)
+
+
+def _nonzero_loss(view: View, k: int) -> float:
+    if (loss := _loss(view, k)) == 0:
+        raise Undefined(f"no variance is left within {k} clusters")
+    return loss
+
+
+@_metric("VR", EVERY_K, kmeans=True)
+def variance_ratio(view: View, k: int) -> float:
+    """Variance between clusters over variance within; from 0 up, higher is more clusterable."""
+    _require_clusters(view, k)
+    within = _nonzero_loss(view, k)
+    return (_loss(view, 1) - within) / within
+
+
+@_metric("SEP", EVERY_K, kmeans=True)
+def separability(view: View, k: int) -> float:
+    """Share of the (k - 1)-means loss left at k clusters; 0 to 1, lower is more clusterable."""
+    _require_clusters(view, k)
+    return _loss(view, k) / _nonzero_loss(view, k - 1)
+
+
+@_metric("WPR", EVERY_K, kmeans=True)
+def worst_pair_ratio(view: View, k: int) -> float:
+    """Smallest distance between clusters over largest within one; higher is more clusterable."""
+    _require_clusters(view, k)
+    _nonzero_loss(view, k)
+    return view.kmeans.worst_pair_ratio(k)
+
+
+def _sizes(first: Ints, second: Ints) -> tuple[Counter[int], Counter[int], Counter[tuple[int, int]]]:
+    a, b = first.tolist(), second.tolist()
+    return Counter(a), Counter(b), Counter(zip(a, b, strict=True))
+
+
+@_metric("pF", BETWEEN)
+def paired_f(first: Ints, second: Ints) -> float:
+    """F-score of the pairs that two partitions put together; 0 to 1, symmetric."""
+    a, b, cells = _sizes(first, second)
+    # A singleton counts as one pair, with itself, as in the SemEval-2010 scorer.
+    shared = sum(size * (size - 1) // 2 + (a[i] == b[j] == 1) for (i, j), size in cells.items())
+    return 2 * shared / sum(max(size * (size - 1) // 2, 1) for size in (*a.values(), *b.values()))
+
+
+@_metric("V", BETWEEN)
+def v_measure(first: Ints, second: Ints) -> float:
+    """Harmonic mean of homogeneity and completeness; 0 to 1, symmetric, and 1 for two single clusters."""
+    # scikit-learn's gives the same number, but its input checks take longer than a lemma's exact k-means.
+    (a, b, cells), n = _sizes(first, second), len(first)
+    information = fsum(size * log(n * size / (a[i] * b[j])) for (i, j), size in cells.items())
+    entropies = fsum(size * log(n / size) for size in (*a.values(), *b.values()))
+    return 2 * information / entropies if entropies else 1.0
+
+
+@_metric("ncs", ON_GRAPH)
+def clique_overlap(view: View) -> tuple[int, float]:
+    """The number of cliques, and the mean number that a usage is in; from 1 up, lower is more clusterable."""
+    if (cliques := view.graph.cliques) is None:
+        raise Undefined(f"more than {MAX_CLIQUES:,} maximal cliques or {MAX_LINKS:,} links")
+    usages = np.bincount(view.graph.node_of).tolist()
+    return len(cliques), sum(usages[node] for clique in cliques for node in clique) / view.n
+
+
+@_metric("SIL", EVERY_K)
+def ward_silhouette(view: View, k: int) -> float:
+    """Mean silhouette of Ward's partition; -1 to 1, higher is more clusterable."""
+    _require_clusters(view, k)
+    return view.silhouettes[k]
+
+
+@_metric("STAB", OWN_K)
+def stability(view: View, k: int) -> float:
+    """Mean adjusted Rand index between Ward's partition and that of four fifths of the usages; at most 1."""
+    _require_clusters(view, k)
+    whole, random = cut(view.ward, k), np.random.default_rng(view.seed)
+    scores = []
+    for _ in range(RESAMPLES):
+        kept = np.sort(random.permutation(view.n)[: 4 * view.n // 5])
+        # A resample that forces the answer (one cluster, or only singletons) says nothing.
+        if 1 < (present := len(set(whole[kept]))) < len(kept):
+            again = cut(tree(view.distances[np.ix_(kept, kept)], "ward"), present)
+            scores.append(adjusted_rand_score(whole[kept], again))
+    if not scores:
+        raise Undefined("too few usages to resample")
+    return float(np.mean(scores))
+
+
+@_metric("NULL", OWN_K)
+def calibrated_silhouette(view: View, k: int) -> float:
+    """(SIL - null) / (1 - null): about 0 without clusters, whatever n and k, and at most 1.
+
+    The null is the mean silhouette of single Gaussian clouds with exactly the usages' size and covariance.
+    """
+    _require_clusters(view, k)
+    if view.n > 2_000:
+        raise Undefined("more than 2,000 usages")
+    points = dense(view.coordinates)
+    spread = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)[: view.n - 1]
+    # Where k was chosen for its silhouette, the null gets the same choice.
+    ks, random = k_range(view.n) if view.bags is None else [k], np.random.default_rng(view.seed)
+    scores = []
+    for _ in range(RESAMPLES):
+        noise = random.normal(size=(view.n, len(spread)))
+        cloud = View(view.instances, np.linalg.qr(noise - noise.mean(axis=0))[0] * spread, None)
+        scores.append(max(ward_silhouettes(cloud.distances, ks).values()))
+    null = float(np.mean(scores))
+    return (view.silhouettes[k] - null) / (1 - null)
+
+
+@_metric("AGREE", OWN_K, kmeans=True)
+def algorithm_agreement(view: View, k: int) -> float:
+    """Adjusted Rand index between k-means and average link on one view; at most 1."""
+    _require_clusters(view, k)
+    _nonzero_loss(view, k - 1)
+    return float(adjusted_rand_score(view.kmeans.labels(k), cut(tree(view.distances, "average"), k)))
+
+
+@_metric("CON", OWN_K)
+def distance_contrast(view: View, k: int) -> float:
+    """Standard deviation of the distances between usages over their mean; higher is more clusterable.
+
+    Clean senses make pairs either close or far. It needs no partition, so k plays no part.
+    """
+    _require_variety(view)
+    distances = squareform(view.distances, checks=False)
+    return float(distances.std() / distances.mean())

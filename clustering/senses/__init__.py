@@ -1,0 +1,1 @@
+"""The 2004 methods, partitions and their descriptions."""

@@ -1,0 +1,129 @@
+"""Clustering context vectors by cosine, into a fixed or a chosen number of clusters."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from sklearn.preprocessing import normalize
+
+from clusterability.clustering.arrays import Floats, Ints, Matrix, dense, relabel
+from clusterability.clustering.hierarchy import LARGEST_K, cut, tree
+
+from .bisections import bisections, composites, criterion, kmeans, refine
+
+LINKAGES = {"upgma": "average", "wpgma": "weighted", "ward": "ward"}
+QUADRATIC = (*LINKAGES, "centroid")
+ALGORITHMS = (*QUADRATIC, "kmeans", "bisections")
+STOPPING_RULES = ("pk2", "pk3", "silhouette")
+
+
+def cluster(vectors: Matrix, algorithm: str, clusters: int | str, seed: int) -> Ints:
+    """Clusters numbered from 0, largest first. `clusters` is an upper limit, or a stopping rule.
+
+    All-zero vectors have no direction. They form one cluster of their own, which counts toward the limit.
+    """
+    unit = normalize(vectors.astype(float))
+    live = np.asarray(abs(unit).sum(axis=1)).ravel() > 0
+    labels = np.full(len(live), -1)
+    if live.any() and clusters != 1:
+        unit = unit[np.flatnonzero(live)]
+        wanted = LARGEST_K + 1 if isinstance(clusters, str) else clusters - (not live.all())
+        largest = min(wanted, _directions(unit))
+        solve = _solver(unit, algorithm, largest, seed)
+        labels[live] = (
+            _choose(unit, solve, largest, clusters) if isinstance(clusters, str) else solve(largest)
+        )
+    labels = relabel(labels)
+    return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
+
+
+def _directions(unit: Matrix) -> int:
+    """How many different vectors there are: identical contexts are never split to make up the number."""
+    probe = np.random.default_rng(0).normal(size=unit.shape[1])
+    return int(1 + (np.diff(np.sort(unit @ probe)) > 1e-9).sum())
+
+
+def _solver(unit: Matrix, algorithm: str, largest: int, seed: int) -> Callable[[int], Ints]:
+    if largest == 1:
+        return lambda _: np.zeros(unit.shape[0], dtype=int)
+    if algorithm == "kmeans":
+        return lambda k: relabel(kmeans(unit, k, np.random.default_rng(seed)))
+    if algorithm == "bisections":
+        steps = list(bisections(unit, largest, np.random.default_rng(seed)))
+        return lambda k: relabel(refine(unit, steps[min(k, len(steps)) - 1], min(k, len(steps))))
+    cosines = dense(unit @ unit.T)
+    merges = _centroid_tree(cosines) if algorithm == "centroid" else _linkage_tree(cosines, algorithm)
+    return lambda k: cut(merges, k)
+
+
+def _linkage_tree(cosines: Floats, algorithm: str) -> Floats:
+    distances = np.subtract(1, cosines, out=cosines).round(10, out=cosines).clip(0, None, out=cosines)
+    return tree(np.sqrt(distances, out=distances) if algorithm == "ward" else distances, LINKAGES[algorithm])
+
+
+def _centroid_tree(dots: Floats) -> Floats:
+    """Average link in vector space: merge the two clusters whose centroids have the highest cosine."""
+    n = len(dots)
+    names, sizes, alive, lengths = np.arange(n), np.ones(n), np.ones(n, dtype=bool), np.ones(n)
+    partner, closeness, stale = np.zeros(n, dtype=int), np.full(n, np.inf), np.ones(n, dtype=bool)
+
+    def look(i: int) -> Floats:
+        cosines = np.where(alive, dots[i] / (lengths * lengths[i]), -np.inf)
+        cosines[i] = -np.inf
+        partner[i], closeness[i], stale[i] = cosines.argmax(), cosines.max(), False
+        return cosines
+
+    merges = []
+    for step in range(n - 1):
+        # A stale closeness is an upper bound, so it is looked at again only when it comes out on top.
+        while stale[a := int(closeness.argmax())]:
+            look(a)
+        b = partner[a]
+        merges.append((names[a], names[b], step, sizes[a] + sizes[b]))
+        row = dots[a] + dots[b]
+        row[a] += row[b]
+        dots[a] = dots[:, a] = row
+        names[a], sizes[a], lengths[a] = n + step, sizes[a] + sizes[b], np.sqrt(max(row[a], 1e-18))
+        alive[b], closeness[b] = False, -np.inf
+        stale |= (partner == a) | (partner == b)
+        cosines = look(a)
+        closer = cosines > closeness
+        partner[closer], closeness[closer], stale[closer] = a, cosines[closer], False
+    return np.array(merges, dtype=float)
+
+
+def _choose(unit: Matrix, solve: Callable[[int], Ints], largest: int, rule: str) -> Ints:
+    partitions = {k: solve(k) for k in range(1, largest + 1)}
+    if rule != "silhouette":
+        return partitions[predicted_k({k: criterion(unit, labels) for k, labels in partitions.items()}, rule)]
+    ks = [k for k, labels in partitions.items() if k <= LARGEST_K and 0 < labels.max() < len(labels) - 1]
+    return partitions[max(ks, key=lambda k: cosine_silhouette(unit, partitions[k]), default=1)]
+
+
+def predicted_k(cr: Mapping[int, float], rule: str) -> int:
+    """The k whose PK2 or PK3 is the smallest that is at least 1 and over a standard deviation from the mean.
+
+    If no k stands out so, there is one cluster.
+    """
+    if rule == "pk2":
+        scores = {k: cr[k] / cr[k - 1] for k in cr if k - 1 in cr and k <= LARGEST_K}
+    else:
+        scores = {k: 2 * cr[k] / (cr[k - 1] + cr[k + 1]) for k in cr if k - 1 in cr and k + 1 in cr}
+    if len(values := list(scores.values())) < 2:
+        return 1
+    marked = [
+        k
+        for k, score in scores.items()
+        if score >= 1 and abs(score - np.mean(values)) > np.std(values, ddof=1)
+    ]
+    return min(marked, key=scores.__getitem__, default=1)
+
+
+def cosine_silhouette(unit: Matrix, labels: Ints) -> float:
+    """Mean silhouette by cosine distance, in linear time: mean cosines follow from the clusters' sums."""
+    sizes, rows = np.bincount(labels), np.arange(len(labels))
+    totals = sizes - dense(unit @ composites(unit, labels, len(sizes)))
+    within = totals[rows, labels] / np.maximum(sizes[labels] - 1, 1)
+    totals[rows, labels] = np.inf
+    between = (totals / sizes).min(axis=1)
+    scores = (between - within) / np.maximum(np.maximum(within, between), 1e-12)
+    return float(np.where(sizes[labels] > 1, scores, 0).mean())

@@ -1,0 +1,1 @@
+"""Bytes and tables, with nothing about words."""

@@ -1,0 +1,31 @@
+"""Checking the data frames that users build themselves."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from clusterability.data.errors import ClusterabilityError, listing
+
+from .cells import clean, identifier
+
+
+def require_columns(frame: pd.DataFrame, keys: Sequence[str], what: str, *more: str) -> pd.DataFrame:
+    """The frame with `keys` as complete columns of text; it must have the columns in `more` too."""
+    if not isinstance(frame, pd.DataFrame):
+        raise ClusterabilityError(f"{what} must be a data frame, not {type(frame).__name__}. Read it first.")
+    if absent := [name for name in (*keys, *more) if name not in frame]:
+        raise ClusterabilityError(f"{what} lacks the column {listing(absent)}; it has {listing(frame)}.")
+    if frame.empty:
+        raise ClusterabilityError(f"{what} has no rows.")
+    columns = {}
+    for name in keys:
+        if frame[name].isna().any():
+            raise ClusterabilityError(
+                f"{what} has missing values in '{name}'. pandas reads the words null and nan as missing; "
+                "this package's readers do not."
+            )
+        words = {value: clean(str(value)) for value in frame[name].unique()}
+        if name.startswith("instance"):
+            words = {value: identifier(word) for value, word in words.items()}
+        columns[name] = frame[name].map(words).astype(str)
+    return frame.assign(**columns).reset_index(drop=True)

@@ -1,0 +1,44 @@
+"""The measurements table: one row per lemma, substitute set, metric and k."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clusterability.data.io.files import AnyPath
+from clusterability.data.io.sheet import Sheet, read_sheet
+from clusterability.data.metrics import METRICS
+
+COLUMNS = ["lemma", "substitute_set", "metric", "k", "value", "selected", "n", "exact", "note"]
+_TRUTH = {"true": True, "1": True, "t": True, "false": False, "0": False, "f": False}
+
+
+def measurements_frame(rows: Iterable[tuple[Any, ...]]) -> pd.DataFrame:
+    types = [str, str, str, float, float, bool, int, bool, str]
+    return pd.DataFrame(list(rows), columns=COLUMNS).astype(dict(zip(COLUMNS, types, strict=True)))
+
+
+def read_measurements(path: AnyPath, *, encoding: str = "utf-8") -> pd.DataFrame:
+    """Read a table that `measure` wrote, or any subset of its rows."""
+    sheet = read_sheet(path, COLUMNS[:7], encoding=encoding)
+    spelling = {name.casefold(): name for name in METRICS}
+    lemmas, sets = sheet.text("lemma"), sheet.text("substitute_set")
+    metrics = [spelling.get(name.casefold(), name) for name in sheet.text("metric")]
+    k, n, selected = sheet.numbers("k"), sheet.numbers("n"), _truth(sheet, "selected")
+    values = sheet.numbers("value")
+    sheet.require((n >= 0) & (n % 1 == 0), "n", "a whole number")
+    sheet.require((k >= 1) | np.isnan(values), "k", "at least 1 on a row with a value")
+    names = [" ".join(parts) for parts in zip(lemmas, sets, metrics, strict=True)]
+    keys = zip(names, np.where(selected, -1, k).tolist(), strict=True)
+    sheet.require_unique(keys, names, "the measurement")
+    exact = _truth(sheet, "exact") if "exact" in sheet else [False] * len(n)
+    notes = sheet.text("note", optional=True) if "note" in sheet else [""] * len(n)
+    notes = ["" if note == "NA" else note for note in notes]
+    return measurements_frame(zip(lemmas, sets, metrics, k, values, selected, n, exact, notes, strict=True))
+
+
+def _truth(sheet: Sheet, name: str) -> list[bool]:
+    words = [word.casefold() for word in sheet.ids(name)]
+    sheet.require((word in _TRUTH for word in words), name, "True or False")
+    return [_TRUTH[word] for word in words]

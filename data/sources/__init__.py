@@ -1,0 +1,1 @@
+"""The corpora and their download."""

@@ -1,0 +1,78 @@
+"""The data of Purandare and Pedersen (2004), filtered and split by their rules."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from clusterability.data.readers.senses import read_senses
+from clusterability.data.readers.usages import read_usages
+
+from .corpora import corpus
+
+MIN_TRAINING = 90
+# The paper drew these at random.
+MIXED = [
+    ("cool.a", "train.v"),
+    ("fine.a", "cool.a"),
+    ("fine.a", "grip.n"),
+    ("leave.v", "post.n"),
+    ("post.n", "grip.n"),
+]
+
+
+@dataclass(frozen=True)
+class Split:
+    usages: pd.DataFrame
+    tags: pd.DataFrame
+
+    def of(self, *lemmas: str) -> "Split":
+        """These lemmas' usages, pooled under one name."""
+        name = "-".join(lemmas)
+        return Split(
+            *(frame[frame["lemma"].isin(lemmas)].assign(lemma=name) for frame in (self.usages, self.tags))
+        )
+
+    def filtered(self, percent: int) -> "Split":
+        """The tags that have this share of all tags, and the usages left with one."""
+        counts = self.tags["sense"].map(self.tags["sense"].value_counts())
+        tags = self.tags[100 * counts >= percent * len(self.tags)]
+        return Split(self.usages[self.usages["instance"].isin(tags["instance"])], tags)
+
+
+@dataclass(frozen=True)
+class Word:
+    name: str
+    group: str
+    train: Split
+    test: Split
+
+
+def senseval_words() -> Iterator[Word]:
+    """The 24 SENSEVAL-2 words, and the five mixed pairs."""
+    training, testing = (
+        corpus(f"senseval2/eng-lex-sample.{name}.xml") for name in ("training", "evaluation")
+    )
+    train = Split(read_usages(training), read_senses(training))
+    test = Split(read_usages(testing), read_senses(testing, key=corpus("senseval2/eng-lex-sample.key")))
+    # The words are chosen at 10%, as the paper says, but its counts are those of 5%.
+    for lemma in sorted(set(train.usages["lemma"]), key=lambda name: ("nav".find(name[-1]), name)):
+        enough = len(train.of(lemma).filtered(10).usages) >= MIN_TRAINING
+        if enough and test.of(lemma).filtered(10).tags["sense"].nunique() > 1:
+            yield Word(lemma, "senseval2", train.of(lemma).filtered(5), test.of(lemma).filtered(5))
+    for pair in MIXED:
+        yield Word("-".join(pair), "mixed", train.of(*pair).filtered(5), test.of(*pair).filtered(5))
+
+
+def large_words(seed: int = 0) -> Iterator[Word]:
+    """Line, Hard and Serve: shuffled, split 60-40, and filtered at 10%."""
+    for name in ("line.n", "hard.a", "serve.v"):
+        path = corpus(f"line-hard-serve/{name[:-2]}.pos")
+        usages, tags = read_usages(path).assign(lemma=name), read_senses(path).assign(lemma=name)
+        training = np.random.default_rng(seed).permutation(len(usages)) < 0.6 * len(usages)
+        parts = (usages[training], usages[~training])
+        train, test = (
+            Split(part, tags[tags["instance"].isin(part["instance"])]).filtered(10) for part in parts
+        )
+        yield Word(name, "line-hard-serve", train, test)

@@ -1,0 +1,1 @@
+"""What the commands that stand outside a study compute and show."""

@@ -1,0 +1,1 @@
+"""The replications and the benchmark."""

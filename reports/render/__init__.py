@@ -1,0 +1,1 @@
+"""One format-neutral table, one renderer per format, and the figures' style."""
