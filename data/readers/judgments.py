@@ -44,10 +44,32 @@ class Judgments:
 
 
 @dataclass(frozen=True)
+class PairRatings:
+    """Rated pairs of usages, by the usages' ids."""
+
+    table: pd.DataFrame  # lemma, first, second, annotator, value: the median of that annotator's repeats
+    scale: tuple[float, float]
+    usages: pd.DataFrame  # lemma, instance, and how many of its judgments are `rated` and `undecided`
+    uses_files: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class _Cleaned:
+    kind: str
+    rows: pd.DataFrame
+    read: pd.DataFrame
+    ends: tuple[float, float] | None
+    sparse: bool
+    counts: Counter[str]
+    uses: dict[Path, pd.DataFrame]
+
+
+@dataclass(frozen=True)
 class _Part:
     kind: str
     layout: list[str]
     rows: pd.DataFrame  # the keys, value, and where each row stands
+    uses: dict[Path, pd.DataFrame]
 
 
 def read_judgments(
@@ -62,6 +84,43 @@ def read_judgments(
     the value that is no judgment: by default 0 in Word Usage Graphs whose scale lacks it, else none.
     docs/judgments.md has the layouts and the rules for `avg` rows, repeats, reversed pairs and rounds.
     """
+    source, found = listing(paths, 3), _cleaned(paths, scale, cannot_decide, encoding)
+    kind, ends, counts = found.kind, found.ends, found.counts
+    table = _merge_ratings(found.rows, counts) if ends else _merge_labels(found.rows, counts)
+    annotators = _annotators(table, source, counts)
+    if lost := sorted(set(found.read["lemma"]) - set(table["lemma"])):
+        warn(f"{source}: no judgment is left for {listing(lost)}.")
+    kind_and_scale = kind + (" from {:g} to {:g}".format(*ends) if ends else "")
+    note(
+        f"{source}: {kind_and_scale} by {len(annotators)} annotators ({listing(annotators)}); "
+        f"{_summary(counts)}."
+    )
+    return Judgments(kind, table, ends, found.sparse, dict(+counts))
+
+
+def read_pair_ratings(
+    *paths: AnyPath,
+    scale: Sequence[float] | None = None,
+    cannot_decide: str | float | None = None,
+    encoding: str = "utf-8",
+) -> PairRatings:
+    """Read usage-pair ratings as `read_judgments` does, from one annotator or more, keeping the ids."""
+    source, found = listing(paths, 3), _cleaned(paths, scale, cannot_decide, encoding)
+    if found.kind != PAIRS or found.ends is None:
+        raise ClusterabilityError(f"{source}: holds {found.kind}, not {PAIRS}.")
+    table = found.rows.groupby(_KEYS)["value"].median().reset_index()
+    ends = found.read[found.read["known"]].assign(rated=lambda rows: rows.index.isin(found.rows.index))
+    ends = ends.assign(undecided=~ends["rated"] & (ends["first"] != ends["second"]))
+    ends = ends.melt(["lemma", "rated", "undecided"], ["first", "second"], value_name="instance")
+    listed = [each.assign(rated=False, undecided=False) for each in found.uses.values()]
+    usages = pd.concat([ends, *listed]).groupby(["lemma", "instance"])[["rated", "undecided"]].sum()
+    note(f"{source}: {_summary(found.counts)}.")
+    return PairRatings(table, found.ends, usages.reset_index(), tuple(found.uses))
+
+
+def _cleaned(
+    paths: Sequence[AnyPath], scale: Sequence[float] | None, cannot_decide: str | float | None, encoding: str
+) -> _Cleaned:
     source = listing(paths, 3)
     if scale is not None and not (len(scale) == 2 and -np.inf < scale[0] < scale[1] < np.inf):
         raise ClusterabilityError(f"The scale is {list(scale)}. Give its lowest and then its highest rating.")
@@ -75,7 +134,7 @@ def read_judgments(
     kind, layout = parts[0].kind, parts[0].layout
     rows = pd.concat([each.rows.assign(part=index) for index, each in enumerate(parts)], ignore_index=True)
     rows["lemma"] = rows["lemma"].map(unify_lemmas(rows["lemma"].unique()))
-    lemmas = set(rows["lemma"])
+    read = rows
 
     def drop(unwanted: pd.Series, reason: str) -> None:
         nonlocal rows
@@ -113,16 +172,8 @@ def read_judgments(
     ends = None if kind == LABELS else (float(low), float(high))
     if ends:
         _check_scale(rows, ends, stated=scale is not None or layout in (_WUG, _USIM, _WSSIM), source=source)
-    table = _merge_ratings(rows, counts) if ends else _merge_labels(rows, counts)
-    annotators = _annotators(table, source, counts)
-    if lost := sorted(lemmas - set(table["lemma"])):
-        warn(f"{source}: no judgment is left for {listing(lost)}.")
-    kind_and_scale = kind + (" from {:g} to {:g}".format(*ends) if ends else "")
-    note(
-        f"{source}: {kind_and_scale} by {len(annotators)} annotators ({listing(annotators)}); "
-        f"{_summary(counts)}."
-    )
-    return Judgments(kind, table, ends, layout == _WUG, dict(+counts))
+    uses = {path: ids for each in parts for path, ids in each.uses.items()}
+    return _Cleaned(kind, rows, read, ends, layout == _WUG, counts, uses)
 
 
 def _annotators(table: pd.DataFrame, source: str, counts: Counter[str]) -> list[str]:
@@ -200,9 +251,11 @@ def _read(sheet: Sheet, folder: Path | None, undecided: str, encoding: str, coun
     lemmas = sheet.text("lemma") if "lemma" in sheet else clean(folder.name if folder else "")
     rows = pd.DataFrame(dict(zip(_KEYS, (lemmas, first, second, sheet.ids(annotator)), strict=True)))
     rows = rows.assign(value=value, path=str(sheet.path), line=sheet.lines, known=True)
+    listed = {}
     if folder and (uses := part(folder, "uses")):
         table = read_sheet(uses, ["identifier"], ["dataID"], ["instance"], encoding=encoding)
         ids = table.ids(next(name for name in ("identifier", "dataID", "instance") if name in table))
+        listed[uses] = pd.DataFrame({"lemma": rows["lemma"].iloc[0], "instance": ids})
         rows["known"] = rows["first"].isin(ids) & (rows["second"].isin(ids) | (kind != PAIRS))
         if unknown := rows.index[~rows["known"]].tolist():
             problem = sheet.error(
@@ -213,7 +266,7 @@ def _read(sheet: Sheet, folder: Path | None, undecided: str, encoding: str, coun
             warn(f"{problem} They are left out.")
     average = rows["annotator"].str.lower().isin(["avg", "average", "mean"])
     counts["'avg' rows"] += int(average.sum())
-    return _Part(kind, layout, rows[~average])
+    return _Part(kind, layout, rows[~average], listed)
 
 
 def _check_scale(rows: pd.DataFrame, ends: tuple[float, float], *, stated: bool, source: str) -> None:
