@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from clusterability.analysis.alignment import MIN_LEMMAS, align
+from clusterability.analysis.alignment import MIN_LEMMAS, Aligned, align
 from clusterability.analysis.formulas.formula import Formulas
 from clusterability.analysis.formulas.transforms import Degenerate
 from clusterability.analysis.formulas.variables import expand, lemma_variables, read_formulas
@@ -42,11 +41,34 @@ def sensitivity(
     moved by 1) or "lemma" (one removed), and `setting` says which. `rho`, `trials` and `successes` are
     those of `summarize`; of the `models` that use `clust`, `significant` pass the F test.
     """
-    bands, signs = check_bands(bands), gold_directions(gold, directions)
+    with quietly():
+        varied = {value: align(table, gold) for value, table in (thresholds or {}).items()}
+    signs = gold_directions(gold, directions)
+    return sensitivity_of(
+        align(measurements, gold),
+        formulas,
+        thresholds=varied,
+        bands=bands,
+        covariates=covariates,
+        signs=signs,
+    )
+
+
+def sensitivity_of(
+    aligned: Aligned,
+    formulas: Formulas,
+    *,
+    thresholds: Mapping[int, Aligned],
+    bands: Bands,
+    covariates: pd.DataFrame | None,
+    signs: Mapping[str, int],
+) -> pd.DataFrame:
+    """`sensitivity` for data that are aligned already."""
+    bands = check_bands(bands)
     rows = []
-    for threshold, table in [(None, measurements), *(thresholds or {}).items()]:
+    for threshold, varied in [(None, aligned), *thresholds.items()]:
         with quietly():
-            cases = _cases(table, gold, formulas, covariates)
+            cases = _cases(varied, formulas, covariates, list(signs))
         for (name, metric), case in cases.items():
             changes: list[tuple[str, str, Bands, str]] = [("threshold", str(threshold), bands, "")]
             if threshold is None:
@@ -91,11 +113,10 @@ class _Case:
 
 
 def _cases(
-    table: pd.DataFrame, gold: pd.DataFrame, formulas: Formulas, covariates: Any
+    aligned: Aligned, formulas: Formulas, covariates: pd.DataFrame | None, golds: list[str]
 ) -> dict[tuple[str, str], _Case]:
-    aligned = align(table, gold)
     variables = lemma_variables(aligned, covariates)
-    parsed = read_formulas(formulas, variables, list(gold.columns.drop("lemma")))
+    parsed = read_formulas(formulas, variables, golds)
     cases: dict[tuple[str, str], _Case] = defaultdict(_Case)
     for (name, _, metric), trial in aligned.trials():
         cases[name, metric].trials.append(

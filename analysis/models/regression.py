@@ -1,10 +1,11 @@
 """Regressions of gold standards on clusterability."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from clusterability.analysis.alignment import align
+from clusterability.analysis.alignment import Aligned, align
 from clusterability.analysis.formulas.formula import Formulas
 from clusterability.analysis.formulas.variables import expand, lemma_variables, read_formulas
 from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
@@ -41,9 +42,29 @@ def regress(
     2            CLLS     VR  poly*clust  27     27
     14         LEXSUB     VR  poly*clust  40     27
     """
-    aligned = align(measurements, gold)
+    datasets = {"": align(measurements, gold)}
+    left_out = list(gold.columns.drop("lemma"))
+    return fit_models(datasets, formulas, covariates=covariates, hc3=hc3, left_out=left_out)
+
+
+def model_frame(datasets: Mapping[str, Aligned], covariates: pd.DataFrame | None = None) -> pd.DataFrame:
+    """One row per lemma, with every variable that a formula can name."""
+    (aligned,) = datasets.values()
+    return lemma_variables(aligned, covariates).rename_axis("lemma").reset_index()
+
+
+def fit_models(
+    datasets: Mapping[str, Aligned],
+    formulas: Formulas,
+    *,
+    covariates: pd.DataFrame | None = None,
+    hc3: bool = False,
+    left_out: Sequence[str] = (),
+) -> Fits:
+    """`regress` for data that are aligned already."""
+    (aligned,) = datasets.values()
     variables = lemma_variables(aligned, covariates)
-    parsed = read_formulas(formulas, variables, list(gold.columns.drop("lemma")))
+    parsed = read_formulas(formulas, variables, list(dict.fromkeys([*aligned.gold, *left_out])))
     fitted = defaultdict(list)
     for key, formula, data in expand(parsed, aligned, variables):
         rows, lost = formula.usable(data)
