@@ -1,36 +1,45 @@
 """Measurements and gold standards, lined up by lemma."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
+from clusterability.data.errors import ClusterabilityError, count, listing, note, require_known, warn
 from clusterability.data.io.cells import header_key
 from clusterability.data.io.frames import require_columns
 from clusterability.data.lemmas import match_lemmas, rename_lemmas
-from clusterability.data.metrics import metric_order
+from clusterability.data.metrics import METRICS, metric_direction, metric_order
 
 MIN_LEMMAS = 5
 KEYS = ["gold", "substitute_set", "metric"]
 
+Measure = tuple[str, str]  # a set and a metric
+
 
 @dataclass(frozen=True)
 class Aligned:
-    """All frames are indexed by lemma, in order, in the measurements' spelling."""
+    """One data set. All frames are indexed by lemma, in order, in the measurements' spelling."""
 
-    measures: dict[tuple[str, str], pd.DataFrame]  # (set, metric): clust, poly and n where clust is defined
+    measures: dict[Measure, pd.DataFrame]  # clust, poly and n, where clust is defined
     gold: pd.DataFrame
     usages: pd.Series
-    k: pd.DataFrame  # each set's number of components, k = 1 included
+    k: pd.DataFrame  # each set's own number of clusters, k = 1 included
+    directions: dict[str, int]  # by metric: +1 if high values mean clusterable, -1 if low ones do
+    left_out: tuple[str, ...] = ()  # the gold standards that cannot be analysed
 
     def trials(self) -> Iterator[tuple[tuple[str, str, str], pd.DataFrame]]:
         """Each gold standard with each measure, on the lemmas that have both."""
-        for name in self.gold:
-            values = self.gold[name].dropna().rename("gold")
+        for name, column in self.gold.items():
+            values = column.dropna().rename("gold")
             for key, measure in self.measures.items():
-                yield (name, *key), measure.join(values, how="inner")
+                yield (str(name), *key), measure.join(values, how="inner")
+
+    def measure_names(self) -> dict[str, Measure]:
+        """Each measure under its name in formulas, such as SEP_LEXSUB."""
+        return {f"{metric}_{name.replace('+', '_')}": (name, metric) for name, metric in self.measures}
 
 
 def align_measurements(measurements: pd.DataFrame) -> Aligned:
@@ -53,71 +62,152 @@ def align_measurements(measurements: pd.DataFrame) -> Aligned:
     for name in sets:
         rows = table[table["substitute_set"] == name]
         spelling = rename_lemmas(rows["lemma"].unique(), sorted(known))
-        rows = rows.assign(lemma=[spelling.get(lemma, lemma) for lemma in rows["lemma"]])
-        if (twice := rows.duplicated(keys)).any():
-            raise ClusterabilityError(
-                f"{' '.join(rows.loc[twice, keys].iloc[0])} has two selected rows. Keep one."
-            )
-        known.update(rows["lemma"])
-        rows = rows.set_index("lemma").sort_index().rename(columns={"value": "clust", "k": "poly"})
+        rows = rows.assign(lemma=[spelling.get(lemma, lemma) for lemma in rows["lemma"].tolist()])
+        twice = rows[rows.duplicated(keys)]
+        if len(twice):
+            raise ClusterabilityError(f"{' '.join(twice[keys].iloc[0])} has two selected rows. Keep one.")
+        known.update(rows["lemma"].tolist())
+        rows = rows.set_index("lemma").sort_index()
         usages.append(rows["n"])
-        if "+" not in name and len(k := rows.loc[rows["metric"] != "ncs", "poly"]):
-            ks[name] = k.groupby(level=0).first()
+        k = _own_k(rows)
+        if "+" not in name and len(k):
+            ks[name] = k
+        values = pd.DataFrame({"clust": rows["value"], "poly": rows["k"], "n": rows["n"]}).astype(float)
         for metric in sorted(rows["metric"].unique(), key=metric_order):
-            measures[name, metric] = (
-                rows.loc[rows["metric"] == metric, ["clust", "poly", "n"]].dropna().astype(float)
-            )
+            measures[name, metric] = values[rows["metric"] == metric].dropna()
     sizes = pd.concat(usages).groupby(level=0).max()
-    return Aligned(measures, pd.DataFrame(index=sizes.index), sizes, pd.DataFrame(ks, sizes.index))
+    no_gold = pd.DataFrame(index=sizes.index)
+    return Aligned(measures, no_gold, sizes, pd.DataFrame(ks, sizes.index), metric_directions(table))
+
+
+def _own_k(rows: pd.DataFrame) -> pd.Series:
+    """A set's k by lemma. A user's metric may count clusters in its own way, so it comes last."""
+    ours = rows["metric"].isin(set(METRICS) - {"ncs"})
+    if ours.any():
+        return rows.loc[ours, "k"].groupby(level=0).min()
+    theirs = rows.loc[rows["metric"] != "ncs", "k"].groupby(level=0)
+    return theirs.first() if (theirs.nunique() <= 1).all() else pd.Series(dtype=float)
+
+
+def metric_directions(table: pd.DataFrame) -> dict[str, int]:
+    """Each metric's sign: from the `direction` column, else from the registry, else high."""
+    stated = table.reindex(columns=["metric", "direction"]).drop_duplicates().dropna()
+    signs = {}
+    for metric in sorted(table["metric"].unique(), key=metric_order):
+        words = (str(word).strip() for word in stated.loc[stated["metric"] == metric, "direction"])
+        ends = {require_known(word, ["high", "low"], "direction") for word in words if word}
+        if len(ends) > 1:
+            raise ClusterabilityError(f"The metric {metric} has the directions high and low. Give it one.")
+        if ends:
+            signs[metric] = 1 if "high" in ends else -1
+            continue
+        if metric not in METRICS:
+            warn(f"{metric} has no `direction`, so its high values are taken to mean clusterable.")
+        signs[metric] = metric_direction(metric)
+    return signs
 
 
 def by_lemma(table: pd.DataFrame, name: str, lemmas: pd.Index) -> tuple[pd.Series, list[str]]:
     """One column of a per-lemma table under the measurements' spellings, and the lemmas that found none."""
     values = table.set_index("lemma")[name].dropna()
-    spelling = rename_lemmas(values.index, lemmas)
+    known = lemmas.tolist()
+    spelling = rename_lemmas(values.index.tolist(), known)
     matched = values[values.index.isin(list(spelling))].rename(spelling)
     if matched.index.has_duplicates:
         raise ClusterabilityError(
             f"{name}: {matched.index[matched.index.duplicated()][0]} is listed twice. Keep one."
         )
-    lost = match_lemmas(sorted(set(values.index) - set(spelling)), lemmas)
+    lost = match_lemmas(sorted(set(values.index) - set(spelling)), known)
     return matched.reindex(lemmas), [
         f"{n} (could be {' or '.join(could)})" if could else n for n, could in lost.items()
     ]
 
 
-def align(measurements: pd.DataFrame, gold: pd.DataFrame) -> Aligned:
+def align(measurements: pd.DataFrame, gold: pd.DataFrame, dataset: str = "") -> Aligned:
+    """Match one data set's lemmas, and say how many matched. `dataset` names it in those notices."""
     aligned = align_measurements(measurements)
-    usages = aligned.usages
+    lemmas = aligned.usages.index
     sources = getattr(gold, "attrs", {}).get("sources", {})
     gold = require_columns(gold, ["lemma"], "The gold table")
-    columns, unusable = {}, []
+    columns, unusable = {}, {}
     for name in gold.columns.drop("lemma"):
         if not pd.api.types.is_numeric_dtype(gold[name]) or np.isinf(gold[name]).any():
             raise ClusterabilityError(f"The gold standard '{name}' must hold finite numbers, not text.")
-        values, lost = by_lemma(gold, name, usages.index)
+        values, lost = by_lemma(gold, name, lemmas)
         found = int(values.count())
-        label = f"{name} ({sources[header_key(name)]})" if header_key(name) in sources else name
-        report = f"{name}: {found} of {count(found + len(lost), 'lemma')} matched"
+        label = f"{name} in {dataset}" if dataset else name
+        report = f"{label}: {found} of {count(found + len(lost), 'lemma')} matched"
         if lost and found:
             warn(f"{report}. Not matched: {listing(lost, 50)}.")
         elif found:
             note(f"{report}.")
+        if header_key(name) in sources:
+            label += f" ({sources[header_key(name)]})"
         if lost and not found:
-            unusable.append(
+            unusable[name] = (
                 f"{label}: no lemma is shared with the measurements. It has {listing(lost, 3)}; "
-                f"they have {listing(usages.index, 3)}."
+                f"they have {listing(lemmas, 3)}."
             )
         elif found < MIN_LEMMAS:
-            unusable.append(f"{label}: too few lemmas to analyse ({found}); it takes at least {MIN_LEMMAS}.")
+            unusable[name] = f"{label}: too few lemmas to analyse ({found}); it takes at least {MIN_LEMMAS}."
         elif values.nunique() == 1:
-            unusable.append(
+            unusable[name] = (
                 f"{label}: is constant ({values.max():g} for every lemma), so it cannot be analysed."
             )
         else:
             columns[name] = values.astype(float)
     if not columns:
-        raise ClusterabilityError("\n".join(unusable) or "The gold table has no column besides 'lemma'.")
-    for problem in unusable:
+        raise ClusterabilityError(
+            "\n".join(unusable.values())
+            or f"The gold table of {dataset or 'the study'} has no gold standard."
+        )
+    for problem in unusable.values():
         warn(f"{problem} It is left out.")
-    return replace(aligned, gold=pd.DataFrame(columns))
+    return replace(aligned, gold=pd.DataFrame(columns), left_out=tuple(unusable))
+
+
+def align_datasets(measurements: pd.DataFrame, gold: pd.DataFrame) -> dict[str, Aligned]:
+    """Each data set that the column `dataset` names, aligned apart; without that column, one named ""."""
+    if not isinstance(measurements, pd.DataFrame) or "dataset" not in measurements:
+        return {"": align(measurements, gold)}
+    measurements = require_columns(measurements, ["dataset"], "The measurements table")
+    gold = require_columns(gold, ["dataset", "lemma"], "With several data sets, the gold table")
+    names = measurements["dataset"].unique().tolist()
+    for name in gold["dataset"].unique():
+        if name not in names:
+            warn(f"The data set {name} has gold standards and no measurements, so it is left out.")
+    datasets = {}
+    for name in names:
+        own = gold[gold["dataset"] == name].drop(columns="dataset").dropna(axis="columns", how="all")
+        if own.empty:
+            warn(f"The data set {name} has measurements and no gold standard, so it is left out.")
+        else:
+            datasets[name] = align(measurements[measurements["dataset"] == name], own, name)
+    if not datasets:
+        raise ClusterabilityError("No data set has both measurements and a gold standard.")
+    for sentence in shared_lemmas(datasets):
+        warn(sentence)
+    return datasets
+
+
+def shared_lemmas(datasets: Mapping[str, Aligned]) -> list[str]:
+    """A sentence on each two data sets that have gold values for the same words."""
+    judged = {name: aligned.gold.dropna(how="all").index.tolist() for name, aligned in datasets.items()}
+    sentences = []
+    for first, second in combinations(judged, 2):
+        shared = rename_lemmas(judged[first], judged[second])
+        if shared:
+            sentences.append(
+                f"The data sets {first} and {second} share {count(len(shared), 'lemma')} "
+                f"({listing(shared, 3)}). They count as independent, so if these are the same words, "
+                "pooled intervals are too narrow."
+            )
+    return sentences
+
+
+def stack(frames: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """The results of `align_datasets`' data sets as one frame, with `dataset` first if they have names."""
+    if list(frames) == [""]:
+        return frames[""]
+    stacked = pd.concat(frames, names=["dataset"]).reset_index("dataset")
+    return stacked.reset_index(drop=True)
