@@ -1,7 +1,6 @@
 """A folder of tables and figures, with the `report.tex` that gathers them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,6 +11,8 @@ from clusterability.data.io.files import AnyPath
 from .drawing import style
 from .formats import RENDERERS
 from .latex_text import prose
+from .layout import AnyLayout
+from .report import Figure, Sections
 from .table import Table
 
 _MANIFEST = ".written"
@@ -29,17 +30,6 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 _FLOATS_AT_ONCE = 24  # LaTeX holds back at most 52
 
 
-@dataclass(frozen=True)
-class Figure:
-    name: str
-    caption: str
-    drawing: Any  # a matplotlib figure
-    number: str = ""
-
-
-Sections = Mapping[str, Sequence[Table | Figure]]
-
-
 def save_figure(drawing: Any, *paths: Path) -> None:
     """Equal figures give equal bytes: no date is written, and the layout is worked out once."""
     with style():
@@ -49,19 +39,36 @@ def save_figure(drawing: Any, *paths: Path) -> None:
             drawing.set_layout_engine(None)
 
 
-def write_report(title: str, summary: str, sections: Sections, folder: AnyPath) -> Path:
+def write_report(
+    title: str,
+    opening: str | Mapping[str, str],
+    sections: Sections,
+    folder: AnyPath,
+    *,
+    appendix: Sections | None = None,
+    formats: Sequence[str] | None = None,
+    layout: AnyLayout = "article",
+    force: bool = False,
+    partial: bool = False,
+) -> Path:
     """Nothing in `folder` changes until every file is ready. Files that an earlier run wrote are removed."""
     target = Path(folder)
+    summary = opening if isinstance(opening, str) else " ".join(opening.values())
+    sections = {**sections, **(appendix or {})}
     try:
         target.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=target, prefix=".part-") as name:
             scratch = Path(name)
-            (scratch / "report.tex").write_bytes(_write_items(title, summary, sections, scratch).encode())
+            gathered = _write_items(title, summary, sections, scratch)
+            if not partial:
+                (scratch / "report.tex").write_bytes(gathered.encode())
             names = sorted(path.name for path in scratch.iterdir())
             manifest = target / _MANIFEST
             earlier = manifest.read_text("utf-8").split() if manifest.exists() else []
             for file in names:
                 (scratch / file).replace(target / file)
+            if partial:
+                names = sorted({*names, *earlier})
             for path in list(target.iterdir()):
                 if path.name in set(earlier) - set(names):
                     path.unlink()

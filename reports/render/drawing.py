@@ -9,7 +9,7 @@ import matplotlib.style
 import numpy as np
 from matplotlib.figure import Figure
 
-WIDTH = 5.4  # inches; about a journal's text block
+from .layout import POINTS_PER, AnyLayout, as_layout
 
 # Okabe and Ito's colours. Every series differs in marker and dash too.
 _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00"]
@@ -34,8 +34,22 @@ def style() -> Iterator[None]:
         yield
 
 
-def canvas(height: float, rows: int = 1, columns: int = 1, **options: Any) -> tuple[Any, Any]:
-    figure = Figure((WIDTH, height), layout="constrained")
+class Drawing(Figure):
+    """A matplotlib figure at its final size."""
+
+
+def canvas(
+    height: float,
+    rows: int = 1,
+    columns: int = 1,
+    *,
+    layout: AnyLayout = "article",
+    wide: bool = False,
+    **options: Any,
+) -> tuple[Any, Any]:
+    """A figure at its final size: `height` inches, and as wide as a column or, if `wide`, as the page."""
+    page = as_layout(layout)
+    figure = Drawing(((page.page if wide else page.column) / POINTS_PER["in"], height), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **options).ravel()
 
 

@@ -11,6 +11,8 @@ from clusterability.data.errors import require_known
 from clusterability.data.io.files import AnyPath, csv_text, write_text
 
 from . import latex
+from .layout import AnyLayout, as_layout
+from .report import Report
 from .table import Table
 
 _WIDEST_TEXT = 60
@@ -64,6 +66,8 @@ RENDERERS: dict[str, Callable[[Table], str]] = {
 }
 
 
-def write_tables(tables: Sequence[Table], path: AnyPath) -> None:
+def write_tables(result: Sequence[Table] | Report, path: AnyPath, layout: AnyLayout = "article") -> None:
+    as_layout(layout)
+    tables = result.tables if isinstance(result, Report) else result
     render = RENDERERS[require_known(Path(path).suffix, RENDERERS, "format")]
     write_text(path, "\n".join(map(render, tables)))

@@ -2,33 +2,53 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+import zlib
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from clusterability.analysis.correlations.ranks import BOOTSTRAPS
+from clusterability.data.errors import ClusterabilityError
+from clusterability.data.io.files import AnyPath
 
-STARS = {0.05: "*", 0.01: "**", 0.001: "***"}
-LEGEND = ", ".join(f"{stars} p < {level}" for level, stars in STARS.items()) + "."
+from .layout import AnyLayout
+
+LEVELS = (0.05, 0.01, 0.001)
 OPPOSITE = "† Opposite to the expected direction."
 GAP = "–"
 
 _LABELS = {"substitute_set": "set", "rho": "ρ", "p_value": "p"}
+# The columns that this module adds to a frame have this control character in their keys, and no name does.
+_OURS = "\x1f"
+_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
+_LONGEST_SLUG = 60
+
+Row = Mapping[Hashable, Any]
 
 
 @dataclass(frozen=True)
 class Cell:
     text: str
-    mark: str = ""
+    mark: str = ""  # stars and daggers
     bold: bool = False
+    target: tuple[int, int] = (0, 0)  # the part of `text` that stands out
+
+    def parts(self) -> list[tuple[str, bool]]:
+        """The stretches of the text, and whether each is bold."""
+        start, end = self.target
+        parts = [(self.text[:start], self.bold), (self.text[start:end], True), (self.text[end:], self.bold)]
+        return [(part, bold) for part, bold in parts if part]
 
 
 @dataclass(frozen=True)
 class Column:
-    """`key`, `stars` (a p-value), `bold` and `dagger` name columns of the table's rows."""
+    """`key`, `stars` (a p-value), `bold`, `dagger` and `target` name columns of the table's rows.
+
+    A value may be a ready `Cell`, for a column whose rows are printed in different ways.
+    """
 
     key: str
     header: str
@@ -40,44 +60,62 @@ class Column:
     right: bool = False  # text that is aligned like numbers
     is_p: bool = False
     any_size: bool = False  # its units are the user's, so a tiny value is no zero
+    target: str = ""  # the (start, end) of a sentence's target word
+    levels: tuple[float, ...] = LEVELS  # a p-value gets a star for each that it is below
 
     @property
     def numeric(self) -> bool:
         return self.right or self.digits is not None
 
-    def cell(self, row: Mapping[str, Any]) -> Cell:
+    def cell(self, row: Row) -> Cell:
         value: Any = row.get(self.key)
-        if isinstance(value, str):
-            text = " ".join(value.split())
-        elif pd.isna(value):
+        if isinstance(value, Cell):
+            return value
+        if not isinstance(value, str) and pd.isna(value):
             return Cell(GAP if self.numeric else "")
-        elif self.digits is None:
-            text = f"{value:g}"
-        elif self.any_size and 0 < abs(value) < 10**-self.digits:
-            text = f"{value:.1e}".replace("-", "−")
-        else:
-            text = "< 0.001" if self.is_p and value < 0.001 else number(value, self.digits)
-        mark = stars(row.get(self.stars, 1)) + "†" * _true(row.get(self.dagger))
-        return Cell(text, mark, _true(row.get(self.bold)))
+        mark = stars(row[self.stars], self.levels) if _true(row, self.stars, zero=True) else ""
+        if _true(row, self.dagger):
+            mark += "†"
+        cell = Cell(self._text(value), mark, _true(row, self.bold))
+        if _true(row, self.target):
+            start, end = (len(_CONTROLS.sub(" ", value[:place]).lstrip()) for place in row[self.target])
+            return replace(cell, target=(start, end))
+        return cell
+
+    def _text(self, value: Any) -> str:
+        if isinstance(value, str):
+            return one_line(value)
+        if self.digits is None:
+            return f"{value:z.12g}".replace("-", "−")
+        if self.any_size and 0 < abs(value) < 10**-self.digits:
+            return f"{value:.1e}".replace("-", "−")
+        return "< 0.001" if self.is_p and value < 0.001 else number(value, self.digits)
 
     def under(self, group: str) -> "Column":
         """This column in a frame that `spread` has widened."""
-        keys = {
-            name: f"{key}|{group}"
-            for name in ("key", "stars", "bold", "dagger")
-            if (key := getattr(self, name))
-        }
-        return replace(self, group=group, **keys)  # type: ignore[arg-type]
+        keys = (self.key, self.stars, self.bold, self.dagger, self.target)
+        key, stars, bold, dagger, target = (f"{key}{_OURS}{group}" if key else "" for key in keys)
+        return replace(self, group=group, key=key, stars=stars, bold=bold, dagger=dagger, target=target)
 
 
 K = Column("k", "k", right=True)
-INTERVAL = Column("interval", "95% interval", right=True)
-BOOTSTRAP = f"Intervals are percentiles of {BOOTSTRAPS:,} bootstrap samples of the lemmas."
+INTERVAL = Column(f"{_OURS}interval", "95% interval", right=True)
 
 
-@dataclass(frozen=True)
+class Result(NamedTuple):
+    """A reported value that a paper's prose can cite."""
+
+    key: str
+    value: object
+    text: str
+
+
+@dataclass(frozen=True, repr=False)
 class Table:
-    """`frame` is the tidy data, which the CSV holds; `shown` is its layout for print, if that differs."""
+    """A table for print. It shows in a notebook, and `save` writes it in any format.
+
+    `frame` is the tidy data, which the CSV holds; `shown` is its layout for print, if that differs.
+    """
 
     name: str
     caption: str
@@ -87,21 +125,53 @@ class Table:
     notes: Sequence[str] = ()
     stub: int = 1  # leading columns that name a row; they are repeated wherever the table is split
     number: str = ""  # in the paper
+    bold: str = ""  # what bold cells are: it ends the sentence "Bold marks ..."
+    rules: Sequence[int] = ()  # rows with a line above them
+    results: Sequence[Result] = ()  # from `keyed`, for numbers.tex
 
     @cached_property
     def cells(self) -> list[list[Cell]]:
         rows = (self.frame if self.shown is None else self.shown).to_dict("records")
         return [[column.cell(row) for column in self.columns] for row in rows]
 
-    def footnote(self) -> str:
-        """The notes, and the legend of every mark that is used."""
-        daggers = any("†" in cell.mark for row in self.cells for cell in row)
-        legends = [LEGEND] * any(column.stars for column in self.columns) + [OPPOSITE] * daggers
-        return " ".join(filter(None, [*self.notes, *legends]))
+    def groups(self, columns: Sequence[int] | None = None) -> list[tuple[str, list[int]]]:
+        """Runs of columns under one heading; a column under none is a run of its own."""
+        chosen = range(len(self.columns)) if columns is None else columns
+        runs = groupby(chosen, lambda index: self.columns[index].group or index)
+        return [(name if isinstance(name, str) else "", list(run)) for name, run in runs]
+
+    def footnote(self, bold: str = "Bold") -> str:
+        """The notes, and the legend of every kind of mark. `bold` is how the format shows a bold cell."""
+        notes = [f"{bold} marks {self.bold}."] if self.bold else []
+        notes += self.notes
+        notes += [legend(column.levels) for column in self.columns if column.stars]
+        if any("†" in cell.mark for row in self.cells for cell in row):
+            notes.append(OPPOSITE)
+        return one_line(" ".join(dict.fromkeys(notes)))
+
+    def save(self, path: AnyPath, layout: AnyLayout = "article") -> None:
+        """Write the table in the format that the extension names: tex, html, docx, typ, md or csv.
+
+        `layout` is "article", "acl", or a paper's own widths: `{"column": "7.7cm", "page": "16cm"}`.
+        """
+        from .formats import write_tables
+
+        write_tables([self], path, layout)
+
+    def __repr__(self) -> str:
+        from .formats import terminal
+
+        return terminal(self)
 
 
-def _true(value: Any) -> bool:
-    return bool(pd.notna(value) and value)
+def _true(row: Row, key: str, *, zero: bool = False) -> bool:
+    value = row.get(key) if key else None
+    return bool(pd.notna(value) and (zero or value))
+
+
+def one_line(text: str) -> str:
+    """Without line breaks and control characters, which no format can hold in a cell."""
+    return _CONTROLS.sub(" ", text).strip()
 
 
 def number(value: float, digits: int) -> str:
@@ -110,8 +180,29 @@ def number(value: float, digits: int) -> str:
     return (f"{value:z.{digits}f}" if abs(value) < 1e9 else f"{value:.2e}").replace("-", "−")
 
 
-def stars(p_value: float) -> str:
-    return max((mark for level, mark in STARS.items() if p_value < level), default="")
+def stars(p_value: float, levels: Sequence[float] = LEVELS) -> str:
+    return "*" * sum(bool(p_value < level) for level in levels)
+
+
+def legend(levels: Sequence[float] = LEVELS) -> str:
+    """What the stars mean."""
+    parts = [f"{'*' * times} p < {level:g}" for times, level in enumerate(sorted(levels, reverse=True), 1)]
+    return f"{', '.join(parts)}." if parts else ""
+
+
+STARS = {level: "*" * times for times, level in enumerate(LEVELS, 1)}
+
+
+def bootstrap_note(samples: int) -> str:
+    return f"Intervals are percentiles of {samples:,} bootstrap samples of the lemmas."
+
+
+def __getattr__(name: str) -> str:
+    if name != "BOOTSTRAP":
+        raise AttributeError(name)
+    from clusterability.analysis.correlations.ranks import BOOTSTRAPS
+
+    return bootstrap_note(BOOTSTRAPS)
 
 
 def text(*keys: str) -> list[Column]:
@@ -132,11 +223,10 @@ def p_column(key: str = "p_value", header: str = "p", group: str = "") -> Column
 
 
 def intervals(frame: pd.DataFrame, low: str = "conf_low", high: str = "conf_high") -> pd.DataFrame:
-    """The frame with its two limits printed in a column `interval`."""
+    """The frame with its two limits printed for the column `INTERVAL`."""
     pairs = zip(frame[low], frame[high], strict=True)
-    return frame.assign(
-        interval=[GAP if pd.isna(a) else f"[{number(a, 2)}, {number(b, 2)}]" for a, b in pairs]
-    )
+    printed = [GAP if pd.isna(a) else f"[{number(a, 2)}, {number(b, 2)}]" for a, b in pairs]
+    return frame.assign(**{INTERVAL.key: printed})
 
 
 def spread(
@@ -144,20 +234,50 @@ def spread(
 ) -> tuple[pd.DataFrame, list[Column]]:
     """One row per `rows`, and `columns` once for each value of `by`, all in order of first appearance."""
     wide, spread_columns = frame[rows].drop_duplicates(), []
-    for group, part in frame.groupby(by, sort=False):
-        part = part.set_index(rows).add_suffix(f"|{group}").reset_index()
+    for group, part in frame.groupby(by, sort=False, dropna=False):
+        part = part.rename(columns={key: f"{key}{_OURS}{group}" for key in part if key not in rows})
         wide = wide.merge(part, on=rows, how="left", validate="1:1")
         spread_columns += [column.under(str(group)) for column in columns]
     return wide, spread_columns
 
 
+def keyed(frame: pd.DataFrame, key: str, columns: Sequence[Column]) -> list[Result]:
+    """Each row's values in `columns`, as printed, under a key filled in from the row.
+
+    The key "{gold}/{metric}" and the column `rho` give "Umid/SEP/rho". An empty part of a key is dropped.
+    """
+    results = []
+    for row in frame.to_dict("records"):
+        filled = (part.format_map({str(name): row[name] for name in row}) for part in key.split("/"))
+        parts = [part for part in map(one_line, filled) if part]
+        for column in columns:
+            name = "/".join([*parts, column.key.removeprefix(_OURS)])
+            results.append(Result(name, row[column.key], column.cell(row).text))
+    return results
+
+
+def slug(name: str) -> str:
+    """An ASCII name, fit for a file and a LaTeX label on any system, that depends on `name` alone.
+
+    Where letters are lost, as in another script or a very long name, a checksum of the name follows.
+    """
+    letters = unicodedata.normalize("NFKD", name)
+    words = re.sub(r"[^A-Za-z0-9]+", "-", letters.encode("ascii", "ignore").decode())
+    plain = words[:_LONGEST_SLUG].strip("-")
+    lost = any(not sign.isascii() and unicodedata.category(sign)[0] in "LNS" for sign in letters)
+    if plain and plain == words.strip("-") and not lost:
+        return plain
+    return f"{plain or 'x'}-{zlib.crc32(letters.encode()):08x}"
+
+
 def slugs(names: Sequence[str]) -> dict[str, str]:
-    """A different ASCII name for each, fit for a file and a LaTeX label on any system."""
-    found: dict[str, str] = {}
+    """Each name's slug. Two that would share their files are refused: a counter would let them swap."""
+    owners: dict[str, str] = {}
     for name in names:
-        plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-        slug = re.sub(r"[^A-Za-z0-9]+", "-", plain)[:60].strip("-") or "x"
-        while slug.lower() in map(str.lower, found.values()):
-            slug += "-2"
-        found[name] = slug
-    return found
+        other = owners.setdefault(slug(name).lower(), name)
+        if other != name:
+            raise ClusterabilityError(
+                f"The names '{other}' and '{name}' would share the file name '{slug(name)}'. Rename one, "
+                "so that they differ in a letter or digit."
+            )
+    return {name: slug(name) for name in names}
