@@ -1,6 +1,8 @@
 """From measurements and gold standards to correlations, regressions and predictions."""
 
+from .correlations.comparison import compare
 from .correlations.correlation import correlate, partial_correlate, summarize
+from .correlations.pooling import pool
 from .correlations.robustness import sensitivity
 from .gold.agreement import derive_gold, reliability
 from .gold.quality import gold_quality
@@ -11,11 +13,13 @@ from .scoring import confusion, score, scores_as_gold
 
 __all__ = [
     "Fits",
+    "compare",
     "confusion",
     "correlate",
     "derive_gold",
     "gold_quality",
     "partial_correlate",
+    "pool",
     "predict",
     "regress",
     "reliability",

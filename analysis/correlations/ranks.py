@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from functools import cache
-from itertools import permutations
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import rankdata
+from scipy.special import betainc
 
 Array = NDArray[Any]
 
@@ -24,12 +23,18 @@ def _unit(values: Array) -> Array:
 
 
 def _ranks(values: Array) -> Array:
-    """Mid-ranks, centred and of length 1."""
-    if values.ndim > 1:
-        return _unit(rankdata(values, axis=-1))
-    # Sensitivity and reliability rank thousands of short rows, where rankdata's set-up would dominate.
-    ordered = np.sort(values)
-    return _unit((ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2)
+    """Mid-ranks along the last axis, centred and of length 1."""
+    if values.ndim == 1:
+        ordered = np.sort(values)
+        return _unit((ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2)
+    # Resamples draw on few distinct values, so counting each row's values is quicker than sorting them.
+    levels = np.unique(values)
+    if len(levels) > 2 * values.shape[-1]:
+        return np.apply_along_axis(_ranks, -1, values)
+    rows = values.reshape(-1, values.shape[-1])
+    cells = levels.searchsorted(rows) + len(levels) * np.arange(len(rows))[:, None]
+    counts = np.bincount(cells.ravel(), minlength=len(rows) * len(levels)).reshape(len(rows), -1)
+    return _unit((counts.cumsum(axis=1) - counts / 2).ravel()[cells].reshape(values.shape))
 
 
 def spearman(x: Array, y: Array, control: Array | None = None) -> Array:
@@ -41,25 +46,37 @@ def spearman(x: Array, y: Array, control: Array | None = None) -> Array:
     return np.asarray(np.clip((a * b).sum(axis=-1), -1, 1))
 
 
+def t_test_p(rho: Array | float, df: Array | int) -> Array:
+    """Two-sided p for a correlation, by the t approximation."""
+    return np.asarray(betainc(df / 2, 0.5, (1 - rho) * (1 + rho)))
+
+
 def _batches(total: int, n: int) -> list[int]:
     step = max(1, _CELLS_AT_ONCE // n)
     return [min(step, total - start) for start in range(0, total, step)]
 
 
+def bootstrap(*columns: Array, seed: int, statistic: Callable[..., Array] = spearman) -> Array:
+    """`statistic` in each resample of the lemmas in which it is defined."""
+    n, random = len(columns[0]), np.random.default_rng(seed)
+    draws = (random.integers(n, size=(size, n)) for size in _batches(BOOTSTRAPS, n))
+    values = np.concatenate([statistic(*(column[rows] for column in columns)) for rows in draws])
+    return np.asarray(values[~np.isnan(values)])
+
+
 def bootstrap_interval(
     *columns: Array, seed: int, statistic: Callable[..., Array] = spearman
 ) -> tuple[float, float]:
-    """The 95% percentile interval of `statistic`, resampling lemmas. Undefined resamples are left out."""
-    n, random = len(columns[0]), np.random.default_rng(seed)
-    draws = (random.integers(n, size=(size, n)) for size in _batches(BOOTSTRAPS, n))
-    rhos = np.concatenate([statistic(*(column[rows] for column in columns)) for rows in draws])
-    low, high = np.nanquantile(rhos, [0.025, 0.975])
+    """The 95% percentile interval of `statistic`."""
+    low, high = np.quantile(bootstrap(*columns, seed=seed, statistic=statistic), [0.025, 0.975])
     return float(low), float(high)
 
 
 @cache
 def _all_orders(n: int) -> Array:
-    return np.fromiter(permutations(range(n)), np.dtype((np.int8, n)))
+    if n == 1:
+        return np.zeros((1, 1), np.int8)
+    return np.vstack([np.insert(_all_orders(n - 1), place, n - 1, axis=1) for place in range(n)])
 
 
 def permutation_p(x: Array, y: Array, *, seed: int) -> float:

@@ -5,9 +5,11 @@ from math import nan
 
 import pandas as pd
 
-from clusterability.analysis.alignment import MIN_LEMMAS, align
+from clusterability.analysis.alignment import MIN_LEMMAS, Aligned, align_datasets, stack
 from clusterability.analysis.correlations.ranks import spearman
 from clusterability.data.readers.gold import gold_directions
+
+_RELIABLE = ["annotators", "reliability", "ceiling"]
 
 
 def gold_quality(
@@ -23,27 +25,37 @@ def gold_quality(
     partitionable. `annotators`, `reliability` and `ceiling` come from `reliabilities` (see `reliability`).
     `rho_k[SET]` is Spearman's rho with each set's k, and `rho[NAME]` with each other gold standard.
     """
-    aligned, signs = align(measurements, gold), gold_directions(gold, directions)
-    others = {f"rho_k[{name}]": k for name, k in aligned.k.items()} | {
-        f"rho[{n}]": v for n, v in aligned.gold.items()
-    }
-    rows = [
-        {
-            "gold": name,
-            "direction": "high" if signs[name] > 0 else "low",
-            "lemmas": gold[name].count(),
-            "matched": values.count(),
-            **{
-                label: nan if label == f"rho[{name}]" else _rho(values, other)
-                for label, other in others.items()
-            },
-        }
-        for name, values in aligned.gold.items()
-    ]
-    table = pd.DataFrame(rows)
-    known = (pd.DataFrame(columns=["gold"]) if reliabilities is None else reliabilities).set_index("gold")
-    extra = known.reindex(index=table["gold"], columns=["annotators", "reliability", "ceiling"]).astype(float)
-    return pd.concat([table.iloc[:, :4], extra.reset_index(drop=True), table.iloc[:, 4:]], axis=1)
+    datasets, signs = align_datasets(measurements, gold), gold_directions(gold, directions)
+    return quality_of(datasets, gold, signs, reliabilities)
+
+
+def quality_of(
+    datasets: Mapping[str, Aligned],
+    gold: pd.DataFrame,
+    signs: Mapping[str, int],
+    reliabilities: pd.DataFrame | None,
+) -> pd.DataFrame:
+    """`gold_quality`, for data that are aligned already."""
+    tables = {}
+    for dataset, aligned in datasets.items():
+        given = gold[gold["dataset"] == dataset] if dataset else gold
+        others = {f"rho_k[{name}]": k for name, k in aligned.k.items()}
+        others |= {f"rho[{name}]": values for name, values in aligned.gold.items()}
+        rows = []
+        for name in aligned.gold.columns:
+            values = aligned.gold[name]
+            rhos = {label: _rho(values, other) for label, other in others.items()}
+            rhos[f"rho[{name}]"] = nan
+            end = "high" if signs[name] > 0 else "low"
+            counts = {"lemmas": given[name].count(), "matched": values.count()}
+            rows.append({"gold": name, "direction": end, **counts, **dict.fromkeys(_RELIABLE, nan), **rhos})
+        tables[dataset] = pd.DataFrame(rows)
+    table = stack(tables)
+    if reliabilities is not None:
+        keys = [key for key in ("dataset", "gold") if key in table and key in reliabilities]
+        known = table[keys].merge(reliabilities, how="left", on=keys, validate="m:1")
+        table[_RELIABLE] = known.reindex(columns=_RELIABLE).astype(float)
+    return table
 
 
 def _rho(first: pd.Series, second: pd.Series) -> float:
