@@ -1,17 +1,17 @@
-"""The `clusterability` command: its list of commands, its notices and its exit status."""
+"""The `clusterability` command and its list of commands."""
 
 import atexit
 import gc
-import logging
 import sys
-import warnings
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from . import analysing, annotating, discriminating, measuring, sentences, studies
+from .output import reporting, show
 
 _GROUPS = {
     "Studies": studies,
@@ -23,46 +23,54 @@ _GROUPS = {
 }
 
 
-class _Notices(logging.Handler):
-    """Prints each notice once."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._seen: set[str] = set()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.show(record.getMessage())
-
-    def show(self, text: str) -> None:
-        if text not in self._seen:
-            self._seen.add(text)
-            print(text, file=sys.stderr)
+def _plain_flags(parameters: list[Any]) -> list[Any]:
+    """A flag takes no value, so the help shows no type beside it."""
+    for parameter in parameters:
+        if isinstance(parameter, TyperOption) and parameter.is_flag:
+            parameter.metavar = ""
+    return parameters
 
 
-def _reporting(command: Callable[..., None]) -> Callable[..., None]:
+class _Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _plain_flags(super().get_params(ctx))
+
+
+class _Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _plain_flags(super().get_params(ctx))
+
+
+def _reported(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(**arguments: Any) -> None:
-        from clusterability.data import ClusterabilityError, ClusterabilityWarning
-
-        notices, logger = _Notices(), logging.getLogger("clusterability")
-        logger.setLevel(logging.INFO)
-        logger.addHandler(notices)
-        try:
-            with warnings.catch_warnings(action="always", category=ClusterabilityWarning):
-                warnings.showwarning = lambda message, *_, **__: notices.show(f"Warning: {message}")
-                command(**arguments)
-        except ClusterabilityError as error:
-            print(f"Error: {error}", file=sys.stderr)
-            raise typer.Exit(2) from None
-        finally:
-            logger.removeHandler(notices)
+        with reporting():
+            command(**arguments)
 
     return run
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        show(f"clusterability {version('clusterability')}", sys.stdout)
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def application() -> typer.Typer:
     app = typer.Typer(
         help="How cleanly do a word's usages split into senses?",
+        cls=_Group,
+        callback=_options,
         add_completion=False,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
@@ -70,7 +78,7 @@ def application() -> typer.Typer:
     )
     for group, module in _GROUPS.items():
         for command in module.COMMANDS:
-            app.command(rich_help_panel=group)(_reporting(command))
+            app.command(cls=_Command, rich_help_panel=group)(_reported(command))
     return app
 
 

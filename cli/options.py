@@ -18,6 +18,10 @@ Output = Annotated[
 Folder = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
 Study = Annotated[str | None, Option(help="A study file, its folder, `paper` (the default) or `wssim2`.")]
 Encoding = Annotated[str, Option(help="The encoding of the text files, such as cp1252.")]
+Column = Annotated[
+    list[str] | None,
+    Option(metavar="ROLE=HEADER", help="The header of a column, such as lemma=Stichwort; repeat for more."),
+]
 Threshold = Annotated[
     int, Option(help="Usages are linked if their substitutes differ in fewer words than this.")
 ]
@@ -49,20 +53,48 @@ def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def read_sets(arguments: list[str], encoding: str) -> dict[str, Any]:
-    """A bare FILE is named after itself."""
+def parse_columns(arguments: list[str] | None) -> dict[str, str]:
+    """What `--column` gave, as the readers' `columns`."""
     from clusterability.data import ClusterabilityError
-    from clusterability.data.readers.sets import read_set
+    from clusterability.data.io.headers import stated_columns
+
+    columns: dict[str, str] = {}
+    for argument in arguments or []:
+        role, _, header = (part.strip() for part in argument.partition("="))
+        if not header or role.lower() in columns:
+            raise ClusterabilityError(f"--column {argument}: give each role once, as ROLE=HEADER.")
+        columns[role.lower()] = header
+    stated_columns(columns)
+    return columns
+
+
+def named_path(argument: str) -> tuple[str, Path]:
+    """The parts of NAME=FILE. A bare FILE is named after itself."""
+    from clusterability.data.io.files import unpacked
+    from clusterability.data.io.runs import as_path
+
+    name, equals, file = argument.partition("=")
+    if not equals or as_path(argument).exists():
+        return unpacked(argument).stem, as_path(argument)
+    return name, as_path(file)
+
+
+def named_paths(arguments: list[str]) -> dict[str, Path]:
+    from clusterability.data import ClusterabilityError
 
     paths: dict[str, Path] = {}
     for argument in arguments:
-        name, equals, file = argument.partition("=")
-        if not equals or Path(argument).exists():
-            name, file = Path(argument).stem, argument
-        if not file or name in paths:
+        name, path = named_path(argument)
+        if argument.endswith("=") or name in paths:
             raise ClusterabilityError(f"'{argument}': give each set as NAME=FILE, with a name of its own.")
-        paths[name] = Path(file).expanduser()
-    return {name: read_set(path, encoding=encoding) for name, path in paths.items()}
+        paths[name] = path
+    return paths
+
+
+def read_sets(arguments: list[str], encoding: str) -> dict[str, Any]:
+    from clusterability.data.readers.sets import read_set
+
+    return {name: read_set(path, encoding=encoding) for name, path in named_paths(arguments).items()}
 
 
 Embed = Annotated[

@@ -1,19 +1,81 @@
-"""Printing a result, or writing it."""
+"""What a command prints and writes: results, notices and errors."""
 
+import logging
+import os
 import sys
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
+
+import typer
+
+from .options import named_path
 
 if TYPE_CHECKING:
+    from clusterability.data.io.runs import Run
     from clusterability.reports.render.table import Table
+
+
+def show(text: str, stream: TextIO | None) -> None:
+    """Print what the stream can take. If it is closed or cut short, the run goes on to write its files."""
+    if stream is None or stream.closed:
+        return
+    encoding = stream.encoding or "utf-8"
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    except BrokenPipeError:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
+
+
+class _Notices(logging.Handler):
+    """Prints each notice once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._seen: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.once(record.getMessage())
+
+    def once(self, text: str) -> None:
+        if text not in self._seen:
+            self._seen.add(text)
+            show(text, sys.stderr)
+
+
+@contextmanager
+def reporting(*, carry_on: bool = False) -> Iterator["Run"]:
+    """One run: its inputs are guarded and its notices printed. A mistake is printed, and exits with 2."""
+    from clusterability.data import ClusterabilityError, ClusterabilityWarning
+    from clusterability.data.io.runs import guarded
+
+    notices, logger = _Notices(), logging.getLogger("clusterability")
+    logger.setLevel(logging.INFO)
+    earlier, logger.handlers = logger.handlers, [notices]
+    try:
+        with guarded() as run, warnings.catch_warnings(action="always", category=ClusterabilityWarning):
+            warnings.showwarning = lambda message, *_, **__: notices.once(f"Warning: {message}")
+            yield run
+    except ClusterabilityError as error:
+        show(f"Error: {error}", sys.stderr)
+        if not carry_on:
+            raise typer.Exit(2) from None
+    finally:
+        logger.handlers = earlier
 
 
 def check_output(
     path: Path | None, inputs: Iterable[Path | str | None] = (), formats: Sequence[str] = ()
 ) -> None:
-    """Refuse an output that cannot be right before the work. `formats` defaults to those of tables."""
+    """Refuse an output that cannot be right before the work, and keep the run from reading it later.
+
+    `inputs` are paths, or NAME=FILE as text. `formats` defaults to those of tables.
+    """
     from clusterability.data import ClusterabilityError
+    from clusterability.data.io.runs import require_apart, will_write
 
     if path is None:
         return
@@ -23,8 +85,8 @@ def check_output(
         formats = list(RENDERERS)
     if path.suffix.lower() not in formats:
         raise ClusterabilityError(f"{path}: the extension names the format. Use one of {', '.join(formats)}.")
-    if path.resolve() in (Path(str(name).partition("=")[2] or name).resolve() for name in inputs if name):
-        raise ClusterabilityError(f"{path}: this run also reads or writes that file. Name another.")
+    require_apart([path], [named_path(name)[1] if isinstance(name, str) else name for name in inputs if name])
+    will_write(path)
 
 
 def emit(result: "Table | Sequence[Table]", path: Path | None = None) -> None:
@@ -34,5 +96,4 @@ def emit(result: "Table | Sequence[Table]", path: Path | None = None) -> None:
     if path:
         write_tables(tables, path)
     else:
-        text = "\n".join(map(terminal, tables))
-        print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+        show("\n".join(map(terminal, tables)), sys.stdout)

@@ -157,7 +157,7 @@ def test_the_semeval_format(write):
         (data.read_gold, "x.csv", "lemma,g\npost.n,1\n\nPost_NN,2\n", "line 4: .* twice .first on line 2"),
         (data.read_gold, "x.csv", "lemma,g\na,0,5\n", "line 2: found 3 cells under 2 headers"),
         (data.read_gold, "x.csv", "lemma;g\na;1,200\n", "line 2: .*thousands separator"),
-        (data.read_gold, "x.csv", "word,g\na,1\n", "line 1: found no header with the column lemma"),
+        (data.read_gold, "x.csv", "item,g\na,1\n", "line 1: found no header with the column lemma"),
         (data.read_gold, "x.csv", "lemma,g,G\na,1,2\n", "line 1: the header 'G' appears twice"),
         (data.read_gold, "x.xlsx", "lemma,g\na,1\n", "cannot be read as an xlsx"),
         (data.read_vectors, "x.csv", "lemma,instance,a,b\nx,1,1,2\nx,2,1,\n", "line 3: .*one size"),

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -16,45 +16,68 @@ from numpy.typing import NDArray
 from clusterability.data.errors import ClusterabilityError, count, listing, warn
 
 from .cells import clean, header_key, identifier, is_number
-from .files import AnyPath, read_text, unguard
+from .files import AnyPath, opened, read_text, suffix, unguard
+from .headers import (
+    HEADER_WITHIN,
+    Columns,
+    Layouts,
+    Row,
+    describe,
+    find_column,
+    header_row,
+    lacking,
+    no_header,
+    stated_columns,
+)
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
 
 _ERRORS = ("#DIV/0!", "#REF!", "#VALUE!", "#NAME?")
-_HEADER_WITHIN = 50
 _ROW_NAMES = re.compile(r"|unnamed:0|x|\.\.\.1")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 # Word Usage Graph files, known by these headers, keep every quotation mark as text.
 _NEVER_QUOTED = frozenset({"indexestargettoken", "identifier1"})
 
-Row = tuple[int, list[str]]
-Layouts = Sequence[Sequence[str]]
-
 
 @dataclass(frozen=True)
 class Sheet:
-    """A table's cells as text, by header. Every complaint names the file and line."""
+    """A table's cells as text, by role or header. Every complaint names the file and line."""
 
     path: Path
     headers: dict[str, str]
     cells: dict[str, Sequence[str]]
     lines: list[int]
     separator: str
+    stated: Columns  # the headers that the user named, by role
 
     def __contains__(self, name: str) -> bool:
-        return header_key(name) in self.cells
+        return self._key(name) is not None
+
+    def _key(self, name: str) -> str | None:
+        header = self.stated.get(header_key(name))
+        if header is not None and header_key(header) not in self.cells:
+            warn(f"{self.path}: has no column '{header}', which was named for {name}.")
+        return find_column(name, self.cells, self.stated)
+
+    def header(self, name: str) -> str:
+        """The header, as written, of the column with this role; "" if there is none."""
+        return self.headers.get(self._key(name) or "", "")
+
+    def fits(self, layout: Sequence[str]) -> bool:
+        """Whether each of these roles has a column of its own."""
+        return not lacking(layout, self.cells, self.stated)
 
     def error(self, row: int, message: str) -> ClusterabilityError:
         return ClusterabilityError(f"{self.path}, line {self.lines[row]}: {message}")
 
     def others(self, *names: str) -> list[str]:
-        """The headers, as written, besides these."""
-        taken = {header_key(name) for name in names}
+        """The headers, as written, besides those of these roles."""
+        taken = {self._key(name) for name in names} | {header_key(name) for name in names}
         return [header for key, header in self.headers.items() if key not in taken]
 
     def raw(self, name: str) -> Sequence[str]:
-        return self.cells[header_key(name)]
+        return self.cells[self._key(name) or name]
 
     def text(self, name: str, *, optional: bool = False) -> list[str]:
         cells = self.raw(name)
@@ -126,73 +149,70 @@ class Sheet:
         return set() if self.separator == ";" else {"."}
 
 
-def read_sheet(path: AnyPath, *layouts: Sequence[str], encoding: str = "utf-8") -> Sheet:
-    """Read the table under the first row that has all the headers of one of `layouts`."""
-    path = Path(path)
-    if path.suffix.lower() == ".xlsx":
-        separator, rows = "", _workbook_rows(path, layouts)
-    elif path.suffix.lower() in (".xls", ".ods", ".numbers"):
+def read_sheet(
+    path: AnyPath, *layouts: Sequence[str], encoding: str = "utf-8", columns: Columns | None = None
+) -> Sheet:
+    """Read the table under the first row that has all the roles of one of `layouts`.
+
+    `columns` gives the header of a role, where it is none of the usual ones.
+    """
+    path, stated = Path(path), stated_columns(columns)
+    if suffix(path) == ".xlsx":
+        separator, rows = "", _workbook_rows(path, layouts, stated)
+    elif suffix(path) in (".xls", ".ods", ".numbers"):
         raise ClusterabilityError(f"{path}: {path.suffix} files are not read. Save it as .xlsx or .csv.")
     else:
-        separator, rows = _text_rows(path, read_text(path, encoding), layouts)
+        separator, rows = _text_rows(path, read_text(path, encoding), layouts, stated)
     rows = [(line, cells) for line, cells in rows if any(cell.strip() for cell in cells)]
     if not rows:
-        raise ClusterabilityError(f"{path}, line 1: the file is empty. Expected {_describe(layouts)}.")
-    start = _header_row(rows, layouts)
+        raise ClusterabilityError(f"{path}, line 1: the file is empty. Expected {describe(layouts[0])}.")
+    start = header_row(rows, layouts, stated)
     if start is None:
-        raise _no_header(path, rows, layouts)
+        raise no_header(path, rows[:HEADER_WITHIN], layouts, stated)
     if start:
         warn(f"{path}: skipped {count(start, 'line')} above the header.")
     line, header = rows[start]
     body = [row for row in rows[start + 1 :] if row[1] != header]
     if not body:
         raise ClusterabilityError(f"{path}, line {line}: the table has a header and no rows.")
-    return _assemble(path, line, header, body, separator)
+    return _assemble(path, line, header, body, separator, stated)
 
 
-def has_header(path: AnyPath, *layouts: Sequence[str], encoding: str = "utf-8") -> bool:
+def has_header(
+    path: AnyPath, *layouts: Sequence[str], encoding: str = "utf-8", columns: Columns | None = None
+) -> bool:
     """Whether a text file is a table with one of these layouts."""
-    return _separator(read_text(path, encoding), layouts) is not None
+    stated = stated_columns(columns)
+    for _, rows in _splittings(read_text(path, encoding)):
+        start = header_row(rows, layouts, stated)
+        if start is not None:
+            cells = [header_key(cell) for cell in rows[start][1]]
+            # A list of words may well start with `word` or `target`.
+            return len(cells) > 1 or any(cells == [header_key(name) for name in names] for names in layouts)
+    return False
 
 
-def _describe(layouts: Layouts) -> str:
-    return " or ".join(f"the column{'s' * (len(names) > 1)} {', '.join(names)}" for names in layouts)
+def is_table(path: AnyPath) -> bool:
+    """Whether the file's name says that it is a table."""
+    return suffix(path) in SUFFIXES
 
 
-def _no_header(path: Path, rows: list[Row], layouts: Layouts) -> ClusterabilityError:
-    """Names the layout that some row comes nearest to."""
-    near = []
-    for line, cells in rows[:_HEADER_WITHIN]:
-        keys = {header_key(name.strip('" ')) for name in re.split(r"[\t;,|]", ",".join(cells))}
-        for names in layouts:
-            lacking = [name for name in names if header_key(name) not in keys]
-            near.append((len(lacking) - len(names), len(lacking), line, lacking, names))
-    found, _, line, lacking, names = min(near, key=lambda entry: entry[:3])
-    hint = f"It lacks {listing(lacking)}." if found else f"The file starts with {listing(rows[0][1])[:80]!r}."
-    hint += " Its first column has no header." * (rows[0][1][0].strip('" ') == "")
-    return ClusterabilityError(f"{path}, line {line}: found no header with {_describe([names])}. {hint}")
-
-
-def _header_row(rows: Sequence[Row], layouts: Layouts) -> int | None:
-    wanted = [{header_key(name) for name in names} for names in layouts]
-    for index, (_, cells) in enumerate(rows[:_HEADER_WITHIN]):
-        keys = {header_key(cell) for cell in cells}
-        if any(names <= keys for names in wanted):
-            return index
-    return None
-
-
-def _separator(text: str, layouts: Layouts) -> str | None:
-    top = [line[:100_000] for line in islice(filter(str.strip, io.StringIO(text)), _HEADER_WITHIN)]
+def _splittings(text: str) -> Iterator[tuple[str, list[Row]]]:
+    """The top lines, split at each separator in turn."""
+    filled = ((number, line) for number, line in enumerate(io.StringIO(text), 1) if line.strip())
+    top = [(number, line[:100_000]) for number, line in islice(filled, HEADER_WITHIN)]
     for separator in "\t;,|":
-        rows = [(0, next(csv.reader([line], delimiter=separator, skipinitialspace=True))) for line in top]
-        if _header_row(rows, layouts) is not None:
-            return separator
-    return None
+        yield (
+            separator,
+            [(n, next(csv.reader([line], delimiter=separator, skipinitialspace=True))) for n, line in top],
+        )
 
 
-def _text_rows(path: Path, text: str, layouts: Layouts) -> tuple[str, list[Row]]:
-    separator = _separator(text, layouts)
+def _text_rows(path: Path, text: str, layouts: Layouts, stated: Columns) -> tuple[str, list[Row]]:
+    found = (mark for mark, top in _splittings(text) if header_row(top, layouts, stated) is not None)
+    separator = next(found, None)
+    if separator is None and text.strip():
+        raise no_header(path, [row for _, top in _splittings(text) for row in top], layouts, stated)
     names = text.partition("\n")[0].split("\t")
     if separator and not _NEVER_QUOTED.intersection(map(header_key, names)):
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
@@ -212,7 +232,7 @@ def _text_rows(path: Path, text: str, layouts: Layouts) -> tuple[str, list[Row]]
     return separator, [(number, row.split(separator)) for number, row in enumerate(text.split("\n"), 1)]
 
 
-def _workbook_rows(path: Path, layouts: Layouts) -> list[Row]:
+def _workbook_rows(path: Path, layouts: Layouts, stated: Columns) -> list[Row]:
     import openpyxl
 
     def spell(value: object) -> str:
@@ -221,14 +241,15 @@ def _workbook_rows(path: Path, layouts: Layouts) -> list[Row]:
         return f"{text}e0" if isinstance(value, float) and _GROUPED.fullmatch(text) else text
 
     try:
-        book = openpyxl.load_workbook(path, data_only=True)
+        with opened(path) as file:
+            book = openpyxl.load_workbook(file, data_only=True)
     except (OSError, KeyError, ValueError, SyntaxError, zipfile.BadZipFile) as error:
         raise ClusterabilityError(f"{path}: cannot be read as an xlsx workbook ({error}).") from None
     sheets = {
         sheet.title: [(line, [spell(value) for value in row]) for line, row in enumerate(sheet.values, 1)]
         for sheet in book.worksheets
     }
-    found = [title for title, rows in sheets.items() if _header_row(rows, layouts) is not None]
+    found = [title for title, rows in sheets.items() if header_row(rows, layouts, stated) is not None]
     if len(found) > 1:
         raise ClusterabilityError(
             f"{path}: the sheets {listing(found)} each hold a table. Keep one per file."
@@ -236,7 +257,9 @@ def _workbook_rows(path: Path, layouts: Layouts) -> list[Row]:
     return sheets[found[0] if found else book.worksheets[0].title]
 
 
-def _assemble(path: Path, line: int, header: list[str], body: list[Row], separator: str) -> Sheet:
+def _assemble(
+    path: Path, line: int, header: list[str], body: list[Row], separator: str, stated: Columns
+) -> Sheet:
     first = [cells[0].strip() for _, cells in body]
     # R's write.table gives the row names no header, so every row is one cell longer.
     if all(len(cells) == len(header) + 1 for _, cells in body) and all(cell.isdigit() for cell in first):
@@ -261,7 +284,7 @@ def _assemble(path: Path, line: int, header: list[str], body: list[Row], separat
             headers[key], columns[key] = name, column
         elif any(cell.strip() for cell in column) and not _are_row_numbers(column):
             raise ClusterabilityError(f"{path}, line {line}: column {index + 1} has values but no header.")
-    return Sheet(path, headers, columns, [number for number, _ in body], separator)
+    return Sheet(path, headers, columns, [number for number, _ in body], separator, stated)
 
 
 def _are_row_numbers(cells: Sequence[str]) -> bool:

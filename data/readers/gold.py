@@ -11,6 +11,7 @@ import pandas as pd
 from clusterability.data.errors import ClusterabilityError, listing, require_known, warn
 from clusterability.data.io.cells import header_key, is_number
 from clusterability.data.io.files import AnyPath
+from clusterability.data.io.headers import Columns
 from clusterability.data.io.sheet import MISSING, Sheet, read_sheet
 from clusterability.data.lemmas import split_lemma
 
@@ -19,7 +20,7 @@ _MID_RANGE = re.compile(r"(?<![^\W\d_])u[ _]?mid(?![^\W\d_])", re.IGNORECASE)
 _STANDARD = re.compile(r"u[ _]?(mid|iaa)(?![^\W\d_])", re.IGNORECASE)
 
 
-def read_gold(*paths: AnyPath, encoding: str = "utf-8") -> pd.DataFrame:
+def read_gold(*paths: AnyPath, encoding: str = "utf-8", columns: Columns | None = None) -> pd.DataFrame:
     """Read gold tables (CSV, TSV or xlsx): a `lemma` column and one numeric column per gold standard.
 
     Several files are joined on `lemma`; no two may define the same gold standard.
@@ -30,11 +31,11 @@ def read_gold(*paths: AnyPath, encoding: str = "utf-8") -> pd.DataFrame:
     0  account.n  0.39  0.66
     1     call.v  0.18  0.65
     """
-    return join_gold([(str(path), _read_gold(path, encoding)) for path in paths])
+    return join_gold([(str(path), _read_gold(path, encoding, columns)) for path in paths])
 
 
-def _read_gold(path: AnyPath, encoding: str) -> pd.DataFrame:
-    sheet, lemmas = _per_lemma(path, encoding)
+def _read_gold(path: AnyPath, encoding: str, columns: Columns | None) -> pd.DataFrame:
+    sheet, lemmas = _per_lemma(path, encoding, columns)
     names = sheet.others("lemma")
     remarks = [name for name in names if _is_no_standard(name, sheet.raw(name))]
     if len(remarks) == len(names):
@@ -43,8 +44,8 @@ def _read_gold(path: AnyPath, encoding: str) -> pd.DataFrame:
         warn(
             f"{path}, line {sheet.lines[0]}: left out the column of text or row numbers: {listing(remarks)}."
         )
-    columns = {_standard_name(name): sheet.numbers(name) for name in names if name not in remarks}
-    return pd.DataFrame({"lemma": lemmas, **columns})
+    table = {_standard_name(name): sheet.numbers(name) for name in names if name not in remarks}
+    return pd.DataFrame({"lemma": lemmas, **table})
 
 
 def _is_no_standard(name: str, cells: Sequence[str]) -> bool:
@@ -79,24 +80,26 @@ def join_gold(tables: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
     return gold
 
 
-def read_covariates(path: AnyPath, *, encoding: str = "utf-8") -> pd.DataFrame:
+def read_covariates(
+    path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None
+) -> pd.DataFrame:
     """Read a `lemma` column and further columns for formulas. A column is all numbers or all words."""
-    sheet, lemmas = _per_lemma(path, encoding)
-    columns: dict[str, Any] = {"lemma": lemmas}
+    sheet, lemmas = _per_lemma(path, encoding, columns)
+    table: dict[str, Any] = {"lemma": lemmas}
     for name in sheet.others("lemma"):
         words = sheet.text(name, optional=True)
         # 1,200,000 and 12% are numbers in a form we refuse, not the levels of a factor.
         numeric = any(is_number(re.sub(r"[\s.,'%$€£]", "", word)) for word in words)
         if numeric or all(word.casefold() in MISSING for word in words):
-            columns[name] = sheet.numbers(name)
+            table[name] = sheet.numbers(name)
         else:
             truth = {"true": "TRUE", "false": "FALSE"}
-            columns[name] = [None if word in ("", "NA") else truth.get(word.lower(), word) for word in words]
-    return pd.DataFrame(columns).sort_values("lemma", ignore_index=True)
+            table[name] = [None if word in ("", "NA") else truth.get(word.lower(), word) for word in words]
+    return pd.DataFrame(table).sort_values("lemma", ignore_index=True)
 
 
-def _per_lemma(path: AnyPath, encoding: str) -> tuple[Sheet, list[str]]:
-    sheet = read_sheet(path, ["lemma"], encoding=encoding)
+def _per_lemma(path: AnyPath, encoding: str, columns: Columns | None) -> tuple[Sheet, list[str]]:
+    sheet = read_sheet(path, ["lemma"], encoding=encoding, columns=columns)
     if not sheet.others("lemma"):
         raise sheet.error(0, "there is no column besides 'lemma'. Add one, with a header.")
     sheet = _without_summary(sheet)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError, count, listing, warn
 from clusterability.data.io.files import AnyPath
+from clusterability.data.io.headers import Columns
 from clusterability.data.io.sheet import read_sheet
 from clusterability.data.lemmas import match_lemmas
 
@@ -15,7 +16,12 @@ from .usages import LAYOUTS, is_table, read_usages, target_forms, usage_names
 
 
 def read_senses(
-    path: AnyPath, *, key: AnyPath | None = None, target: str | None = None, encoding: str = "utf-8"
+    path: AnyPath,
+    *,
+    key: AnyPath | None = None,
+    target: str | None = None,
+    encoding: str = "utf-8",
+    columns: Columns | None = None,
 ) -> pd.DataFrame:
     """The sense tags of the usages in `path`: one row per `lemma`, `instance` and `sense`.
 
@@ -26,11 +32,13 @@ def read_senses(
     xml = path.is_file() and is_xml(path)
     tags: list[tuple[str, str, str]] = []
     if key is not None:
-        tags = _keyed(read_usages(path, target=target, encoding=encoding), Path(key), encoding)
+        tags = _keyed(
+            read_usages(path, target=target, encoding=encoding, columns=columns), Path(key), encoding
+        )
     elif xml:
         tags = [(i.lemma, i.id, sense) for i in read_instances(path, encoding) for sense in i.senses]
-    elif path.is_file() and is_table(path, encoding):
-        sheet = read_sheet(path, *LAYOUTS, encoding=encoding)
+    elif path.is_file() and is_table(path, encoding, columns):
+        sheet = read_sheet(path, *LAYOUTS, encoding=encoding, columns=columns)
         if "sense" in sheet:
             tags = list(zip(*usage_names(sheet, target_forms(target)), sheet.labels("sense"), strict=True))
     no_sense = ("", "P") if xml else ("",)

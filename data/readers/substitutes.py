@@ -9,7 +9,8 @@ from clusterability.data.errors import ClusterabilityError, count, listing, warn
 from clusterability.data.io.cells import clean, header_key, identifier
 from clusterability.data.io.files import AnyPath, read_text
 from clusterability.data.io.frames import require_columns
-from clusterability.data.io.sheet import SUFFIXES, Sheet, has_header, read_sheet
+from clusterability.data.io.headers import Columns
+from clusterability.data.io.sheet import Sheet, has_header, is_table, read_sheet
 from clusterability.data.lemmas import warn_of_twins
 
 from .folders import lemma_folders, read_part
@@ -24,7 +25,9 @@ _COUNT_LIKE = {"counts", "freq", "frequency", "n", "weight", "votes"}
 Entry = tuple[str, str, str, int]
 
 
-def read_substitutes(path: AnyPath, *, encoding: str = "utf-8") -> pd.DataFrame:
+def read_substitutes(
+    path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None
+) -> pd.DataFrame:
     """Read substitutes into the columns `lemma`, `instance`, `substitute` and `count`.
 
     `path` is a table with those columns (`count` is optional), a file of SemEval lines
@@ -40,8 +43,8 @@ def read_substitutes(path: AnyPath, *, encoding: str = "utf-8") -> pd.DataFrame:
     path = Path(path)
     if path.is_dir():
         entries = _folder(path, encoding)
-    elif path.suffix.lower() in SUFFIXES or has_header(path, COLUMNS[:3], encoding=encoding):
-        entries = _table(read_sheet(path, COLUMNS[:3], encoding=encoding))
+    elif is_table(path) or has_header(path, COLUMNS[:3], encoding=encoding, columns=columns):
+        entries = _table(read_sheet(path, COLUMNS[:3], encoding=encoding, columns=columns))
     else:
         entries = _semeval(path, encoding)
     return _summed(entries, path)

@@ -12,6 +12,7 @@ from clusterability.data.errors import ClusterabilityError, count, listing, warn
 from clusterability.data.io.cells import clean
 from clusterability.data.io.files import AnyPath, read_text
 from clusterability.data.io.frames import require_columns
+from clusterability.data.io.headers import Columns
 from clusterability.data.io.sheet import SUFFIXES, Sheet, has_header, read_sheet
 from clusterability.data.lemmas import split_lemma, warn_of_twins
 from clusterability.data.words import find_words, splits_word
@@ -31,7 +32,9 @@ _MARKED = re.compile(r"<head>(.+?)</head>|<b>(.+?)</b>|\[\[(.+?)\]\]|\*\*(.+?)\*
 Found = tuple[str, str, str, str, tuple[int, int] | str]
 
 
-def read_usages(path: AnyPath, *, target: str | None = None, encoding: str = "utf-8") -> pd.DataFrame:
+def read_usages(
+    path: AnyPath, *, target: str | None = None, encoding: str = "utf-8", columns: Columns | None = None
+) -> pd.DataFrame:
     """Read usages into `lemma`, `instance`, `context`, and the target's `start` and `end` in the context.
 
     `path` is Senseval-2 or LEXSUB XML; a folder with `uses` files; a table with a `context` (or
@@ -54,8 +57,8 @@ def read_usages(path: AnyPath, *, target: str | None = None, encoding: str = "ut
             (f"{path}, line {i.line}", i.lemma, i.id, *_joined(i.before, i.target, i.after))
             for i in read_instances(path, encoding)
         )
-    elif is_table(path, encoding):
-        found = _table(read_sheet(path, *LAYOUTS, encoding=encoding), forms)
+    elif is_table(path, encoding, columns):
+        found = _table(read_sheet(path, *LAYOUTS, encoding=encoding, columns=columns), forms)
     else:
         found = _lines(path, forms, encoding)
     return _collect(found, str(path))
@@ -80,9 +83,9 @@ def marked_usages(texts: Iterable[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS[2:])
 
 
-def is_table(path: Path, encoding: str) -> bool:
+def is_table(path: Path, encoding: str, columns: Columns | None) -> bool:
     layouts = [[text, other] for text in _TEXT for other in ("lemma", "target", "instance")]
-    return path.suffix.lower() in SUFFIXES or has_header(path, *layouts, encoding=encoding)
+    return path.suffix.lower() in SUFFIXES or has_header(path, *layouts, encoding=encoding, columns=columns)
 
 
 def _collect(found: Iterator[Found], source: str) -> pd.DataFrame:
@@ -150,7 +153,7 @@ def _lines(path: Path, forms: list[str], encoding: str) -> Iterator[Found]:
 
 
 def usage_names(sheet: Sheet, forms: Sequence[str]) -> tuple[list[str], list[str]]:
-    if "lemma" in sheet:
+    if sheet.header("lemma") not in ("", sheet.header("target")):
         lemmas = sheet.text("lemma")
     elif forms:
         lemmas = [forms[0]] * len(sheet.lines)

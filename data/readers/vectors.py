@@ -20,6 +20,7 @@ from clusterability.data.errors import ClusterabilityError, listing, require_kno
 from clusterability.data.io.cells import header_key
 from clusterability.data.io.files import AnyPath, csv_text, reading, replacing
 from clusterability.data.io.frames import require_columns
+from clusterability.data.io.headers import Columns
 from clusterability.data.io.sheet import Sheet, read_sheet
 from clusterability.data.lemmas import warn_of_twins
 
@@ -95,11 +96,11 @@ def vectors_frame(ids: pd.DataFrame, rows: NDArray[Any]) -> pd.DataFrame:
     return pd.concat([ids[IDS].reset_index(drop=True), numbers], axis=1)
 
 
-def open_vectors(path: AnyPath, *, encoding: str = "utf-8") -> Vectors:
+def open_vectors(path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None) -> Vectors:
     """Open vectors for `measure`, which then holds only the lemmas it is working on. See `read_vectors`."""
     path = Path(path)
     if path.suffix.lower() not in BINARY:
-        return sheet_vectors(read_sheet(path, IDS, encoding=encoding))
+        return sheet_vectors(read_sheet(path, IDS, encoding=encoding, columns=columns))
     try:
         with reading(path):
             return Vectors(_npz(path) if path.suffix.lower() == ".npz" else _parquet(path), str(path))
@@ -123,13 +124,13 @@ def sheet_vectors(sheet: Sheet) -> Vectors:
     )
 
 
-def read_vectors(path: AnyPath, *, encoding: str = "utf-8") -> pd.DataFrame:
+def read_vectors(path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None) -> pd.DataFrame:
     """Read vectors into the columns `lemma`, `instance`, `v0`, `v1` and so on.
 
     A table or Parquet file has `lemma`, `instance` and numeric columns (in Parquet, also one column of
     lists). An `.npz` has the arrays `lemma`, `instance` and one matrix, or one matrix per lemma.
     """
-    return open_vectors(path, encoding=encoding).frame()
+    return open_vectors(path, encoding=encoding, columns=columns).frame()
 
 
 def as_vectors(source: pd.DataFrame | Vectors, name: str) -> Vectors:
