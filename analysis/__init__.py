@@ -1,30 +1,6 @@
 """From measurements and gold standards to correlations, regressions and predictions."""
 
-from .correlations.comparison import compare
-from .correlations.correlation import correlate, partial_correlate, summarize
-from .correlations.pooling import pool
-from .correlations.robustness import sensitivity
-from .gold.agreement import derive_gold, reliability
-from .gold.quality import gold_quality
-from .models.fits import Fits
-from .models.prediction import predict
-from .models.regression import regress
-from .scoring import confusion, score, scores_as_gold
+import lazy_loader
 
-__all__ = [
-    "Fits",
-    "compare",
-    "confusion",
-    "correlate",
-    "derive_gold",
-    "gold_quality",
-    "partial_correlate",
-    "pool",
-    "predict",
-    "regress",
-    "reliability",
-    "score",
-    "scores_as_gold",
-    "sensitivity",
-    "summarize",
-]
+# The names are in __init__.pyi. Each module is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,17 +1,6 @@
-"""Running a study, and writing its results as LaTeX, Markdown, CSV and figures."""
+"""Studies, and their results as tables, figures and reports."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+import lazy_loader
 
-if TYPE_CHECKING:
-    from .commands.advice import advise, rank
-    from .study.report import tables
-
-__all__ = ["advise", "rank", "tables"]
-
-
-def __getattr__(name: str) -> Any:
-    # Printing one table should not load matplotlib and scikit-learn.
-    if name not in __all__:
-        raise AttributeError(name)
-    return getattr(import_module(".study.report" if name == "tables" else ".commands.advice", __name__), name)
+# The names are in __init__.pyi. Each module is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

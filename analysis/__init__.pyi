@@ -1,0 +1,28 @@
+from .correlations.comparison import compare
+from .correlations.correlation import correlate, partial_correlate, summarize
+from .correlations.pooling import pool
+from .correlations.robustness import sensitivity
+from .gold.agreement import derive_gold, reliability
+from .gold.quality import gold_quality
+from .models.fits import Fits
+from .models.prediction import predict
+from .models.regression import regress
+from .scoring import confusion, score, scores_as_gold
+
+__all__ = [
+    "Fits",
+    "compare",
+    "confusion",
+    "correlate",
+    "derive_gold",
+    "gold_quality",
+    "partial_correlate",
+    "pool",
+    "predict",
+    "regress",
+    "reliability",
+    "score",
+    "scores_as_gold",
+    "sensitivity",
+    "summarize",
+]

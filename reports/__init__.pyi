@@ -1,0 +1,4 @@
+from .commands.advice import advise, rank
+from .study.report import tables
+
+__all__ = ["advise", "rank", "tables"]
