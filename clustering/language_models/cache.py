@@ -4,6 +4,7 @@ import json
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from hashlib import sha256
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from clusterability.clustering.parallel import run_each
 from clusterability.data.errors import warn
 from clusterability.data.io.files import AnyPath, replacing
 from clusterability.data.progress import track
@@ -25,29 +27,50 @@ def resumable(
     settings: Mapping[str, Any],
     cache: AnyPath | None,
     label: str,
+    *,
+    jobs: int = 1,
+    scheduler: str | None = None,
 ) -> Iterator[tuple[pd.DataFrame, NDArray[Any]]]:
-    """Pieces of lemmas with `compute`'s rows for them. A file's name hashes the settings and the contexts."""
+    """Pieces of lemmas with `compute`'s rows for them, in no set order.
+
+    A file's name hashes the settings, the libraries' versions and the contexts.
+    """
     folder = Path(cache) if cache else cache_folder() / "models"
-    groups: list[list[pd.Index]] = [[]]
-    for _, rows in sorted(usages.groupby("lemma").groups.items()):
+    versions = [version(library) for library in ("transformers", "tokenizers", "torch")]
+
+    def path(piece: pd.DataFrame) -> Path:
+        key = json.dumps([settings, versions, piece.drop(columns="instance").to_numpy().tolist()])
+        return folder / f"{sha256(key.encode()).hexdigest()}.npz"
+
+    # Batches change the last digits, so a group is computed whole: a resumed run gives equal bytes.
+    missing = []
+    for group in _groups(usages):
+        kept = [rows for piece in group if (rows := _load(path(piece))) is not None]
+        if len(kept) == len(group):
+            yield from zip(group, kept, strict=True)
+        else:
+            missing.append(group)
+    if jobs == 1 and not scheduler:  # torch may then use every core
+        results = track((compute(pd.concat(group)) for group in missing), label, len(missing))
+    else:
+        tasks = ((pd.concat(group),) for group in missing)
+        results = run_each(compute, tasks, total=len(missing), label=label, jobs=jobs, scheduler=scheduler)
+    for group, result in zip(missing, results, strict=True):
+        ends = np.cumsum([len(piece) for piece in group])
+        for piece, rows in zip(group, np.split(result, ends[:-1]), strict=True):
+            with replacing(path(piece)) as scratch:
+                np.savez(scratch, rows=rows)
+            yield piece, rows
+
+
+def _groups(usages: pd.DataFrame) -> list[list[pd.DataFrame]]:
+    groups: list[list[pd.DataFrame]] = [[]]
+    for _, rows in usages.groupby("lemma"):
         for start in range(0, len(rows), _PIECE):
             if sum(map(len, groups[-1])) >= _PIECE:
                 groups.append([])
             groups[-1].append(rows[start : start + _PIECE])
-    for group in track(groups, label, len(groups)):
-        pieces = [usages.loc[rows] for rows in group]
-        keys = (
-            json.dumps([settings, piece.drop(columns="instance").to_numpy().tolist()]) for piece in pieces
-        )
-        paths = [folder / f"{sha256(key.encode()).hexdigest()}.npz" for key in keys]
-        results = [found for path in paths if (found := _load(path)) is not None]
-        # Batches change the last digits, so a group is computed whole: a resumed run gives equal bytes.
-        if len(results) < len(pieces):
-            results = np.split(compute(pd.concat(pieces)), np.cumsum([len(rows) for rows in group])[:-1])
-            for path, result in zip(paths, results, strict=True):
-                with replacing(path) as scratch:
-                    np.savez(scratch, rows=result)
-        yield from zip(pieces, results, strict=True)
+    return groups
 
 
 def _load(path: Path) -> NDArray[Any] | None:

@@ -1,5 +1,7 @@
 """Contextual vectors of the target word."""
 
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -45,13 +47,21 @@ class Encoder:
         stacks = (
             m for m in self._model.network.modules() if type(m).__name__ == "ModuleList" and len(m) == depth
         )
-        if self._layer < depth and (stack := next(stacks, None)) is not None:
+        stack = next(stacks, None)
+        if self._layer < depth and stack is not None:
             stack[self._layer].register_forward_pre_hook(_stop, with_kwargs=True)
 
-    def vectors(self, usages: pd.DataFrame) -> Vectors:
+    def __reduce__(self) -> tuple[Callable[..., "Encoder"], tuple[object, ...]]:
+        """Another process loads the model for itself, once."""
+        return _loaded, (self._model.name, self._layer, self._max_tokens, self._cache)
+
+    def vectors(self, usages: pd.DataFrame, *, jobs: int = 1, scheduler: str | None = None) -> Vectors:
         """The usages' vectors, kept on disk for `measure` or `data.write_vectors`."""
-        self._model.check_targets(usages := check_usages(usages))
-        pieces = resumable(self._compute, usages, self.about, self._cache, "Embedding")
+        usages = check_usages(usages)
+        self._model.check_targets(usages)
+        pieces = resumable(
+            self._compute, usages, self.about, self._cache, "Embedding", jobs=jobs, scheduler=scheduler
+        )
         return Vectors(((piece[IDS], rows) for piece, rows in pieces), self._model.name)
 
     def _compute(self, usages: pd.DataFrame) -> Floats:
@@ -69,6 +79,11 @@ class Encoder:
         return np.array([vectors[row] for row in range(len(windows))])
 
 
+@lru_cache(maxsize=1)
+def _loaded(model: str, layer: int, max_tokens: int, cache: AnyPath | None) -> Encoder:
+    return Encoder(model, layer=layer, max_tokens=max_tokens, cache=cache)
+
+
 def _stop(_: Any, arguments: tuple[Any, ...], named: dict[str, Any]) -> None:
     raise _Reached(arguments[0] if arguments else next(iter(named.values())))
 
@@ -80,11 +95,15 @@ def embed(
     layer: int | None = None,
     max_tokens: int = MAX_TOKENS,
     cache: AnyPath | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
 ) -> pd.DataFrame:
     """One vector per usage: the mean of the target's word pieces at `layer` of a Hugging Face encoder.
 
     `model` is a name or a folder. `layer` defaults to five sixths of the model's depth (10 of BERT's 12).
     Contexts are cut to `max_tokens` pieces around the target. Results are kept in `cache` (default: the
-    user's cache folder). Returns `lemma`, `instance`, `v0`, `v1` and so on. Needs the `embeddings` extra.
+    user's cache folder). `jobs` and `scheduler` (a Dask address) spread the lemmas over processes.
+    Returns `lemma`, `instance`, `v0`, `v1` and so on. Needs the `embeddings` extra.
     """
-    return Encoder(model, layer=layer, max_tokens=max_tokens, cache=cache).vectors(usages).frame()
+    encoder = Encoder(model, layer=layer, max_tokens=max_tokens, cache=cache)
+    return encoder.vectors(usages, jobs=jobs, scheduler=scheduler).frame()

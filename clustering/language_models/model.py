@@ -1,7 +1,10 @@
 """Loading a Hugging Face model safely, and feeding it contexts in batches of like length."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -13,6 +16,19 @@ from clusterability.data.errors import ClusterabilityError, listing, warn
 DEFAULT_MODEL = "google-bert/bert-base-uncased"
 MULTILINGUAL_MODEL = "google-bert/bert-base-multilingual-cased"
 MAX_TOKENS = 128
+# English BERT's vocabulary has 494 Chinese characters, and multilingual BERT's about 800 Thai letters.
+_LETTERS_OF_A_SCRIPT = 600
+
+
+def scripts_of(text: str) -> set[str]:
+    """LATIN, CYRILLIC, CJK and so on: the first word of each letter's name in Unicode."""
+    letters = filter(str.isalpha, unicodedata.normalize("NFKC", text))
+    return {unicodedata.name(letter, "UNNAMED").split()[0] for letter in letters}
+
+
+def targets(usages: pd.DataFrame) -> list[str]:
+    """Each usage's target, as it is written."""
+    return [text[start:end] for text, start, end in usages[["context", "start", "end"]].to_numpy()]
 
 
 @dataclass(frozen=True)
@@ -31,21 +47,38 @@ class LanguageModel:
     tokenizer: Any
     network: Any
 
-    def check_targets(self, usages: pd.DataFrame) -> None:
-        """A model that lacks a script sees every word in it as the same unknown piece."""
-        forms = sorted({usage.context[usage.start : usage.end] for usage in usages.itertuples()})
-        pieces = self.tokenizer(forms, add_special_tokens=False)["input_ids"]
-        unknown = [
-            form for form, ids in zip(forms, pieces, strict=True) if set(ids) == {self.tokenizer.unk_token_id}
-        ]
+    @cached_property
+    def scripts(self) -> set[str]:
+        """The scripts that the model was trained on, going by its vocabulary."""
+        vocabulary = self.tokenizer.convert_tokens_to_string(list(self.tokenizer.get_vocab()))
+        letters: Counter[str] = Counter()
+        for character, times in Counter(vocabulary).items():
+            letters.update(dict.fromkeys(scripts_of(character), times))
+        enough = min(_LETTERS_OF_A_SCRIPT, max(letters.values(), default=0))
+        return {script for script, times in letters.items() if times >= enough}
+
+    def pieces(self, text: str) -> list[int]:
+        """The text's word pieces, without those that only mark a space."""
+        ids = self.tokenizer(text, add_special_tokens=False)["input_ids"]
+        return [piece for piece in ids if self.tokenizer.decode([piece]).strip()]
+
+    def check_targets(self, usages: pd.DataFrame) -> list[str]:
+        """Warn of targets that the model cannot read, and return the scripts that it lacks for them.
+
+        It spells a word of a foreign script letter by letter or, worse, as one unknown piece.
+        """
+        forms = {form: self.pieces(form) for form in sorted(set(targets(usages)))}
+        unknown = [form for form, pieces in forms.items() if set(pieces) == {self.tokenizer.unk_token_id}]
+        foreign = [form for form in forms if scripts_of(form) and not scripts_of(form) & self.scripts]
         message = (
-            f"{self.name} cannot read {listing(unknown, 3)}, so its output for them means nothing. Use a "
-            f"model for the language, such as {MULTILINGUAL_MODEL}."
+            f"{self.name} cannot read {listing(sorted({*unknown, *foreign}), 3)}, so its output for them means "
+            f"little. Use a model for the language, such as {MULTILINGUAL_MODEL}, or give --language."
         )
         if len(unknown) == len(forms):
             raise ClusterabilityError(message)
-        if unknown:
+        if unknown or foreign:
             warn(message)
+        return sorted(scripts_of("".join(foreign)))
 
     def windows(self, usages: pd.DataFrame, max_tokens: int) -> list[Window]:
         """At most `max_tokens` pieces each, with the target as near the middle as its context allows."""
@@ -61,12 +94,14 @@ class LanguageModel:
             verbose=False,
         )
         windows = []
-        for row, usage in enumerate(usages.itertuples()):
+        for row, usage in enumerate(usages.to_dict("records")):
             ids, offsets = encoded["input_ids"][row], encoded["offset_mapping"][row]
             text = [i for i, special in enumerate(encoded["special_tokens_mask"][row]) if not special]
-            target = [i for i in text if offsets[i][0] < usage.end and offsets[i][1] > usage.start]
+            target = [i for i in text if offsets[i][0] < usage["end"] and offsets[i][1] > usage["start"]]
             if not target:
-                raise ClusterabilityError(f"{usage.lemma} {usage.instance}: the target's span holds no word.")
+                raise ClusterabilityError(
+                    f"{usage['lemma']} {usage['instance']}: the target's span holds no word."
+                )
             room = max_tokens - (len(ids) - len(text))
             first = max(text[0], min((target[0] + target[-1] + 1 - room) // 2, text[-1] + 1 - room))
             last = min(first + room, text[-1] + 1)
@@ -127,8 +162,16 @@ def load_model(name: str, *, masked: bool = False) -> LanguageModel:
         )
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise ClusterabilityError(f"The model '{name}' cannot be loaded: its tokenizer's files are missing.")
+    # A decoder's output for a piece is the same whatever follows it.
+    middle = len(tokenizer) // 2
+    probes = torch.tensor([[middle, middle + 1], [middle, middle + 2]])
+    first, second = network.eval().requires_grad_(False)(input_ids=probes)[0][:, 0]
+    if torch.allclose(first, second, rtol=1e-6, atol=1e-7):
+        raise ClusterabilityError(
+            f"The model '{name}' is a decoder, which never sees the words after the target. Try {DEFAULT_MODEL}."
+        )
     device = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else "cpu"
-    return LanguageModel(name, _revision(name), tokenizer, network.to(device).eval().requires_grad_(False))
+    return LanguageModel(name, _revision(name), tokenizer, network.to(device))
 
 
 def _revision(name: str) -> str:

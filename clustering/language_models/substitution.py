@@ -2,20 +2,19 @@
 
 import re
 from functools import cache as remember
-from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from clusterability.data.errors import ClusterabilityError
+from clusterability.data.errors import ClusterabilityError, count, listing, warn
 from clusterability.data.io.files import AnyPath
 from clusterability.data.lemmas import split_lemma
 from clusterability.data.readers.usages import check_usages
 
 from .cache import resumable
-from .model import DEFAULT_MODEL, MAX_TOKENS, LanguageModel, load_model
+from .model import DEFAULT_MODEL, MAX_TOKENS, LanguageModel, load_model, scripts_of
 
 _CANDIDATES = 200
 
@@ -48,28 +47,41 @@ def substitute(
     }
 
     @remember
-    def whole_word(piece: int) -> str:
+    def whole_word(piece: int, spaced: bool) -> str:
+        """The word that a piece spells, if it is one. After a space, the piece must also begin a word."""
         word: str = loaded.tokenizer.decode([piece]).strip()
-        whole = loaded.tokenizer(f" {word}", add_special_tokens=False)["input_ids"] == [piece]
-        return (
-            word.lower()
-            if whole and any(map(str.isalpha, word)) and piece not in loaded.tokenizer.all_special_ids
-            else ""
-        )
+        if piece in loaded.tokenizer.all_special_ids or not any(map(str.isalpha, word)):
+            return ""
+        alone = loaded.pieces(f" {word}")
+        return word.lower() if alone == [piece] or (len(alone) == 1 and not spaced) else ""
 
-    rows = []
+    rows, empty = [], []
     pieces = resumable(
         lambda part: _candidates(loaded, part, max_tokens), usages, settings, cache, "Substituting"
     )
     for part, candidates in pieces:
-        for usage, ranked in zip(part.itertuples(), candidates.tolist(), strict=True):
-            own = (split_lemma(usage.lemma)[0], usage.context[usage.start : usage.end].lower())
-            words = (
-                word for word in dict.fromkeys(map(whole_word, ranked)) if word and not _is_form(word, own)
-            )
-            rows += [(usage.lemma, usage.instance, word, 1) for word in islice(words, top)]
+        for (lemma, instance, context, start, end), ranked in zip(
+            part.to_numpy(), candidates.tolist(), strict=True
+        ):
+            own = (split_lemma(lemma)[0], context[start:end].lower())
+            words = dict.fromkeys(whole_word(piece, context[:start][-1:].isspace()) for piece in ranked)
+            best = [word for word in words if _can_replace(word, own)][:top]
+            rows += [(lemma, instance, word, 1) for word in best]
+            if not best:
+                empty.append(f"{lemma} {instance}")
+    if empty:
+        warn(
+            f"Left out {count(len(empty), 'usage')} for which {model} offers no whole word: {listing(sorted(empty), 3)}."
+        )
     table = pd.DataFrame(rows, columns=["lemma", "instance", "substitute", "count"])
+    table = table.sort_values(["lemma", "instance"], kind="stable", ignore_index=True)
     return table.assign(source=f"model-generated: {model}@{loaded.revision}")
+
+
+def _can_replace(word: str, own: tuple[str, str]) -> bool:
+    """Another word in the target's script: a multilingual model also offers translations."""
+    scripts = scripts_of(own[1]) or scripts_of(word)
+    return bool(scripts & scripts_of(word)) and not _is_form(word, own)
 
 
 def _is_form(word: str, own: tuple[str, ...]) -> bool:
@@ -82,12 +94,32 @@ def _is_form(word: str, own: tuple[str, ...]) -> bool:
     return word in own or any(word == stem + ending for stem in stems for ending in ("s", "es", "ed", "ing"))
 
 
+def _masked_pair(model: LanguageModel, before: str, target: str, after: str) -> dict[str, list[int]]:
+    """The context twice, the second time with one mask for the target's pieces.
+
+    A mask typed into the text would make some tokenizers see a space after it, which Chinese never has.
+    """
+    tokenizer = model.tokenizer
+    before, target, after = (part.replace(tokenizer.mask_token, " ") for part in (before, target, after))
+    pair = tokenizer(before + target + after, before + target + after, return_offsets_mapping=True)
+    covered = [
+        place
+        for place, (start, end) in enumerate(pair.pop("offset_mapping"))
+        if pair.sequence_ids()[place] == 1 and start < len(before + target) and end > len(before)
+    ]
+    if len(covered) > 1 and not tokenizer.decode([pair["input_ids"][covered[0]]]).strip():
+        del covered[0]  # it only marks a space
+    inputs = {name: values[: covered[0] + 1] + values[covered[-1] + 1 :] for name, values in pair.items()}
+    inputs["input_ids"][covered[0]] = tokenizer.mask_token_id
+    return inputs
+
+
 def _candidates(model: LanguageModel, usages: pd.DataFrame, max_tokens: int) -> NDArray[Any]:
     tokenizer, inputs = model.tokenizer, []
-    for usage, window in zip(usages.itertuples(), model.windows(usages, max_tokens // 2), strict=True):
-        ends = (window.span[0], usage.start), (usage.start, usage.end), (usage.end, window.span[1])
-        before, target, after = (usage.context[a:b].replace(tokenizer.mask_token, " ") for a, b in ends)
-        inputs.append(dict(tokenizer(before + target + after, before + tokenizer.mask_token + after)))
+    windows = model.windows(usages, max_tokens // 2)
+    for (*_, context, start, end), window in zip(usages.to_numpy(), windows, strict=True):
+        first, last = window.span
+        inputs.append(_masked_pair(model, context[first:start], context[start:end], context[end:last]))
     ranked: dict[int, NDArray[Any]] = {}
     for rows, batch in model.batches(inputs):
         masks = batch["input_ids"] == tokenizer.mask_token_id
