@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from .options import Encoding, Output, Seed
+from .options import Column, Encoding, Output, Seed, parse_columns
 from .output import check_output, emit
 
 
@@ -25,6 +25,7 @@ def gold(
     name: Annotated[str, Option(help="Appended to each column's name: Umid_NAME.")] = "",
     seed: Seed = 0,
     encoding: Encoding = "utf-8",
+    column: Column = None,
 ) -> None:
     """Derive a gold table from raw judgments."""
     from clusterability import analysis, data
@@ -32,7 +33,9 @@ def gold(
     from clusterability.reports.commands import gold_tables
 
     check_output(output, paths)
-    judgments = data.read_judgments(*paths, scale=scale, cannot_decide=cannot_decide, encoding=encoding)
+    judgments = data.read_judgments(
+        *paths, scale=scale, cannot_decide=cannot_decide, encoding=encoding, columns=parse_columns(column)
+    )
     table = analysis.derive_gold(judgments, name=name)
     figures = analysis.reliability(judgments, name=name, seed=seed).dropna()
     if len(figures):

@@ -3,8 +3,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import spearmanr
 
 from clusterability import analysis, data
+from clusterability.analysis.gold import panel
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
 
 PAIRS = "lemma,instance1,instance2,annotator,judgment\n"
@@ -134,7 +136,7 @@ def test_bad_judgments(gold, rows, message):
 
 
 def test_ids_that_match_no_usage(write):
-    write("w/uses.csv", "identifier\tcontext\na\tx\nb\ty\n")
+    write("w/uses.csv", "identifier\tlemma\na\tw\nb\tw\n")
     path = write(
         "w/judgments.csv",
         "identifier1\tidentifier2\tannotator\tjudgment\na\tb\tA\t1\na\tb\tB\t2\na\tz\tB\t4\n",
@@ -177,7 +179,7 @@ def test_ratings_are_never_taken_for_labels(gold):
     with pytest.raises(ClusterabilityError, match="if 'grade' rates the senses"):
         gold("lemma,instance,sense,annotator,grade\n" + rows)
     with pytest.raises(ClusterabilityError, match="labels, which have no scale"):
-        gold("lemma,instance,annotator,judgment\nw,1,A,2\nw,1,B,3\n", scale=(1, 5))
+        gold("lemma,instance,annotator,sense\nw,1,A,2\nw,1,B,3\n", scale=(1, 5))
 
 
 def test_who_counts_as_an_annotator(gold):
@@ -188,4 +190,28 @@ def test_who_counts_as_an_annotator(gold):
     with pytest.warns(ClusterabilityWarning, match="no other annotator judged the items of C"):
         gold(rows + "w,7,8,C,2\n")
     with pytest.raises(ClusterabilityError, match="It lacks annotator"):
-        gold(rows.replace("annotator", "rater"))
+        gold(rows.replace("annotator", "who"))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_sparse_agreement_against_scipy_in_any_batches(gold, monkeypatch, seed):
+    ratings = random_ratings(7).sample(frac=0.6, random_state=seed)
+    monkeypatch.setattr(panel, "_SHARED_AT_ONCE", 10 ** (seed + 1))
+    found = gold(
+        ratings.rename(columns=lambda name: name.replace("instance", "identifier")).to_csv(), scale=(1, 5)
+    )
+    assert len(found) == 8
+    for row in found.itertuples():
+        wide = ratings[ratings.lemma == row.lemma].pivot(
+            index="instance2", columns="annotator", values="judgment"
+        )
+        couples = [wide[list(two)].dropna() for two in combinations(wide, 2)]
+        couples = [both for both in couples if both.nunique().min() > 1]
+        rhos = [spearmanr(both).statistic for both in couples]
+        assert row.Uiaa == pytest.approx(np.mean(rhos))
+        assert row.Uiaa_weighted == pytest.approx(np.average(rhos, weights=list(map(len, couples))))
+
+
+def test_too_many_shared_judgments_are_refused(gold):
+    with pytest.raises(ClusterabilityError, match=r"share 12,497,500 judgments.*limit is 10,000,000"):
+        gold(PAIRS + lines(("w", 1, 2, who, 5) for who in range(5000)))

@@ -1,7 +1,6 @@
 """Gold standards from raw judgments, and their split-half reliability."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Sequence
 from itertools import combinations
 from math import comb, nan
 
@@ -13,72 +12,26 @@ from clusterability.analysis.correlations.ranks import Array, spearman
 from clusterability.data.errors import listing, warn
 from clusterability.data.readers.judgments import Judgments
 
+from .panel import panels
+
 MIN_ANNOTATORS = 4  # two to agree in each half
 SPLITS = 100
 
 
-@dataclass(frozen=True)
-class _Lemma:
-    """One lemma's judgments, with what every subset of its annotators needs worked out once."""
-
-    annotators: Array
-    item: Array
-    who: Array
-    code: Array  # each judgment's place among the lemma's distinct values
-    middle: Array | None  # whether each rating is at neither end of the scale; None for labels
-    agreement: Array  # annotator by annotator, above the diagonal; NaN where undefined
-    shared: Array
-
-    def gold(self, chosen: Array) -> dict[str, float]:
-        rows, pairs = chosen[self.who], np.outer(chosen, chosen) & ~np.isnan(self.agreement)
-        values = {"Umid": self.middle[rows].mean() if self.middle is not None and rows.any() else nan}
-        for name, weights in (("Uiaa", None), ("Uiaa_weighted", self.shared[pairs])):
-            values[name] = np.average(self.agreement[pairs], weights=weights) if pairs.any() else nan
-        return {**values, "alpha": alpha(self.item[rows], self.code[rows], ordinal=self.middle is not None)}
+def gold_kinds(judgments: Judgments) -> list[str]:
+    """The gold standards that these judgments can give."""
+    kinds = ["Umid"] if judgments.scale else []
+    table = judgments.table
+    alone = table["annotator"].nunique() == 1 or (judgments.pilot and not table["item"].duplicated().any())
+    if alone and kinds:
+        return kinds
+    if not judgments.anonymous:
+        kinds += ["Uiaa", "Uiaa_weighted"] if judgments.sparse else ["Uiaa"]
+    return [*kinds, "alpha"]
 
 
-def alpha(item: Array, code: Array, *, ordinal: bool) -> float:
-    """Krippendorff's alpha, 1 - observed / expected disagreement, over the items judged at least twice."""
-    pairable = np.bincount(item)[item] > 1
-    item, code = item[pairable], code[pairable]
-    if not len(code) or not np.ptp(code):
-        return nan
-    size, totals, n = np.bincount(item)[item], np.bincount(code), len(code)
-    if ordinal:
-        # The ordinal distance between two values is the difference of their mid-ranks.
-        rank = (totals.cumsum() - totals / 2)[code]
-        apart = size * (rank - np.bincount(item, rank)[item] / size) ** 2
-        expected = n * ((rank - rank.mean()) ** 2).sum()
-    else:
-        _, cell, alike = np.unique(item * len(totals) + code, return_inverse=True, return_counts=True)
-        apart, expected = size - alike[cell], n**2 - (totals**2).sum()
-    return float(1 - (n - 1) * (apart / (size - 1)).sum() / expected)
-
-
-def _lemmas(judgments: Judgments) -> Iterator[tuple[str, _Lemma]]:
-    for lemma, rows in judgments.table.groupby("lemma"):
-        who, annotators = pd.factorize(rows["annotator"], sort=True)
-        item, values = pd.factorize(rows["item"])[0], rows["value"].to_numpy()
-        agreement, shared = np.full((2, len(annotators), len(annotators)), nan)
-        judged = np.full((len(annotators), item.max() + 1), -1, dtype=np.int32)
-        judged[who, item] = np.arange(len(rows))
-        for a, b in combinations(range(len(annotators)), 2):
-            first, second = values[judged[[a, b]][:, (judged[[a, b]] >= 0).all(axis=0)]]
-            shared[a, b] = len(first)
-            if len(first) and judgments.scale:
-                agreement[a, b] = spearman(first, second)
-            elif len(first):
-                agreement[a, b] = np.mean(
-                    [len(x & y) / max(len(x), len(y)) for x, y in zip(first, second, strict=True)]
-                )
-        middle = ~np.isin(values, judgments.scale) if judgments.scale else None
-        code = pd.factorize(values, sort=judgments.scale is not None)[0]
-        yield lemma, _Lemma(annotators.to_numpy(), item, who, code, middle, agreement, shared)
-
-
-def _columns(judgments: Judgments, name: str) -> dict[str, str]:
-    kinds = ["Umid"] * bool(judgments.scale) + ["Uiaa"] + ["Uiaa_weighted"] * judgments.sparse + ["alpha"]
-    return {kind: f"{kind}_{name}" if name else kind for kind in kinds}
+def _named(kind: str, name: str) -> str:
+    return f"{kind}_{name}" if name else kind
 
 
 def derive_gold(judgments: Judgments, *, name: str = "") -> pd.DataFrame:
@@ -92,10 +45,15 @@ def derive_gold(judgments: Judgments, *, name: str = "") -> pd.DataFrame:
 
     Undefined agreement is empty.
     """
-    rows = {lemma: each.gold(np.ones(len(each.annotators), dtype=bool)) for lemma, each in _lemmas(judgments)}
-    columns = _columns(judgments, name)
-    gold = pd.DataFrame.from_dict(rows, orient="index")[list(columns)].rename(columns=columns)
-    if len(undefined := gold.index[gold.isna().any(axis=1)]):
+    kinds = gold_kinds(judgments)
+    gold = pd.concat(
+        pd.DataFrame(
+            panel.gold(kinds, panel.everything), panel.lemmas, [_named(kind, name) for kind in kinds]
+        )
+        for panel in panels(judgments)
+    )
+    undefined = gold.index[gold.isna().any(axis=1)]
+    if len(undefined):
         warn(
             f"Agreement is undefined for {listing(undefined)}: no two annotators share items and "
             "vary on them."
@@ -109,27 +67,38 @@ def reliability(judgments: Judgments, *, name: str = "", seed: int = 0) -> pd.Da
     The annotators are split in halves (every way, or 100 seeded ways), and the halves' gold standards are
     correlated over lemmas. `reliability` is the mean rho r after the Spearman-Brown correction
     2r / (1 + r), and `ceiling`, its square root, bounds any correlation with the gold standard.
-    Both are empty below four annotators or five lemmas; the ceiling also where r is not positive.
+    Both are empty below four named annotators or five lemmas; the ceiling also where r is not positive.
     """
-    lemmas, columns = [each for _, each in _lemmas(judgments)], _columns(judgments, name)
-    everyone = np.array(sorted(set(judgments.table["annotator"])), dtype=object)
-    places = [np.searchsorted(everyone, each.annotators) for each in lemmas]
-    rhos: dict[str, list[float]] = {kind: [] for kind in columns}
-    for half in _halves(len(everyone), seed) if len(everyone) >= MIN_ANNOTATORS else []:
-        a, b = (
-            [each.gold(side[at]) for each, at in zip(lemmas, places, strict=True)] for side in (half, ~half)
-        )
-        for kind, found in rhos.items():
-            both = np.array([(x[kind], y[kind]) for x, y in zip(a, b, strict=True)])
-            both = both[~np.isnan(both).any(axis=1)]
-            if len(both) >= MIN_LEMMAS and not np.isnan(rho := float(spearman(*both.T))):
-                found.append(rho)
+    kinds = gold_kinds(judgments)
+    annotators = judgments.table["annotator"].nunique()
+    rhos: list[list[float]] = [[] for _ in kinds]
+    if annotators >= MIN_ANNOTATORS and not judgments.anonymous:
+        for halves in _gold_of_halves(judgments, kinds, _halves(annotators, seed)):
+            for index, found in enumerate(rhos):
+                both = halves[:, :, index]
+                both = both[:, ~np.isnan(both).any(axis=0)]
+                rho = float(spearman(*both)) if both.shape[1] >= MIN_LEMMAS else nan
+                if not np.isnan(rho):
+                    found.append(rho)
     rows = []
-    for kind, found in rhos.items():
+    for kind, found in zip(kinds, rhos, strict=True):
         r = float(np.mean(found)) if found else nan
         corrected = 2 * r / (1 + r) if r > -1 else nan
-        rows.append((columns[kind], len(everyone), corrected, np.sqrt(corrected) if r > 0 else nan))
+        raters = nan if judgments.anonymous else annotators
+        rows.append((_named(kind, name), raters, corrected, np.sqrt(corrected) if r > 0 else nan))
     return pd.DataFrame(rows, columns=["gold", "annotators", "reliability", "ceiling"])
+
+
+def _gold_of_halves(judgments: Judgments, kinds: Sequence[str], halves: Sequence[Array]) -> Array:
+    """By split, half, lemma and kind. Rounded, so that equal values tie."""
+    batches = [
+        [
+            [panel.gold(kinds, side[panel.who], whole_annotators=True) for side in (half, ~half)]
+            for half in halves
+        ]
+        for panel in panels(judgments)
+    ]
+    return np.concatenate(batches, axis=2).round(12)
 
 
 def _halves(n: int, seed: int) -> list[Array]:

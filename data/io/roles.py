@@ -3,7 +3,10 @@
 # A role is found under its own name first, then under these in order. Letter case and spacing do not count.
 HEADERS: dict[str, tuple[str, ...]] = {
     "lemma": ("word", "headword", "lexeme", "lexelt", "target_lemma", "target_word", "target"),
-    "instance": ("identifier", "dataID", "id", "context_id", "usage_id", "use_id", "sentence_id", "sent_id"),
+    "instance": (
+        *("identifier", "dataID", "instanceID", "id", "context_id", "usage_id", "use_id"),
+        *("sentence_id", "sent_id"),
+    ),
     # Usages
     "context": ("sentence", "text"),
     "target": ("target_word", "target_token", "target_form", "word_form"),
@@ -27,7 +30,7 @@ HEADERS: dict[str, tuple[str, ...]] = {
     "grouping": ("group", "period"),
     "forms": ("form",),
     # Senses
-    "sense": ("gold_sense_id", "gold_sense_ids", "gold_sense", "sense_id"),
+    "sense": ("gold_sense_id", "gold_sense_ids", "gold_sense", "sense_id", "identifier_sense"),
     "cluster": (),
     # Substitutes
     "substitute": ("substitutes", "substitution", "substitutions"),
@@ -44,9 +47,16 @@ HEADERS: dict[str, tuple[str, ...]] = {
     "n": (),
     "direction": (),
     # Judgments
-    "instance1": (),
-    "instance2": (),
-    "annotator": (),
-    "judgment": (),
+    "instance1": ("identifier1", "lexsub_id1", "id1", "dataID1", "use1", "usage1", "sent1", "sentence1"),
+    "instance2": ("identifier2", "lexsub_id2", "id2", "dataID2", "use2", "usage2", "sent2", "sentence2"),
+    "annotator": (
+        *("user_id", "annotator_id", "rater", "rater_id", "worker", "worker_id", "coder", "judge"),
+        *("participant", "subject", "user", "username"),
+    ),
+    "judgment": ("rating", "relatedness", "score"),
+    "judgments": ("ratings",),
     "label": (),
+    "scale": ("label_set",),
+    "non_label": ("cannot_annotate",),
+    "predicted": (),
 }
