@@ -7,17 +7,17 @@ from timing import timed
 
 from clusterability import clustering, data
 from clusterability.clustering.measures.kmeans_exact import ExactKMeans
-from clusterability.clustering.measures.view import substitute_views
+from clusterability.clustering.measures.sets import check_sets
 from clusterability.data.sources.corpora import corpus
 
 files = {"LEXSUB": "lexsub/lst_all.gold", "CLLS": "clls/clls.test.gold"}
 sets = {name: data.read_substitutes(corpus(file)) for name, file in files.items()}
-views = [view for frame in sets.values() for _, view in substitute_views(frame, 7, 0) if view.n > 2]
-problems = [(view.points, range(2, min(view.n - 1, 10) + 1)) for view in views]
+views = [each.view(lemma) for each in check_sets(sets).values() for lemma in each.lemmas]
+problems = [(view.points, range(2, min(view.n - 1, 10) + 1)) for view in views if view.n > 2]
 
 
 def exact() -> list[float]:
-    solvers = ((ExactKMeans(squareform(pdist(points, "sqeuclidean")), ks[-1]), ks) for points, ks in problems)
+    solvers = ((ExactKMeans(squareform(pdist(points, "sqeuclidean"))), ks) for points, ks in problems)
     return [solver.loss(k) for solver, ks in solvers for k in ks]
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from .options import (
+    Column,
     Encoding,
     Jobs,
     Output,
@@ -14,9 +15,20 @@ from .options import (
     Seed,
     Sets,
     Threshold,
-    read_sets,
+    named_paths,
+    parse_columns,
 )
 from .output import check_output, emit
+
+if TYPE_CHECKING:
+    from clusterability.clustering.measures.sets import UsageSet
+
+
+def _read_sets(arguments: list[str], encoding: str, column: list[str] | None) -> dict[str, "UsageSet"]:
+    from clusterability.clustering.measures.sets import read_set
+
+    paths, columns = named_paths(arguments), parse_columns(column)
+    return {name: read_set(path, encoding=encoding, columns=columns) for name, path in paths.items()}
 
 
 def measure(
@@ -36,6 +48,7 @@ def measure(
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
     encoding: Encoding = "utf-8",
+    column: Column = None,
 ) -> None:
     """Measure each lemma's clusterability."""
     from clusterability import clustering
@@ -44,7 +57,7 @@ def measure(
     check_output(output, sets)
     metrics = [name.strip() for names in metric for name in names.split(",")] if metric else None
     table = clustering.measure(
-        read_sets(sets, encoding),
+        _read_sets(sets, encoding, column),
         metrics=metrics,
         threshold=threshold,
         seed=seed,
@@ -65,13 +78,14 @@ def inspect(
     ] = None,
     threshold: Threshold = 7,
     encoding: Encoding = "utf-8",
+    column: Column = None,
 ) -> None:
     """Show one lemma's usages, components, cliques and measures."""
     from clusterability.reports.commands.inspection import PICTURES, draw_graph, inspection_tables
 
     check_output(output, sets)
     check_output(graph, formats=PICTURES)
-    sources = read_sets(sets, encoding)
+    sources = _read_sets(sets, encoding, column)
     tables = inspection_tables(sources, lemma, threshold)
     if graph:
         draw_graph(sources, lemma, threshold, graph)

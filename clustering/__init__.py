@@ -1,21 +1,6 @@
 """From usages to graphs, vectors and partitions, and from those to the measurements table."""
 
-from .language_models.embedding import Encoder, embed
-from .language_models.substitution import substitute
-from .measures.measurement import measure
-from .senses.discrimination import context_vectors, describe, discriminate
-from .senses.features import FirstOrder, SecondOrder
-from .senses.methods import Method
+import lazy_loader
 
-__all__ = [
-    "Encoder",
-    "FirstOrder",
-    "Method",
-    "SecondOrder",
-    "context_vectors",
-    "describe",
-    "discriminate",
-    "embed",
-    "measure",
-    "substitute",
-]
+# The names are in __init__.pyi. Each module is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,4 +1,4 @@
-"""The array types of the clustering side, and two operations on them."""
+"""The array types of the clustering side, and a few operations on them."""
 
 from typing import Any
 
@@ -19,3 +19,10 @@ def relabel(labels: Ints) -> Ints:
     """Number clusters from 0 in order of first appearance."""
     _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[inverse]
+
+
+def read_only(matrix: Floats) -> Floats:
+    """The same numbers, guarded: every metric of a lemma shares them, and one may be a user's."""
+    guarded = matrix.view()
+    guarded.flags.writeable = False
+    return guarded

@@ -5,8 +5,6 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
-from sklearn import config_context
-from sklearn.metrics import silhouette_score
 
 from .arrays import Floats, Ints, relabel
 
@@ -29,11 +27,22 @@ def cut(merges: Floats, k: int) -> Ints:
     return relabel(fcluster(merges, k, "maxclust_monocrit", monocrit=np.arange(len(merges), dtype=float)))
 
 
-def silhouette(distances: Floats, labels: Ints) -> float:
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        return float(silhouette_score(distances, labels, metric="precomputed"))
+def silhouette_widths(distances: Floats, labels: Ints) -> Floats:
+    """How much nearer each usage is to its own cluster than to the next: -1 to 1, and 0 for a singleton.
+
+    scikit-learn's gives the same numbers, but its input checks take twenty times as long as the sums.
+    """
+    rows, sizes = np.arange(len(labels)), np.bincount(labels)
+    sums = distances @ np.eye(len(sizes))[labels]
+    own = sums[rows, labels] / np.maximum(sizes[labels] - 1, 1)
+    sums[rows, labels] = np.inf
+    nearest = (sums / sizes).min(axis=1)
+    larger = np.maximum(own, nearest)
+    widths = np.zeros(len(rows))
+    np.divide(nearest - own, larger, out=widths, where=(larger > 0) & (sizes[labels] > 1))
+    return widths
 
 
 def ward_silhouettes(distances: Floats, ks: Iterable[int]) -> dict[int, float]:
     merges = tree(distances, "ward")
-    return {k: silhouette(distances, cut(merges, k)) for k in ks}
+    return {k: float(silhouette_widths(distances, cut(merges, k)).mean()) for k in ks}

@@ -7,29 +7,31 @@ from .errors import require_known
 
 
 @dataclass(frozen=True)
-class Metric:
+class MetricEntry:
     name: str
     direction: int  # +1 if a high value means clusterable, -1 if a low one does
     family: str
     description: str
+    view_k: bool = True  # whether a row's k is its set's own k
 
 
 METRICS = {
     metric.name: metric
     for metric in [
-        Metric("VR", +1, "intra-clust", "variance ratio"),
-        Metric("SEP", -1, "intra-clust", "separability"),
-        Metric("WPR", +1, "intra-clust", "worst pair ratio"),
-        Metric("pF", +1, "inter-clust", "paired F-score between two views"),
-        Metric("V", +1, "inter-clust", "V-measure between two views"),
-        Metric("ncs", -1, "baseline", "mean number of cliques per usage"),
-        Metric("SIL", +1, "validity", "silhouette of Ward's clustering"),
-        Metric("STAB", +1, "validity", "stability under resampling"),
-        Metric("NULL", +1, "validity", "silhouette above a structureless null"),
-        Metric("AGREE", +1, "validity", "agreement of k-means and average link"),
-        Metric("CON", +1, "validity", "contrast of the distances between usages"),
+        MetricEntry("VR", +1, "intra-clust", "variance ratio"),
+        MetricEntry("SEP", -1, "intra-clust", "separability"),
+        MetricEntry("WPR", +1, "intra-clust", "worst pair ratio"),
+        MetricEntry("pF", +1, "inter-clust", "paired F-score between two views", view_k=False),
+        MetricEntry("V", +1, "inter-clust", "V-measure between two views", view_k=False),
+        MetricEntry("ncs", -1, "baseline", "mean number of cliques per usage", view_k=False),
+        MetricEntry("SIL", +1, "validity", "silhouette of Ward's clustering"),
+        MetricEntry("STAB", +1, "validity", "stability under resampling"),
+        MetricEntry("NULL", +1, "validity", "silhouette above a structureless null"),
+        MetricEntry("AGREE", +1, "validity", "agreement of k-means and average link"),
+        MetricEntry("CON", +1, "validity", "contrast of the distances between usages"),
     ]
 }
+DIRECTIONS = {+1: "high", -1: "low"}
 PAPER_METRICS = ("VR", "SEP", "WPR", "pF", "V", "ncs")
 # Chosen on Usim and WSsim-2 alone, before any run on DWUG EN or NorDiaChange: see docs/automatic.md.
 AUTOMATIC_METRIC = "CON"

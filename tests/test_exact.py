@@ -39,7 +39,7 @@ def test_agrees_with_brute_force(seed):
     n = int(random.integers(3, 9))
     # Few small counts make ties and duplicates common.
     points = random.integers(0, random.integers(2, 5), size=(n, random.integers(1, 5)))
-    solver = ExactKMeans(squareform(pdist(points, "sqeuclidean")), n - 1)
+    solver = ExactKMeans(squareform(pdist(points, "sqeuclidean")))
     every = [(loss(points, clusters), clusters) for clusters in partitions(list(range(n)))]
     for k in range(1, n):
         best = min(value for value, clusters in every if len(clusters) == k)

@@ -57,6 +57,7 @@ def test_the_table_is_tidy():
         "n",
         "exact",
         "note",
+        "direction",
     ]
     assert (table.groupby(["substitute_set", "metric"]).selected.sum() == 1).all()
     assert set(range(2, 11)) <= set(table.query("substitute_set == 'A' and metric == 'VR'").k)

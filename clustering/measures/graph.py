@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-import networkx as nx
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
@@ -28,6 +27,8 @@ class Graph:
     @cached_property
     def cliques(self) -> list[list[int]] | None:
         """Maximal cliques of nodes, lone nodes included; None past the caps."""
+        import networkx as nx
+
         if self.links is None:
             return None
         network = nx.empty_graph(int(self.node_of.max()) + 1)

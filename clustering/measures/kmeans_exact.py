@@ -9,7 +9,6 @@ for each possible split, the same recursion keeps the least width among the tied
 """
 
 from functools import cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,11 +24,11 @@ _NEVER = np.uint8(255)  # above the rank of any of the 120 distances
 
 
 class ExactKMeans:
-    """Optimal k-means of up to 16 points, for every k up to `largest`, from their squared distances."""
+    """Optimal k-means of up to 16 points, from their squared distances, solved up to the largest k asked."""
 
     exact = True
 
-    def __init__(self, squared: Floats, largest: int) -> None:
+    def __init__(self, squared: Floats) -> None:
         self._n = n = len(squared)
         self._cluster, self._rest, self._starts, self._state = _choices(n)
         self._levels, ranks = np.unique(squared, return_inverse=True)
@@ -38,30 +37,35 @@ class ExactKMeans:
         width, split = _widths_and_splits(ranks.reshape(n, n).astype(np.uint8))
         # The closest pair across a cut is an edge of the spanning tree: at most n - 1 splits exist.
         self._splits = np.unique(split[1:-1])
-        allowed = np.where(split[:, None] >= self._splits, width[:, None], _NEVER)
+        self._allowed = np.where(split[:, None] >= self._splits, width[:, None], _NEVER)
 
         # States are the subsets of the first n - 1 usages and, last, the whole set.
         masks = np.append(np.arange(2 ** (n - 1)), 2**n - 1)
-        best, narrowest = self._cost[masks], allowed[masks]
-        best[0] = np.inf
-        self._best, self._widths = {1: best}, {}
-        step = self._cost[self._cluster]
-        for k in range(2, largest + 1):
-            total = step + best.take(self._rest)
+        self._best, self._narrowest = {1: self._cost[masks]}, self._allowed[masks]
+        self._best[1][0] = np.inf
+        self._widths: dict[int, NDArray[np.uint8]] = {}
+
+    def _solve(self, largest: int) -> None:
+        for k in range(len(self._best) + 1, largest + 1):
+            total = self._cost.take(self._cluster) + self._best[k - 1].take(self._rest)
             best = np.minimum.reduceat(total, self._starts)
             tied = np.flatnonzero(total < np.nextafter(best * _TIED, np.inf).take(self._state))
             states = self._state[tied]
             first = np.flatnonzero(np.append(True, states[1:] != states[:-1]))
-            widths = np.maximum(allowed.take(self._cluster[tied], 0), narrowest.take(self._rest[tied], 0))
-            narrowest = np.full_like(narrowest, _NEVER)
-            narrowest[states[first]] = np.minimum.reduceat(widths, first)
-            self._best[k], self._widths[k] = best, narrowest[-1].copy()
+            widths = np.maximum(
+                self._allowed.take(self._cluster[tied], 0), self._narrowest.take(self._rest[tied], 0)
+            )
+            self._narrowest = np.full_like(self._narrowest, _NEVER)
+            self._narrowest[states[first]] = np.minimum.reduceat(widths, first)
+            self._best[k], self._widths[k] = best, self._narrowest[-1].copy()
 
     def loss(self, k: int) -> float:
+        self._solve(k)
         return float(self._best[k][-1])
 
     def worst_pair_ratio(self, k: int) -> float:
         """The largest split / width among all optimal partitions. The loss must be above zero."""
+        self._solve(k)
         reached = self._widths[k] != _NEVER
         return float(
             np.sqrt(self._levels[self._splits[reached]] / self._levels[self._widths[k][reached]]).max()
@@ -69,6 +73,7 @@ class ExactKMeans:
 
     def labels(self, k: int) -> Ints:
         """One optimal partition."""
+        self._solve(k - 1)
         labels = np.zeros(self._n, dtype=int)
         state, ends = 2 ** (self._n - 1), np.append(self._starts[1:], len(self._rest))
         for left in range(k - 1, 0, -1):
@@ -87,7 +92,9 @@ def _members(n: int) -> Floats:
 @cache
 def _choices(n: int) -> tuple[Ints, Ints, Ints, Ints]:
     """Every (cluster, rest) choice, grouped by state; where each group starts; each choice's state."""
-    kind: Any = np.uint16 if n > 12 else np.intp  # small tables index faster wide, large ones compact
+    kind: type[np.integer] = (
+        np.uint16 if n > 12 else np.intp
+    )  # small tables index faster wide, large ones compact
     cluster, rest = np.zeros(1, kind), np.zeros(1, kind)
     clusters, rests = [cluster], [rest]
     for usage in range(n - 1):

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances_chunked
+from threadpoolctl import threadpool_limits
 
 from clusterability.clustering.arrays import Floats, Ints, Matrix, dense
 
@@ -27,7 +28,10 @@ class RestartedKMeans:
         if k > self._twins.max():
             return self._twins
         if k not in self._labels:
-            self._labels[k] = KMeans(k, n_init=RESTARTS, random_state=self._seed).fit_predict(self._points)
+            # This module may have been imported, and OpenMP with it, after `run_each` limited the threads.
+            with threadpool_limits(1):
+                search = KMeans(k, n_init=RESTARTS, random_state=self._seed)
+                self._labels[k] = search.fit_predict(self._points)
         return self._labels[k]
 
     def loss(self, k: int) -> float:

@@ -1,37 +1,57 @@
-"""The metrics. Each is one function here and one entry in `data.METRICS`."""
+"""The package's own metrics. Each is one function here, named and given a direction in `data.METRICS`."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from math import fsum, log
 from typing import TypeVar
 
 import numpy as np
-from scipy.spatial.distance import squareform
-from sklearn.metrics import adjusted_rand_score
+from scipy.spatial.distance import pdist, squareform
 
 from clusterability.clustering.arrays import Ints, dense
-from clusterability.clustering.hierarchy import cut, k_range, tree, ward_silhouettes
+from clusterability.clustering.hierarchy import cut, tree, ward_silhouettes
+from clusterability.data.errors import ClusterabilityError, require_known
+from clusterability.data.metrics import DIRECTIONS, metric_direction, metric_order
 
 from .graph import MAX_CLIQUES, MAX_LINKS
+from .metric import Comparison, Metric, MetricAtEveryK
 from .view import Undefined, View
 
 MAX_KMEANS_WORK = 500_000  # usages times clusters
 RESAMPLES = 20
 
-EVERY_K: dict[str, Callable[[View, int], float]] = {}
-OWN_K: dict[str, Callable[[View, int], float]] = {}
-ON_GRAPH: dict[str, Callable[[View], tuple[int, float]]] = {}
-BETWEEN: dict[str, Callable[[Ints, Ints], float]] = {}
-ON_KMEANS: set[str] = set()
+BUILT_IN: dict[str, Metric] = {}
 
-F = TypeVar("F")
+Function = TypeVar("Function", bound=Callable[..., float])
 
 
-def _metric(name: str, kind: dict[str, F], *, kmeans: bool = False) -> Callable[[F], F]:
-    def register(function: F) -> F:
-        kind[name] = function
-        if kmeans:
-            ON_KMEANS.add(name)
+def choose_metrics(wanted: Iterable[str | Metric] | str | Metric) -> list[Metric]:
+    """The metrics that these name or are: the package's in their usual order, then the user's."""
+    ours = {name.casefold() for name in BUILT_IN}
+    chosen: dict[str, Metric] = {}
+    for each in [wanted] if isinstance(wanted, str | Metric) else wanted:
+        if isinstance(each, str):
+            metric = BUILT_IN[require_known(each, BUILT_IN, "metric")]
+        elif not isinstance(each, Metric):
+            raise ClusterabilityError(
+                f"{each!r} is no metric. Give a name, or clustering.Metric(name, function, direction='high')."
+            )
+        elif each.name.casefold() in ours:
+            raise ClusterabilityError(
+                f"This package has a metric named {each.name}. Give yours another name."
+            )
+        else:
+            metric = each
+        if chosen.setdefault(metric.name.casefold(), metric) != metric:
+            raise ClusterabilityError(f"Two metrics are named {metric.name}. Give each a name of its own.")
+    return sorted(chosen.values(), key=lambda metric: metric_order(metric.name))
+
+
+def _metric(
+    name: str, *needs: str, kind: type[Metric] = Metric, k: Callable[[View], int] | None = None
+) -> Callable[[Function], Function]:
+    def register(function: Function) -> Function:
+        BUILT_IN[name] = kind(name, function, direction=DIRECTIONS[metric_direction(name)], needs=needs, k=k)
         return function
 
     return register
@@ -64,7 +84,7 @@ def _nonzero_loss(view: View, k: int) -> float:
     return loss
 
 
-@_metric("VR", EVERY_K, kmeans=True)
+@_metric("VR", "kmeans", kind=MetricAtEveryK)
 def variance_ratio(view: View, k: int) -> float:
     """Variance between clusters over variance within; from 0 up, higher is more clusterable."""
     _require_clusters(view, k)
@@ -72,14 +92,14 @@ def variance_ratio(view: View, k: int) -> float:
     return (_loss(view, 1) - within) / within
 
 
-@_metric("SEP", EVERY_K, kmeans=True)
+@_metric("SEP", "kmeans", kind=MetricAtEveryK)
 def separability(view: View, k: int) -> float:
     """Share of the (k - 1)-means loss left at k clusters; 0 to 1, lower is more clusterable."""
     _require_clusters(view, k)
     return _loss(view, k) / _nonzero_loss(view, k - 1)
 
 
-@_metric("WPR", EVERY_K, kmeans=True)
+@_metric("WPR", "kmeans", kind=MetricAtEveryK)
 def worst_pair_ratio(view: View, k: int) -> float:
     """Smallest distance between clusters over largest within one; higher is more clusterable."""
     _require_clusters(view, k)
@@ -92,7 +112,7 @@ def _sizes(first: Ints, second: Ints) -> tuple[Counter[int], Counter[int], Count
     return Counter(a), Counter(b), Counter(zip(a, b, strict=True))
 
 
-@_metric("pF", BETWEEN)
+@_metric("pF", kind=Comparison)
 def paired_f(first: Ints, second: Ints) -> float:
     """F-score of the pairs that two partitions put together; 0 to 1, symmetric."""
     a, b, cells = _sizes(first, second)
@@ -101,7 +121,7 @@ def paired_f(first: Ints, second: Ints) -> float:
     return 2 * shared / sum(max(size * (size - 1) // 2, 1) for size in (*a.values(), *b.values()))
 
 
-@_metric("V", BETWEEN)
+@_metric("V", kind=Comparison)
 def v_measure(first: Ints, second: Ints) -> float:
     """Harmonic mean of homogeneity and completeness; 0 to 1, symmetric, and 1 for two single clusters."""
     # scikit-learn's gives the same number, but its input checks take longer than a lemma's exact k-means.
@@ -111,71 +131,81 @@ def v_measure(first: Ints, second: Ints) -> float:
     return 2 * information / entropies if entropies else 1.0
 
 
-@_metric("ncs", ON_GRAPH)
-def clique_overlap(view: View) -> tuple[int, float]:
-    """The number of cliques, and the mean number that a usage is in; from 1 up, lower is more clusterable."""
-    if (cliques := view.graph.cliques) is None:
+def _cliques(view: View) -> list[list[int]]:
+    if view.graph.cliques is None:
         raise Undefined(f"more than {MAX_CLIQUES:,} maximal cliques or {MAX_LINKS:,} links")
-    usages = np.bincount(view.graph.node_of).tolist()
-    return len(cliques), sum(usages[node] for clique in cliques for node in clique) / view.n
+    return view.graph.cliques
 
 
-@_metric("SIL", EVERY_K)
+@_metric("ncs", "graph", k=lambda view: len(_cliques(view)))
+def clique_overlap(view: View) -> float:
+    """The mean number of cliques that a usage is in; from 1 up, lower is more clusterable."""
+    usages: list[int] = np.bincount(view.graph.node_of).tolist()
+    return sum(usages[node] for clique in _cliques(view) for node in clique) / view.n
+
+
+@_metric("SIL", "distances", kind=MetricAtEveryK)
 def ward_silhouette(view: View, k: int) -> float:
     """Mean silhouette of Ward's partition; -1 to 1, higher is more clusterable."""
     _require_clusters(view, k)
-    return view.silhouettes[k]
+    return view.silhouette(k)
 
 
-@_metric("STAB", OWN_K)
-def stability(view: View, k: int) -> float:
+def _adjusted_rand(first: Ints, second: Ints) -> float:
+    from sklearn.metrics import adjusted_rand_score
+
+    return float(adjusted_rand_score(first, second))
+
+
+@_metric("STAB", "distances")
+def stability(view: View) -> float:
     """Mean adjusted Rand index between Ward's partition and that of four fifths of the usages; at most 1."""
-    _require_clusters(view, k)
-    whole, random = cut(view.ward, k), np.random.default_rng(view.seed)
+    _require_clusters(view, view.k)
+    whole, random = cut(view.ward, view.k), np.random.default_rng(view.seed)
     scores = []
     for _ in range(RESAMPLES):
         kept = np.sort(random.permutation(view.n)[: 4 * view.n // 5])
         # A resample that forces the answer (one cluster, or only singletons) says nothing.
         if 1 < (present := len(set(whole[kept]))) < len(kept):
             again = cut(tree(view.distances[np.ix_(kept, kept)], "ward"), present)
-            scores.append(adjusted_rand_score(whole[kept], again))
+            scores.append(_adjusted_rand(whole[kept], again))
     if not scores:
         raise Undefined("too few usages to resample")
     return float(np.mean(scores))
 
 
-@_metric("NULL", OWN_K)
-def calibrated_silhouette(view: View, k: int) -> float:
+@_metric("NULL", "points")
+def calibrated_silhouette(view: View) -> float:
     """(SIL - null) / (1 - null): about 0 without clusters, whatever n and k, and at most 1.
 
     The null is the mean silhouette of single Gaussian clouds with exactly the usages' size and covariance.
     """
-    _require_clusters(view, k)
+    _require_clusters(view, view.k)
     if view.n > 2_000:
         raise Undefined("more than 2,000 usages")
     points = dense(view.coordinates)
     spread = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)[: view.n - 1]
     # Where k was chosen for its silhouette, the null gets the same choice.
-    ks, random = k_range(view.n) if view.bags is None else [k], np.random.default_rng(view.seed)
+    ks, random = view.candidate_ks, np.random.default_rng(view.seed)
     scores = []
     for _ in range(RESAMPLES):
         noise = random.normal(size=(view.n, len(spread)))
-        cloud = View(view.instances, np.linalg.qr(noise - noise.mean(axis=0))[0] * spread, None)
-        scores.append(max(ward_silhouettes(cloud.distances, ks).values()))
+        cloud = np.linalg.qr(noise - noise.mean(axis=0))[0] * spread
+        scores.append(max(ward_silhouettes(squareform(pdist(cloud)), ks).values()))
     null = float(np.mean(scores))
-    return (view.silhouettes[k] - null) / (1 - null)
+    return (view.silhouette(view.k) - null) / (1 - null)
 
 
-@_metric("AGREE", OWN_K, kmeans=True)
-def algorithm_agreement(view: View, k: int) -> float:
+@_metric("AGREE", "kmeans")
+def algorithm_agreement(view: View) -> float:
     """Adjusted Rand index between k-means and average link on one view; at most 1."""
-    _require_clusters(view, k)
-    _nonzero_loss(view, k - 1)
-    return float(adjusted_rand_score(view.kmeans.labels(k), cut(tree(view.distances, "average"), k)))
+    _require_clusters(view, view.k)
+    _nonzero_loss(view, view.k - 1)
+    return _adjusted_rand(view.kmeans.labels(view.k), cut(tree(view.distances, "average"), view.k))
 
 
-@_metric("CON", OWN_K)
-def distance_contrast(view: View, k: int) -> float:
+@_metric("CON", "distances")
+def distance_contrast(view: View) -> float:
     """Standard deviation of the distances between usages over their mean; higher is more clusterable.
 
     Clean senses make pairs either close or far. It needs no partition, so k plays no part.

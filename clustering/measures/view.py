@@ -1,120 +1,210 @@
-"""One lemma's usages, seen through one set of substitutes or vectors."""
+"""What every view of a lemma's usages has. Each kind of view is one subclass of `View`."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.spatial.distance import pdist, squareform
-from sklearn.metrics import euclidean_distances
 
-from clusterability.clustering.arrays import Floats, Ints, Matrix, dense
-from clusterability.clustering.hierarchy import MAX_TREE, cut, k_range, tree, ward_silhouettes
+from clusterability.clustering.arrays import Floats, Ints, Matrix, read_only
+from clusterability.clustering.hierarchy import MAX_TREE, cut, k_range, silhouette_widths, tree
+from clusterability.data.io.frames import require_columns
+from clusterability.data.io.headers import Columns
+from clusterability.data.io.sheet import Sheet
 
-from .graph import Graph, substitute_graph
+from .graph import Graph
 from .kmeans_exact import MAX_EXACT, ExactKMeans
-from .kmeans_restarts import RestartedKMeans
 
-_DENSE_CELLS = 200_000
+# Distances rounded to three digits leave negative eigenvalues of up to about this share of the largest.
+_EUCLIDEAN_WITHIN = 1e-3
+
+KINDS: list[type["View"]] = []  # newest first, which is the order in which they are offered a file
 
 
 class Undefined(Exception):
     """The method gives no value here. The message becomes the row's note."""
 
 
+class KMeans(Protocol):
+    exact: bool
+
+    def labels(self, k: int) -> Ints: ...
+    def loss(self, k: int) -> float: ...
+    def worst_pair_ratio(self, k: int) -> float: ...
+
+
 @dataclass(frozen=True)
-class View:
-    """Everything costly is computed once, and only if a metric asks for it."""
+class ReadOptions:
+    encoding: str = "utf-8"
+    columns: Columns | None = None
+    scale: Sequence[float] | None = None
+    cannot_decide: str | float | None = None
+
+
+class Part(NamedTuple):
+    """One lemma of a set: its usages' ids, sorted, and how to get its view's `data`."""
 
     instances: list[str]
-    points: Matrix
-    bags: list[frozenset[int]] | None  # each usage's substitutes; None for vectors
+    load: Callable[[], object]
+
+
+@dataclass
+class View:
+    """One lemma's usages, seen through one set. Everything costly is computed once, when a metric asks.
+
+    A subclass states its `kind` and its table's `layouts`, and gives `distances`. The rest follows from
+    those, and it overrides whatever it does better or otherwise.
+    """
+
+    kind: ClassVar[str]
+    layouts: ClassVar[Sequence[Sequence[str]]] = ()  # each list of columns that its table can have
+    abilities: ClassVar[frozenset[str]] = frozenset({"distances", "points", "kmeans"})
+    default_metrics: ClassVar[Sequence[str]] = ("SIL",)  # besides those of the paper's that it can serve
+    partition_name: ClassVar[str] = "Ward"
+    max_usages: ClassVar[int] = MAX_TREE
+
+    instances: list[str]
+    data: Any = field(repr=False)  # whatever the subclass's `split` loads; by default, the lemma's rows
     threshold: int = 7
     seed: int = 0
+
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            KINDS.insert(0, cls)
+
+    # From a file to lemmas.
+
+    @classmethod
+    def read_path(cls, path: Path, options: ReadOptions) -> object | None:
+        """The source in a file or folder that is known by more than its `layouts`; None for any other."""
+        return None
+
+    @classmethod
+    def read_table(cls, sheet: Sheet) -> object:
+        """The source in a table that has one of its `layouts`."""
+        return pd.DataFrame({name: sheet.text(name) for name in next(filter(sheet.fits, cls.layouts))})
+
+    @classmethod
+    def holds(cls, source: object) -> bool:
+        return isinstance(source, pd.DataFrame) and any(set(names) <= set(source) for names in cls.layouts)
+
+    @classmethod
+    def split(cls, source: Any, name: str) -> dict[str, Part]:
+        """Check a source that it `holds`, and part it by lemma."""
+        rows = require_columns(source, ["lemma", "instance"], f"The set {name}")
+        return {
+            str(lemma): Part(sorted(set(part["instance"])), partial(part.sort_values, "instance"))
+            for lemma, part in rows.groupby("lemma")
+        }
+
+    def at(self, threshold: int) -> "View":
+        """This view at another threshold, keeping all the work that the threshold does not touch."""
+        return self
+
+    # Its own clusters.
 
     @property
     def n(self) -> int:
         return len(self.instances)
 
-    @cached_property
-    def graph(self) -> Graph:
-        if self.bags is None:
-            raise Undefined("vectors have no substitute graph")
-        return substitute_graph(self.bags, self.threshold)
+    @property
+    def exact(self) -> bool:
+        """False where its own partition stands for an optimum that was not proven."""
+        return True
 
-    @cached_property
-    def k(self) -> int:
-        """The lemma's own k: its number of components or, for vectors, the k with the best silhouette."""
-        if self.bags is not None:
-            return int(self.graph.components.max()) + 1
-        return max(self.silhouettes, key=self.silhouettes.__getitem__) if self.n > 2 and self.varied else 1
-
-    @cached_property
-    def ks(self) -> list[int]:
-        return sorted({*k_range(self.n), self.k})
+    @property
+    def candidate_ks(self) -> Sequence[int]:
+        """Those among which its own k is chosen."""
+        return k_range(self.n)
 
     @cached_property
     def partition(self) -> Ints:
-        if self.bags is not None:
-            return self.graph.components
-        return cut(self.ward, self.k) if self.k > 1 else np.zeros(self.n, dtype=int)
+        """Each usage's cluster, from 0: by default, the cut of Ward's tree with the best silhouette."""
+        if self.n < 3 or not self.varied:
+            return np.zeros(self.n, dtype=int)
+        return cut(self.ward, max(self.candidate_ks, key=self.silhouette))
 
-    @cached_property
-    def varied(self) -> bool:
-        return bool(dense(self.points.max(axis=0) - self.points.min(axis=0)).any())
+    @property
+    def k(self) -> int:
+        return int(self.partition.max()) + 1
 
-    @cached_property
-    def coordinates(self) -> Matrix:
-        """The points in at most n dimensions, with the same distances."""
-        if sparse.issparse(self.points) or self.points.shape[1] <= self.n:
-            return self.points
-        # Rotating only the distinct points keeps identical usages exactly identical.
-        _, first, twin = np.unique([bytes(row) for row in self.points + 0.0], True, True)
-        return np.asarray(np.linalg.qr((self.points[first] - self.points[0]).T, mode="r")).T[twin]
+    @property
+    def ks(self) -> list[int]:
+        return sorted({*k_range(self.n), self.k})
+
+    # Its abilities.
 
     @cached_property
     def distances(self) -> Floats:
-        if self.n > MAX_TREE:
-            raise Undefined(f"more than {MAX_TREE:,} usages")
-        if sparse.issparse(self.points):
-            return np.asarray(euclidean_distances(self.points))
-        return np.asarray(squareform(pdist(self.points)))
+        raise Undefined(f"{self.kind} give no distances")
+
+    @cached_property
+    def points(self) -> Matrix:
+        """A row per usage, at these `distances` from each other."""
+        lengths, axes = self.principal_axes
+        if lengths[-1] < -_EUCLIDEAN_WITHIN * lengths[0]:
+            raise Undefined("the distances are not Euclidean")
+        kept = max(1, int((lengths > 1e-12 * lengths[0]).sum()))
+        # Rounding must not part identical usages, so each takes the row of the first one like it.
+        return read_only((axes[:, :kept] * np.sqrt(lengths[:kept]))[self.distances.argmin(axis=1)])
+
+    @cached_property
+    def kmeans(self) -> KMeans:
+        points = self.coordinates
+        if self.n <= MAX_EXACT:
+            return ExactKMeans(self.squared_distances)
+        from .kmeans_restarts import RestartedKMeans
+
+        return RestartedKMeans(points, self.seed)
+
+    @cached_property
+    def vectors(self) -> Floats:
+        raise Undefined(f"{self.kind} are no vectors")
+
+    @cached_property
+    def graph(self) -> Graph:
+        raise Undefined(f"{self.kind} have no substitute graph")
+
+    def substitutes(self, usages: Sequence[int] | Ints) -> dict[str, float]:
+        """How often each substitute was given for these usages, most often first."""
+        return {}
+
+    # What follows from the distances.
+
+    @cached_property
+    def varied(self) -> bool:
+        return bool(self.distances.any())
+
+    @property
+    def squared_distances(self) -> Floats:
+        return self.distances**2
+
+    @cached_property
+    def coordinates(self) -> Matrix:
+        """The points in as few dimensions as is convenient, with the same distances."""
+        return self.points
+
+    @cached_property
+    def principal_axes(self) -> tuple[Floats, Floats]:
+        """The eigenvalues, largest first, and eigenvectors of classical multidimensional scaling."""
+        squared = self.squared_distances
+        means = squared.mean(axis=0)
+        lengths, axes = np.linalg.eigh((means + means[:, None] - means.mean() - squared) / 2)
+        return lengths[::-1], axes[:, ::-1]
 
     @cached_property
     def ward(self) -> Floats:
         return tree(self.distances, "ward")
 
     @cached_property
-    def silhouettes(self) -> dict[int, float]:
-        ks = k_range(self.n) if self.bags is None else [k for k in self.ks if 1 < k < self.n]
-        return ward_silhouettes(self.distances, ks)
+    def _silhouettes(self) -> dict[int, float]:
+        return {}
 
-    @cached_property
-    def kmeans(self) -> ExactKMeans | RestartedKMeans:
-        if self.n > MAX_EXACT:
-            return RestartedKMeans(self.coordinates, self.seed)
-        squared = squareform(pdist(dense(self.points), "sqeuclidean"))
-        return ExactKMeans(squared, max(k for k in self.ks if k < self.n))
-
-
-def substitute_views(substitutes: pd.DataFrame, threshold: int, seed: int) -> Iterator[tuple[str, View]]:
-    """Each lemma's view, in lemma order. Usages are sorted, so the rows' order changes nothing."""
-    instance, names = pd.factorize(substitutes["instance"], sort=True)
-    word = pd.factorize(substitutes["substitute"], sort=True)[0]
-    names, counts = np.asarray(names), substitutes["count"].to_numpy(dtype=float)
-    for lemma, rows in sorted(substitutes.groupby("lemma").indices.items()):
-        usages, row = np.unique(instance[rows], return_inverse=True)
-        words, column = np.unique(word[rows], return_inverse=True)
-        shape = (len(usages), len(words))
-        points: Matrix
-        if shape[0] * shape[1] > _DENSE_CELLS:
-            points = sparse.csr_array((counts[rows], (row.astype(np.int32), column.astype(np.int32))), shape)
-        else:
-            points = np.zeros(shape)
-            np.add.at(points, (row, column), counts[rows])
-        bags: list[set[int]] = [set() for _ in usages]
-        for usage, substitute in zip(row.tolist(), column.tolist(), strict=True):
-            bags[usage].add(substitute)
-        yield lemma, View(names[usages].tolist(), points, list(map(frozenset, bags)), threshold, seed)
+    def silhouette(self, k: int) -> float:
+        """The mean silhouette of Ward's partition into k clusters."""
+        if k not in self._silhouettes:
+            self._silhouettes[k] = float(silhouette_widths(self.distances, cut(self.ward, k)).mean())
+        return self._silhouettes[k]

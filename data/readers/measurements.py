@@ -1,27 +1,33 @@
 """The measurements table: one row per lemma, substitute set, metric and k."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from clusterability.data.errors import listing, warn
 from clusterability.data.io.files import AnyPath
+from clusterability.data.io.headers import Columns
 from clusterability.data.io.sheet import Sheet, read_sheet
-from clusterability.data.metrics import METRICS
+from clusterability.data.metrics import DIRECTIONS, METRICS, metric_direction
 
-COLUMNS = ["lemma", "substitute_set", "metric", "k", "value", "selected", "n", "exact", "note"]
+COLUMNS = ["lemma", "substitute_set", "metric", "k", "value", "selected", "n", "exact", "note", "direction"]
 _TRUTH = {"true": True, "1": True, "t": True, "false": False, "0": False, "f": False}
 
 
-def measurements_frame(rows: Iterable[tuple[Any, ...]]) -> pd.DataFrame:
-    types = [str, str, str, float, float, bool, int, bool, str]
+def measurements_frame(rows: Iterable[tuple[object, ...]]) -> pd.DataFrame:
+    types = [str, str, str, float, float, bool, int, bool, str, str]
     return pd.DataFrame(list(rows), columns=COLUMNS).astype(dict(zip(COLUMNS, types, strict=True)))
 
 
-def read_measurements(path: AnyPath, *, encoding: str = "utf-8") -> pd.DataFrame:
-    """Read a table that `measure` wrote, or any subset of its rows."""
-    sheet = read_sheet(path, COLUMNS[:7], encoding=encoding)
+def read_measurements(
+    path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None
+) -> pd.DataFrame:
+    """Read a table that `measure` wrote, or any subset of its rows.
+
+    Without a `direction`, a metric of this package has its own, and any other is taken to be `high`.
+    """
+    sheet = read_sheet(path, COLUMNS[:7], encoding=encoding, columns=columns)
     spelling = {name.casefold(): name for name in METRICS}
     lemmas, sets = sheet.text("lemma"), sheet.text("substitute_set")
     metrics = [spelling.get(name.casefold(), name) for name in sheet.text("metric")]
@@ -35,7 +41,27 @@ def read_measurements(path: AnyPath, *, encoding: str = "utf-8") -> pd.DataFrame
     exact = _truth(sheet, "exact") if "exact" in sheet else [False] * len(n)
     notes = sheet.text("note", optional=True) if "note" in sheet else [""] * len(n)
     notes = ["" if note == "NA" else note for note in notes]
-    return measurements_frame(zip(lemmas, sets, metrics, k, values, selected, n, exact, notes, strict=True))
+    cells = lemmas, sets, metrics, k, values, selected, n, exact, notes, _directions(sheet, metrics)
+    return measurements_frame(zip(*cells, strict=True))
+
+
+def _directions(sheet: Sheet, metrics: list[str]) -> list[str]:
+    cells = sheet.text("direction", optional=True) if "direction" in sheet else [""] * len(metrics)
+    stated: dict[str, str] = {}
+    for row, (metric, cell) in enumerate(zip(metrics, cells, strict=True)):
+        word = cell.casefold()
+        if word in ("", "na"):
+            continue
+        if word not in DIRECTIONS.values():
+            raise sheet.error(row, f"'direction' is '{cell}'. It must be high or low.")
+        if stated.setdefault(metric, word) != word:
+            raise sheet.error(row, f"the direction of {metric} is both high and low. Give it one.")
+    if unknown := sorted(set(metrics) - set(stated) - set(METRICS)):
+        warn(
+            f"{sheet.path}: a high {listing(unknown)} is taken to mean clusterable. Say high or low in a "
+            "column `direction`."
+        )
+    return [stated.get(metric) or DIRECTIONS[metric_direction(metric)] for metric in metrics]
 
 
 def _truth(sheet: Sheet, name: str) -> list[bool]:

@@ -3,23 +3,15 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
-from clusterability.clustering.arrays import Ints
-from clusterability.clustering.measures.measurement import (
-    Source,
-    check_sets,
-    lemma_views,
-    measure,
-    spelled_alike,
-)
+from clusterability.clustering.measures.measurement import Source, check_settings, lemma_views, measure
+from clusterability.clustering.measures.sets import UsageSet, check_sets
 from clusterability.clustering.measures.view import View
 from clusterability.data.errors import ClusterabilityError, listing, require_known, suggest, warn
 from clusterability.data.io.files import AnyPath, replacing
 from clusterability.data.lemmas import match_lemmas
-from clusterability.data.readers.vectors import Vectors
 from clusterability.reports.render.table import Table, numbers, spread, text
 
 from .measurement_tables import measurements
@@ -29,62 +21,44 @@ PICTURES = (".png", ".pdf", ".svg")
 _MAX_LISTED = 200
 
 
-def _only(sets: Mapping[str, Source], lemma: str) -> dict[str, Source]:
+def _only(sources: Mapping[str, Source], lemma: str) -> dict[str, UsageSet]:
     """The sets that have the lemma, cut down to it and under one spelling."""
-    sets = spelled_alike(sets)
-    frames = {name: source.ids if isinstance(source, Vectors) else source for name, source in sets.items()}
-    known = sorted({each for frame in frames.values() for each in frame["lemma"].unique()})
+    sets = check_sets(sources)
+    known = sorted({name for each in sets.values() for name in each.lemmas})
     found = match_lemmas([lemma], known)[lemma]
     if len(found) != 1:
         hint = f"It could be {' or '.join(found)}." if found else suggest(lemma, known)
         raise ClusterabilityError(f"'{lemma}' is not one lemma of {listing(sets)}. {hint}")
-    kept: dict[str, Source] = {}
-    for name, source in sets.items():
-        if not (frames[name]["lemma"] == found[0]).any():
+    for name, each in sets.items():
+        if found[0] not in each.parts:
             warn(f"{name} has no lemma {found[0]}.")
-        elif isinstance(source, Vectors):
-            kept[name] = Vectors(
-                (block for block in source.blocks() if block[0]["lemma"].iloc[0] == found[0]), name
-            )
-        else:
-            kept[name] = source[source["lemma"] == found[0]]
-    return kept
+    return {name: each.only(found) for name, each in sets.items() if found[0] in each.parts}
 
 
-def _views(sets: Mapping[str, Source], threshold: int) -> tuple[str, dict[str, View]]:
-    return next(lemma_views(check_sets(sets, threshold, 0), threshold, 0))
-
-
-def _bag(rows: pd.DataFrame) -> pd.Series:
-    return rows.groupby("substitute")["count"].sum().sort_values(ascending=False, kind="stable")
+def _views(sets: Mapping[str, UsageSet], threshold: int) -> tuple[str, dict[str, View]]:
+    check_settings(threshold, 0)
+    return next(lemma_views(sets, threshold, 0))
 
 
 def partitions(sets: Mapping[str, Source], lemmas: Sequence[str], threshold: int) -> pd.DataFrame:
-    """One row per component and clique (for vectors, per Ward cluster), with its usages and substitutes."""
-    rows = []
+    """One row per cluster of each view's own partition, and per clique, with its usages and substitutes."""
+    rows, checked = [], check_sets(sets)
     for wanted in lemmas:
-        mine = _only(sets, wanted)
-        lemma, views = _views(mine, threshold)
+        lemma, views = _views(_only(checked, wanted), threshold)
         for name, view in views.items():
-            groups: dict[str, list[Ints]] = {
-                "COMPS" if view.bags else "Ward": [np.flatnonzero(view.partition == c) for c in range(view.k)]
+            groups = {
+                view.partition_name: [np.flatnonzero(view.partition == c).tolist() for c in range(view.k)]
             }
-            if view.bags and (cliques := view.graph.cliques) and len(cliques) <= _MAX_LISTED:
-                groups["CLIQUES"] = sorted(
-                    (view.graph.usages(clique) for clique in cliques), key=lambda ids: ids.tolist()
-                )
-            elif view.bags:
-                warn(f"{name}: {lemma} has more than {_MAX_LISTED} cliques, so they are not listed.")
-            source = mine[name]
+            if "graph" in view.abilities:
+                cliques = view.graph.cliques
+                if cliques and len(cliques) <= _MAX_LISTED:
+                    groups["CLIQUES"] = sorted(view.graph.usages(clique).tolist() for clique in cliques)
+                else:
+                    warn(f"{name}: {lemma} has more than {_MAX_LISTED} cliques, so they are not listed.")
             for kind, clusters in groups.items():
                 for number, members in enumerate(clusters, 1):
-                    ids = [view.instances[member] for member in members]
-                    words = (
-                        []
-                        if isinstance(source, Vectors)
-                        else _bag(source[source["instance"].isin(ids)]).index
-                    )
-                    rows.append((lemma, name, kind, number, ", ".join(ids), ", ".join(words)))
+                    ids = ", ".join(view.instances[member] for member in members)
+                    rows.append((lemma, name, kind, number, ids, ", ".join(view.substitutes(members))))
     return pd.DataFrame(
         rows, columns=["lemma", "substitute_set", "partition", "cluster", "usages", "substitutes"]
     )
@@ -96,10 +70,10 @@ def inspection_tables(sets: Mapping[str, Source], lemma: str, threshold: int) ->
     clusters = partitions(sets, [lemma], threshold)
     lemma = clusters["lemma"].iloc[0]
     rows = [
-        (instance, name, "; ".join(f"{word} {times:g}" for word, times in _bag(usage).items()))
-        for name, source in sets.items()
-        if isinstance(source, pd.DataFrame)
-        for instance, usage in source.groupby("instance")
+        (instance, name, "; ".join(f"{word} {times:g}" for word, times in view.substitutes([usage]).items()))
+        for name, view in _views(_only(sets, lemma), threshold)[1].items()
+        if "substitutes" in view.abilities
+        for usage, instance in enumerate(view.instances)
     ]
     usages = pd.DataFrame(rows, columns=["instance", "substitute_set", "substitutes"])
     shown, columns = spread(usages, ["instance"], "substitute_set", text("substitutes"))
@@ -112,12 +86,14 @@ def inspection_tables(sets: Mapping[str, Source], lemma: str, threshold: int) ->
 
 
 def draw_graph(sets: Mapping[str, Source], lemma: str, threshold: int, path: AnyPath) -> None:
+    import networkx as nx
+
     from clusterability.reports.render.document import save_figure
     from clusterability.reports.render.drawing import canvas, series, short, style
 
     require_known(Path(path).suffix, PICTURES, "format for a picture")
     lemma, views = _views(_only(sets, lemma), threshold)
-    views = {name: view for name, view in views.items() if view.bags}
+    views = {name: view for name, view in views.items() if "graph" in view.abilities}
     if not views or max(view.n for view in views.values()) > MAX_DRAWN:
         raise ClusterabilityError(f"A graph is drawn for substitutes, and for at most {MAX_DRAWN} usages.")
     with style():

@@ -1,0 +1,21 @@
+from .language_models.embedding import Encoder, embed
+from .language_models.substitution import substitute
+from .measures.measurement import measure
+from .measures.metric import Metric
+from .senses.discrimination import context_vectors, describe, discriminate
+from .senses.features import FirstOrder, SecondOrder
+from .senses.methods import Method
+
+__all__ = [
+    "Encoder",
+    "FirstOrder",
+    "Method",
+    "Metric",
+    "SecondOrder",
+    "context_vectors",
+    "describe",
+    "discriminate",
+    "embed",
+    "measure",
+    "substitute",
+]

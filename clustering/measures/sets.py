@@ -1,0 +1,111 @@
+"""A set: many lemmas' usages under one kind of view, whichever it is."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from clusterability.data.errors import ClusterabilityError, listing
+from clusterability.data.io.files import AnyPath
+from clusterability.data.io.headers import Columns
+from clusterability.data.io.sheet import read_sheet
+from clusterability.data.lemmas import rename_lemmas
+
+from .view import Part, ReadOptions, View
+from .view_kinds import KINDS
+
+
+@dataclass(frozen=True)
+class UsageSet:
+    """A lemma's data are loaded only when its view is asked for."""
+
+    view_type: type[View]
+    parts: Mapping[str, Part]
+
+    @property
+    def kind(self) -> str:
+        return self.view_type.kind
+
+    @property
+    def lemmas(self) -> list[str]:
+        return sorted(self.parts)
+
+    def has(self, ability: str) -> bool:
+        return ability in self.view_type.abilities
+
+    def view(self, lemma: str, threshold: int = 7, seed: int = 0) -> View:
+        part = self.parts[lemma]
+        return self.view_type(list(part.instances), part.load(), threshold, seed)
+
+    def only(self, lemmas: Iterable[str]) -> "UsageSet":
+        return replace(self, parts={lemma: self.parts[lemma] for lemma in lemmas if lemma in self.parts})
+
+    def substitutes_per_usage(self) -> "pd.Series[float]":
+        """Each lemma's mean number of different substitutes per usage; empty for a set without any."""
+        views = {lemma: self.view(lemma) for lemma in self.lemmas if self.has("substitutes")}
+        means = {lemma: np.sum(view.points > 0) / view.n for lemma, view in views.items()}
+        return pd.Series(means, dtype=float).rename_axis("lemma")
+
+
+def read_set(
+    path: AnyPath,
+    *,
+    encoding: str = "utf-8",
+    columns: Columns | None = None,
+    scale: Sequence[float] | None = None,
+    cannot_decide: str | float | None = None,
+) -> UsageSet:
+    """Read a set of any kind. `scale` and `cannot_decide` are for ratings."""
+    path, options = Path(path), ReadOptions(encoding, columns, scale, cannot_decide)
+    if path.suffix.lower() in (".npy", ".pkl", ".pt"):
+        raise ClusterabilityError(
+            f"{path}: vectors need their lemma and instance. Save them as .npz or Parquet."
+        )
+    for kind in KINDS:
+        source = kind.read_path(path, options)
+        if source is not None:
+            return UsageSet(kind, kind.split(source, str(path)))
+    layouts = [(kind, names) for kind in KINDS for names in kind.layouts]
+    sheet = read_sheet(path, *(names for _, names in layouts), encoding=encoding, columns=columns)
+    kind = next(kind for kind, names in layouts if sheet.fits(names))
+    return UsageSet(kind, kind.split(kind.read_table(sheet), str(path)))
+
+
+def as_set(source: object, name: str) -> UsageSet:
+    """What a reader returned, or a user's own frame, as a set."""
+    if isinstance(source, UsageSet):
+        return source
+    for kind in KINDS:
+        if kind.holds(source):
+            return UsageSet(kind, kind.split(source, name))
+    raise ClusterabilityError(
+        f"The set {name} must be a data frame, or {listing(kind.kind for kind in reversed(KINDS))} as this "
+        f"package reads them, not {type(source).__name__}. Read it first."
+    )
+
+
+def check_sets(sources: Mapping[str, object]) -> dict[str, UsageSet]:
+    """Refuse, before any work, what cannot be measured. Lemmas get the earlier sets' spelling."""
+    if not isinstance(sources, Mapping) or not sources:
+        raise ClusterabilityError("Give at least one named set, as in {'LEXSUB': substitutes}.")
+    sets = {}
+    known: set[str] = set()
+    for name, source in sources.items():
+        if not name.strip() or "+" in name:
+            raise ClusterabilityError(f"'{name}' cannot name a set: it is empty or has a +, which joins two.")
+        found = as_set(source, name)
+        for lemma, part in found.parts.items():
+            if len(part.instances) > found.view_type.max_usages:
+                raise ClusterabilityError(
+                    f"{name}: {lemma} has {len(part.instances):,} usages, and the limit is "
+                    f"{found.view_type.max_usages:,}. Measure a sample of them."
+                )
+        own = set(found.parts)
+        names = rename_lemmas(sorted(own - known), sorted(known - own))
+        sets[name] = replace(
+            found, parts={names.get(lemma, lemma): part for lemma, part in found.parts.items()}
+        )
+        known.update(sets[name].parts)
+    return sets
