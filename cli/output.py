@@ -15,6 +15,7 @@ from .options import named_path
 
 if TYPE_CHECKING:
     from clusterability.data.io.runs import Run
+    from clusterability.reports.render.report import Report
     from clusterability.reports.render.table import Table
 
 
@@ -89,11 +90,16 @@ def check_output(
     will_write(path)
 
 
-def emit(result: "Table | Sequence[Table]", path: Path | None = None) -> None:
+def emit(
+    result: "Table | Sequence[Table] | Report", path: Path | None = None, layout: str = "article"
+) -> None:
     from clusterability.reports.render.formats import terminal, write_tables
+    from clusterability.reports.render.table import Table
 
-    tables = result if isinstance(result, Sequence) else [result]
+    tables = [result] if isinstance(result, Table) else result
     if path:
-        write_tables(tables, path)
+        write_tables(tables, path, layout)
     else:
-        show("\n".join(map(terminal, tables)), sys.stdout)
+        show(
+            "\n".join(map(terminal, tables)) if isinstance(tables, Sequence) else terminal(tables), sys.stdout
+        )

@@ -5,7 +5,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -67,6 +67,10 @@ class Sheet:
     def fits(self, layout: Sequence[str]) -> bool:
         """Whether each of these roles has a column of its own."""
         return not lacking(layout, self.cells, self.stated)
+
+    def only(self, rows: Sequence[int]) -> "Sheet":
+        cells = {key: [column[row] for row in rows] for key, column in self.cells.items()}
+        return replace(self, cells=cells, lines=[self.lines[row] for row in rows])
 
     def error(self, row: int, message: str) -> ClusterabilityError:
         return ClusterabilityError(f"{self.path}, line {self.lines[row]}: {message}")

@@ -1,29 +1,37 @@
 """Per-lemma tables: gold standards and covariates."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from math import isclose
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
-from clusterability.data.errors import ClusterabilityError, listing, require_known, warn
+from clusterability.data.errors import ClusterabilityError, listing, note, require_known, warn
 from clusterability.data.io.cells import header_key, is_number
 from clusterability.data.io.files import AnyPath
 from clusterability.data.io.headers import Columns
 from clusterability.data.io.sheet import MISSING, Sheet, read_sheet
 from clusterability.data.lemmas import split_lemma
 
-_SUMMARIES = {"total": "sum", "sum": "sum", "mean": "mean", "average": "mean"}
+from .summaries import without_summaries
+
 _MID_RANGE = re.compile(r"(?<![^\W\d_])u[ _]?mid(?![^\W\d_])", re.IGNORECASE)
 _STANDARD = re.compile(r"u[ _]?(mid|iaa)(?![^\W\d_])", re.IGNORECASE)
+_PRECISION = re.compile(r"(.+?)[ _.](se|sd|low|high|n)", re.IGNORECASE)
+_COUNT = re.compile(
+    r"n|(n[ _.]?)?(pairs|ratings|raters|annotators|usages|judge?ments)([ _.].+)?", re.IGNORECASE
+)
+_MOST_PERCENT_LEVELS = 5
 
 
-def read_gold(*paths: AnyPath, encoding: str = "utf-8", columns: Columns | None = None) -> pd.DataFrame:
+def read_gold(
+    *paths: AnyPath, encoding: str = "utf-8", columns: Columns | None = None, extra: Collection[str] = ()
+) -> pd.DataFrame:
     """Read gold tables (CSV, TSV or xlsx): a `lemma` column and one numeric column per gold standard.
 
-    Several files are joined on `lemma`; no two may define the same gold standard.
+    Several files are joined on `lemma`; no two may define the same gold standard. `columns` may give the
+    header of the lemmas, as in {"lemma": "Stichwort"}. Remarks, row numbers, counts of raters and standard
+    errors are left out, unless `extra` names them: then they are kept, and listed in `attrs["extra"]`.
 
     >>> from clusterability import data
     >>> read_gold(data.PACKAGE / "gold/usim.csv").head(2)
@@ -31,34 +39,56 @@ def read_gold(*paths: AnyPath, encoding: str = "utf-8", columns: Columns | None 
     0  account.n  0.39  0.66
     1     call.v  0.18  0.65
     """
-    return join_gold([(str(path), _read_gold(path, encoding, columns)) for path in paths])
+    tables = [(str(path), _gold_table(_per_lemma(path, encoding, columns), extra)) for path in paths]
+    return join_gold(tables)
 
 
-def _read_gold(path: AnyPath, encoding: str, columns: Columns | None) -> pd.DataFrame:
-    sheet, lemmas = _per_lemma(path, encoding, columns)
-    names = sheet.others("lemma")
-    remarks = [name for name in names if _is_no_standard(name, sheet.raw(name))]
-    if len(remarks) == len(names):
-        remarks = []
-    elif remarks:
+def _gold_table(sheet: Sheet, extra: Collection[str]) -> pd.DataFrame:
+    wanted = {header_key(name) for name in extra}
+    kept = [name for name in sheet.others("lemma") if header_key(name) in wanted]
+    names = [name for name in sheet.others("lemma") if name not in kept]
+    remarks = [name for name in names if _is_remark(name, sheet.raw(name))]
+    aids = [name for name in names if name not in remarks and _describes_a_standard(name, sheet)]
+    standards = [name for name in names if name not in remarks + aids]
+    if not standards and not kept:
+        # Nothing else is there, so these were meant; if they are text, reading them says so.
+        standards, remarks, aids = aids or remarks, [], []
+    if remarks:
         warn(
-            f"{path}, line {sheet.lines[0]}: left out the column of text or row numbers: {listing(remarks)}."
+            f"{sheet.path}, line {sheet.lines[0]}: left out the column of text or row numbers: "
+            f"{listing(remarks)}."
         )
-    table = {_standard_name(name): sheet.numbers(name) for name in names if name not in remarks}
-    return pd.DataFrame({"lemma": lemmas, **table})
+    if aids:
+        note(f"{sheet.path}: counts and errors are no gold standards, so not analysed: {listing(aids)}.")
+    table = pd.DataFrame(
+        {"lemma": sheet.text("lemma")}
+        | {_standard_name(name): sheet.numbers(name) for name in standards}
+        | {_standard_name(name): _variable(sheet, name) for name in kept}
+    )
+    table.attrs["extra"] = [_standard_name(name) for name in kept]
+    return table
 
 
-def _is_no_standard(name: str, cells: Sequence[str]) -> bool:
+def _is_remark(name: str, cells: Sequence[str]) -> bool:
     filled = [cell.strip() for cell in cells if cell.strip().casefold() not in MISSING]
     if header_key(name) in ("id", "index", "no", "no.", "#", "row"):
         return all(map(str.isdigit, filled))
-    return bool(filled) and not any(is_number(cell.rstrip("% ")) for cell in filled)
+    return bool(filled) and not any(map(_looks_numeric, filled))
+
+
+def _describes_a_standard(name: str, sheet: Sheet) -> bool:
+    """Whether a column is another's error or interval, or counts the judgments behind it."""
+    precision = _PRECISION.fullmatch(name)
+    if precision and header_key(precision[1]) in sheet.headers:
+        return True
+    return bool(_COUNT.fullmatch(name)) and not (np.nan_to_num(sheet.numbers(name)) % 1).any()
 
 
 def _standard_name(name: str) -> str:
     if header_key(name) == "uiaaweighted":
         return "Uiaa_weighted"
-    return f"U{found[1].lower()}{name[found.end() :]}" if (found := _STANDARD.match(name)) else name
+    found = _STANDARD.match(name)
+    return f"U{found[1].lower()}{name[found.end() :]}" if found else name
 
 
 def join_gold(tables: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
@@ -77,55 +107,50 @@ def join_gold(tables: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
     joined = pd.concat([table.set_index("lemma") for _, table in tables], axis=1, sort=False)
     gold = joined.sort_index().rename_axis("lemma").reset_index()
     gold.attrs["sources"] = sources
+    gold.attrs["extra"] = [name for _, table in tables for name in table.attrs.get("extra", [])]
     return gold
 
 
 def read_covariates(
     path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None
 ) -> pd.DataFrame:
-    """Read a `lemma` column and further columns for formulas. A column is all numbers or all words."""
-    sheet, lemmas = _per_lemma(path, encoding, columns)
-    table: dict[str, Any] = {"lemma": lemmas}
-    for name in sheet.others("lemma"):
-        words = sheet.text(name, optional=True)
-        # 1,200,000 and 12% are numbers in a form we refuse, not the levels of a factor.
-        numeric = any(is_number(re.sub(r"[\s.,'%$€£]", "", word)) for word in words)
-        if numeric or all(word.casefold() in MISSING for word in words):
-            table[name] = sheet.numbers(name)
-        else:
-            truth = {"true": "TRUE", "false": "FALSE"}
-            table[name] = [None if word in ("", "NA") else truth.get(word.lower(), word) for word in words]
-    return pd.DataFrame(table).sort_values("lemma", ignore_index=True)
+    """Read a `lemma` column and further columns for formulas, each of numbers or of a factor's levels."""
+    sheet = _per_lemma(path, encoding, columns)
+    variables = {name: _variable(sheet, name) for name in sheet.others("lemma")}
+    return pd.DataFrame({"lemma": sheet.text("lemma"), **variables}).sort_values("lemma", ignore_index=True)
 
 
-def _per_lemma(path: AnyPath, encoding: str, columns: Columns | None) -> tuple[Sheet, list[str]]:
+def _variable(sheet: Sheet, name: str) -> pd.Series:
+    cells = sheet.text(name, optional=True)
+    filled = [cell for cell in cells if cell.casefold() not in MISSING]
+    numeric = {cell for cell in filled if _looks_numeric(cell)}
+    words = set(filled) - numeric
+    percentages = all(re.fullmatch(r"\d+ ?%", cell) for cell in numeric)
+    few = len(numeric) <= _MOST_PERCENT_LEVELS and len(numeric) < len(filled)
+    # A typo among numbers must not turn them into levels.
+    if not filled or not (len(words) > len(numeric) or (percentages and few)):
+        return pd.Series(sheet.numbers(name))
+    truth = {"true": "TRUE", "false": "FALSE"}
+    levels = pd.Series([None if cell in ("", "NA") else truth.get(cell.lower(), cell) for cell in cells])
+    if not numeric:
+        return levels
+    warn(f"{sheet.path}: '{name}' is a factor, with the levels {listing(sorted(set(filled)))}.")
+    return levels.astype("category")
+
+
+def _looks_numeric(cell: str) -> bool:
+    """True also of 1,200,000 and 12%, which are numbers in a form that is refused."""
+    return is_number(cell) or is_number(re.sub(r"[\s.,'’%$€£]", "", cell))
+
+
+def _per_lemma(path: AnyPath, encoding: str, columns: Columns | None) -> Sheet:
     sheet = read_sheet(path, ["lemma"], encoding=encoding, columns=columns)
     if not sheet.others("lemma"):
         raise sheet.error(0, "there is no column besides 'lemma'. Add one, with a header.")
-    sheet = _without_summary(sheet)
+    sheet = without_summaries(sheet)
     lemmas = sheet.text("lemma")
     sheet.require_unique(map(split_lemma, lemmas), lemmas, "the lemma")
-    return sheet, lemmas
-
-
-def _without_summary(sheet: Sheet) -> Sheet:
-    """A spreadsheet's last row of sums or means must not pass for the lemma total.n or mean.v."""
-    name = header_key(sheet.raw("lemma")[-1]).rstrip(":s")
-    numeric = [key for key in sheet.others("lemma") if is_number(sheet.raw(key)[-1].strip())]
-    if len(sheet.lines) < 3 or name not in _SUMMARIES or not numeric:
-        return sheet
-    columns = [pd.Series(sheet.numbers(key)) for key in numeric]
-    if not all(
-        isclose(x[:-1].agg(_SUMMARIES[name]), x.iloc[-1], rel_tol=0.01, abs_tol=0.005) for x in columns
-    ):
-        return sheet
-    warn(
-        f"{sheet.path}, line {sheet.lines[-1]}: left out this row, which holds the columns' "
-        f"{_SUMMARIES[name]}s."
-    )
-    return _without_summary(
-        replace(sheet, cells={key: x[:-1] for key, x in sheet.cells.items()}, lines=sheet.lines[:-1])
-    )
+    return sheet
 
 
 def gold_directions(gold: pd.DataFrame, stated: Mapping[str, str] | None = None) -> dict[str, int]:

@@ -3,60 +3,60 @@
 A binary file is never held whole. Its rows pass through a scratch file and come back a lemma at a time.
 """
 
-import json
 import re
 import tempfile
+import threading
 import weakref
 import zipfile
+import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import IO, Any
+from tokenize import TokenError
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from clusterability.data.errors import ClusterabilityError, listing, require_known, warn
+from clusterability.data.io import arrays
+from clusterability.data.io.arrays import IDS as IDS
+from clusterability.data.io.arrays import Block as Block
 from clusterability.data.io.cells import header_key
 from clusterability.data.io.files import AnyPath, csv_text, reading, replacing
 from clusterability.data.io.frames import require_columns
-from clusterability.data.io.headers import Columns
+from clusterability.data.io.headers import Columns, find_column, stated_columns
+from clusterability.data.io.runs import as_path
 from clusterability.data.io.sheet import Sheet, read_sheet
 from clusterability.data.lemmas import warn_of_twins
 
-IDS = ["lemma", "instance"]
 BINARY = (".npz", ".parquet")
 WRITTEN = (*BINARY, ".csv", ".tsv")
-_ROWS_AT_ONCE = 2_000
 
-Block = tuple[pd.DataFrame, NDArray[Any]]
+_DESCRIPTION = re.compile(
+    r"year|date|decade|century|period|time|group(ing)?|label|sense|cluster|class|fold|split|layer"
+    r"|(doc|sent(ence)?|row|token|sense)?(id|index)|row|start|end|position|length|freq(uency)?"
+)
+_OUT_OF_SCALE = 50  # times the median column's largest value
 
 
 class Vectors:
-    """One vector per usage, kept on disk."""
+    """One vector per usage, kept on disk. `about` says what made them."""
 
-    def __init__(self, blocks: Iterable[Block], source: str) -> None:
+    def __init__(self, blocks: Iterable[Block], source: str, about: Mapping[str, Any] | None = None) -> None:
+        self.about = dict(about or {})
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the object)
+        self._lock = threading.Lock()
         weakref.finalize(self, self._file.close)
         names: list[pd.DataFrame] = []
         for ids, rows in blocks:
-            if rows.ndim != 2 or rows.dtype.kind not in "fiub" or len(rows) != len(ids) or not rows.shape[1]:
-                raise ClusterabilityError(f"{source}: expected one row of numbers for each usage.")
+            _check_values(ids, rows, source)
             if not names:
                 self.size, self._type = rows.shape[1], np.result_type(rows.dtype, np.float32)
             if rows.shape[1] != self.size:
                 raise ClusterabilityError(
                     f"{source}: has vectors of mixed sizes, {self.size} and {rows.shape[1]}."
-                )
-            if not (finite := np.isfinite(rows).all(axis=1)).all():
-                usages = (" ".join(map(str, usage)) for usage in ids[~finite].to_numpy())
-                raise ClusterabilityError(
-                    f"{source}: the vector of {listing(usages, 3)} has NaN, infinite or missing values, "
-                    "or is shorter than the others. Remove it or fill it in."
-                )
-            if rows.dtype.kind == "f" and len(rows) and float(abs(rows).max()) > 1e100:
-                raise ClusterabilityError(
-                    f"{source}: has values above 1e100, whose distances overflow. Rescale them."
                 )
             if not np.can_cast(rows.dtype, self._type):
                 raise ClusterabilityError(
@@ -66,29 +66,59 @@ class Vectors:
             names.append(ids)
         if not names:
             raise ClusterabilityError(f"{source}: holds no vectors.")
+        # The index keeps each usage's place in the scratch file.
         self.ids = require_columns(pd.concat(names), IDS, source).sort_values(IDS)
-        if (repeated := self.ids.duplicated()).any():
-            raise ClusterabilityError(
-                f"{source}: {' '.join(self.ids[repeated].iloc[0])} has two vectors. Keep one."
-            )
+        repeated = self.ids[self.ids.duplicated()]
+        if len(repeated):
+            raise ClusterabilityError(f"{source}: {' '.join(repeated.iloc[0])} has two vectors. Keep one.")
+        self._positions = {str(name): at for name, at in self.ids.groupby("lemma").indices.items()}
+        self._instances = self.ids["instance"].to_numpy()
+        warn_of_twins(self._positions, source)
 
-        warn_of_twins(self.ids["lemma"].unique(), source)
+    def lemma(self, name: str) -> tuple[list[str], NDArray[np.float64]]:
+        """One lemma's instances in order, and their vectors."""
+        return self._instances[self._positions[name]].tolist(), self._rows(name).astype(float)
 
     def by_lemma(self) -> Iterator[tuple[str, list[str], NDArray[np.float64]]]:
-        for ids, rows in self.blocks():
-            yield ids["lemma"].iloc[0], ids["instance"].tolist(), rows.astype(float)
+        for name in self._positions:
+            yield name, *self.lemma(name)
 
     def blocks(self) -> Iterator[Block]:
-        width = self.size * self._type.itemsize
-        for _, ids in self.ids.groupby("lemma"):
-            rows = np.empty((len(ids), self.size), self._type)
-            for place, row in enumerate(ids.index):
-                self._file.seek(row * width)
-                rows[place] = np.frombuffer(self._file.read(width), self._type)
-            yield ids, rows
+        for name, positions in self._positions.items():
+            yield self.ids.iloc[positions], self._rows(name)
 
     def frame(self) -> pd.DataFrame:
-        return vectors_frame(self.ids, np.vstack([rows for _, rows in self.blocks()]))
+        frame = vectors_frame(self.ids, np.vstack([self._rows(name) for name in self._positions]))
+        if self.about:
+            frame.attrs["about"] = self.about
+        return frame
+
+    def _rows(self, name: str) -> NDArray[Any]:
+        places = self.ids.index.to_numpy()[self._positions[name]]
+        in_order, width = np.sort(places), self.size * self._type.itemsize
+        pieces = []
+        with self._lock:
+            for adjacent in np.split(in_order, np.flatnonzero(np.diff(in_order) > 1) + 1):
+                self._file.seek(adjacent[0] * width)
+                pieces.append(self._file.read(len(adjacent) * width))
+        rows = np.frombuffer(b"".join(pieces), self._type).reshape(-1, self.size)
+        return rows[np.searchsorted(in_order, places)]
+
+
+def _check_values(ids: pd.DataFrame, rows: NDArray[Any], source: str) -> None:
+    if rows.ndim != 2 or rows.dtype.kind not in "fiub" or len(rows) != len(ids) or not rows.shape[1]:
+        raise ClusterabilityError(f"{source}: expected one row of numbers for each usage.")
+    finite = np.isfinite(rows).all(axis=1)
+    if not finite.all():
+        usages = (" ".join(map(str, usage)) for usage in ids[~finite].to_numpy())
+        raise ClusterabilityError(
+            f"{source}: the vector of {listing(usages, 3)} has NaN, infinite or missing values, "
+            "or is shorter than the others. Remove it or fill it in."
+        )
+    if rows.dtype.kind == "f" and len(rows) and float(abs(rows).max()) > 1e100:
+        raise ClusterabilityError(
+            f"{source}: has values above 1e100, whose distances overflow. Rescale them."
+        )
 
 
 def vectors_frame(ids: pd.DataFrame, rows: NDArray[Any]) -> pd.DataFrame:
@@ -98,30 +128,18 @@ def vectors_frame(ids: pd.DataFrame, rows: NDArray[Any]) -> pd.DataFrame:
 
 def open_vectors(path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None) -> Vectors:
     """Open vectors for `measure`, which then holds only the lemmas it is working on. See `read_vectors`."""
-    path = Path(path)
+    path, stated = as_path(path), stated_columns(columns)
     if path.suffix.lower() not in BINARY:
         return sheet_vectors(read_sheet(path, IDS, encoding=encoding, columns=columns))
-    try:
-        with reading(path):
-            return Vectors(_npz(path) if path.suffix.lower() == ".npz" else _parquet(path), str(path))
-    except (ValueError, EOFError, zipfile.BadZipFile) as error:
-        raise ClusterabilityError(
-            f"{path}: cannot be read as vectors ({error}). Expected plain arrays of one size; pickles, "
-            "which NumPy uses for ragged and `object` arrays, are never loaded. Save names with .astype(str)."
-        ) from None
-
-
-def sheet_vectors(sheet: Sheet) -> Vectors:
-    _warn_of_odd_columns(sheet.others(*IDS), sheet.path)
-    columns = []
-    for name in sheet.others(*IDS):
-        columns.append(sheet.numbers(name))
-        sheet.require(~np.isnan(columns[-1]), name, "a number: vectors have one size, and no NaN or gap")
-    lemmas, instances = sheet.text("lemma"), sheet.ids("instance")
-    sheet.require_unique(zip(lemmas, instances, strict=True), instances, "the instance")
-    return Vectors(
-        [(pd.DataFrame({"lemma": lemmas, "instance": instances}), np.array(columns).T)], str(sheet.path)
-    )
+    with reading(path):
+        try:
+            if path.suffix.lower() == ".npz":
+                blocks = arrays.npz_blocks(path, stated)
+            else:
+                blocks = _blocks(arrays.parquet_frames(path), str(path), stated)
+            return Vectors(blocks, str(path), arrays.read_about(path))
+        except (ValueError, EOFError, RuntimeError, TokenError, zipfile.BadZipFile, zlib.error) as error:
+            raise ClusterabilityError(f"{path}: cannot be read as vectors ({error}).") from None
 
 
 def read_vectors(path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None) -> pd.DataFrame:
@@ -129,133 +147,105 @@ def read_vectors(path: AnyPath, *, encoding: str = "utf-8", columns: Columns | N
 
     A table or Parquet file has `lemma`, `instance` and numeric columns (in Parquet, also one column of
     lists). An `.npz` has the arrays `lemma`, `instance` and one matrix, or one matrix per lemma.
+    `columns` gives other names for the first two, as in {"lemma": "Stichwort"}.
     """
     return open_vectors(path, encoding=encoding, columns=columns).frame()
+
+
+def sheet_vectors(sheet: Sheet) -> Vectors:
+    numbers = {}
+    for name in sheet.others(*IDS):
+        numbers[name] = sheet.numbers(name)
+        sheet.require(~np.isnan(numbers[name]), name, "a number: vectors have one size, and no NaN or gap")
+    lemmas, instances = sheet.text("lemma"), sheet.ids("instance")
+    sheet.require_unique(zip(lemmas, instances, strict=True), instances, "the instance")
+    frame = pd.DataFrame({"lemma": lemmas, "instance": instances, **numbers})
+    return Vectors(_blocks([frame], str(sheet.path), {}), str(sheet.path))
 
 
 def as_vectors(source: pd.DataFrame | Vectors, name: str) -> Vectors:
     if isinstance(source, Vectors):
         return source
-    return Vectors([_block(require_columns(source, IDS, f"The set {name}"), name)], name)
+    frame = require_columns(source, IDS, f"The set {name}")
+    return Vectors(_blocks([frame], name, {}), name, source.attrs.get("about"))
 
 
-def _block(frame: pd.DataFrame, source: str) -> Block:
-    frame = frame.rename(columns={name: key for name in frame if (key := header_key(str(name))) in IDS})
-    ids, numbers = require_columns(frame, IDS, source)[IDS], frame.drop(columns=IDS)
-    objects = numbers.select_dtypes(object, exclude="str")
-    lists = [name for name in objects if np.ndim(objects[name].iloc[0]) == 1]
-    if len(lists) == 1:
-        numbers = numbers[lists]
-        if len(sizes := {np.size(row) for row in numbers.iloc[:, 0]}) > 1:
-            raise ClusterabilityError(f"{source}: has vectors of mixed sizes ({listing(sorted(sizes))}).")
-        return ids, np.vstack(numbers.iloc[:, 0].tolist())
-    if words := list(numbers.select_dtypes(exclude=["number", "bool"])):
+def _blocks(frames: Iterable[pd.DataFrame], source: str, stated: Columns) -> Iterator[Block]:
+    """The ids and numbers of frames with equal columns. The first settles which are dimensions."""
+    dimensions: list[str] = []
+    for frame in frames:
+        frame = frame.rename(columns=str)
+        headers = {header_key(name): name for name in frame.columns}
+        named = {headers.get(find_column(role, headers, stated) or "", ""): role for role in IDS}
+        ids = frame[[name for name in named if name]].rename(columns=named)
+        numbers = frame.drop(columns=[*named, *IDS], errors="ignore")
+        ids = require_columns(ids, IDS, source)
+        objects = numbers.select_dtypes(object, exclude="str")
+        lists = [name for name in objects.columns if np.ndim(objects[name].iloc[0]) == 1]
+        if len(lists) == 1:
+            sizes = sorted({np.size(row) for row in numbers[lists[0]]})
+            if len(sizes) > 1:
+                raise ClusterabilityError(f"{source}: has vectors of mixed sizes ({listing(sizes)}).")
+            yield ids, np.vstack(numbers[lists[0]].tolist())
+        else:
+            dimensions = dimensions or _dimensions(numbers, source)
+            kind = np.float32 if (numbers[dimensions].dtypes == np.float32).all() else float
+            yield ids, numbers[dimensions].to_numpy(kind, na_value=np.nan)
+
+
+def _dimensions(numbers: pd.DataFrame, source: str) -> list[str]:
+    """The columns, without those such as `year` that describe the usages."""
+    words = list(numbers.select_dtypes(exclude=["number", "bool"]))
+    if words:
         raise ClusterabilityError(
             f"{source}: the column {listing(words)} is not numeric. Expected lemma, instance and either "
             "numeric columns or a `substitute` column."
         )
-    _warn_of_odd_columns(numbers, source)
-    return ids, numbers.to_numpy(
-        np.float32 if (numbers.dtypes == np.float32).all() else float, na_value=np.nan
-    )
+    stems = {name: re.sub(r"\d+", "", name) for name in numbers.columns}
+    sizes = Counter(stems.values())
+    unnumbered = [name for name, stem in stems.items() if sizes[stem] == 1]
+    if len(unnumbered) < max(2, len(stems)):
+        odd = unnumbered if len(stems) > 1 else []
+    else:
+        odd = _unlike_the_rest(numbers.astype(float))
+    describing = [name for name in odd if _DESCRIPTION.fullmatch(header_key(name))]
+    if describing:
+        warn(
+            f"{source}: every numeric column is a dimension, which would make one of {listing(describing)} "
+            "too. That describes the usages, so it is left out. To keep it, rename it."
+        )
+    kept = [name for name in odd if name not in describing]
+    if kept:
+        warn(f"{source}: every numeric column is a dimension, {listing(kept)} too. Remove any that is not.")
+    return [name for name in stems if name not in describing]
 
 
-def _warn_of_odd_columns(names: Iterable[object], source: object) -> None:
-    """Among v0, v1 and so on, a column such as `year` is probably no dimension."""
-    stems = pd.Series({str(name): re.sub(r"\d+", "", str(name)) for name in names})
-    if 0 < len(odd := stems.index[~stems.duplicated(keep=False)]) < len(stems):
-        warn(f"{source}: every numeric column is a dimension, {listing(odd)} too. Remove any that is not.")
-
-
-def _parquet(path: Path) -> Iterator[Block]:
-    import pyarrow.parquet
-
-    with pyarrow.parquet.ParquetFile(path, pre_buffer=False) as file:
-        names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
-        for batch in file.iter_batches(_ROWS_AT_ONCE, columns=names):
-            yield _block(batch.to_pandas(ignore_metadata=True), str(path))
-
-
-def _npz(path: Path) -> Iterator[Block]:
-    with zipfile.ZipFile(path) as archive:
-        members = {name.removesuffix(".npy"): name for name in archive.namelist() if name.endswith(".npy")}
-
-        def array(name: str) -> NDArray[Any]:
-            with archive.open(members.pop(name)) as file:
-                return np.lib.format.read_array(file, allow_pickle=False)
-
-        named = {header_key(name).removesuffix("s"): name for name in members}
-        if not set(IDS) <= set(named):
-            for lemma in list(members):
-                if (rows := array(lemma)).ndim != 2:
-                    raise ValueError(f"'{lemma}' is no matrix, and `lemma` and `instance` are not both there")
-                yield pd.DataFrame({"lemma": lemma, "instance": np.arange(len(rows)) + 1}), rows
-            return
-        ids = pd.DataFrame({key: _words(array(named[key])) for key in IDS})
-        matrices = [members["vectors"]] if "vectors" in members else list(members.values())
-        if len(matrices) != 1:
-            raise ValueError("it needs one matrix besides `lemma` and `instance`, or one named `vectors`")
-        with archive.open(matrices[0]) as file:
-            yield from _npy_blocks(file, ids)
-
-
-def _words(values: NDArray[Any]) -> NDArray[Any]:
-    return np.char.decode(values, "utf-8") if values.dtype.kind == "S" else values.astype(str)
-
-
-def _npy_blocks(file: IO[bytes], ids: pd.DataFrame) -> Iterator[Block]:
-    npy = np.lib.format
-    header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-    shape, by_column, kind = header(file)
-    if len(shape) != 2 or shape[0] != len(ids) or kind.hasobject:
-        raise ValueError(f"found {kind} values of shape {shape} for {len(ids)} usages")
-    step = max(len(ids), 1) if by_column else _ROWS_AT_ONCE
-    for start in range(0, len(ids), step):
-        part = ids[start : start + step]
-        rows = np.frombuffer(file.read(len(part) * shape[1] * kind.itemsize), kind)
-        yield part, rows.reshape((len(part), shape[1]), order="F" if by_column else "C")
+def _unlike_the_rest(numbers: pd.DataFrame) -> list[str]:
+    """Columns far larger than the others, and those of whole numbers among fractions."""
+    largest, whole = numbers.abs().max(), (numbers % 1 == 0).all()
+    unlike = largest > _OUT_OF_SCALE * largest.quantile(0.5, interpolation="lower")
+    if whole.mean() <= 0.5:
+        unlike |= whole & numbers.columns.map(header_key).str.fullmatch(_DESCRIPTION)
+    return list(numbers.columns[unlike])
 
 
 def write_vectors(
     vectors: pd.DataFrame | Vectors, path: AnyPath, *, about: Mapping[str, Any] | None = None
 ) -> None:
-    """Write vectors as `.npz`, `.parquet`, `.csv` or `.tsv`. The first two also keep `about`, as JSON."""
+    """Write vectors as `.npz`, `.parquet`, `.csv` or `.tsv`.
+
+    The first two also keep `about` as JSON: by default, what the vectors were read or made with.
+    """
     suffix = require_known(Path(path).suffix, WRITTEN, "format for vectors")
-    vectors, note = as_vectors(vectors, "The vectors"), json.dumps(about or {})
+    vectors = as_vectors(vectors, "The vectors")
+    about = vectors.about if about is None else about
     with replacing(path) as scratch:
         if suffix == ".npz":
-            _write_npz(vectors, scratch, note)
+            arrays.write_npz(scratch, vectors.ids, vectors.blocks(), about)
         elif suffix == ".parquet":
-            _write_parquet(vectors, scratch, note)
+            arrays.write_parquet(scratch, (vectors_frame(*block) for block in vectors.blocks()), about)
         else:
             with scratch.open("w", encoding="utf-8", newline="\n") as file:
                 for index, (ids, rows) in enumerate(vectors.blocks()):
                     text = csv_text(vectors_frame(ids, rows.astype(float)), "," if suffix == ".csv" else "\t")
                     file.write(text.partition("\n")[2] if index else text)
-
-
-def _write_npz(vectors: Vectors, path: Path, note: str) -> None:
-    with zipfile.ZipFile(path, "w") as archive:
-        # A bare ZipInfo has a fixed date, so equal vectors give equal bytes.
-        for name in IDS:
-            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as file:
-                np.lib.format.write_array(file, np.array(vectors.ids[name].tolist()))
-        with archive.open(zipfile.ZipInfo("vectors.npy"), "w", force_zip64=True) as file:
-            for index, (_, rows) in enumerate(vectors.blocks()):
-                if not index:
-                    shape = (len(vectors.ids), vectors.size)
-                    header = {"descr": rows.dtype.str, "fortran_order": False, "shape": shape}
-                    np.lib.format.write_array_header_1_0(file, header)
-                file.write(rows.tobytes())
-        archive.comment = note.encode()
-
-
-def _write_parquet(vectors: Vectors, path: Path, note: str) -> None:
-    import pyarrow.parquet
-
-    tables = (pyarrow.table(vectors_frame(*block)) for block in vectors.blocks())
-    first = next(tables)
-    with pyarrow.parquet.ParquetWriter(path, first.schema.with_metadata({"about": note})) as writer:
-        writer.write_table(first)
-        for table in tables:
-            writer.write_table(table)
