@@ -122,7 +122,7 @@ def test_pairs_keep_the_ids_of_the_uses(write):
     path = write(
         "w/judgments.csv", "identifier1,identifier2,annotator,judgment\na,b,A,1\nb,a,A,2\na,c,A,0\na,b,B,3\n"
     )
-    pairs = data.read_judgments(path).pairs
+    pairs = data.read_judgments(path, min_annotators=1).pairs
     assert pairs.table.value.tolist() == [1.5, 3]
     assert pairs.usages[["rated", "undecided"]].values.tolist() == [[3, 1], [3, 0], [0, 1], [0, 0]]
 
