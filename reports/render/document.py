@@ -1,42 +1,30 @@
-"""A folder of tables and figures, with the `report.tex` that gathers them."""
+"""A folder of tables and figures, with the reports that gather them."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING
 
-from clusterability.data.errors import ClusterabilityError, count, note
-from clusterability.data.io.files import AnyPath
+from clusterability.data.errors import ClusterabilityError, count, listing, note
+from clusterability.data.io.runs import AnyPath, as_path
 
-from .drawing import style
-from .formats import RENDERERS
-from .latex_text import prose
-from .layout import AnyLayout
-from .report import Figure, Sections
-from .table import Table
+from . import numbers
+from .folder import replace_files
+from .formats import FORMATS, as_bytes, chosen
+from .layout import AnyLayout, Layout, as_layout
+from .report import SAFE_NAME, Figure, Item, Report, Sections, as_report
 
-_MANIFEST = ".written"
-_PREAMBLE = r"""\documentclass[a4paper]{article}
-\ifdefined\Umathcode\else\usepackage[T1]{fontenc}\usepackage{lmodern}\fi
-\usepackage{booktabs}
-\usepackage{graphicx}
-\addtolength{\topmargin}{-1.5cm}\addtolength{\textheight}{3cm}
-\setcounter{totalnumber}{6}\setcounter{topnumber}{6}
-\renewcommand{\topfraction}{1}\renewcommand{\bottomfraction}{1}\renewcommand{\textfraction}{0}
-\makeatletter\setlength{\@fptop}{0pt}\setlength{\@fpsep}{18pt}\makeatother
-\raggedbottom\setlength{\emergencystretch}{3em}
-\begin{document}
-"""
-_FLOATS_AT_ONCE = 24  # LaTeX holds back at most 52
+if TYPE_CHECKING:
+    from .drawing import Drawing
+
+__all__ = ["Figure", "Sections", "save_figure", "write_report"]
+
+_DEFAULT = ("tex", "md", "csv")
+_DEFAULT_REPORTS = ("html", "tex")
 
 
-def save_figure(drawing: Any, *paths: Path) -> None:
-    """Equal figures give equal bytes: no date is written, and the layout is worked out once."""
-    with style():
-        for path in paths:
-            undated = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}.get(path.suffix.lower())
-            drawing.savefig(path, dpi=200, metadata=undated)
-            drawing.set_layout_engine(None)
+def save_figure(drawing: "Drawing", path: Path) -> None:
+    drawing.savefig(path)
 
 
 def write_report(
@@ -46,74 +34,74 @@ def write_report(
     folder: AnyPath,
     *,
     appendix: Sections | None = None,
-    formats: Sequence[str] | None = None,
+    formats: str | Sequence[str] | None = None,
     layout: AnyLayout = "article",
     force: bool = False,
     partial: bool = False,
 ) -> Path:
-    """Nothing in `folder` changes until every file is ready. Files that an earlier run wrote are removed."""
-    target = Path(folder)
-    summary = opening if isinstance(opening, str) else " ".join(opening.values())
-    sections = {**sections, **(appendix or {})}
-    try:
-        target.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=target, prefix=".part-") as name:
-            scratch = Path(name)
-            gathered = _write_items(title, summary, sections, scratch)
-            if not partial:
-                (scratch / "report.tex").write_bytes(gathered.encode())
-            names = sorted(path.name for path in scratch.iterdir())
-            manifest = target / _MANIFEST
-            earlier = manifest.read_text("utf-8").split() if manifest.exists() else []
-            for file in names:
-                (scratch / file).replace(target / file)
-            if partial:
-                names = sorted({*names, *earlier})
-            for path in list(target.iterdir()):
-                if path.name in set(earlier) - set(names):
-                    path.unlink()
-            manifest.write_text("\n".join(names) + "\n", "utf-8")
-    except OSError as error:
-        raise ClusterabilityError(f"{folder}: cannot be written ({error.strerror or error}).") from None
-    items = [item for section in sections.values() for item in section]
-    tables = sum(isinstance(item, Table) for item in items)
-    note(f"{target}: wrote {count(tables, 'table')}, {count(len(items) - tables, 'figure')} and report.tex.")
+    """Write each table and figure in each format, the formats' reports, and `numbers.tex` beside LaTeX.
+
+    Without `formats`, they are LaTeX, Markdown and CSV, and there is also a `report.html`. Nothing in
+    `folder` changes until every file is ready. Files of an earlier run are removed, unless this one is
+    `partial`, and writes the items alone. `force` also replaces files that no run wrote, or that were edited.
+    """
+    target, page = as_path(folder), as_layout(layout)
+    names = _DEFAULT if formats is None else chosen(formats)
+    paragraphs = {"": opening} if isinstance(opening, str) else opening
+    report = Report(title, paragraphs, sections, appendix or {}).numbered()
+    _check_names(report.items)
+    files: dict[str, str | bytes] = {}
+    for item in report.items:
+        files |= _files(item, names, page)
+    whole: dict[str, str | bytes] = {}
+    if not partial:
+        for name in _DEFAULT_REPORTS if formats is None else names:
+            if gather := FORMATS[name].gather:
+                whole[f"report.{name}"] = gather(report, page)
+        if "tex" in names:
+            whole["numbers.tex"] = numbers.render(report.tables)
+    contents = {name: as_bytes(content) for name, content in (files | whole).items()}
+    replace_files(target, contents, force=force, partial=partial)
+    note(_summary(target, report, list(files), list(whole), partial=partial))
     return target
 
 
-def _write_items(title: str, summary: str, sections: Sections, folder: Path) -> str:
-    lines = [rf"\begin{{center}}\LARGE {prose(title)}\end{{center}}", prose(summary), ""]
-    further = {"table": 0, "figure": 0}
-    for heading, items in sections.items():
-        lines += [rf"\section*{{{prose(heading)}}}\suppressfloats[t]"] * bool(items)
-        waiting = 0
-        for item in items:
-            if isinstance(item, Table):
-                kind, files = "table", {suffix: render(item) for suffix, render in RENDERERS.items()}
-            else:
-                kind, files = "figure", {".tex": _figure(item)}
-                save_figure(item.drawing, folder / f"{item.name}.pdf", folder / f"{item.name}.png")
-            for suffix, text in files.items():
-                (folder / f"{item.name}{suffix}").write_bytes(text.encode())
-            further[kind] += not item.number
-            waiting += files[".tex"].count(rf"\begin{{{kind}}}")
-            if waiting > _FLOATS_AT_ONCE:
-                lines.append(r"\clearpage")
-                waiting = 0
-            lines.append(
-                rf"\renewcommand{{\the{kind}}}{{{item.number or f'S{further[kind]}'}}}\input{{{item.name}}}"
-            )
-        lines += [r"\clearpage"] * bool(items)
-    return _PREAMBLE + "\n".join(lines) + "\n\\end{document}\n"
+def _check_names(items: list[Item]) -> None:
+    times = Counter(name.lower() for name in ["report", "numbers", *(item.name for item in items)])
+    if unfit := [
+        item.name for item in items if times[item.name.lower()] > 1 or not SAFE_NAME.fullmatch(item.name)
+    ]:
+        raise ClusterabilityError(
+            f"These tables or figures cannot have files of their own: {listing(dict.fromkeys(unfit))}. Their "
+            "names must differ, and have only ASCII letters, digits, - and _. Rename what they are named for."
+        )
 
 
-def _figure(figure: Figure) -> str:
-    lines = [
-        r"\begin{figure}[htbp]",
-        r"\centering",
-        rf"\includegraphics[width=\linewidth,height=0.8\textheight,keepaspectratio]{{{figure.name}.pdf}}",
-        rf"\caption{{{prose(figure.caption)}}}",
-        rf"\label{{fig:{figure.name}}}",
-        r"\end{figure}",
-    ]
-    return "\n".join(lines) + "\n"
+def _files(item: Item, formats: Sequence[str], layout: Layout) -> dict[str, str | bytes]:
+    files: dict[str, str | bytes] = {}
+    if isinstance(item, Figure):
+        files = {f"{item.name}.pdf": item.drawing.picture("pdf"), f"{item.name}.png": item.png}
+        formats = [name for name in formats if FORMATS[name].figures]
+    return files | {f"{item.name}.{name}": FORMATS[name].render(as_report(item), layout) for name in formats}
+
+
+def _summary(folder: Path, report: Report, files: list[str], whole: list[str], *, partial: bool) -> str:
+    """The run's last lines: what it wrote, and what to open."""
+    tables, figures = len(report.tables), len(report.items) - len(report.tables)
+    lines = [f"{folder}: wrote {count(tables, 'table')} and {count(figures, 'figure')}."]
+    reports = sorted(
+        (name for name in whole if name.startswith("report.")), key=lambda name: name != "report.html"
+    )
+    if partial:
+        lines = [
+            f"{folder}: wrote {listing(files, 12)}.",
+            "The other files, and any report and numbers.tex, are as they were.",
+        ]
+    if "numbers.tex" in whole and report.items:
+        example = (folder / report.items[0].name).as_posix()
+        lines.append(
+            rf"For a paper: \input{{{example}}} and the like; numbers.tex has the values for its prose."
+        )
+    if reports:
+        lines.append(f"Open {folder / reports[0]}")
+    return "\n".join(lines)

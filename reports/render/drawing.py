@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from io import BytesIO
 from typing import Any
 
 import matplotlib.style
@@ -35,7 +36,28 @@ def style() -> Iterator[None]:
 
 
 class Drawing(Figure):
-    """A matplotlib figure at its final size."""
+    """A matplotlib figure at its final size. It shows in a notebook, and saves in its own style."""
+
+    @property
+    def points(self) -> float:
+        """Its width."""
+        return self.get_figwidth() * POINTS_PER["in"]
+
+    def savefig(self, fname: Any, **options: Any) -> None:
+        """Equal figures give equal bytes: no date is written, and the layout is worked out once."""
+        kind = options.get("format") or str(fname).rpartition(".")[2].lower()
+        undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind)
+        with style():
+            super().savefig(fname, **{"dpi": 200, "metadata": undated, **options})
+        self.set_layout_engine(None)
+
+    def picture(self, kind: str) -> bytes:
+        file = BytesIO()
+        self.savefig(file, format=kind)
+        return file.getvalue()
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        return self.picture("png"), {"width": round(self.get_figwidth() * 125)}
 
 
 def canvas(

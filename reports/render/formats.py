@@ -1,73 +1,78 @@
-"""Tables as Markdown, as text for a terminal, and as files."""
+"""The output formats. Each is one entry of `FORMATS`, and nothing else asks which format it has."""
 
-import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
-from textwrap import fill
 
-from tabulate import tabulate
+from clusterability.data.errors import ClusterabilityError, require_known
+from clusterability.data.io.files import AnyPath, replacing
 
-from clusterability.data.errors import require_known
-from clusterability.data.io.files import AnyPath, csv_text, write_text
-
-from . import latex
-from .layout import AnyLayout, as_layout
-from .report import Report
+from .layout import AnyLayout, Layout, as_layout
+from .plain import csv, markdown, terminal
+from .report import Report, as_report
 from .table import Table
 
-_WIDEST_TEXT = 60
+__all__ = ["FORMATS", "Format", "chosen", "terminal", "write_tables"]
+
+Renderer = Callable[[Report, Layout], str | bytes]
 
 
-def _grid(table: Table, style: str, escape: Callable[[str], str], bold: str) -> str:
-    cells, joint = table.cells, " " if style == "pipe" else "\n"
-    marks = [max((len(row[i].mark) for row in cells), default=0) for i in range(len(table.columns))]
-    rows = [
-        [
-            (bold if cell.bold else "{}").format(escape(cell.text))
-            + escape(cell.mark).ljust(size, "\0" if joint == "\n" else " ")
-            for cell, size in zip(row, marks, strict=True)
-        ]
-        for row in cells
-    ]
-    grouped = any(column.group for column in table.columns)
-    headers = [f"{escape(c.group)}{joint * grouped}{escape(c.header)}".strip(" ") for c in table.columns]
-    sides = ["right" if column.numeric else "left" for column in table.columns] if rows else None
-    return str(tabulate(rows, headers, style, disable_numparse=True, colalign=sides))
+@dataclass(frozen=True)
+class Format:
+    """`render` makes one file of a report's tables, and `gather` a folder's `report` file, if it has one."""
+
+    render: Renderer
+    gather: Renderer | None = None
+    figures: bool = False  # a figure gets a file too, which includes its PDF
 
 
-def _markdown_text(text: str) -> str:
-    return re.sub(r"[\\|*`~$]|\](?=[(\[:])|<(?! )|&(?=\S)|(?<!\w)_|_(?!\w)|_(?=_)", r"\\\g<0>", text)
+def _from(module: str, name: str) -> Renderer:
+    """A renderer whose library is loaded only when it is used."""
+
+    def render(report: Report, layout: Layout) -> str | bytes:
+        renderer: Renderer = getattr(import_module(f"{__package__}.{module}"), name)
+        return renderer(report, layout)
+
+    return render
 
 
-def markdown(table: Table) -> str:
-    parts = [
-        _markdown_text(table.caption),
-        _grid(table, "pipe", _markdown_text, "**{}**"),
-        _markdown_text(table.footnote()),
-    ]
-    return "\n\n".join(filter(None, parts)) + "\n"
-
-
-def terminal(table: Table) -> str:
-    def text(cell: str) -> str:
-        return fill(cell, _WIDEST_TEXT) if len(cell) > _WIDEST_TEXT else cell
-
-    # tabulate strips trailing spaces, and the marks need their padding to keep the decimals aligned.
-    grid = _grid(table, "simple", text, "> {}").replace("\0", " ")
-    note = table.footnote().replace("Bold", "A >")
-    lines = "\n\n".join(filter(None, [fill(table.caption, 100), grid, fill(note, 100)])).split("\n")
-    return "".join(f"{line.rstrip()}\n" for line in lines)
-
-
-RENDERERS: dict[str, Callable[[Table], str]] = {
-    ".csv": lambda table: csv_text(table.frame),
-    ".tex": latex.render,
-    ".md": markdown,
+# By the extension of their files.
+FORMATS = {
+    "tex": Format(_from("latex", "render"), _from("latex", "gather"), figures=True),
+    "html": Format(_from("html", "render"), _from("html", "render")),
+    "docx": Format(_from("word", "render"), _from("word", "render")),
+    "typ": Format(_from("typst", "render"), _from("typst", "gather"), figures=True),
+    "md": Format(markdown),
+    "csv": Format(csv),
 }
+RENDERERS = [f".{name}" for name in FORMATS]
 
 
-def write_tables(result: Sequence[Table] | Report, path: AnyPath, layout: AnyLayout = "article") -> None:
-    as_layout(layout)
-    tables = result.tables if isinstance(result, Report) else result
-    render = RENDERERS[require_known(Path(path).suffix, RENDERERS, "format")]
-    write_text(path, "\n".join(map(render, tables)))
+def chosen(formats: str | Sequence[str]) -> list[str]:
+    """The formats' names, from a list or from text such as "tex,html"."""
+    typed = (formats if isinstance(formats, str) else ",".join(formats)).replace(",", " ").split()
+    if not typed:
+        raise ClusterabilityError(f"No format is chosen. Choose from: {', '.join(FORMATS)}.")
+    return list(dict.fromkeys(require_known(name.lstrip("."), FORMATS, "format") for name in typed))
+
+
+def format_of(path: AnyPath) -> Format:
+    name = Path(path).suffix.lower().removeprefix(".")
+    if name not in FORMATS:
+        known = ", ".join(f".{name}" for name in FORMATS)
+        raise ClusterabilityError(f"{path}: the extension names the format. Use one of {known}.")
+    return FORMATS[name]
+
+
+def as_bytes(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content
+
+
+def write_tables(
+    content: Table | Sequence[Table] | Report, path: AnyPath, layout: AnyLayout = "article"
+) -> None:
+    """Write one file, in the format that its extension names."""
+    rendered = format_of(path).render(as_report(content), as_layout(layout))
+    with replacing(path) as scratch:
+        scratch.write_bytes(as_bytes(rendered))

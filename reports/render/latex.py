@@ -1,226 +1,178 @@
-"""Tables as booktabs floats that fit the page of a standard article.
+"""LaTeX: floats that need only booktabs and graphicx, and the `report.tex` that gathers them."""
 
-A table that is too wide is cut between groups of columns, and one that is too long between rows.
-"""
+from itertools import zip_longest
 
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import groupby, zip_longest
-from math import ceil
-
-from .latex_text import escape, prose, width, wrap
+from .fitting import Fit, Piece, fit_table
+from .latex_text import escape, prose
+from .layout import Layout
+from .report import Figure, Heading, Report
+from .rows import Row
+from .ruler import Ruler
 from .table import Cell, Table
 
-# In ems of \small and of \footnotesize: what the article class has at each of its three sizes.
-_SMALL, _PAGE = 35.0, 39.0
-_LINES = {"small": 49, "footnotesize": 55}
-_GAP = 0.9  # between columns
-_STUB = 20.0  # the most that the stub may take
+_FONTS = {"modern": r"\usepackage{lmodern}", "times": r"\usepackage{times}"}
+# In the report nothing floats, so each item stays below its heading.
+_PREAMBLE = r"""\usepackage{booktabs}
+\usepackage{graphicx}
+\makeatletter
+\def\inplace#1{\par\addvspace{16pt}\noindent\minipage{\linewidth}\def\@captype{#1}}
+\def\endinplace{\endminipage\par\addvspace{16pt}}
+\makeatother
+\renewenvironment{table}[1][]{\inplace{table}}{\endinplace}
+\renewenvironment{table*}[1][]{\inplace{table}}{\endinplace}
+\renewenvironment{figure}[1][]{\inplace{figure}}{\endinplace}
+\renewenvironment{figure*}[1][]{\inplace{figure}}{\endinplace}
+\setlength{\parindent}{0pt}\setlength{\parskip}{4pt}\setlength{\emergencystretch}{3em}\raggedbottom
+\begin{document}"""
+_HEADING_ROOM = 70  # points that the report's page is taller, for a heading above a full-page table
+_LONGEST_WORD = 8  # ems, in running text: TeX cannot hyphenate a long name, so it gets places to break
 
 
-def render(table: Table) -> str:
-    cells, note = table.cells, table.footnote()
-    blocks, headings = _blocks(table, cells), False
-    widths = _widths(table, cells)
-    # Where width is short, a first column that names blocks of rows becomes their headings.
-    if table.stub > 1 and len(set(blocks)) > 1 and len(_panels(table, widths)) > 1:
-        table, cells = (
-            replace(table, columns=table.columns[1:], stub=table.stub - 1),
-            [row[1:] for row in cells],
-        )
-        widths, headings = _widths(table, cells), True
-    panels = _panels(table, widths)
-    size = "small" if all(_span(widths, panel) <= _SMALL for panel in panels) else "footnotesize"
-    room = max(12, _LINES[size] - len(wrap(table.caption, 33)) - len(wrap(note, 37)))
-    floats: list[list[str]] = []
-    used = 0
-    for panel in panels:
-        for tabular, lines in _tabulars(table, cells, widths, panel, room, blocks, headings=headings):
-            if used + lines > room or not floats:
-                floats.append([])
-                used = 0
-            floats[-1].append(tabular)
-            used += lines + 1
+def render(report: Report, layout: Layout) -> str:
     return "\n".join(
-        _float(table, tabulars, size, note, first=not index) for index, tabulars in enumerate(floats)
+        _table(item, anchor, layout) if isinstance(item, Table) else _figure(item, layout)
+        for item, anchor in report.anchored()
     )
 
 
-def _float(table: Table, tabulars: list[str], size: str, note: str, *, first: bool) -> str:
-    caption = f"\\caption{{{prose(table.caption)}}}\n\\label{{tab:{table.name}}}"
-    centred = r"\centering" * (width(note) < _PAGE)
+def gather(report: Report, layout: Layout) -> str:
+    """A document of one column, as wide as the layout's page."""
+    height = layout.height + _HEADING_ROOM
+    paper = f"papersize={{{max(597.5, layout.page + 100):g}pt,{max(845, height + 70):g}pt}}"
     lines = [
-        r"\begin{table}[htbp]",
-        r"\centering",
-        caption if first else r"\addtocounter{table}{-1}\caption[]{Continued.}",
-        rf"\smallskip\{size}\setlength{{\tabcolsep}}{{{_GAP / 2}em}}",
-        "\n\\par\\medskip\n".join(tabulars),
-        *[rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize{centred} {prose(note)}}}"] * bool(note),
-        r"\end{table}",
+        rf"\documentclass[{layout.font_size}pt]{{article}}",
+        rf"\ifdefined\Umathcode\else\usepackage[T1]{{fontenc}}{_FONTS[layout.font]}\fi",
+        rf"\usepackage[{paper},text={{{layout.page:g}pt,{height:g}pt}},centering,footskip=20pt]{{geometry}}",
+        _PREAMBLE,
+        rf"\begin{{center}}\LARGE {_running(report.title, layout)}\end{{center}}",
     ]
-    return "\n".join(lines) + "\n"
+    part = "opening" if any(report.opening) else "main"
+    for block in report.flow():
+        if isinstance(block, Heading):
+            if block.part != part:
+                lines.append(r"\clearpage")
+            part = block.part
+            command = "subsection" if part == "opening" else "section"
+            lines.append(rf"\{command}*{{{_running(block.text, layout)}}}")
+        elif isinstance(block, str):
+            lines.append(f"{_running(block, layout)}\n")
+        else:
+            counter = r"\thetable" if isinstance(block, Table) else r"\thefigure"
+            lines.append(rf"\renewcommand{{{counter}}}{{{report.numbers[block.name]}}}\input{{{block.name}}}")
+    return "\n".join([*lines, "\\end{document}\n"])
 
 
-def _blocks(table: Table, cells: list[list[Cell]]) -> list[str]:
-    """Each row's block: its first cell, if those come in runs."""
-    names = [row[0].text for row in cells]
-    return names if 2 * len(list(groupby(names))) <= len(names) else [""] * len(names)
+def _running(text: str, layout: Layout) -> str:
+    return prose(Ruler(layout.font, any_script=False).breakable(text, _LONGEST_WORD))
 
 
-def _span(widths: list[float], columns: list[int]) -> float:
-    return sum(widths[index] + _GAP for index in columns) - _GAP
+def _float(kind: str, wide: bool, lines: list[str]) -> str:
+    name, places = (f"{kind}*", "tp") if wide else (kind, "htbp")
+    # In a narrow column, loose lines are better than one that overprints the next column.
+    opening = [rf"\begin{{{name}}}[{places}]", r"\centering\setlength{\emergencystretch}{10em}"]
+    return "\n".join([*opening, *lines, rf"\end{{{name}}}", ""])
 
 
-def _groups(table: Table, columns: list[int]) -> list[tuple[str, list[int]]]:
-    """Runs of columns under one heading; a column under none is a run of its own."""
-    runs = groupby(columns, lambda index: table.columns[index].group or index)
-    return [(name if isinstance(name, str) else "", list(run)) for name, run in runs]
+def _figure(figure: Figure, layout: Layout) -> str:
+    # It is never enlarged, and shrinks only in a paper that is narrower than the layout.
+    width = rf"\ifdim\linewidth<{figure.drawing.points:.2f}pt\linewidth\else {figure.drawing.points:.2f}pt\fi"
+    folder = r"\ifx\CurrentFilePath\empty\else\CurrentFilePath/\fi"
+    lines = [
+        rf"\includegraphics[width={width}]{{{folder} {figure.name}.pdf}}",
+        rf"\caption{{{_running(figure.caption, layout)}}}",
+        rf"\label{{fig:{figure.name}}}",
+    ]
+    return _float("figure", figure.is_wide(layout), lines)
 
 
-def _longest(texts: list[str]) -> float:
-    """The width of the longest word, up to that beyond which a word is broken."""
-    return min(10, max((width(word) for text in texts for word in text.split()), default=0))
+def _table(table: Table, anchor: str, layout: Layout) -> str:
+    fit = fit_table(table, layout, Ruler(layout.font, any_script=False))
+    caption = f"\\caption{{{_running(table.caption, layout)}}}\n\\label{{tab:{anchor}}}"
+    note = table.footnote()
+    short = fit.ruler.width(note) * layout.em("footnotesize") < fit.points
+    side = r"\centering" if short else r"\setlength{\emergencystretch}{10em}"
+    floats = []
+    for pieces in fit.floats:
+        body = [
+            rf"{{\{fit.size}\setlength{{\tabcolsep}}{{{fit.gap / 2:g}em}}",
+            "\n\\par\\medskip\n".join(_tabular(fit, piece) for piece in pieces) + r"\par}",
+        ]
+        if note:
+            body.append(rf"\smallskip\parbox{{\linewidth}}{{\footnotesize{side} {_running(note, layout)}}}")
+        lines = [caption, r"\smallskip", *body] if layout.captions == "above" else [*body, caption]
+        floats.append(_float("table", fit.wide, lines))
+        caption = r"\addtocounter{table}{-1}\caption[]{Continued.}"
+    return "\n".join(floats)
 
 
-def _widths(table: Table, cells: list[list[Cell]]) -> list[float]:
-    widths = []
-    for index, column in enumerate(table.columns):
-        body = max((width(row[index].text) for row in cells), default=0)
-        marks = max((0.8 * width(row[index].mark) for row in cells), default=0)
-        header = width(column.header) if width(column.header) < 4.5 else _longest([column.header])
-        widths.append(max(body + marks, header) + 0.01)
-    everything = list(range(len(widths)))
-    words = [index for index in everything if not table.columns[index].numeric]
-
-    def narrow(columns: list[int], least: list[float]) -> bool:
-        loose = [index for index in columns if index in words and widths[index] - 0.5 >= least[index]]
-        if loose:
-            widest = max(loose, key=widths.__getitem__)
-            widths[widest] = min(widths[widest], _PAGE) - 0.5
-        return bool(loose)
-
-    whole_words = [max(4, _longest([row[index].text for row in cells])) for index in everything]
-    for columns, limit, least in (
-        (everything, _PAGE, [max(10, ems) for ems in whole_words]),
-        (everything[: table.stub], _STUB, whole_words),
-        (everything[: table.stub], _STUB + 6, [3.0] * len(widths)),
-    ):
-        while _span(widths, columns) > limit and narrow(columns, least):
-            pass
-    for name, run in _groups(table, everything):
-        widths[run[-1]] += max(0, _longest([name]) + 0.01 - _span(widths, run))
-    return widths
-
-
-def _panels(table: Table, widths: list[float]) -> list[list[int]]:
-    stub, rest = list(range(table.stub)), list(range(table.stub, len(widths)))
-    panels = [stub]
-    for _, run in _groups(table, rest):
-        for part in [run] if _span(widths, stub + run) <= _PAGE else [[index] for index in run]:
-            if panels[-1] != stub and _span(widths, panels[-1] + part) > _PAGE:
-                panels.append(stub)
-            panels[-1] = panels[-1] + part
-    return panels
-
-
-def _tabulars(
-    table: Table,
-    cells: list[list[Cell]],
-    widths: list[float],
-    panel: list[int],
-    room: int,
-    blocks: list[str],
-    *,
-    headings: bool,
-) -> Iterator[tuple[str, int]]:
-    """Each page's tabular, and its height in lines."""
+def _tabular(fit: Fit, piece: Piece) -> str:
     # A marked column is two: the numbers, so that their decimals align, and the marks.
-    spans = {index: 1 + any(row[index].mark for row in cells) for index in panel}
-    layout = "".join("r@{}l" if spans[i] > 1 else "r" if table.columns[i].numeric else "l" for i in panel)
-    head = _head(table, widths, spans)
-
-    def lines(number: int, *, top: bool) -> list[str]:
-        """A row's lines. It repeats no leading name of the row above, except at the top of a page."""
-        row, opens, said = cells[number], top or blocks[number] != blocks[number - 1], 0
-        while (
-            not opens
-            and said < max(table.stub - 1, any(blocks) and not headings)
-            and row[said] == cells[number - 1][said]
-        ):
-            said += 1
-        parts = (
-            [] if i < said else [row[i].text] if table.columns[i].numeric else wrap(row[i].text, widths[i])
-            for i in panel
-        )
-        found = [
-            " & ".join(
-                _cell(text, row[i], spans[i], first=not place) for i, text in zip(panel, texts, strict=True)
-            )
-            + r" \\"
-            for place, texts in enumerate(zip_longest(*parts, fillvalue=""))
-        ]
-        titles = wrap(blocks[number], _PAGE - 2) if opens and headings and blocks[number] else []
-        found = [
-            rf"\multicolumn{{{sum(spans.values())}}}{{@{{}}l}}{{\itshape {escape(title)}}} \\"
-            for title in titles
-        ] + found
-        return [r"\addlinespace " * (opens and not top) + found[0], *found[1:]]
-
-    def height(page: list[str]) -> float:
-        return len(page) + 0.5 * sum(line.startswith(r"\addlinespace") for line in page)
-
-    free = max(4, room - len(head) - 1)
-    total = height([line for number in range(len(cells)) for line in lines(number, top=not number)])
-    even = min(free, total / max(1, ceil(total / free)) + 3)
-    pages: list[list[str]] = [[]]
-    for number in range(len(cells)):
-        # Rows under one name, such as a model's terms, stay on one page if they can.
-        together = table.stub > 2 and cells[number][: table.stub - 1] == cells[number - 1][: table.stub - 1]
-        limit = free if together else even
-        pages += [[]] * bool(pages[-1] and height(pages[-1] + lines(number, top=False)) > limit)
-        for line in lines(number, top=not pages[-1]):
-            pages += [[]] * (len(pages[-1]) >= free)
-            pages[-1].append(line)
-    for page in pages:
-        rules = [
-            rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}",
-            r"\toprule",
-            *head,
-            r"\midrule",
-            *page,
-            r"\bottomrule",
-        ]
-        yield "\n".join([*rules, r"\end{tabular}"]), ceil(len(head) + 1 + height(page))
+    spans = {index: 2 if any(row.cells[index].mark for row in piece.rows) else 1 for index in piece.columns}
+    sides = "".join(
+        ("r" if fit.table.columns[index].numeric else "l") + ("@{}l" if span > 1 else "")
+        for index, span in spans.items()
+    )
+    lines = [rf"\begin{{tabular}}{{@{{}}{sides}@{{}}}}", r"\toprule"]
+    if fit.table.headed:
+        lines += [*_head(fit, spans), r"\midrule"]
+    for place, row in enumerate(piece.rows):
+        if row.rule:
+            lines.append(r"\midrule")
+        elif place and (row.opens or fit.airy):
+            lines.append(r"\addlinespace" if row.opens else r"\addlinespace[0.25em]")
+        lines += _row(fit, row, spans)
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
 
 
-def _cell(text: str, cell: Cell, span: int, *, first: bool) -> str:
-    # The series b is as wide as plain type, unlike \textbf, so bold decimals stay aligned.
-    code = rf"{{\fontseries{{b}}\selectfont {escape(text)}}}" if cell.bold and text else escape(text)
-    mark = "$^{" + cell.mark.replace("†", r"\dagger") + "}$" if cell.mark and first else ""
-    return f"{code} & {mark}" if span > 1 else code
+def _row(fit: Fit, row: Row, spans: dict[int, int]) -> list[str]:
+    titles = fit.lines(row.block, list(spans)) if fit.heading(row) else []
+    across = sum(spans.values())
+    lines = [rf"\multicolumn{{{across}}}{{@{{}}l@{{}}}}{{\itshape {escape(title)}}} \\" for title in titles]
+    cells, codes = row.printed, []
+    for index, span in spans.items():
+        if fit.wraps(cells[index], index):
+            code = _text(fit.breakable(cells[index], index))
+            codes.append(rf"\parbox[t]{{{fit.widths[index]:.2f}em}}{{\raggedright\strut {code}\strut}}")
+        else:
+            codes.append(_text(cells[index]))
+        if span > 1:
+            mark = cells[index].mark
+            codes.append(mark if mark in ("", ")", "]") else "$^{" + mark.replace("†", r"\dagger") + "}$")
+    return [*lines, " & ".join(codes) + r" \\"]
 
 
-def _head(table: Table, widths: list[float], spans: dict[int, int]) -> list[str]:
-    def lines(titles: list[tuple[str, list[int], str]]) -> list[str]:
-        wrapped = [wrap(title, _span(widths, run))[::-1] for title, run, _ in titles]
+def _text(cell: Cell) -> str:
+    # The series b has digits as wide as plain type, unlike \textbf, so bold decimals stay aligned.
+    return "".join(
+        rf"{{\fontseries{{b}}\selectfont {escape(part)}}}" if bold else escape(part)
+        for part, bold in cell.parts()
+    )
+
+
+def _head(fit: Fit, spans: dict[int, int]) -> list[str]:
+    last = max(spans)
+
+    def lines(titles: list[tuple[str, list[int]]], *, centred: bool) -> list[str]:
         rows = []
-        for texts in zip_longest(*wrapped, fillvalue=""):
-            sizes = ((sum(spans[i] for i in run), side) for _, run, side in titles)
-            boxes = (
-                rf"\multicolumn{{{size}}}{{c}}{{{prose(text)}}}" if size > 1 or side == "c" else prose(text)
-                for text, (size, side) in zip(texts, sizes, strict=True)
-            )
+        for texts in zip_longest(*(fit.lines(title, run)[::-1] for title, run in titles), fillvalue=""):
+            boxes = []
+            for text, (_, run) in zip(texts, titles, strict=True):
+                size = sum(spans[index] for index in run)
+                side = ("@{}c" if run[0] == min(spans) else "c") + ("@{}" if run[-1] == last else "")
+                boxed = size > 1 or (centred and text)
+                boxes.append(rf"\multicolumn{{{size}}}{{{side}}}{{{prose(text)}}}" if boxed else prose(text))
             rows.append(" & ".join(boxes) + r" \\")
         return rows[::-1]
 
-    head = lines([(table.columns[index].header, [index], "") for index in spans])
-    groups = _groups(table, list(spans))
+    head = lines([(fit.table.columns[index].header, [index]) for index in spans], centred=False)
+    groups = fit.table.groups(list(spans))
     if not any(name for name, _ in groups):
         return head
     rules, start = "", 1
     for name, run in groups:
         end = start + sum(spans[index] for index in run)
-        rules += rf"\cmidrule({'l' if run[-1] == max(spans) else 'lr'}){{{start}-{end - 1}}}" * bool(name)
+        if name:
+            rules += rf"\cmidrule({'l' if run[-1] == last else 'lr'}){{{start}-{end - 1}}}"
         start = end
-    titles = lines([(name, run, "c" * bool(name)) for name, run in groups])
-    return [*titles[:-1], f"{titles[-1]} {rules}", *head]
+    named = any(fit.table.columns[index].header for index in spans)
+    return [*lines(groups, centred=True), rules, *head] if named else lines(groups, centred=True)

@@ -1,8 +1,12 @@
-"""Any text as LaTeX that prints it, with no package; and an estimate of its width."""
+"""Any text as LaTeX that prints it, with no package."""
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
+
+from .report import variables
+
+BREAK = "\u200b"  # a space of no width: a line may end here
 
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi - pi rho varsigma sigma tau "
@@ -12,6 +16,7 @@ _MATHS = {
     **{chr(0x3B1 + index): f"\\{name}" for index, name in enumerate(_GREEK.split()) if name != "-"},
     **{"ο": "o", "Δ": r"\Delta", "−": "-", "×": r"\times", "≤": r"\leq", "≥": r"\geq", "±": r"\pm"},
     **{"²": "^2", "→": r"\rightarrow", "<": "<", ">": ">", "|": "|", "~": r"\sim"},
+    **{"≈": r"\approx", "≠": r"\neq", "∞": r"\infty", "·": r"\cdot", "Σ": r"\Sigma", "³": "^3"},
 }
 _LETTERS = dict(zip("ßæÆœŒøØłŁı", ["ss", "ae", "AE", "oe", "OE", "o", "O", "l", "L", "i"], strict=True))
 _T1_LETTERS = dict(zip("ðÐþÞŋŊđĐ", ["dh", "DH", "th", "TH", "ng", "NG", "dj", "DJ"], strict=True))
@@ -25,6 +30,8 @@ _SYMBOLS = {
     **{"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", '"': r"\texttt{\char34}", "`": "{`}"},
     **{"–": "--{}", "—": "---{}", "†": r"\dag{}", "…": r"\dots{}", "¿": "?`", "¡": "!`", "\u00a0": "~"},
     **{"‘": "{`}", "’": "{'}", "“": "``", "”": "''", "°": r"\textdegree{}", "§": r"\S{}"},
+    **{"«": _T1 % r"\guillemotleft", "»": _T1 % r"\guillemotright", "„": _T1 % r"\quotedblbase"},
+    **{BREAK: r"\allowbreak{}"},
 }
 _ACCENTS = dict(
     zip(
@@ -33,9 +40,9 @@ _ACCENTS = dict(
         strict=True,
     )
 )
-_VARIABLE = re.compile(r"(?:^|(?<=[ (]))[knptFR](?=$|[ ,:;)]|\.(?: |$)|\\ensuremath\{\^)")
 
 
+@lru_cache(maxsize=65_536)
 def escape(text: str) -> str:
     code = "".join(map(_character, unicodedata.normalize("NFC", text)))
     # Doubled, these signs would merge into a dash or a quotation mark.
@@ -44,13 +51,17 @@ def escape(text: str) -> str:
 
 def prose(text: str) -> str:
     """Escaped, with the one-letter names of statistics in italics."""
-    # TeX cannot hyphenate a long name, so it gets places to break.
-    words = (wrap(word, 2) if width(word) > 13 else [word] for word in text.split(" "))
-    code = " ".join(r"\allowbreak{}".join(map(escape, parts)) for parts in words)
-    code = _VARIABLE.sub(r"$\g<0>$", code).replace(r" \ensuremath{<} ", r"~\ensuremath{<}~")
+    code = "".join(f"${part}$" if variable else escape(part) for part, variable in variables(text))
+    code = code.replace(r" \ensuremath{<} ", r"~\ensuremath{<}~")
     return code.replace("{*} $p$", "{*}~$p$").replace(r"\dag{} ", r"\dag~")
 
 
+def printable(sign: str) -> bool:
+    """Whether pdflatex has the sign."""
+    return "Umathcode" not in _character(sign)
+
+
+@cache
 def _character(sign: str) -> str:
     if sign in _SYMBOLS:
         return _SYMBOLS[sign]
@@ -64,37 +75,3 @@ def _character(sign: str) -> str:
         return _T1 % code if "\u0328" in marks else code
     # pdflatex has no font for other scripts, and prints the code point. XeLaTeX and LuaLaTeX print the sign.
     return rf"\ifdefined\Umathcode {sign}\else{{[U+{ord(sign):04X}]}}\fi{{}}"
-
-
-def width(text: str) -> float:
-    """In ems of Computer Modern, erring on the wide side."""
-    return sum(map(_width, text))
-
-
-@cache
-def _width(sign: str) -> float:
-    if "Umathcode" in _character(sign):
-        return 4.9
-    for signs, ems in (
-        ("il.,:;'![]|", 0.29),
-        (" fjtrsI()-", 0.4),
-        ("0123456789aceogz*–†/", 0.52),
-        ("MWmw%@&—…", 1.0),
-    ):
-        if sign in signs:
-            return ems
-    return 0.58 if sign.islower() else 0.8
-
-
-def wrap(text: str, ems: float) -> list[str]:
-    """Lines of at most this width, broken at spaces and, failing those, anywhere."""
-    lines = [""]
-    for word in text.split():
-        if lines[-1] and width(f"{lines[-1]} {word}") <= ems:
-            lines[-1] += f" {word}"
-            continue
-        lines += [""] * bool(lines[-1])
-        for sign in word:
-            lines += [""] * bool(lines[-1] and width(lines[-1] + sign) > ems)
-            lines[-1] += sign
-    return lines

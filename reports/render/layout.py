@@ -2,14 +2,19 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
-from clusterability.data.errors import ClusterabilityError, require_known
+from clusterability.data.errors import ClusterabilityError, listing, require_known
 
 POINTS_PER = {"pt": 1.0, "in": 72.27, "cm": 72.27 / 2.54, "mm": 72.27 / 25.4}
-# The sizes of LaTeX's \small and \footnotesize, for each size of the body text.
-_TYPE_SIZES = {10: (9, 8), 11: (10, 9), 12: (10.95, 10)}
-_FONTS = ("modern", "times")
+# LaTeX's sizes of type and their distances between lines, for each size of the body text.
+_TYPE_SIZES = {
+    10: {"normalsize": (10, 12), "small": (9, 11), "footnotesize": (8, 9.5)},
+    11: {"normalsize": (10.95, 13.6), "small": (10, 12), "footnotesize": (9, 11)},
+    12: {"normalsize": (12, 14.5), "small": (10.95, 13.6), "footnotesize": (10, 12)},
+}
+_CHOICES = {"font_size": (10, 11, 12), "font": ("modern", "times"), "captions": ("above", "below")}
 _NARROWEST, _WIDEST, _LOWEST = 140, 1_400, 340  # points: just under 5 cm, 50 cm and 12 cm
 
 
@@ -19,6 +24,7 @@ class Layout:
 
     `column` and `page` are the widths of one column and of all; they are equal in a paper of one column.
     `font_size` is 10, 11 or 12. `font` is "times", or "modern" for Computer Modern and other wide fonts.
+    `captions` go "above" or "below" a table.
     """
 
     column: float
@@ -26,6 +32,7 @@ class Layout:
     height: float = 550.0
     font_size: int = 10
     font: str = "modern"
+    captions: str = "above"
 
     def __post_init__(self) -> None:
         if not (_NARROWEST <= self.column <= self.page <= _WIDEST and _LOWEST <= self.height <= _WIDEST):
@@ -35,28 +42,30 @@ class Layout:
                 "cm high. A column is at least 5 cm wide and no wider than the page; a page is at least "
                 "12 cm high, and at most 49 cm either way."
             )
-        if self.font_size not in tuple(_TYPE_SIZES):
-            raise ClusterabilityError(f"The layout's font_size is {self.font_size!r}. Use 10, 11 or 12.")
-        if self.font not in _FONTS:
-            raise ClusterabilityError(f"The layout's font is {self.font!r}. Use 'times' or 'modern'.")
+        for key, choices in _CHOICES.items():
+            if getattr(self, key) not in choices:
+                raise ClusterabilityError(
+                    f"The layout's {key} is {getattr(self, key)!r}. Choose from: {listing(choices)}."
+                )
 
     @property
     def two_columns(self) -> bool:
         return 2 * self.column <= self.page
 
-    @property
-    def small(self) -> float:
-        return _TYPE_SIZES[self.font_size][0]
+    def type_size(self, size: str) -> tuple[float, float]:
+        """The points of one of LaTeX's sizes of type, and the distance between its lines."""
+        return _TYPE_SIZES[self.font_size][size]
 
-    @property
-    def footnote(self) -> float:
-        return _TYPE_SIZES[self.font_size][1]
+    def em(self, size: str) -> float:
+        """The points in an em. Computer Modern's small sizes are drawn wider."""
+        points = self.type_size(size)[0]
+        return points * (1.0625 if points < 9 else 1.028) if self.font == "modern" and points < 10 else points
 
 
 LAYOUTS = {
     "article": Layout(345.0, 345.0),
     # A4 with margins of 2.5 cm, and 0.6 cm between the columns.
-    "acl": Layout(219.08, 455.24, 702.78, 11, "times"),
+    "acl": Layout(219.08, 455.24, 702.78, 11, "times", "below"),
 }
 AnyLayout = str | Layout | Mapping[str, str | float]
 
@@ -67,17 +76,14 @@ def as_layout(layout: AnyLayout) -> Layout:
         return layout
     if isinstance(layout, str):
         return LAYOUTS[require_known(layout, LAYOUTS, "layout")]
-    keys = ("column", "page", "height", "font_size", "font")
-    given = {require_known(key, keys, "key of a layout"): value for key, value in layout.items()}
-    widths = [_length(key, given[key]) for key in ("column", "page") if key in given]
-    if not widths:
+    keys = [field.name for field in fields(Layout)]
+    given: dict[str, Any] = {require_known(key, keys, "key of a layout"): layout[key] for key in layout}
+    lengths = {key: _length(key, given[key]) for key in ("column", "page", "height") if key in given}
+    width = lengths.get("column", lengths.get("page"))
+    if width is None:
         raise ClusterabilityError('A layout needs its widths, such as { column = "7.7cm", page = "16cm" }.')
-    height = _length("height", given.get("height", f"{Layout.height}pt"))
-    size = str(given.get("font_size", Layout.font_size)).removesuffix("pt")
-    font = str(given.get("font", Layout.font)).lower()
-    return Layout(
-        widths[0], widths[-1], height, int(require_known(size, map(str, _TYPE_SIZES), "size")), font
-    )
+    settings: dict[str, Any] = {"column": width, "page": width, **given, **lengths}
+    return Layout(**settings)
 
 
 def _length(key: str, length: str | float) -> float:

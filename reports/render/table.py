@@ -67,6 +67,11 @@ class Column:
     def numeric(self) -> bool:
         return self.right or self.digits is not None
 
+    @property
+    def name(self) -> str:
+        """The key, without what `spread` or `intervals` added to it."""
+        return self.key.removeprefix(_OURS).partition(_OURS)[0]
+
     def cell(self, row: Row) -> Cell:
         value: Any = row.get(self.key)
         if isinstance(value, Cell):
@@ -129,6 +134,10 @@ class Table:
     rules: Sequence[int] = ()  # rows with a line above them
     results: Sequence[Result] = ()  # from `keyed`, for numbers.tex
 
+    @property
+    def headed(self) -> bool:
+        return any(column.header or column.group for column in self.columns)
+
     @cached_property
     def cells(self) -> list[list[Cell]]:
         rows = (self.frame if self.shown is None else self.shown).to_dict("records")
@@ -162,6 +171,11 @@ class Table:
         from .formats import terminal
 
         return terminal(self)
+
+    def _repr_html_(self) -> str:
+        from .html import fragment
+
+        return fragment(self)
 
 
 def _true(row: Row, key: str, *, zero: bool = False) -> bool:
@@ -251,7 +265,7 @@ def keyed(frame: pd.DataFrame, key: str, columns: Sequence[Column]) -> list[Resu
         filled = (part.format_map({str(name): row[name] for name in row}) for part in key.split("/"))
         parts = [part for part in map(one_line, filled) if part]
         for column in columns:
-            name = "/".join([*parts, column.key.removeprefix(_OURS)])
+            name = "/".join([*parts, column.name])
             results.append(Result(name, row[column.key], column.cell(row).text))
     return results
 

@@ -1,0 +1,139 @@
+"""Typst: figures to `#include`, and a report. All text is in strings, where nothing is markup."""
+
+from dataclasses import replace
+
+from .fitting import Fit, Piece, fit_table
+from .layout import Layout
+from .report import Figure, Heading, Item, Report, variables
+from .ruler import Ruler
+from .table import Cell, one_line
+
+# Typst's own font is wider than Times, so every layout is measured in the wider of our two.
+_RULER = Ruler("modern")
+_LONGEST_WORD = 8  # ems, in running text
+_UNDERLINED = "width: 100%, outset: (bottom: 0.26em), stroke: (bottom: 0.03em)"
+
+
+def render(report: Report, layout: Layout) -> str:
+    return "\n".join(_item(item, anchor, layout) for item, anchor in report.anchored())
+
+
+def gather(report: Report, layout: Layout) -> str:
+    """A document of one column, as wide as the layout's page. Nothing in it floats."""
+    width, height = max(595, layout.page + 100), max(842, layout.height + 140)
+    margin = f"(x: {(width - layout.page) / 2:g}pt, y: {(height - layout.height) / 2 - 30:g}pt)"
+    lines = [
+        f'#set page(width: {width:g}pt, height: {height:g}pt, margin: {margin}, numbering: "1")',
+        f"#set text(size: {layout.font_size}pt)",
+        "#show figure: set block(spacing: 2em)",
+        f"#align(center, text(1.7em, {_prose(report.title)}))\n",
+    ]
+    part = "opening" if any(report.opening) else "main"
+    for block in report.flow():
+        if isinstance(block, Heading):
+            if block.part != part:
+                lines.append("#pagebreak(weak: true)")
+            part = block.part
+            lines.append(f"#heading(level: {2 if part == 'opening' else 1}, {_prose(block.text)})")
+        elif isinstance(block, str):
+            lines.append(f"#par({_prose(block)})")
+        else:
+            lines.append(_item(block, block.name, layout, report.numbers[block.name]))
+    return "\n".join(lines) + "\n"
+
+
+def _string(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def _prose(text: str, ems: float = _LONGEST_WORD) -> str:
+    parts = variables(_RULER.breakable(one_line(text), ems))
+    return (
+        " + ".join(f"emph({_string(part)})" if variable else _string(part) for part, variable in parts)
+        or '""'
+    )
+
+
+def _item(item: Item, anchor: str, layout: Layout, number: str = "") -> str:
+    """An item floats, unless it has a `number` in a report."""
+    if isinstance(item, Figure):
+        kind, label, wide, side = "image", "fig", item.is_wide(layout), "bottom"
+        bodies = [f"image({_string(f'{item.name}.pdf')})"]
+    else:
+        fit = fit_table(item, replace(layout, font="modern"), _RULER)
+        kind, label, wide, side = "table", "tab", fit.wide, "top" if layout.captions == "above" else "bottom"
+        bodies = [_body(fit, pieces) for pieces in fit.floats]
+    options = f"kind: {kind}"
+    if not number:
+        options += ', placement: auto, scope: "parent"' if wide else ", placement: auto"
+    numbered = f"{options}, numbering: _ => {_string(number)}" if number else options
+    caption = f"figure.caption(position: {side}, {_prose(item.caption)})"
+    code = f"#figure({numbered}, caption: {caption}, {bodies[0]}) <{label}:{anchor}>\n"
+    for body in bodies[1:]:
+        caption = f'figure.caption(position: {side}, "Continued.")'
+        code += f"#figure({options}, numbering: none, outlined: false, caption: {caption}, {body})\n"
+    return code
+
+
+def _body(fit: Fit, pieces: list[Piece]) -> str:
+    lines = [
+        f"set text(size: {fit.layout.type_size(fit.size)[0]:g}pt)",
+        "set par(justify: false, leading: 0.5em)",
+    ]
+    lines += [_table(fit, piece) for piece in pieces]
+    if note := fit.table.footnote():
+        size = fit.layout.type_size("footnotesize")[0]
+        lines.append(f"block(above: 0.7em, align(left, text({size:g}pt, {_prose(note)})))")
+    return "{\n  " + "\n  ".join(lines) + "\n}"
+
+
+def _table(fit: Fit, piece: Piece) -> str:
+    columns, last = [fit.table.columns[index] for index in piece.columns], len(piece.columns) - 1
+    marks = {
+        i: max((_RULER.width(row.cells[i].mark) for row in piece.rows), default=0) for i in piece.columns
+    }
+    widths = "".join(f"{fit.widths[index]:.2f}em, " for index in piece.columns)
+    sides = "".join("right, " if column.numeric else "left, " for column in columns)
+    lines = [
+        f"columns: ({widths}), align: ({sides}), column-gutter: {fit.gap}em",
+        f"stroke: none, inset: (x: 0pt, y: {0.38 if fit.airy else 0.26}em)",
+        "table.hline(stroke: 0.08em)",
+    ]
+    if fit.table.headed:
+        lines += [f"table.header({', '.join(_head(fit, piece))})", "table.hline(stroke: 0.05em)"]
+    for place, row in enumerate(piece.rows):
+        if row.rule:
+            lines.append("table.hline(stroke: 0.05em)")
+        cells = [_cell(fit, row.printed[index], index, marks[index]) for index in piece.columns]
+        space = "inset: (top: 0.8em), " if place and row.opens else ""
+        if fit.heading(row):
+            title = _string(_RULER.breakable(row.block, fit.span(piece.columns)))
+            lines.append(f"table.cell(colspan: {last + 1}, align: left, {space}emph({title}))")
+        elif space:
+            cells = [f"table.cell({space}{cell})" for cell in cells]
+        lines.append(", ".join(cells))
+    return "table(\n    " + ",\n    ".join([*lines, "table.hline(stroke: 0.08em)"]) + ",\n  )"
+
+
+def _head(fit: Fit, piece: Piece) -> list[str]:
+    cells = []
+    groups = fit.table.groups(piece.columns)
+    if any(name for name, _ in groups):
+        for name, run in groups:
+            title = f"block({_UNDERLINED}, {_prose(name, fit.span(run))})"
+            cells.append(
+                f"table.cell(colspan: {len(run)}, align: center + bottom, {title})" if name else '""'
+            )
+    for index in piece.columns:
+        header = _prose(fit.table.columns[index].header, fit.widths[index])
+        cells.append(f"align(bottom, {header})")
+    return cells
+
+
+def _cell(fit: Fit, cell: Cell, index: int, marks: float) -> str:
+    cell = fit.breakable(cell, index) if fit.wraps(cell, index) else cell
+    parts = [f"strong({_string(part)})" if bold else _string(part) for part, bold in cell.parts()]
+    # Marks hang in a box of one width, so that the decimals align.
+    if marks:
+        parts.append(f"box(width: {marks:.2f}em, align(left, {_string(cell.mark)}))")
+    return " + ".join(parts) or '""'
