@@ -39,12 +39,12 @@ def _from(module: str, name: str) -> Renderer:
 
 # By the extension of their files.
 FORMATS = {
+    "csv": Format(csv),
     "tex": Format(_from("latex", "render"), _from("latex", "gather"), figures=True),
+    "md": Format(markdown),
     "html": Format(_from("html", "render"), _from("html", "render")),
     "docx": Format(_from("word", "render"), _from("word", "render")),
     "typ": Format(_from("typst", "render"), _from("typst", "gather"), figures=True),
-    "md": Format(markdown),
-    "csv": Format(csv),
 }
 RENDERERS = [f".{name}" for name in FORMATS]
 

@@ -11,7 +11,7 @@ from .table import Cell, one_line
 # Typst's own font is wider than Times, so every layout is measured in the wider of our two.
 _RULER = Ruler("modern")
 _LONGEST_WORD = 8  # ems, in running text
-_UNDERLINED = "width: 100%, outset: (bottom: 0.26em), stroke: (bottom: 0.03em)"
+_UNDERLINED = "width: 100%, inset: (bottom: 0.4em), stroke: (bottom: 0.03em)"
 
 
 def render(report: Report, layout: Layout) -> str:
@@ -55,7 +55,7 @@ def _prose(text: str, ems: float = _LONGEST_WORD) -> str:
 
 
 def _item(item: Item, anchor: str, layout: Layout, number: str = "") -> str:
-    """An item floats, unless it has a `number` in a report."""
+    """A wide item floats across the columns, unless it has a `number` in a report."""
     if isinstance(item, Figure):
         kind, label, wide, side = "image", "fig", item.is_wide(layout), "bottom"
         bodies = [f"image({_string(f'{item.name}.pdf')})"]
@@ -64,8 +64,8 @@ def _item(item: Item, anchor: str, layout: Layout, number: str = "") -> str:
         kind, label, wide, side = "table", "tab", fit.wide, "top" if layout.captions == "above" else "bottom"
         bodies = [_body(fit, pieces) for pieces in fit.floats]
     options = f"kind: {kind}"
-    if not number:
-        options += ', placement: auto, scope: "parent"' if wide else ", placement: auto"
+    if wide and not number:
+        options += ', placement: top, scope: "parent"'
     numbered = f"{options}, numbering: _ => {_string(number)}" if number else options
     caption = f"figure.caption(position: {side}, {_prose(item.caption)})"
     code = f"#figure({numbered}, caption: {caption}, {bodies[0]}) <{label}:{anchor}>\n"
@@ -88,31 +88,37 @@ def _body(fit: Fit, pieces: list[Piece]) -> str:
 
 
 def _table(fit: Fit, piece: Piece) -> str:
-    columns, last = [fit.table.columns[index] for index in piece.columns], len(piece.columns) - 1
+    columns, across = [fit.table.columns[index] for index in piece.columns], len(piece.columns)
     marks = {
         i: max((_RULER.width(row.cells[i].mark) for row in piece.rows), default=0) for i in piece.columns
     }
     widths = "".join(f"{fit.widths[index]:.2f}em, " for index in piece.columns)
     sides = "".join("right, " if column.numeric else "left, " for column in columns)
+    head = [_rule(0.08, across)]
+    if fit.table.headed:
+        head += [*_head(fit, piece), _rule(0.05, across)]
     lines = [
         f"columns: ({widths}), align: ({sides}), column-gutter: {fit.gap}em",
         f"stroke: none, inset: (x: 0pt, y: {0.38 if fit.airy else 0.26}em)",
-        "table.hline(stroke: 0.08em)",
+        f"table.header({', '.join(head)})",
     ]
-    if fit.table.headed:
-        lines += [f"table.header({', '.join(_head(fit, piece))})", "table.hline(stroke: 0.05em)"]
     for place, row in enumerate(piece.rows):
         if row.rule:
-            lines.append("table.hline(stroke: 0.05em)")
+            lines.append(_rule(0.05, across))
         cells = [_cell(fit, row.printed[index], index, marks[index]) for index in piece.columns]
         space = "inset: (top: 0.8em), " if place and row.opens else ""
         if fit.heading(row):
             title = _string(_RULER.breakable(row.block, fit.span(piece.columns)))
-            lines.append(f"table.cell(colspan: {last + 1}, align: left, {space}emph({title}))")
+            lines.append(f"table.cell(colspan: {across}, align: left, {space}emph({title}))")
         elif space:
             cells = [f"table.cell({space}{cell})" for cell in cells]
         lines.append(", ".join(cells))
-    return "table(\n    " + ",\n    ".join([*lines, "table.hline(stroke: 0.08em)"]) + ",\n  )"
+    return "table(\n    " + ",\n    ".join([*lines, _rule(0.08, across)]) + ",\n  )"
+
+
+def _rule(ems: float, across: int) -> str:
+    """A line in a row of its own, which gives it room above and below."""
+    return f"table.cell(colspan: {across}, inset: (y: 0.18em), line(length: 100%, stroke: {ems}em))"
 
 
 def _head(fit: Fit, piece: Piece) -> list[str]:
