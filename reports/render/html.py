@@ -24,7 +24,7 @@ _TABLE_STYLE = """
   white-space: nowrap; }
 .result thead { border-bottom: 1px solid; }
 .result thead th { vertical-align: bottom; white-space: normal; }
-.result th.group { text-align: center; }
+.result th.group, .result th.marked { text-align: center; }
 .result th.group div { border-bottom: 1px solid #888; }
 .result th.number, .result td.number { text-align: right; }
 .result th.long, .result td.long { white-space: normal; min-width: 10em; overflow-wrap: anywhere; }
@@ -133,12 +133,12 @@ def _table(table: Table) -> HtmlElement:
         long = any(len(row.cells[index].text) > _LONG for row in rows)
         kinds.append("number" if column.numeric else "long" if long else "")
         marks.append(max((len(row.cells[index].mark) for row in rows), default=0))
-    element = E.table(_head(table)) if table.headed else E.table()
+    element = E.table(_head(table, marks)) if table.headed else E.table()
     element.append(E.tbody(*(_row(row, table.stub, kinds, marks) for row in rows)))
     return element
 
 
-def _head(table: Table) -> HtmlElement:
+def _head(table: Table, marks: list[int]) -> HtmlElement:
     head = E.thead()
     if any(column.group for column in table.columns):
         head.append(E.tr())
@@ -146,10 +146,9 @@ def _head(table: Table) -> HtmlElement:
             title = E.th({"class": "group"}, E.div(*_prose(name)), colspan=str(len(run)))
             head[0].append(title if name else E.td())
     head.append(E.tr())
-    for column in table.columns:
-        head[-1].append(
-            E.th({"class": "number"} if column.numeric else {}, *_prose(column.header), scope="col")
-        )
+    for column, marked in zip(table.columns, marks, strict=True):
+        kind = {"class": "marked" if marked else "number"} if column.numeric else {}
+        head[-1].append(E.th(kind, *_prose(column.header), scope="col"))
     return head
 
 

@@ -55,7 +55,7 @@ def _prose(text: str, ems: float = _LONGEST_WORD) -> str:
 
 
 def _item(item: Item, anchor: str, layout: Layout, number: str = "") -> str:
-    """A wide item floats across the columns, unless it has a `number` in a report."""
+    """An item floats, unless it has a `number` in a report."""
     if isinstance(item, Figure):
         kind, label, wide, side = "image", "fig", item.is_wide(layout), "bottom"
         bodies = [f"image({_string(f'{item.name}.pdf')})"]
@@ -64,8 +64,8 @@ def _item(item: Item, anchor: str, layout: Layout, number: str = "") -> str:
         kind, label, wide, side = "table", "tab", fit.wide, "top" if layout.captions == "above" else "bottom"
         bodies = [_body(fit, pieces) for pieces in fit.floats]
     options = f"kind: {kind}"
-    if wide and not number:
-        options += ', placement: top, scope: "parent"'
+    if not number:
+        options += ', placement: top, scope: "parent"' if wide else ", placement: auto"
     numbered = f"{options}, numbering: _ => {_string(number)}" if number else options
     caption = f"figure.caption(position: {side}, {_prose(item.caption)})"
     code = f"#figure({numbered}, caption: {caption}, {bodies[0]}) <{label}:{anchor}>\n"
@@ -80,7 +80,9 @@ def _body(fit: Fit, pieces: list[Piece]) -> str:
         f"set text(size: {fit.layout.type_size(fit.size)[0]:g}pt)",
         "set par(justify: false, leading: 0.5em)",
     ]
-    lines += [_table(fit, piece) for piece in pieces]
+    # Without a height of its own, a table's rows overprint in a column that a wide float has shortened.
+    lines.append("let whole(body) = context block(height: measure(body).height, body)")
+    lines += [f"whole({_table(fit, piece)})" for piece in pieces]
     if note := fit.table.footnote():
         size = fit.layout.type_size("footnotesize")[0]
         lines.append(f"block(above: 0.7em, align(left, text({size:g}pt, {_prose(note)})))")
@@ -132,7 +134,8 @@ def _head(fit: Fit, piece: Piece) -> list[str]:
             )
     for index in piece.columns:
         header = _prose(fit.table.columns[index].header, fit.widths[index])
-        cells.append(f"align(bottom, {header})")
+        marked = any(row.cells[index].mark for row in piece.rows)
+        cells.append(f"align({'center + bottom' if marked else 'bottom'}, {header})")
     return cells
 
 
