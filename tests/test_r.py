@@ -1,5 +1,6 @@
 """Our numbers against R's, which tests/r/expected.R wrote."""
 
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,13 @@ R = Path(__file__).parent / "r"
 FORMULAS = (R / "formulas.txt").read_text().splitlines()
 
 
+@cache
+def read(name):
+    return pd.read_csv(R / f"{name}.csv")
+
+
 def expected(name, formula=None):
-    table = pd.read_csv(R / f"{name}.csv")
+    table = read(name)
     return table if formula is None else table[table.formula == formula].drop(columns="formula")
 
 
@@ -32,18 +38,38 @@ def regress(stored, usim):
         others["value"].add_prefix("VR_"), on="lemma"
     )
     covariates = covariates.merge(usim[["lemma", "Uiaa"]])
-    return lambda *formulas, **options: analysis.regress(
+    return lambda formulas, **options: analysis.regress(
         table, usim[["lemma", "Umid"]], formulas, covariates=covariates, **options
     )
 
 
+@pytest.fixture(scope="module")
+def fitted(regress):
+    """glance and tidy, plain and with HC3. Formulas with the same gaps run together, for AIC's sake."""
+    lemmas = expected("glance").groupby("lemmas").formula
+    runs = [
+        [regress({text: text for text in texts}, hc3=hc3) for _, texts in lemmas] for hc3 in (False, True)
+    ]
+    return [pd.concat(getattr(fits, verb)() for fits in run) for run in runs for verb in ("glance", "tidy")]
+
+
+def test_there_are_many_formulas():
+    assert expected("glance").formula.tolist() == FORMULAS and len(FORMULAS) >= 120
+
+
 @pytest.mark.parametrize("formula", FORMULAS)
-def test_lm_summary_aic_and_bic(regress, formula):
-    fits, terms = regress(formula), expected("tidy", formula)
-    agree(fits.glance(), expected("glance", formula))
-    assert fits.tidy().term.str.replace(" ", "").tolist() == terms.term.str.replace(" ", "").tolist()
-    agree(fits.tidy(), terms.drop(columns="hc3"))
-    np.testing.assert_allclose(regress(formula, hc3=True).tidy().std_error, terms.hc3, 1e-8)
+def test_lm_summary_aic_and_bic(fitted, formula):
+    glance, tidy, _, robust = (table[table.model == formula] for table in fitted)
+    terms = expected("tidy", formula)
+    agree(glance, expected("glance", formula))
+    assert list(map(bare, tidy.term)) == list(map(bare, terms.term))
+    agree(tidy, terms.drop(columns="hc3"))
+    np.testing.assert_allclose(robust.std_error, terms.hc3, 1e-8)
+
+
+def bare(term):
+    """A term is named as it was typed, where R respells it."""
+    return term.replace(" ", "").replace("'", '"').replace("1e-2", "0.01").replace("2L", "2")
 
 
 def test_measures_by_name(stored, usim):
@@ -53,7 +79,7 @@ def test_measures_by_name(stored, usim):
 
 @pytest.mark.parametrize("formula", expected("augment").formula.unique())
 def test_influence_and_leaving_one_out(regress, formula):
-    fits, theirs = regress(formula), expected("augment", formula).sort_values("lemma")
+    fits, theirs = regress([formula]), expected("augment", formula).sort_values("lemma")
     agree(fits.augment(), theirs)
     observed = (theirs.fitted + theirs.residual).to_numpy()
     press = ((observed - theirs.loo_fitted) ** 2).sum()
@@ -63,7 +89,7 @@ def test_influence_and_leaving_one_out(regress, formula):
 @pytest.mark.parametrize("row", range(4))
 def test_anova(regress, row):
     theirs = expected("anova").iloc[[row]]
-    agree(regress(theirs.smaller.item(), theirs.larger.item()).anova(), theirs)
+    agree(regress([theirs.smaller.item(), theirs.larger.item()]).anova(), theirs)
 
 
 @pytest.mark.parametrize("formula", expected("predict").formula.unique())

@@ -1,217 +1,233 @@
-"""Formulas and their design matrices. The only module that imports patsy."""
+"""A formula's response, terms, offsets and random effects. The only module that imports patsy."""
 
-import ast
-import re
-from collections.abc import Collection, Iterable, Mapping
+from collections import OrderedDict
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from itertools import product
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
-import numpy as np
-import pandas as pd
 import patsy
-import patsy.builtins
 
-from clusterability.analysis.correlations.ranks import Array
-from clusterability.data.errors import ClusterabilityError, listing
-
-from .syntax import Translation, calculations, translate
-from .transforms import STATEFUL, STATELESS, Degenerate
+from .syntax import COMPARISONS, Node, read
+from .values import Array
 
 MAX_TERMS = 100
-Formulas = Iterable[str] | Mapping[str, str]
+MAX_PRODUCTS = 20_000  # of terms, before repeats are removed
 
-_FUNCTIONS = {
-    **STATELESS,
-    **{name: patsy.stateful_transform(kind) for name, kind in STATEFUL.items()},
-    "factor": lambda x: patsy.builtins.C(x),
-}
-_SCOPE: dict[str, Any] = {f"f_{name}": function for name, function in _FUNCTIONS.items()}
-_KEEP_ROWS = patsy.NAAction(NA_types=[])
-_NAMED = re.compile(r"\s*([^~=:`]+?)\s*[=:](?!=)\s*([^~]+~.*)", re.DOTALL)
+# What a term multiplies: variables and calls, in the order in which the formula first names them.
+Term = tuple[Node, ...]
 
 
 @dataclass(frozen=True)
-class Design:
-    lemmas: pd.Index
-    y: Array
-    x: Array
-    terms: list[str]  # R's names for the columns, in R's order
-    info: Any
-    order: list[int]
+class Terms:
+    intercept: bool
+    terms: list[Term]  # main effects first, then each order of interaction
 
 
 @dataclass(frozen=True)
+class RandomTerm:
+    """`(effects | group)`."""
+
+    effects: Terms
+    group: Term
+
+
+@dataclass(frozen=True, eq=False)
 class Formula:
-    name: str
-    translation: Translation
-    description: Any
-    steps: list[tuple[Any, Any]]  # (factor, compiled calculation), innermost first
+    response: Node
+    predictors: Node
+    fixed: Terms
+    offsets: list[Node]
+    random: list[RandomTerm]
+    weights: Node | None
 
     @property
     def text(self) -> str:
-        return self.translation.source
+        return self.response.source
 
-    @property
+    @cached_property
     def variables(self) -> list[str]:
-        return self.translation.variables
+        """The variables besides the response's."""
+        weighting = self.weights.variables if self.weights else []
+        return list(dict.fromkeys([*self.predictors.variables, *weighting]))
 
-    @property
-    def intercept(self) -> bool:
-        return patsy.INTERCEPT in self.description.rhs_termlist
-
-    @property
-    def response_variables(self) -> list[str]:
-        numbers = dict.fromkeys(re.findall(r"\bv(\d+)\b", self.translation.code.partition("~")[0]))
-        return [self.variables[int(number)] for number in numbers]
-
-    def response(self, gold: str) -> str:
-        """The response in one spelling, however it was written."""
-        call: Any = ast.parse(self.description.lhs_termlist[0].factors[0].code, mode="eval").body
-        text = re.sub(r"\bf_|(?<=\d)\.0\b", "", ast.unparse(call.args[0])).replace(" ** ", "^")
-        return re.sub(r"\bv\d+\b", lambda _: gold, text)
-
-    def usable(self, data: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-        """The lemmas with every variable and no undefined step, such as log(0); and a note of the latter."""
-        rows = complete = data[self.variables].dropna()
-        while len(rows) > 1 and not (defined := self._defined(rows)).all():
-            rows = rows[defined]
-        if rows is complete:
-            return rows, ""
-        return rows, f"a term is undefined for {listing(complete.index.difference(rows.index), 3)}"
-
-    def _defined(self, rows: pd.DataFrame) -> Array:
-        scope = {"__builtins__": {}, **_SCOPE, **self._columns(rows)}
-        for factor, step in self.steps:
-            try:
-                with np.errstate(all="ignore"):
-                    value = np.asarray(eval(step, scope))  # `calculations` has vetted every node
-            except Degenerate:
-                break
-            except (ArithmeticError, TypeError, ValueError) as error:
-                reason = re.sub(r"^\S+\(\) ", "it ", str(error))
-                if any(rows[name].dtype.kind != "f" for name in self._uses(factor)):
-                    reason = "it calculates with a column of words"
-                raise self._fault(factor, f"This term cannot be computed: {reason}.") from None
-            if value.dtype.kind == "f" and value.ndim == 1 and not (finite := np.isfinite(value)).all():
-                return np.asarray(finite)
-        return np.ones(len(rows), dtype=bool)
-
-    def design(self, rows: pd.DataFrame) -> Design:
-        """Raises Degenerate where the rows cannot support a term."""
-        try:
-            environment = patsy.EvalEnvironment([_SCOPE])
-            y, x = patsy.dmatrices(self.description, self._columns(rows), environment, _KEEP_ROWS)
-        except patsy.PatsyError as error:
-            if isinstance(error.__cause__, Degenerate):
-                raise error.__cause__ from None
-            raise _located(self.translation, error) from None
-        if y.shape[1] != 1 or y.design_info.factor_infos.popitem()[1].type != "numerical":
-            raise self._fault(self.description.lhs_termlist[0].factors[0], "The response must be a number.")
-        info = x.design_info
-        for factor, about in info.factor_infos.items():
-            if about.type == "categorical" and len(about.categories) < 2:
-                raise Degenerate(f"singular: {self._label(factor)} has one level")
-        names, order = self._terms(info)
-        return Design(rows.index, np.asarray(y)[:, 0], np.asarray(x)[:, order], names, info, order)
-
-    def new_rows(self, design: Design, rows: pd.DataFrame) -> Array:
-        """The design's columns for other lemmas; NaN where a term is undefined or a level is new."""
-        try:
-            with np.errstate(all="ignore"):
-                (x,) = patsy.build_design_matrices([design.info], self._columns(rows), _KEEP_ROWS)
-        except patsy.PatsyError:
-            return np.full((len(rows), len(design.order)), np.nan)
-        return np.asarray(x)[:, design.order]
-
-    def _columns(self, rows: pd.DataFrame) -> dict[str, Array]:
-        return {f"v{i}": rows[name].to_numpy() for i, name in enumerate(self.variables) if name in rows}
-
-    def _uses(self, factor: Any) -> list[str]:
-        return [self.variables[int(number)] for number in re.findall(r"\bv(\d+)\b", factor.code)]
-
-    def _label(self, factor: Any) -> str:
-        return self.text[slice(*self.translation.span(factor.origin.start, factor.origin.end))]
-
-    def _fault(self, factor: Any, message: str) -> ClusterabilityError:
-        return self.translation.error(factor.origin.start, factor.origin.end, message)
-
-    def _terms(self, info: Any) -> tuple[list[str], list[int]]:
-        """R's column names, and the order that puts main effects before interactions."""
-        written = self.description.rhs_termlist
-        place: dict[Any, int] = {}
-        for factor in (factor for term in written for factor in term.factors):
-            place[factor] = min(place.get(factor, factor.origin.start), factor.origin.start)
-        columns: list[tuple[int, int, int, str]] = []
-        for term, subterms in info.term_codings.items():
-            for subterm in subterms:
-                # patsy varies a term's first factor fastest.
-                factors = subterm.factors[::-1]
-                for parts in product(*(self._suffixes(f, subterm, info) for f in factors)):
-                    named = sorted(zip(factors, parts, strict=True), key=lambda pair: place[pair[0]])
-                    name = ":".join(self._label(factor) + suffix for factor, suffix in named)
-                    columns.append(
-                        (len(term.factors), written.index(term), len(columns), name or "(Intercept)")
-                    )
-        columns.sort()
-        return [column[3] for column in columns], [column[2] for column in columns]
-
-    @staticmethod
-    def _suffixes(factor: Any, subterm: Any, info: Any) -> list[str]:
-        about = info.factor_infos[factor]
-        if about.type == "numerical":
-            return [str(i + 1) for i in range(about.num_columns)] if about.num_columns > 1 else [""]
-        levels = about.categories[-subterm.contrast_matrices[factor].matrix.shape[1] :]
-        return [
-            v if isinstance(v, str) else f"{v:g}" if isinstance(v, float) else str(v).upper() for v in levels
-        ]
+    @cached_property
+    def factors(self) -> list[Node]:
+        """Each thing that a term multiplies or that groups the lemmas."""
+        terms = [*self.fixed.terms]
+        for random in self.random:
+            terms += [*random.effects.terms, random.group]
+        return list(dict.fromkeys(factor for term in terms for factor in term))
 
 
-def _located(translation: Translation, error: Any) -> ClusterabilityError:
-    origin = error.origin
-    start, end = (origin.start, origin.end) if origin else (0, len(translation.code))
-    message = error.message.replace("noun", "term").replace("**", "^")
-    return translation.error(start, end, f"This cannot be read: {message}.")
+def parse(text: str, variables: Collection[str], weights: str | None = None) -> Formula:
+    """Read a formula, and the expression for its weights. A mistake gets carets under its place."""
+    tree = read(text, variables)
+    if not tree.is_operator("~"):
+        raise tree.error("A formula needs a response, a ~ and terms, as in gold ~ clust.")
+    for node in list(tree.walk())[1:]:
+        if node.is_operator("~"):
+            raise node.error("A formula has one ~, between the response and the terms.")
+    response, predictors = tree.children
+    side = _Side()
+    fixed = side.terms(predictors)
+    if not (fixed.intercept or fixed.terms):
+        raise predictors.error(f"A formula needs from 1 to {MAX_TERMS} terms.")
+    weighting = read(weights, variables) if weights else None
+    if weighting and not weighting.variables:
+        raise weighting.error("The weights must use a variable, such as a lemma's number of ratings.")
+    return Formula(response, predictors, fixed, list(dict.fromkeys(side.offsets)), side.random, weighting)
 
 
-def parse(text: str, variables: Collection[str], name: str | None = None) -> Formula:
-    translation = translate(text, variables, _FUNCTIONS)
-    try:
-        description = patsy.ModelDesc.from_formula(translation.code)
-    except patsy.PatsyError as error:
-        raise _located(translation, error) from None
-    if not 0 < len(description.rhs_termlist) <= MAX_TERMS:
-        raise translation.error(0, len(translation.code), f"A formula needs from 1 to {MAX_TERMS} terms.")
-    steps = []
-    terms = [*description.lhs_termlist, *description.rhs_termlist]
-    for factor in dict.fromkeys(factor for term in terms for factor in term.factors):
-        try:
-            nodes = calculations(factor.code)
-        except (SyntaxError, ValueError, RecursionError) as error:
-            message = str(error) if type(error) is ValueError else "This is no term. Is an operator missing?"
-            raise translation.error(factor.origin.start, factor.origin.end, message) from None
-        steps += [(factor, compile(ast.Expression(node), "formula", "eval")) for node in nodes]
-    response, _, predictors = (side.strip() for side in translation.source.partition("~"))
-    predictors = re.sub(r" ?\* ?", "*", predictors)
-    return Formula(
-        name or f"{response} ~ {predictors}".removeprefix("gold ~ "), translation, description, steps
-    )
+class _Code(NamedTuple):
+    """Terms in patsy's notation, and the most that they can expand to."""
+
+    text: str = ""
+    size: int = 0
 
 
-def parse_all(formulas: Formulas, variables: Collection[str]) -> list[Formula]:
-    """Formulas from a mapping of names, or from a list in which `name = formula` gives a name."""
-    if isinstance(formulas, Mapping):
-        parsed = [parse(text, variables, name) for name, text in formulas.items()]
-    else:
-        parsed = [
-            parse(named[2], variables, named[1])
-            if (named := _NAMED.fullmatch(text))
-            else parse(text, variables)
-            for text in ([formulas] if isinstance(formulas, str) else formulas)
-        ]
-    names = [formula.name for formula in parsed]
-    if not names:
-        raise ClusterabilityError("No formula was given. Try gold ~ clust.")
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise ClusterabilityError(f"Two models are named '{twice[0]}'. Remove or rename one.")
-    return parsed
+class _Side:
+    """Has patsy expand the terms of one side of a formula, with a placeholder for each factor.
+
+    What patsy lacks or reads otherwise is taken out first: offsets, random effects, and the 0 or 1 that in R
+    decides on the intercept wherever it stands.
+    """
+
+    def __init__(self) -> None:
+        self.intercept = True
+        self.placeholders: dict[Node, str] = {}
+        self.offsets: list[Node] = []
+        self.random: list[RandomTerm] = []
+
+    def terms(self, node: Node, *, outermost: bool = True) -> Terms:
+        expanded = _expand(self._code(node, added=True, outermost=outermost))
+        if len(expanded) > MAX_TERMS:
+            raise node.error(f"A formula needs from 1 to {MAX_TERMS} terms.")
+        terms = [tuple(f for f, name in self.placeholders.items() if name in term) for term in expanded]
+        return Terms(self.intercept, sorted(terms, key=len))
+
+    def _code(self, node: Node, *, added: bool, outermost: bool = False) -> _Code:
+        """`added` is false behind a minus; `outermost` is true for a plain summand of the whole formula."""
+        if node.kind == "constant":
+            if node.name not in ("0", "1"):
+                raise node.error("This is no term. A variable goes in backticks, and arithmetic inside I().")
+            self.intercept = (node.name == "1") == added
+            return _Code()
+        if node.is_operator("+"):
+            parts = [self._code(child, added=added, outermost=outermost) for child in node.children]
+            return _Code(" + ".join(part.text for part in parts if part.text), sum(p.size for p in parts))
+        if node.is_operator("-"):
+            kept = _Code()
+            if len(node.children) == 2:
+                kept = self._code(node.children[0], added=added, outermost=outermost)
+            removed = self._code(node.children[-1], added=not added)
+            return (
+                _Code(f"({kept.text} - ({removed.text}))", kept.size) if kept.text and removed.text else kept
+            )
+        if node.is_operator(":", "*", "/", "%in%", "^"):
+            crossed = self._cross(node, added)
+            if crossed.size > MAX_PRODUCTS:
+                raise node.error(f"This crosses too many terms. A formula needs from 1 to {MAX_TERMS}.")
+            return crossed
+        if node.is_operator("|", "||") or (node.kind == "call" and node.name == "offset"):
+            self._set_apart(node, outermost)
+            return _Code()
+        if node.is_operator(*COMPARISONS, "&", "!") and not node.bracketed:
+            raise node.error("Put a comparison inside I(), as in I(poly > 3).")
+        if not node.variables:
+            raise node.error("This uses no variable.")
+        return _Code(self.placeholders.setdefault(node, f"f{len(self.placeholders)}"), 1)
+
+    def _cross(self, node: Node, added: bool) -> _Code:
+        left = self._operand(node, 0, added)
+        if node.name == "^":
+            return _power(node, left)
+        right = self._operand(node, 1, added)
+        if node.name == "%in%":
+            within = dict.fromkeys(name for term in _expand(right) for name in term)
+            return _Code(f"({left.text}):{':'.join(within)}", left.size)
+        return _Code(f"({left.text}) {node.name} ({right.text})", (left.size + 1) * (right.size + 1) - 1)
+
+    def _operand(self, node: Node, place: int, added: bool) -> _Code:
+        """An operand with its terms written out, so that repeats do not multiply."""
+        child = node.children[place]
+        terms = _expand(self._code(child, added=added)) if child.variables else []
+        if not terms:
+            raise node.error(f"Here {node.name} combines terms. To calculate, write I({node.text}).")
+        if len(terms) > MAX_TERMS:
+            raise child.error(f"A formula needs from 1 to {MAX_TERMS} terms.")
+        return _Code(" + ".join(map(":".join, terms)), len(terms))
+
+    def _set_apart(self, node: Node, outermost: bool) -> None:
+        if not outermost:
+            raise node.error("An offset or a random effect can only be added to the other terms, with +.")
+        if not node.variables:
+            raise node.error("This uses no variable.")
+        if node.kind == "call":
+            self.offsets.append(node)
+            return
+        if not node.bracketed or any(child.is_operator(*COMPARISONS) for child in node.children):
+            raise node.error("Put a random effect in brackets, as in (1 | dataset), and 'or' inside I().")
+        effects, groups = (_Side().terms(child, outermost=False) for child in node.children)
+        if not groups.terms or not (effects.intercept or effects.terms):
+            raise node.error("A random effect needs effects and a group, as in (1 + clust | dataset).")
+        blocks = [effects]
+        if node.name == "||":
+            blocks = [Terms(True, [])] if effects.intercept else []
+            blocks += [Terms(False, [term]) for term in effects.terms]
+        self.random += [RandomTerm(block, group) for group in groups.terms for block in blocks]
+
+
+def _expand(code: _Code) -> list[list[str]]:
+    """The placeholders of each term."""
+    terms = patsy.ModelDesc.from_formula(f"0 + {code.text}").rhs_termlist if code.text else []
+    return [[factor.code for factor in term.factors] for term in terms]
+
+
+def _power(node: Node, base: _Code) -> _Code:
+    """Outside I(), a power crosses terms. On a single term it would silently do nothing."""
+    if base.size == 1:
+        raise node.error(f"A power of one term is just that term. Write I({node.text}).")
+    power = node.children[1].value
+    if not (isinstance(power, float) and power >= 1 and power.is_integer()):
+        raise node.error("Terms can be crossed to a whole power from 1 up.")
+    times = min(int(power), base.size)
+    return _Code(f"({base.text}) ** {times}", min(base.size**times, base.size * 2**base.size))
+
+
+def design_info(names: list[str], terms: Sequence[Term], code: Callable[[Any], Array]) -> Any:
+    """What statsmodels needs to know of a design: the term of each column, and how to `code` a frame.
+
+    patsy codes factors otherwise than R, so each of its terms is handed its columns ready-made. A term also
+    lists the terms within it, which is how `anova_lm` knows an interaction.
+    """
+    places = {term: [i for i, owner in enumerate(terms) if owner == term] for term in terms}
+    factors = {term: _ReadyMade(term, columns, code) for term, columns in places.items() if term}
+    codings = OrderedDict()
+    for term, columns in places.items():
+        within = [factors[other] for other in factors if set(other) <= set(term)]
+        subterm = patsy.SubtermInfo([factors[term]] if term else [], {}, len(columns))
+        codings[_NamedTerm(within) if term else patsy.INTERCEPT] = [subterm]
+    infos = {f: patsy.FactorInfo(f, "numerical", {}, num_columns=len(f.columns)) for f in factors.values()}
+    return patsy.DesignInfo(names, infos, codings)
+
+
+@dataclass(frozen=True, eq=False)
+class _ReadyMade:
+    """A factor in patsy's sense, that holds all the columns of one term."""
+
+    term: Term
+    columns: list[int]
+    code: Callable[[Any], Array]
+    origin: None = None
+
+    def name(self) -> str:
+        return ":".join(node.text for node in self.term)
+
+    def eval(self, state: object, frame: Any) -> Array:
+        return self.code(frame)[:, self.columns]
+
+
+class _NamedTerm(patsy.Term):  # type: ignore[misc]  # patsy ships no types
+    def name(self) -> str:
+        return str(self.factors[-1].name())

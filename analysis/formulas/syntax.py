@@ -1,200 +1,312 @@
-"""R's formula notation, rewritten as text that patsy reads the same way.
+"""R's notation for expressions, read into a tree. Nothing here or later hands a user's text to Python."""
 
-Every variable becomes a numbered placeholder, so a column may have any name and shadows no function.
-"""
-
-import ast
 import re
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import inf, pi
+from typing import Literal, NamedTuple
 
 from clusterability.data.errors import ClusterabilityError, suggest
 from clusterability.data.io.cells import clean, header_key
 
-MAX_LENGTH = 1_000
-MAX_CROSSED = 6
-MAX_POWER = 4
+from .functions import FUNCTIONS, parameter_names
 
-ALIASES = {"as.factor": "factor", "C": "factor"}
-WHOLE_TERM = ("factor", "poly")
+MAX_LENGTH = 1_000
+MAX_DEPTH = 120
+
+COMPARISONS = ("<", ">", "<=", ">=", "==", "!=")
+# R's operators, from the loosest to the tightest.
+_RANKS = [
+    ["~"],
+    ["|", "||"],
+    ["&"],
+    ["not"],
+    [*COMPARISONS],
+    ["+", "-"],
+    ["*", "/"],
+    ["%in%", "%%", "%/%"],
+    [":"],
+    ["sign"],
+    ["^"],
+]
+_BINDING = {operator: rank for rank, operators in enumerate(_RANKS, 1) for operator in operators}
+_CONSTANTS = {"TRUE": True, "FALSE": False, "T": True, "F": False, "pi": pi, "Inf": inf}
 
 _NAME = r"(?:[^\W\d]|\.(?!\d))[\w.]*"
 _TOKEN = re.compile(
-    rf"""\s*(?:(?P<quoted>`[^`]+`|Q\(\s*(?:"[^"]+"|'[^']+')\s*\))|(?P<text>"[^"\\]*"|'[^'\\]*')
-    |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)|(?P<function>{_NAME})(?=\s*\()
-    |(?P<keyword>{_NAME})(?=\s*=(?!=))|(?P<name>{_NAME})|(?P<symbol>\*\*|[<>=!]=|%[^%\s]*%|\S))""",
+    rf"""(?P<quoted>`[^`]+`|Q\(\s*(?:"[^"]+"|'[^']+')\s*\))|(?P<text>"[^"\\]*"|'[^'\\]*')
+    |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?L?)
+    |(?P<function>(?:(?:base|stats|splines)::)?{_NAME})(?=\s*\()|(?P<keyword>{_NAME})(?=\s*=(?!=))
+    |(?P<name>{_NAME})|(?P<symbol>\*\*|[<>=!]=|\|\||&&|%[^%\s]*%|\S)""",
     re.VERBOSE,
 )
-_IN_TERMS = {"+", "-", "*", "/", ":", "^", "**", "(", ")"}
-_IN_ARITHMETIC = _IN_TERMS - {":"} | {",", "=", "<", ">", "<=", ">=", "==", "!="}
-_HINTS = {
-    "|": "Random effects and logical operators are not supported; add the grouping variable as a term.",
-    "%in%": "Write a:b for b %in% a.",
-    "~": "A formula has one ~, between the response and the terms.",
+_MENDS = {
     "`": "This backtick is not closed.",
+    ")": "This bracket was never opened, or a term is missing before it.",
+    "": "The formula ends too soon: a term is missing.",
+    "=": "Compare with ==. A model's name goes first: name = gold ~ clust.",
+    "&&": "Write & to combine comparisons.",
+    "$": "Name the variable alone, without a data frame.",
+    "[": "'[' cannot stand here: a variable has one value per lemma, and is used whole.",
+    **dict.fromkeys("“”‘’\"'", 'Put a level between two straight quotes, as in pos == "n".'),
+    **dict.fromkeys(["lm", "glm", "lmer"], "Give the formula alone; the family and weights are options."),
+    **dict.fromkeys(["s", "te", "rcs", "lo"], "For a smooth term, write ns(clust, 3)."),
+    **dict.fromkeys(["ordered", "as.ordered"], "Write factor(x), or poly(x, 2) for a trend."),
+    "cbind": "Make the share the response, with the family quasibinomial and the total as weights.",
+    "interaction": "Write a:b.",
+    "logit": "Write qlogis(x).",
+    "ln": "Write log(x).",
+    "is.na": "A model uses only the lemmas that have all its variables.",
+    "Error": "Write a random intercept: (1 | group).",
+    "Treatment": 'Write relevel(pos, ref = "n").',
+    "contr.sum": "Write C(pos, contr.sum), without the number of levels.",
 }
 
 
-@dataclass(frozen=True)
-class Translation:
-    source: str
-    code: str
-    spans: list[tuple[int, int]]  # for each character of `code`, the token of `source` that it came from
-    variables: list[str]  # `v0` in the code is variables[0]
+@dataclass(frozen=True, eq=False)
+class Node:
+    """A piece of a formula. Two are equal if they mean the same, however they are spelt."""
 
-    def span(self, start: int, end: int) -> tuple[int, int]:
-        last = len(self.spans) - 1
-        return self.spans[min(start, last)][0], self.spans[min(max(end - 1, start), last)][1]
+    kind: Literal["variable", "constant", "call", "operator"]
+    name: str
+    source: str = field(repr=False)
+    start: int
+    end: int
+    children: tuple["Node", ...] = ()
+    parameters: tuple[str, ...] = ()  # of a call: the parameter that each child is for
+    value: float | str | bool = ""  # of a constant
+    bracketed: bool = False
 
-    def error(self, start: int, end: int, message: str) -> ClusterabilityError:
-        return fault(self.source, *self.span(start, end), message)
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Node) and self._meaning == other._meaning
+
+    def __hash__(self) -> int:
+        return hash(self._meaning)
+
+    @cached_property
+    def _meaning(self) -> str:
+        inner = ", ".join(child._meaning for child in self.children)
+        return f"{self.kind} {self.name!r} {self.parameters} ({inner})"
+
+    @cached_property
+    def depth(self) -> int:
+        return 1 + max((child.depth for child in self.children), default=0)
+
+    @property
+    def text(self) -> str:
+        return self.source[self.start : self.end]
+
+    def is_operator(self, *names: str) -> bool:
+        return self.kind == "operator" and self.name in names
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    @cached_property
+    def variables(self) -> list[str]:
+        return list(dict.fromkeys(node.name for node in self.walk() if node.kind == "variable"))
+
+    def error(self, message: str) -> ClusterabilityError:
+        return _fault(self.source, self.start, self.end, message)
+
+    def spelling(self, variable: str | None = None, inside: int = 0) -> str:
+        """The same text for the same meaning, with `variable` in place of every variable."""
+        if self.kind == "variable":
+            return variable or self.name
+        if self.kind == "constant":
+            return self.name
+        if self.kind == "call":
+            arguments = [child.spelling(variable) for child in self.children]
+            for index, parameter in enumerate(self.parameters):
+                if parameter and parameter != parameter_names(self.name)[index]:
+                    arguments[index] = f"{parameter}={arguments[index]}"
+            return f"{self.name}({', '.join(arguments)})"
+        if len(self.children) == 1:
+            binding = _BINDING["not" if self.name == "!" else "sign"]
+            text = self.name + self.children[0].spelling(variable, binding)
+        else:
+            binding, (left, right) = _BINDING[self.name], self.children
+            if self.name == "^":
+                text = f"{left.spelling(variable, binding + 1)}^{right.spelling(variable, binding)}"
+            else:
+                text = (
+                    f"{left.spelling(variable, binding)} {self.name} {right.spelling(variable, binding + 1)}"
+                )
+        return f"({text})" if binding < inside else text
 
 
-def fault(source: str, start: int, end: int, message: str) -> ClusterabilityError:
+def _fault(source: str, start: int, end: int, message: str) -> ClusterabilityError:
     return ClusterabilityError(f"{message}\n    {source}\n    {' ' * start}{'^' * max(end - start, 1)}")
 
 
-def translate(text: str, variables: Collection[str], functions: Collection[str]) -> Translation:
+def check_length(text: str) -> None:
+    if len(text) > MAX_LENGTH:
+        raise ClusterabilityError(f"A formula has {len(text):,} characters; the limit is {MAX_LENGTH:,}.")
+
+
+def read(text: str, variables: Collection[str]) -> Node:
+    """The tree of a formula or an expression, whose names must be among `variables`."""
     source = " ".join(clean(text).split())
-    if len(source) > MAX_LENGTH:
-        raise ClusterabilityError(f"A formula has {len(source):,} characters; the limit is {MAX_LENGTH:,}.")
-    tokens = [(str(found.lastgroup), *found.span(str(found.lastgroup))) for found in _TOKEN.finditer(source)]
-    words = [source[start:end] for _, start, end in tokens]
-    if "~" not in words[1:-1]:
-        raise fault(source, 0, len(source), "A formula needs a response, a ~ and terms, as in gold ~ clust.")
-    _refuse_unquoted(source, tokens, variables)
-    used: list[str] = []
-    # R reads the response as arithmetic, so it goes inside I().
-    code, spans = "f_I(", [tokens[0][1:]] * 4
-    opened: list[tuple[int, bool]] = []  # each open bracket's token, and whether it belongs to a call
-    response, crossed = True, 0
-    for index, ((kind, start, end), word) in enumerate(zip(tokens, words, strict=True)):
-        arithmetic = response or any(call for _, call in opened)
-        if word == "~" and response and not opened:
-            piece, response = ")~", False
-        elif word in ("TRUE", "FALSE") and arithmetic:
-            # A column of TRUE and FALSE is a factor with those levels.
-            piece = f'"{word}"' if words[index - 1] in ("==", "!=") else word.title()
-        elif kind in ("name", "quoted"):
-            name = word if kind == "name" else word.removeprefix("Q(").removesuffix(")").strip()[1:-1]
-            used += [name] if (name := _resolve(name, variables, source, start, end)) not in used else []
-            piece = f"v{used.index(name)}"
-        elif kind == "function":
-            if (name := ALIASES.get(word, word)) not in functions:
-                raise fault(source, start, end, f"Unknown function '{word}'. {suggest(word, functions)}")
-            piece = f"f_{name}"
-        elif kind == "number" and opened and not arithmetic and words[index - 1] not in ("^", "**"):
-            if words[index + 1 : index + 2] == ["|"]:
-                raise fault(source, *tokens[index + 1][1:], _HINTS["|"])
-            raise fault(source, start, end, "The intercept is removed outside all brackets: end with - 1.")
-        elif kind == "number":
-            piece = repr(float(word)) if arithmetic else word  # whole-number powers could run for ever
-        elif arithmetic and (kind in ("text", "keyword") or word in _IN_ARITHMETIC):
-            piece = word
-        elif word in _IN_TERMS and not arithmetic:
-            piece, crossed = word, crossed + (word in ("*", "^", "**"))
-            if crossed > MAX_CROSSED:
-                raise fault(source, start, end, f"A formula may cross terms at most {MAX_CROSSED} times.")
-            if word in ("^", "**"):
-                _check_power(source, tokens, words, index)
-        else:
-            raise fault(source, start, end, _HINTS.get(word, f"'{word}' cannot stand here in a formula."))
-        if word == "(":
-            opened.append((index, index > 0 and tokens[index - 1][0] == "function"))
-        elif word == ")" and not opened:
-            raise fault(source, start, end, "This bracket was never opened.")
-        elif word == ")":
-            opened.pop()
-        piece = ("**" if word == "^" else piece) + " " * (kind != "function")
-        code += piece
-        spans += [(start, end)] * len(piece)
-    if opened:
-        raise fault(source, *tokens[opened[-1][0]][1:], "This bracket is not closed.")
-    return Translation(source, code, spans, used)
+    check_length(source)
+    parser = _Parser(source, variables)
+    tree = parser.expression(0, 0)
+    if parser.next.word:
+        raise parser.unexpected()
+    return tree
 
 
-def _resolve(name: str, variables: Collection[str], source: str, start: int, end: int) -> str:
-    found = [name] if name in variables else [v for v in variables if header_key(v) == header_key(name)]
-    if len(found) != 1:
-        hint = "Name the terms; the dot is not supported." if name == "." else suggest(name, variables)
-        raise fault(source, start, end, f"Unknown variable '{name}'. {hint}")
-    return found[0]
+class _Token(NamedTuple):
+    kind: str
+    word: str
+    start: int
+    end: int
 
 
-def _refuse_unquoted(source: str, tokens: list[tuple[str, int, int]], variables: Collection[str]) -> None:
-    """A column named `clust-lexsub` must not be read as clust minus lexsub."""
-    for name in (name for name in variables if not re.fullmatch(_NAME, name)):
-        for kind, start, _ in tokens:
-            if kind not in ("quoted", "text") and re.match(
-                rf"(?i){re.escape(name)}(?![\w.])", source[start:]
-            ):
-                raise fault(
-                    source, start, start + len(name), f"Put this column's name in backticks: `{name}`."
-                )
+class _Parser:
+    """Precedence climbing: `expression` takes every operator that binds more tightly than its caller's."""
 
+    def __init__(self, source: str, variables: Collection[str]) -> None:
+        self.source, self.variables, self.place = source, variables, 0
+        spellings = {"**": "^", "−": "-"}
+        self.tokens = [
+            _Token(str(found.lastgroup), spellings.get(found[0], found[0]), *found.span())
+            for found in _TOKEN.finditer(source)
+        ]
+        self._refuse_unquoted()
+        self.tokens.append(_Token("symbol", "", len(source), len(source)))
 
-def _check_power(source: str, tokens: list[tuple[str, int, int]], words: list[str], index: int) -> None:
-    """Outside I(), a power crosses terms. On a single term it would silently do nothing."""
-    first, depth, several = index - 1, 0, False
-    while first >= 0:
-        depth += (words[first] == ")") - (words[first] == "(")
-        several |= depth == 1 and words[first] in ("+", "*", "/")
-        if depth <= 0:
-            break
-        first -= 1
-    if words[index - 1] == ")" and tokens[first - 1][0] == "function":
-        first, several = first - 1, False
-    power = words[index + 1] if index + 1 < len(words) else ""
-    start, end = tokens[first][1], tokens[min(index + 1, len(tokens) - 1)][2]
-    if not several:
-        raise fault(
-            source, start, end, f"A power of one term is just that term. Write I({source[start:end]})."
-        )
-    if power not in map(str, range(1, MAX_POWER + 1)):
-        raise fault(source, start, end, f"Terms can be crossed to a whole power from 1 to {MAX_POWER}.")
+    @property
+    def next(self) -> _Token:
+        return self.tokens[self.place]
 
+    def take(self) -> _Token:
+        self.place += 1
+        return self.tokens[self.place - 1]
 
-def calculations(code: str) -> list[ast.expr]:
-    """A term's calculations, innermost first. Raises ValueError for anything but arithmetic and calls."""
-    root = ast.parse(code, mode="eval").body
-    steps: list[ast.expr] = []
+    def error(self, token: _Token, message: str) -> ClusterabilityError:
+        return _fault(self.source, token.start, token.end, message)
 
-    def visit(node: ast.expr, parent: ast.expr | None) -> None:
-        match node:
-            case ast.Name(id=name) if re.fullmatch(r"v\d+", name):
-                return
-            case ast.Constant(value=str()) if not isinstance(parent, ast.Compare):
-                raise ValueError(
-                    'Quoted text can only be compared, as in I(pos == "n"). Names take backticks.'
-                )
-            case ast.Constant():
-                return
-            case ast.UnaryOp(op=ast.USub() | ast.UAdd(), operand=operand):
-                children = [operand]
-            case ast.BinOp(
-                op=ast.Add() | ast.Sub() | ast.Mult() | ast.Div() | ast.Pow(), left=left, right=right
-            ):
-                children = [left, right]
-            case ast.Compare(left=left, comparators=[right]):
-                if parent is not root or not code.startswith(("f_I(", "f_factor(")):
-                    raise ValueError("A comparison must be a whole term, as in I(poly > 3).")
-                children = [left, right]
-            case ast.Call(func=ast.Name(id=name), args=[first, *rest], keywords=keywords) if name[:2] == "f_":
-                if name[2:] in WHOLE_TERM and parent is not None:
-                    raise ValueError(f"{name[2:]}() must be a whole term.")
-                options = [*rest, *(keyword.value for keyword in keywords)]
-                if not all(isinstance(option, ast.Constant) for option in options):
-                    raise ValueError(
-                        f"{name[2:]}() takes one variable; its options are numbers, TRUE or FALSE."
+    def unexpected(self) -> ClusterabilityError:
+        token = self.next
+        if token.kind != "symbol" or token.word == "(":
+            return self.error(token, "This is no term. Is an operator missing?")
+        return self.error(token, _MENDS.get(token.word, f"'{token.word}' cannot stand here in a formula."))
+
+    def expression(self, binding: int, depth: int) -> Node:
+        first = self.next
+        if depth > MAX_DEPTH:
+            raise self.error(first, f"A formula may nest at most {MAX_DEPTH} brackets and operators.")
+        left = self._operand(depth + 1)
+        while self.next.kind == "symbol" and _BINDING.get(self.next.word, 0) > binding:
+            operator = self.take()
+            if operator.word in COMPARISONS and left.is_operator(*COMPARISONS) and not left.bracketed:
+                raise self.error(operator, "Join two comparisons with &, as in I(poly > 2 & poly < 5).")
+            # Only powers group from the right.
+            tighter = _BINDING["sign" if operator.word == "^" else operator.word]
+            left = self._operator(operator.word, first, left, self.expression(tighter, depth + 1))
+            if left.depth > MAX_DEPTH:
+                raise self.error(operator, f"A formula may nest at most {MAX_DEPTH} brackets and operators.")
+        return left
+
+    def _operator(self, name: str, first: _Token, *children: Node) -> Node:
+        return Node("operator", name, self.source, first.start, self.tokens[self.place - 1].end, children)
+
+    def _constant(self, token: _Token, value: float | str | bool) -> Node:
+        name = f"{value:.15g}" if isinstance(value, float) else repr(value)
+        return Node("constant", name, self.source, token.start, token.end, value=value)
+
+    def _operand(self, depth: int) -> Node:
+        if self.next.kind == "symbol" and self.next.word not in ("(", "-", "+", "!"):
+            raise self.unexpected()
+        token = self.take()
+        if token.kind == "number":
+            return self._constant(token, float(token.word.removesuffix("L")))
+        if token.kind == "text":
+            return self._constant(token, token.word[1:-1])
+        if token.kind == "function":
+            return self._call(token, depth)
+        if token.kind != "symbol":
+            return self._variable(token)
+        if token.word == "(":
+            inner = self.expression(0, depth)
+            self._close(token)
+            return replace(inner, bracketed=True)
+        binding = _BINDING["not" if token.word == "!" else "sign"]
+        return self._operator(token.word, token, self.expression(binding, depth))
+
+    def _close(self, opening: _Token) -> _Token:
+        if not self.next.word:
+            raise self.error(opening, "This bracket is not closed.")
+        if self.next.word != ")":
+            raise self.unexpected()
+        return self.take()
+
+    def _variable(self, token: _Token) -> Node:
+        name = token.word
+        if token.kind == "quoted":
+            name = name.removeprefix("Q(").removesuffix(")").strip()[1:-1]
+        elif name in ("TRUE", "FALSE") or (name in _CONSTANTS and name not in self.variables):
+            return self._constant(token, _CONSTANTS[name])
+        found = [name]
+        if name not in self.variables:
+            found = [known for known in self.variables if header_key(known) == header_key(name)]
+        if len(found) != 1:
+            hints = {
+                ".": "Name the terms; the dot is not supported.",
+                "dataset": "It needs several data sets: see `datasets` in a study.",
+            }
+            hint = hints.get(name) or suggest(name, self.variables)
+            raise self.error(token, f"Unknown variable '{name}'. {hint}")
+        return Node("variable", found[0], self.source, token.start, token.end)
+
+    def _call(self, token: _Token, depth: int) -> Node:
+        name = token.word.rpartition("::")[2]
+        name = "factor" if name == "as.factor" else name
+        if name not in FUNCTIONS:
+            mend = _MENDS.get(name) or suggest(name, FUNCTIONS)
+            raise self.error(token, f"Unknown function '{name}'. {mend}")
+        opening = self.take()
+        arguments: list[tuple[str, Node]] = []
+        while not arguments or (self.next.word == "," and self.take()):
+            keyword = ""
+            if self.next.kind == "keyword":
+                keyword = self.take().word
+                self.take()
+            if name == "C" and arguments and self.next.kind == "name":
+                contrast = self.take()
+                arguments.append((keyword, self._constant(contrast, contrast.word)))
+            else:
+                arguments.append((keyword, self.expression(_BINDING["~"], depth)))
+        return _bound(Node("call", name, self.source, token.start, self._close(opening).end), arguments)
+
+    def _refuse_unquoted(self) -> None:
+        """A column named `clust-lexsub` must not be read as clust minus lexsub."""
+        starts = {token.start for token in self.tokens if token.kind in ("name", "function", "number")}
+        for name in self.variables:
+            if re.fullmatch(_NAME, name) or re.fullmatch(r"[\d.]*", name):
+                continue
+            for found in re.finditer(rf"(?i){re.escape(name)}(?![\w.])", self.source):
+                if found.start() in starts:
+                    raise _fault(
+                        self.source, *found.span(), f"Put this column's name in backticks: `{name}`."
                     )
-                children = [first]
-            case _:
-                raise ValueError("Only arithmetic and the listed functions can stand in a term.")
-        for child in children:
-            visit(child, node)
-        steps.append(node)
 
-    visit(root, None)
-    if not re.search(r"\bv\d+\b", code):
-        raise ValueError("This uses no variable.")
-    return steps
+
+def _bound(call: Node, arguments: list[tuple[str, Node]]) -> Node:
+    """The call with its arguments matched as R matches them: by name first, then by position."""
+    known = parameter_names(call.name)
+    # No lemma with a gap reaches a function, so `na.rm` changes nothing.
+    arguments = [(keyword, node) for keyword, node in arguments if keyword != "na.rm"]
+    named = {keyword.lower().replace(".", "_"): node for keyword, node in arguments if keyword}
+    unnamed = [node for keyword, node in arguments if not keyword]
+    if not known and unnamed and not named:
+        return replace(call, children=tuple(unnamed), parameters=("",) * len(unnamed))
+    given = named | dict(zip((name for name in known if name not in named), unnamed, strict=False))
+    if len(given) != len(arguments) or not known or known[0] not in given or not set(given) <= set(known):
+        takes = ", ".join(known).replace("_", ".") or "values without names"
+        raise call.error(f"{call.name}() takes {takes}.")
+    order = tuple(name for name in known if name in given)
+    return replace(call, children=tuple(given[name] for name in order), parameters=order)

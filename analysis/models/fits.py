@@ -1,68 +1,48 @@
 """Fitted models, seen as broom sees them: by model, by term and by lemma."""
 
-from collections import defaultdict
-from dataclasses import dataclass
-from itertools import permutations
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from clusterability.analysis.alignment import KEYS
-from clusterability.analysis.correlations.correlation import LEVEL
-from clusterability.analysis.formulas.formula import Formula
-from clusterability.analysis.formulas.variables import Key
+from clusterability.analysis.correlations.correlation import holm
+from clusterability.analysis.formulas.variables import Variables
 from clusterability.data.errors import ClusterabilityError, listing, require_known
 
-from .ols import Fit, fit, spans
+from .comparison import nested_tests, rank_by_aic
+from .model import Model
+from .new_lemmas import predictions
+from .slopes import slope_rows
 
-_IDS = [*KEYS, "model"]
+_ESTIMATE = ["estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"]
+_TEST = ["family", "errors", "test", "statistic"]
 _GLANCE = [
-    *_IDS,
     *["formula", "n", "f", "p_value", "r_squared", "n_aic", "aic", "adj_r_squared", "loo_r_squared", "sigma"],
     *["df", "df_residual", "aicc", "bic", "delta_aic", "weight", "best", "response", "note"],
+    *[*_TEST, "p_holm", "weighted_by"],
 ]
-_TIDY = ["term", "estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"]
+_TIDY = ["term", *_ESTIMATE, "n", "note", "family", "errors", "vif"]
 _AUGMENT = [
-    "lemma",
-    "observed",
-    "fitted",
-    "residual",
-    "std_residual",
-    "leverage",
-    "cooks_distance",
-    "loo_fitted",
+    *["lemma", "observed", "fitted", "residual", "std_residual", "leverage", "cooks_distance", "loo_fitted"],
 ]
-_ANOVA = [*KEYS, "smaller", "larger", "n", "df", "df_residual", "f", "p_value"]
-
-
-@dataclass(frozen=True)
-class Model:
-    key: Key
-    formula: Formula
-    full: Fit  # on every lemma valid for this model
-    common: Fit  # on the gold standard's common subset
-    lost: str
-
-    @property
-    def ids(self) -> dict[str, str]:
-        return dict(zip(_IDS, (*self.key, self.formula.name), strict=True))
-
-    @property
-    def response(self) -> str:
-        return self.formula.response(self.key[0])
-
-    @property
-    def note(self) -> str:
-        common = self.common.note and f"no AIC on the common subset, {self.common.note}"
-        return "; ".join(filter(None, [self.lost, self.full.note, common]))
+_ANOVA = ["smaller", "larger", "n", "df", "df_residual", "f", "p_value", "note", *_TEST]
+_SLOPES = ["level", "poly", *_ESTIMATE, "n", "note", "family", "errors", "link"]
+_PREDICTED = ["lemma", "response", "predicted", "pred_low", "pred_high", "note"]
 
 
 class Fits:
-    """What `regress` returns. Every method gives a data frame, except `fit`."""
+    """What `regress` returns. Every method gives a data frame, except `fit`.
 
-    def __init__(self, models: list[Model], gold: pd.DataFrame, hc3: bool) -> None:
-        self._models, self._gold, self._hc3 = models, gold, hc3
+    A row is named by `gold`, `substitute_set`, `metric` and `model`, and by `dataset` if there are several.
+    Beside a test or a standard error stand the `family` and the `errors`: "HC3" if robust, otherwise empty.
+    """
+
+    def __init__(self, models: list[Model], gold: Variables, hc3: bool) -> None:
+        self._models, self._variables, self._hc3 = models, gold, hc3
+        self._keys = ["dataset", *KEYS] if gold.named else KEYS
+        self._ids = [*self._keys, "model"]
 
     def __repr__(self) -> str:
         return str(self._overview().to_string(index=False, na_rep="", float_format="{:.3g}".format))
@@ -72,144 +52,128 @@ class Fits:
 
     def _overview(self) -> pd.DataFrame:
         table = self.glance()
-        shown = [*_IDS, "n", "f", "p_value", "r_squared", "loo_r_squared", "n_aic", "aic", "delta_aic"]
-        return table[shown + ["note"] * bool(table["note"].any())]
+        test = ["f"] if set(table["test"]) <= {"F", ""} else ["test", "statistic"]
+        shown = [*self._ids, "n", *test, "p_value", "r_squared", "loo_r_squared", "n_aic", "aic", "delta_aic"]
+        if table["note"].any():
+            shown.append("note")
+        if self._hc3:
+            shown.append("errors")
+        return table[shown]
 
     def glance(self) -> pd.DataFrame:
-        """One row per model.
+        """One row per model, with its `formula`, `response`, `family` and `weighted_by`.
 
-        On the model's own `n` lemmas: the overall `f` test with `df`, `df_residual` and `p_value`,
-        `r_squared`, `adj_r_squared`, `loo_r_squared` (left one out) and `sigma`. On the `n_aic` common
-        lemmas: `aic`, `aicc`, `bic`, and, among fits of the same `response`, `delta_aic` and the Akaike
-        `weight`. Identical fits count once and show the same weight. `best` marks, per set, the lowest AIC
-        with an intercept and a significant F. `note` explains gaps.
+        On the model's own `n` lemmas:
+
+        - the overall `test` ("F", or the likelihood ratio's "χ²"), with its `statistic` (also as `f`
+          if it is an F), `df`, `df_residual` and `p_value`. `p_holm` is adjusted over a gold standard's rows;
+        - `r_squared` and `loo_r_squared` (left one out), from squared errors of the response;
+        - the family's own: `adj_r_squared` and `sigma`, `dispersion` or `precision`.
+
+        On the `n_aic` common lemmas: `aic`, `aicc` and `bic`, and, among fits of the same response, family
+        and weights, `delta_aic` and the Akaike `weight`. Identical fits count once and show the same weight.
+        `best` marks, per set, the lowest AIC with an intercept and a significant test; a model of named
+        variables competes with those of every set. `note` explains gaps.
         """
-        rows = [
-            {
-                **model.ids,
-                **model.full.statistics(),
-                **model.common.criteria(),
-                "formula": model.formula.text,
-                "n": len(model.full.rows),
-                "n_aic": len(model.common.rows),
-                "response": model.response,
-                "note": model.note,
-            }
-            for model in self._models
-        ]
-        table = pd.DataFrame(rows, columns=_GLANCE).assign(best=False)
-        for _, rivals in table.dropna(subset="aic").groupby(["gold", "response"]):
-            delta = rivals["aic"] - rivals["aic"].min()
-            support = np.exp(-delta / 2)
-            table.loc[rivals.index, "delta_aic"] = delta
-            table.loc[rivals.index, "weight"] = support / support[self._distinct(rivals.index)].sum()
-            # Without an intercept, F only tests that the gold standard is not zero.
-            centred = [self._models[row].formula.intercept for row in rivals.index]
-            significant = rivals[(rivals["p_value"] < LEVEL) & np.array(centred)]
-            lowest = significant.groupby("substitute_set")["aic"].transform("min")
-            table.loc[significant.index, "best"] = significant["aic"] <= lowest + 1e-9
-        return table
-
-    def _distinct(self, rows: pd.Index) -> list[int]:
-        kept: dict[int, Any] = {}
-        for row in rows:
-            mine = self._models[row].common.result
-            same_size = (other for other in kept.values() if other.df_resid == mine.df_resid)
-            if not any(
-                np.isclose(o.ssr, mine.ssr) and spans(o.model.exog, mine.model.exog) for o in same_size
-            ):
-                kept[row] = mine
-        return list(kept)
+        ranked = rank_by_aic(self._models)
+        table = pd.DataFrame([_glance(model) | ranked.get(model, {}) for model in self._models])
+        table = table.reindex(columns=list(dict.fromkeys([*self._ids, *_GLANCE, *table])))
+        return table.assign(p_holm=table.groupby(self._keys[:-2])["p_value"].transform(holm))
 
     def tidy(self) -> pd.DataFrame:
-        """One row per term: `estimate`, `std_error`, t `statistic`, `p_value` and the 95% interval.
+        """One row per `term`: `estimate`, `std_error`, `statistic`, `p_value` and the 95% Wald interval.
 
-        A model that could not be fitted has one row, with gaps and a `note`.
+        The statistic is t, or z for beta and mixed models. `vif` is the variance
+        inflation of the whole term, as from R's `car::vif`. A mixed model also has rows such as
+        "sd((Intercept) | dataset)". A model that could not be fitted has one row, with gaps and a `note`.
         """
-        rows = []
+        parts: list[tuple[Mapping[str, Any], Mapping[str, Any]]] = []
         for model in self._models:
-            if (result := model.full.result) is None:
-                rows.append({**model.ids, "term": "", "n": len(model.full.rows), "note": model.full.note})
+            fit = model.full.fit
+            about = {**model.labels, "n": len(model.full.rows)}
+            if fit is None:
+                parts.append((about, {"term": [""], "note": [model.full.reason]}))
                 continue
-            terms, note = result.model.exog_names, model.lost
-            if self._hc3 and np.isnan(model.full.loo_residuals).any():
-                columns, note = [terms, result.params], "no HC3 errors: a lemma has leverage 1"
-            else:
-                result = result.get_robustcov_results("HC3", use_t=True) if self._hc3 else result
-                limits = np.asarray(result.conf_int()).T
-                columns = [terms, result.params, result.bse, result.tvalues, result.pvalues, *limits]
-            for values in zip(*columns, strict=True):
-                rows.append(
-                    {
-                        **model.ids,
-                        **dict(zip(_TIDY, values, strict=False)),
-                        "n": int(result.nobs),
-                        "note": note,
-                    }
-                )
-        return pd.DataFrame(rows, columns=[*_IDS, *_TIDY, "n", "note"])
+            about["note"] = "; ".join(model.remarks)
+            estimates = fit.contrasts(np.eye(len(fit.coefficients)))
+            parts.append((about, {"term": fit.design.names, **estimates, "vif": fit.inflation()}))
+            further = fit.further_terms()
+            parts.append((about, {"term": list(further), "estimate": list(further.values())}))
+        return _frame(parts, [*self._ids, *_TIDY])
 
     def augment(self) -> pd.DataFrame:
-        """One row per model and lemma: the `observed` response, `fitted`, `residual`, `std_residual`,
-        `leverage`, `cooks_distance`, and `loo_fitted` (the prediction of a fit without that lemma).
+        """One row per model and `lemma`.
+
+        The `observed` response, `fitted` and their difference `residual`; `std_residual`, `leverage` and
+        `cooks_distance`; and `loo_fitted`, the prediction of a fit without that lemma. That is exact for
+        least squares, and one Newton step from the full fit otherwise. With several data sets,
+        `lemma_dataset` says whose lemma it is.
         """
-        rows = []
+        parts = []
         for model in self._models:
-            if (result := model.full.result) is not None:
-                y, hat, loo = result.model.endog, model.full.leverage, model.full.loo_residuals
-                standard = loo * np.sqrt(abs(1 - hat) / result.scale)
-                cook = loo**2 * hat / (len(result.params) * result.scale)
-                columns = [
-                    model.full.rows.index,
-                    y,
-                    result.fittedvalues,
-                    result.resid,
-                    standard,
-                    hat,
-                    cook,
-                    y - loo,
-                ]
-                rows += [(*model.ids.values(), *values) for values in zip(*columns, strict=True)]
-        return pd.DataFrame(rows, columns=[*_IDS, *_AUGMENT])
+            fit = model.full.fit
+            if fit is not None:
+                columns = {
+                    "observed": fit.design.y,
+                    "fitted": fit.fitted,
+                    "residual": fit.residuals,
+                    "std_residual": fit.std_residuals,
+                    "leverage": fit.leverage,
+                    "cooks_distance": fit.cooks_distances,
+                    "loo_fitted": fit.loo_fitted,
+                }
+                parts.append((model.ids, self._variables.lemmas(model.full.rows) | columns))
+        return _frame(parts, self._by_lemma(_AUGMENT))
+
+    def _by_lemma(self, columns: list[str]) -> list[str]:
+        return [*self._ids, *columns, "lemma_dataset"] if self._variables.named else [*self._ids, *columns]
 
     def anova(self, smaller: str | None = None, larger: str | None = None) -> pd.DataFrame:
-        """F tests between nested models of one response and measure, refitted on the `n` lemmas they share.
+        """Tests between nested models of one response, family, weights and measure.
 
+        Both are refitted on the `n` lemmas that they share; `test`, `statistic` and `f` are as in `glance`.
         Tests every nested pair, or the two models named; naming two that are not nested is an error.
         """
-        names = dict.fromkeys(model.formula.name for model in self._models)
-        wanted = [name and require_known(name, names, "model") for name in (smaller, larger)]
-        groups = defaultdict(list)
-        for model in self._models:
-            if model.full.result is not None:
-                groups[model.key[0], model.response].append(model)
-        rows = [
-            row
-            for group in groups.values()
-            for small, large in permutations(group, 2)
-            if (small.key == large.key or "" in (small.key[1], large.key[1]))
-            and all(
-                name in (None, model.formula.name) for name, model in zip(wanted, (small, large), strict=True)
-            )
-            if (row := _nested_test(small, large))
-        ]
+        names = dict.fromkeys(model.name for model in self._models)
+        wanted = [require_known(name, names, "model") if name else None for name in (smaller, larger)]
+        rows = list(nested_tests(self._models, *wanted))
         if any(wanted) and not rows:
             raise ClusterabilityError(
-                f"'{smaller or 'any model'}' is not nested in '{larger or 'any model'}': the larger "
-                "model needs "
-                "the same response, all the smaller one's terms and at least one more. Compare them by AIC."
+                f"'{smaller or 'any model'}' is not nested in '{larger or 'any model'}': the larger model "
+                "needs the same response, family and weights, all the smaller one's terms and at least one "
+                "more. Compare them by AIC."
             )
-        return pd.DataFrame(rows, columns=_ANOVA)
+        return pd.DataFrame(rows, columns=[*self._keys, *_ANOVA])
+
+    def slopes(self) -> pd.DataFrame:
+        """The slope of `clust` at a low, the middle and a high `level` of `poly`, in each model with `clust`.
+
+        The levels are the 10th, 50th and 90th percentile of the fitted lemmas; a model without `poly` has the
+        one level "any". The `estimate`, with the other columns of `tidy`, is on the scale of the `link`.
+        Where the slope differs among the lemmas, as that of log(clust) does, it is their mean.
+        """
+        models = [model for model in self._models if "clust" in model.formula.predictors.variables]
+        rows = [row for model in models for row in slope_rows(model)]
+        return pd.DataFrame(rows, columns=[*self._ids, *_SLOPES])
+
+    def predict(self, new: pd.DataFrame, *, covariates: pd.DataFrame | None = None) -> pd.DataFrame:
+        """One row per model and new `lemma`: its `predicted` `response`, from `pred_low` to `pred_high`
+        (95%).
+
+        `new` is a table of measurements, and each measure is predicted by its own models. If it holds one
+        set, whose name no model has, that set stands in for each fitted one. `new` can also be a table with a
+        column for each variable, such as `clust` and `poly`. `note` explains a gap.
+        """
+        return _frame(predictions(self._models, new, covariates), self._by_lemma(_PREDICTED))
 
     def exclusions(self) -> pd.DataFrame:
         """Which model cost the common subset which lemmas: one row per model and `lemma` it lacks."""
-        rows = [
-            (*model.ids.values(), lemma)
+        parts = [
+            (model.ids, self._variables.lemmas(np.setdiff1d(np.flatnonzero(model.judged), model.full.rows)))
             for model in self._models
-            if model.full.result is not None
-            for lemma in self._gold[model.key[0]].dropna().index.difference(model.full.rows.index)
+            if model.full.fit is not None
         ]
-        return pd.DataFrame(rows, columns=[*_IDS, "lemma"])
+        return _frame(parts, self._by_lemma(["lemma"]))
 
     def fit(
         self,
@@ -217,35 +181,53 @@ class Fits:
         substitute_set: str | None = None,
         metric: str | None = None,
         model: str | None = None,
+        dataset: str | None = None,
     ) -> Any:
         """The statsmodels results of the one model that the arguments pick out, on all its valid lemmas.
 
-        statsmodels' own `.aic` is 2 lower than R's and `glance`'s.
+        Its `predict` takes a frame of the formula's variables. For least squares, statsmodels' own `.aic` is
+        2 lower than R's and `glance`'s.
         """
-        wanted = (gold, substitute_set, metric, model)
-        found = [
-            m
-            for m in self._models
-            if all(w in (None, v) for w, v in zip(wanted, m.ids.values(), strict=True))
-        ]
+        given = {"gold": gold, "substitute_set": substitute_set, "metric": metric, "model": model}
+        wanted = {key: value for key, value in (given | {"dataset": dataset}).items() if value is not None}
+        found = [each for each in self._models if wanted.items() <= each.ids.items()]
         if len(found) != 1:
-            options = listing((tuple(m.ids.values()) for m in found or self._models), 3)
+            options = listing((each.ids for each in found or self._models), 3)
             raise ClusterabilityError(f"{len(found)} models fit {wanted}. Pick one, such as {options}.")
-        if found[0].full.result is None:
-            raise ClusterabilityError(f"This model could not be fitted ({found[0].full.note}).")
-        return found[0].full.result
+        return found[0].statsmodels()
 
 
-def _nested_test(small: Model, large: Model) -> tuple[Any, ...] | None:
-    if len(small.full.result.params) >= len(large.full.result.params):
-        return None
-    shared = small.full.rows.index.intersection(large.full.rows.index)
-    a, b = (
-        (m.full if len(m.full.rows) == len(shared) else fit(m.formula, m.full.rows.loc[shared])).result
-        for m in (small, large)
-    )
-    if a is None or b is None or a.df_resid <= b.df_resid or not spans(b.model.exog, a.model.exog):
-        return None
-    f, p_value, df = b.compare_f_test(a)
-    key = max(small.key, large.key)
-    return *key, small.formula.name, large.formula.name, len(shared), df, b.df_resid, f, p_value
+def _glance(model: Model) -> dict[str, Any]:
+    fit = model.full.fit
+    row = {
+        **model.labels,
+        "formula": model.formula.text,
+        "response": model.response,
+        "weighted_by": model.weighted_by,
+        "n": len(model.full.rows),
+        "n_aic": len(model.common.rows) if fit else 0,
+        "test": "",
+        "best": False,
+        "note": model.note,
+    }
+    if fit is None:
+        return row
+    return {
+        **row,
+        "df": 0.0,
+        "df_residual": fit.df_residual,
+        "r_squared": fit.explained(fit.fitted),
+        "loo_r_squared": fit.explained(fit.loo_fitted),
+        **(fit.overall.columns() if fit.overall else {}),
+        **fit.statistics(),
+    }
+
+
+def _frame(parts: Iterable[tuple[Mapping[str, Any], Mapping[str, Any]]], columns: list[str]) -> pd.DataFrame:
+    """One table from parts, each of which has values for all its rows and columns of equal length."""
+    table: dict[str, list[Any]] = {name: [] for name in columns}
+    for shared, own in parts:
+        size = len(next(iter(own.values())))
+        for name, values in table.items():
+            values += np.asarray(own[name]).tolist() if name in own else [shared.get(name, np.nan)] * size
+    return pd.DataFrame(table)

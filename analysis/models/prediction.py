@@ -8,20 +8,14 @@ import numpy as np
 import pandas as pd
 
 from clusterability.analysis.alignment import align
-from clusterability.analysis.formulas.variables import expand, lemma_variables, read_formulas
-from clusterability.data.errors import (
-    ClusterabilityError,
-    count,
-    listing,
-    note,
-    quietly,
-    require_known,
-    warn,
-)
+from clusterability.analysis.formulas.variables import PER_MEASURE, as_column, lemma_variables
+from clusterability.data.errors import ClusterabilityError, count, listing, note, require_known, warn
 from clusterability.data.lemmas import split_lemma
 from clusterability.data.readers.gold import gold_directions
 
-from .ols import fit
+from .families import FAMILIES
+from .model import Model
+from .specification import Key, specify
 
 CUTOFFS = (1 / 3, 2 / 3)
 ADVICE = ("graded representation", "soft clustering", "hard senses")
@@ -43,11 +37,15 @@ def predict(
     formula: str = "gold ~ clust",
     cutoffs: Sequence[float] = CUTOFFS,
     directions: Mapping[str, str] | None = None,
+    family: str = "gaussian",
 ) -> pd.DataFrame:
     """Predict gold's first column for the lemmas in `new`, which is `measure`'s table for one set.
 
-    The model is `formula`, fitted on `metric` in `substitute_set` of `measurements`. Returns, most
-    partitionable first: `predicted` with its 95% prediction interval `pred_low` to `pred_high`; its `rank`
+    The model is `formula`, fitted on `metric` in `substitute_set` of `measurements`. The `family` "beta" or
+    "quasibinomial" keeps a share and its interval within 0 and 1.
+
+    Returns, most partitionable first:
+    `predicted` with its 95% prediction interval `pred_low` to `pred_high`; its `rank`
     among the gold values of the fitted lemmas (1 is the most partitionable, `out_of` counts the lemma
     itself); the model's `loo_r_squared`; and `advice`. That is "hard senses" when the prediction is more
     partitionable than the share `cutoffs[1]` of those lemmas, "graded representation" below `cutoffs[0]`,
@@ -60,53 +58,47 @@ def predict(
     known = measurements[(measurements["substitute_set"] == substitute_set) & measurements["selected"]]
     metric = require_known(metric, known["metric"].unique(), "metric")
     known = known[known["metric"] == metric]
-    with quietly():
-        aligned = align(known, gold[["lemma", name]])
-    variables = lemma_variables(aligned, None)[["n", "pos"]]
-    needs = (
-        "A prediction needs plain `gold` on the left (--gold picks it), clust or poly, and at most n and pos."
-    )
-    try:
-        (model,) = read_formulas([formula], variables, [name])
-    except ClusterabilityError as error:
-        raise ClusterabilityError(f"{error}\n{needs}") from None
-    if model.response(name) != name or not {"clust", "poly"} & set(model.variables):
-        raise ClusterabilityError(f"'{formula}' cannot predict. {needs}")
-    fitted = fit(model, model.usable(next(expand([model], aligned, variables))[2])[0])
-    if fitted.design is None:
+    model = _model(known, gold[["lemma", name]], formula, family)
+    fit = model.full.fit
+    if fit is None:
         raise ClusterabilityError(
-            f"'{formula}' cannot be fitted on {metric} of {substitute_set} ({fitted.note})."
+            f"'{formula}' cannot be fitted on {metric} of {substitute_set} ({model.full.reason})."
         )
-    seen, scores = _variables(known).loc[fitted.rows.index], sign * fitted.design.y
     fresh = _variables(new[new["selected"] & (new["metric"] == metric)])
     if fresh.empty or fresh.index.has_duplicates:
         raise ClusterabilityError(
             f"The new measurements need one selected {metric} row per lemma, from one set."
         )
-    loo = fitted.statistics()["loo_r_squared"]
+    seen = _variables(known).loc[model.variables.lemmas(model.full.rows)["lemma"]]
+    values = model.variables.gold[name][model.full.rows]
+    found = model.predict({each: as_column(fresh[each]) for each in model.formula.variables}, len(fresh))
+    loo = fit.explained(fit.loo_fitted)
     rows, outside = [], []
-    for lemma, given in fresh.iterrows():
+    for place, (lemma, given) in enumerate(fresh.iterrows()):
         row: dict[str, Any] = {"lemma": lemma, "n": given["n"], "k": given["poly"], "value": given["clust"]}
+        value = found["predicted"][place]
         if np.isnan(given["clust"]):
             row["note"] = _explain(given)
-        elif not np.isfinite(x := model.new_rows(fitted.design, fresh.loc[[lemma]])).all():
+        elif np.isnan(value):
             row["note"] = "the formula is undefined for this lemma"
         else:
-            prediction = fitted.result.get_prediction(x)
-            row["predicted"] = value = prediction.predicted_mean[0]
-            row["pred_low"], row["pred_high"] = prediction.conf_int(obs=True)[0]
-            row["rank"] = 1 + int((scores > sign * value).sum())
-            row["advice"] = ADVICE[
-                int(np.searchsorted(cutoffs, (scores < sign * value).mean(), side="right"))
-            ]
-            row["note"] = _extrapolation(given, seen)
-            if not fitted.design.y.min() <= value <= fitted.design.y.max():
-                row["note"] = f"{row['note']}; no fitted lemma has such a {name}".removeprefix("; ")
-            outside += [f"{lemma} ({row['note']})"] * bool(row["note"])
+            row |= {column: numbers[place] for column, numbers in found.items()}
+            row["rank"] = 1 + int((sign * values > sign * value).sum())
+            beaten = (sign * values < sign * value).mean()
+            row["advice"] = ADVICE[int(np.searchsorted(cutoffs, beaten, side="right"))]
+            remarks = _extrapolation(given, seen)
+            if not values.min() <= value <= values.max():
+                remarks.append(f"no fitted lemma has such a {name}")
+            row["note"] = "; ".join(remarks)
+            if remarks:
+                outside.append(f"{lemma} ({row['note']})")
         rows.append({**row, "gold": name, "metric": metric, "out_of": len(seen) + 1, "loo_r_squared": loo})
+    for remark in model.remarks:
+        warn(f"The model: {remark}.")
     skill = "undefined" if np.isnan(loo) else f"{loo:.2f}"
     note(
-        f"Model: {name} ({'high' if sign > 0 else 'low'} is partitionable) ~{model.text.partition('~')[2]}, "
+        f"Model: {name} ({'high' if sign > 0 else 'low'} is partitionable) "
+        f"~{model.formula.text.partition('~')[2]}, {model.family.family}, "
         f"on {metric} of {len(seen)} {substitute_set} lemmas; leave-one-out R² {skill}. Advice: graded "
         f"below {cutoffs[0]:.0%} of those lemmas, hard from {cutoffs[1]:.0%}."
     )
@@ -120,6 +112,25 @@ def predict(
     return table.sort_values("predicted", ascending=sign < 0, kind="stable", ignore_index=True)
 
 
+def _model(known: pd.DataFrame, gold: pd.DataFrame, formula: str, family: str) -> Model:
+    """The formula for the one measure in `known` and the one gold standard in `gold`."""
+    aligned = align(known, gold)
+    variables, name = lemma_variables({"": aligned}, None), str(gold.columns[1])
+    needs = (
+        "A prediction needs plain `gold` on the left (--gold picks it), clust or poly, and at most n and pos."
+    )
+    family = require_known(family, FAMILIES, "family")
+    try:
+        (specification,) = specify([formula], variables, family)
+    except ClusterabilityError as error:
+        raise ClusterabilityError(f"{error}\n{needs}") from None
+    used, plain = set(specification.formula.variables), specification.formula.response.kind == "variable"
+    if not plain or used.isdisjoint(PER_MEASURE) or not used <= {*PER_MEASURE, "n", "pos"}:
+        raise ClusterabilityError(f"'{formula}' cannot predict. {needs}")
+    (measure,) = aligned.measures
+    return Model(Key("", name, *measure), specification, variables, hc3=False)
+
+
 def check_cutoffs(cutoffs: Sequence[float]) -> None:
     if not (len(cutoffs) == 2 and 0 <= cutoffs[0] <= cutoffs[1] <= 1):
         raise ClusterabilityError(
@@ -129,7 +140,9 @@ def check_cutoffs(cutoffs: Sequence[float]) -> None:
 
 def _variables(rows: pd.DataFrame) -> pd.DataFrame:
     rows = rows.set_index("lemma").sort_index().rename(columns={"value": "clust", "k": "poly"})
-    return rows.assign(pos=[split_lemma(lemma)[1] for lemma in rows.index], poly=rows["poly"].astype(float))
+    return rows.assign(
+        pos=rows.index.map(lambda lemma: split_lemma(lemma)[1]), poly=rows["poly"].astype(float)
+    )
 
 
 def _explain(given: pd.Series) -> str:
@@ -140,12 +153,11 @@ def _explain(given: pd.Series) -> str:
     return str(given.get("note") or "the metric is undefined")
 
 
-def _extrapolation(given: pd.Series, seen: pd.DataFrame) -> str:
-    found = [
+def _extrapolation(given: pd.Series, seen: pd.DataFrame) -> list[str]:
+    return [
         f"{label} {given[column]:.4g} is outside the fitted {seen[column].min():.3g} to "
         f"{seen[column].max():.3g}"
         for column, label in _RANGES.items()
         if column in seen
         and (given.get(column, nan) < seen[column].min() or given.get(column, nan) > seen[column].max())
     ]
-    return "; ".join(found)

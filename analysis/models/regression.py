@@ -1,18 +1,20 @@
 """Regressions of gold standards on clusterability."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from functools import reduce
 
+import numpy as np
 import pandas as pd
 
-from clusterability.analysis.alignment import Aligned, align
-from clusterability.analysis.formulas.formula import Formulas
-from clusterability.analysis.formulas.variables import expand, lemma_variables, read_formulas
+from clusterability.analysis.alignment import Aligned, align_datasets
+from clusterability.analysis.formulas.variables import lemma_variables
 from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
 from clusterability.data.study import FORMULAS
 
-from .fits import Fits, Model
-from .ols import Fit, fit
+from .fits import Fits
+from .model import Model
+from .specification import Formulas, expand, specify
 
 SMALL_COMMON_SUBSET = 15
 
@@ -24,14 +26,24 @@ def regress(
     *,
     covariates: pd.DataFrame | None = None,
     hc3: bool = False,
+    family: str = "gaussian",
+    weights: str | None = None,
 ) -> Fits:
-    """Fit each formula by least squares, for each gold standard, set and metric.
+    """Fit each formula, for each gold standard, set and metric.
 
     In a formula, `gold` is each gold standard in turn, `clust` a metric's value and `poly` its k. It can
     also name `n`, `pos`, a gold standard, a column of `covariates`, or a measure such as `SEP_LEXSUB`.
-    `formulas` is a list, or a mapping from names. `hc3` makes `tidy`'s standard errors robust.
 
-    Each model is fitted twice: on all the lemmas valid for it (F test, coefficients), and on the common
+    - `formulas`: a list, or a mapping from names. A formula is text, or a mapping with the key `formula` and
+      its own `family`, `weights` or `name`.
+    - `family`: "gaussian" (least squares, or REML with random effects), "beta" or "quasibinomial".
+    - `weights`: a variable or an expression, such as "1 / se^2", in proportion to each lemma's precision.
+    - `hc3`: make the standard errors and all the F tests robust to unequal variances.
+
+    If the tables have a column `dataset`, a formula is fitted within each data set, or, if it uses `dataset`,
+    on all of them together.
+
+    Each model is fitted twice: on all the lemmas valid for it (tests, coefficients), and on the common
     subset of lemmas valid for every model of its gold standard (AIC).
 
     >>> from clusterability import data
@@ -42,15 +54,15 @@ def regress(
     2            CLLS     VR  poly*clust  27     27
     14         LEXSUB     VR  poly*clust  40     27
     """
-    datasets = {"": align(measurements, gold)}
-    left_out = list(gold.columns.drop("lemma"))
-    return fit_models(datasets, formulas, covariates=covariates, hc3=hc3, left_out=left_out)
+    datasets = align_datasets(measurements, gold)
+    return fit_models(datasets, formulas, covariates=covariates, hc3=hc3, family=family, weights=weights)
 
 
 def model_frame(datasets: Mapping[str, Aligned], covariates: pd.DataFrame | None = None) -> pd.DataFrame:
     """One row per lemma, with every variable that a formula can name."""
-    (aligned,) = datasets.values()
-    return lemma_variables(aligned, covariates).rename_axis("lemma").reset_index()
+    variables = lemma_variables(datasets, covariates)
+    variables.warn_of(variables.clashes)
+    return variables.frame
 
 
 def fit_models(
@@ -59,45 +71,40 @@ def fit_models(
     *,
     covariates: pd.DataFrame | None = None,
     hc3: bool = False,
-    left_out: Sequence[str] = (),
+    family: str = "gaussian",
+    weights: str | None = None,
 ) -> Fits:
     """`regress` for data that are aligned already."""
-    (aligned,) = datasets.values()
-    variables = lemma_variables(aligned, covariates)
-    parsed = read_formulas(formulas, variables, list(dict.fromkeys([*aligned.gold, *left_out])))
-    fitted = defaultdict(list)
-    for key, formula, data in expand(parsed, aligned, variables):
-        rows, lost = formula.usable(data)
-        fitted[key[0]].append((key, formula, fit(formula, rows), lost))
-    if not fitted:
+    variables = lemma_variables(datasets, covariates)
+    specifications = specify(formulas, variables, family, weights)
+    variables.warn_of({name for each in specifications for name in each.formula.variables})
+    models = [Model(key, each, variables, hc3) for key, each in expand(specifications, variables)]
+    if not models:
         raise ClusterabilityError("Every formula names a gold standard that cannot be analysed.")
-    models = []
-    for name, entries in fitted.items():
-        # A model that cannot be fitted must not cost the others their lemmas.
-        valid = [set(full.rows.index) for _, _, full, _ in entries if full.result is not None]
-        common = sorted(set.intersection(*valid)) if valid else []
-        for key, formula, full, lost in entries:
-            if full.result is None:
-                shared = Fit(full.rows.iloc[:0])
-            else:
-                shared = full if len(full.rows) == len(common) else fit(formula, full.rows.loc[common])
-            models.append(Model(key, formula, full, shared, lost))
-        report = (
-            f"{name}: AIC uses the {len(common)} of {aligned.gold[name].count()} lemmas valid in every model"
-        )
-        if valid and len(common) < SMALL_COMMON_SUBSET:
-            smallest = sorted((e for e in entries if e[2].result is not None), key=lambda e: len(e[2].rows))
-            costly = dict.fromkeys(
-                f"{' '.join([f.name, *k[1:]]).strip()} ({len(full.rows)})" for k, f, full, _ in smallest
-            )
-            warn(
-                f"{report}; below {SMALL_COMMON_SUBSET}, comparisons are weak. Fewest lemmas: "
-                f"{listing(costly, 3)}."
-            )
-        elif valid:
-            note(f"{report}.")
-    if noted := [model for model in models if model.note]:
-        warn(
-            f"{count(len(noted), 'model')} with gaps or lost lemmas; see `note`. The first: {noted[0].note}."
-        )
-    return Fits(models, aligned.gold, hc3)
+    # A model that cannot be fitted must not cost the others their lemmas.
+    fitted = defaultdict(list)
+    for model in models:
+        if model.full.fit is not None:
+            fitted[model.key.dataset, model.key.gold].append(model)
+    for (dataset, gold), rivals in fitted.items():
+        _share_lemmas(rivals, f"{gold} in {dataset}" if dataset else gold)
+    notes = [model.note for model in models if model.note]
+    if notes:
+        warn(f"{count(len(notes), 'model')} with gaps or remarks; see `note`. The first: {notes[0]}.")
+    return Fits(models, variables, hc3)
+
+
+def _share_lemmas(models: list[Model], gold: str) -> None:
+    """Refit the models of one gold standard on the lemmas that they all have."""
+    common = reduce(np.intersect1d, (model.full.rows for model in models))
+    for model in models:
+        model.common = model.on(common)
+    report = f"{gold}: AIC uses the {len(common)} of {models[0].judged.sum()} lemmas valid in every model"
+    if len(common) >= SMALL_COMMON_SUBSET:
+        note(f"{report}.")
+        return
+    costly = dict.fromkeys(
+        f"{model.name} {model.key.substitute_set} {model.key.metric}".strip() + f" ({len(model.full.rows)})"
+        for model in sorted(models, key=lambda model: len(model.full.rows))
+    )
+    warn(f"{report}; below {SMALL_COMMON_SUBSET}, comparisons are weak. Fewest lemmas: {listing(costly, 3)}.")
