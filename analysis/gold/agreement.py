@@ -9,10 +9,12 @@ import pandas as pd
 
 from clusterability.analysis.alignment import MIN_LEMMAS
 from clusterability.analysis.correlations.ranks import Array, spearman
-from clusterability.data.errors import listing, warn
+from clusterability.data.errors import ClusterabilityError, listing, warn
 from clusterability.data.readers.judgments import Judgments
 
 from .panel import panels
+from .shrinkage import shrunk
+from .uncertainty import estimates
 
 MIN_ANNOTATORS = 4  # two to agree in each half
 SPLITS = 100
@@ -34,8 +36,15 @@ def _named(kind: str, name: str) -> str:
     return f"{kind}_{name}" if name else kind
 
 
-def derive_gold(judgments: Judgments, *, name: str = "") -> pd.DataFrame:
-    """A gold table from `data.read_judgments`. `name` is appended to each column's name.
+def derive_gold(
+    judgments: Judgments,
+    *,
+    name: str = "",
+    errors: bool = False,
+    shrink: bool = False,
+    toward: pd.DataFrame | None = None,
+) -> pd.DataFrame:
+    """A gold table from `data.read_judgments`. `name` is appended to each gold standard's name.
 
     - `Umid` (ratings): the share at neither end of the scale; low is partitionable.
     - `Uiaa`: the mean over pairs of annotators of Spearman's rho or, for labels, of the overlap of their
@@ -43,22 +52,39 @@ def derive_gold(judgments: Judgments, *, name: str = "") -> pd.DataFrame:
     - `Uiaa_weighted` (Word Usage Graphs): the same, each pair weighted by the items it shares.
     - `alpha`: Krippendorff's, ordinal for ratings and nominal for labels.
 
-    Undefined agreement is empty.
+    Undefined agreement is empty. `errors` adds each lemma's number of `ratings`, each gold standard's
+    standard error (`Umid_se`, ...), and the 95% interval `Umid_low` to `Umid_high`. `shrink` adds
+    `Umid_shrunk`, which is drawn toward the other lemmas, or `toward` a table from `predict`.
+    A pilot always gets both.
     """
     kinds = gold_kinds(judgments)
-    gold = pd.concat(
-        pd.DataFrame(
-            panel.gold(kinds, panel.everything), panel.lemmas, [_named(kind, name) for kind in kinds]
+    errors = errors or judgments.pilot
+    shrink = shrink or toward is not None or (judgments.pilot and "Umid" in kinds)
+    if shrink and "Umid" not in kinds:
+        raise ClusterabilityError("Only Umid is shrunk, and sense labels have none.")
+    if errors or shrink:
+        table = estimates(judgments, kinds)
+    else:
+        table = pd.concat(
+            pd.DataFrame(panel.gold(kinds, panel.everything), panel.lemmas, kinds)
+            for panel in panels(judgments)
         )
-        for panel in panels(judgments)
-    )
-    undefined = gold.index[gold.isna().any(axis=1)]
+    undefined = table.index[table[kinds].isna().any(axis=1)]
     if len(undefined):
         warn(
             f"Agreement is undefined for {listing(undefined)}: no two annotators share items and "
             "vary on them."
         )
-    return gold.rename_axis("lemma").reset_index()
+    if shrink:
+        table["Umid_shrunk"] = shrunk(table["Umid"], table["effective"], toward)["mean"]
+        kinds.insert(1, "Umid_shrunk")
+    suffixes = ["", "_se", "_low", "_high"] if errors else [""]
+    columns = {
+        kind + end: _named(kind, name) + end for kind in kinds for end in suffixes if kind + end in table
+    }
+    if errors:
+        columns["ratings"] = _named("ratings", name)
+    return table[list(columns)].rename(columns=columns).rename_axis("lemma").reset_index()
 
 
 def reliability(judgments: Judgments, *, name: str = "", seed: int = 0) -> pd.DataFrame:

@@ -95,6 +95,8 @@ class Panel:
         size = np.bincount(self.item, kept)[self.item]
         kept, size = kept & (size > 1), size.clip(2)
         n = self.total(kept)
+        apart: Array
+        expected: Array
         if self.scale:
             # The ordinal distance between two values is the difference of their mid-ranks.
             rank = np.where(kept, self._in_lemma.ranks(kept), 0)
@@ -103,7 +105,8 @@ class Panel:
         else:
             apart = size - self._in_item.counts(kept)[self._in_item.cell]
             expected = n**2 - np.bincount(self._in_lemma.group, self._in_lemma.counts(kept) ** 2)
-        return 1 - (n - 1) * ratio(self.total(np.where(kept, apart / (size - 1), 0)), expected)
+        observed = self.total(np.where(kept, apart / (size - 1), 0))
+        return np.asarray(1 - (n - 1) * ratio(observed, expected))
 
     def uiaa(self, kept: Array, *, whole_annotators: bool = False) -> tuple[Array, Array]:
         """The mean agreement of couples of annotators: plain, and weighted by the items that they share.

@@ -21,6 +21,7 @@ PAIRS, RATINGS, ITEMS, LABELS = "usage-pair ratings", "graded sense ratings", "r
 Scale = tuple[float, float]
 
 PILOT = ["lemma", "instance1", "instance2", "judgment", "scale"]
+CANNOT_DECIDE = "cannot decide"  # the words for 0 in a pilot's `scale`
 _PAIR = ["instance1", "instance2"]
 # A refusal names the first of the nearest.
 _LAYOUTS = [
@@ -148,7 +149,7 @@ def _are_numbers(cells: Iterable[str]) -> bool:
 
 def read_part(sheet: Sheet, others: Companions, *, scale_given: bool, undecided: str) -> Part:
     """The judgments in a sheet from `open_table`. `undecided` is the user's mark for "cannot decide"."""
-    pilot = sheet.fits(PILOT) and _stated_scale(sheet) is not None
+    pilot = sheet.fits(PILOT) and any(CANNOT_DECIDE in cell for cell in set(sheet.raw("scale")))
     anonymous = "annotator" not in sheet and not pilot and "judgments" in sheet
     if anonymous:
         sheet = _from_lists(sheet)
@@ -158,6 +159,8 @@ def read_part(sheet: Sheet, others: Companions, *, scale_given: bool, undecided:
     items = locate(sheet, others, with_sense=with_sense)
     about = items.instances or sheet
     gaps = [undecided, *_NO_ANSWER]
+    if pilot:
+        gaps.append("0")
     if "non_label" in about:
         gaps += set(about.text("non_label", optional=True))
     conventions = _BY_HEADER.get(header_key(sheet.header("instance1")), Conventions())
@@ -166,7 +169,6 @@ def read_part(sheet: Sheet, others: Companions, *, scale_given: bool, undecided:
     conventions = replace(
         conventions,
         scale=_stated_scale(about, gaps) or conventions.scale,
-        zero_is_undecided=conventions.zero_is_undecided or pilot,
         anonymous=anonymous,
         pilot=pilot,
     )
@@ -232,7 +234,7 @@ def _labels_or_ratings(sheet: Sheet, role: str, items: Items, scale_given: bool,
 
 
 def _stated_scale(sheet: Sheet, gaps: Sequence[str] = ()) -> Scale | None:
-    """The ends of the scale in a column that reads `1 to 4` or `1,2,3,4`."""
+    """The ends of the scale in a column that names its points, as `1,2,3,4` does."""
     scales = set()
     for cell in set(sheet.raw("scale")) if "scale" in sheet else ():
         points = {float(n) for n in re.findall(r"(?<!\w)-?\d+(?:\.\d+)?", cell) if n not in gaps}

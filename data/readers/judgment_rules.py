@@ -27,7 +27,8 @@ def apply_rules(
         rows = drop(rows, rows["first"] == rows["second"], "of a usage with itself", counts)
         flipped, first, second = rows["first"] > rows["second"], rows["first"], rows["second"]
         rows = rows.assign(first=first.mask(flipped, second), second=second.mask(flipped, first))
-        counts["reversed pairs put in order"] = int((flipped & rows["value"].notna()).sum())
+        if not conventions.pilot:  # which shuffles the sides on purpose
+            counts["reversed pairs put in order"] = int((flipped & rows["value"].notna()).sum())
     tables = rows.groupby("lemma")["part"].nunique()
     if len(tables) and tables.max() > 1:
         rows = drop(rows, _copies(rows, conventions.anonymous), "copies in another table", counts)
@@ -67,7 +68,7 @@ def merge_ratings(rows: pd.DataFrame, counts: Counter[str]) -> tuple[pd.DataFram
     """The median of each annotator's repeats; and the same without those between two points of the scale."""
     merged = rows.groupby(_KEYS)["value"].median().reset_index()
     counts["repeats merged by their median"] = len(rows) - len(merged)
-    split = (merged["value"] % 1 != 0) & (rows["value"] % 1 == 0).all()
+    split = (merged["value"] % 1 != 0) & bool((rows["value"] % 1 == 0).all())
     return merged, drop(merged, split, "medians dropped as not whole", counts).reset_index(drop=True)
 
 

@@ -1,0 +1,138 @@
+"""Pilots and plans, replayed on published ratings. docs/pilot.md has the method."""
+
+import random
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from clusterability import data
+from clusterability.analysis.gold.pilot import allocate, spread
+from clusterability.analysis.gold.shrinkage import shrunk
+from clusterability.analysis.gold.uncertainty import estimates
+from clusterability.analysis.gold.variance import components
+from clusterability.data.readers.judgments import Judgments
+from clusterability.data.sources.corpora import corpus
+
+LANGUAGES = ["chinese", "english", "german", "norwegian", "spanish"]
+SIZES = [3, 5, 10, 15, 20, 30]
+UNSEEN = 30  # pairs that a lemma always keeps back
+SEEDS = 20
+
+
+def comedi(language: str) -> Judgments:
+    return data.read_judgments(*sorted(corpus("comedi").glob(f"*/{language}")))
+
+
+def umid(judgments: Judgments, rows: pd.DataFrame) -> pd.Series:
+    return (~rows["value"].isin(judgments.scale or ())).groupby(rows["lemma"]).mean()
+
+
+class Replay:
+    """A pilot that gets, for each pair it draws, one of the ratings that the pair really had."""
+
+    def __init__(self, judgments: Judgments) -> None:
+        table = judgments.table
+        table = table[table.groupby("lemma")["item"].transform("nunique") >= max(SIZES) + UNSEEN]
+        self.judgments, self.table = judgments, table.reset_index(drop=True)
+        self.rows: dict[str, dict[tuple[str, str], list[int]]] = {}
+        for row, (lemma, first, second) in enumerate(self.table[["lemma", "first", "second"]].to_numpy()):
+            self.rows.setdefault(lemma, {}).setdefault((first, second), []).append(row)
+        self.room = pd.Series({lemma: len(pairs) - UNSEEN for lemma, pairs in self.rows.items()})
+
+    def draw(self, sizes: pd.Series, earlier: pd.DataFrame, rng: random.Random) -> pd.DataFrame:
+        chosen = list(earlier.index)
+        for lemma, pairs in self.rows.items():
+            seen = set(earlier.loc[earlier["lemma"] == lemma, ["first", "second"]].itertuples(index=False))
+            used = Counter(usage for pair in seen for usage in pair)
+            drawn = spread([pair for pair in pairs if pair not in seen], sizes[lemma], used, rng)
+            chosen += [rng.choice(pairs[pair]) for pair in drawn]
+        return self.table.loc[chosen]
+
+    def beliefs(self, seen: pd.DataFrame, toward: pd.DataFrame | None) -> pd.DataFrame:
+        known = estimates(replace(self.judgments, table=seen), ["Umid"])
+        return shrunk(known["Umid"], known["effective"], toward)
+
+    def score(self, estimate: pd.Series, seen: pd.DataFrame) -> float:
+        """Spearman's rho with Umid on all ratings of the pairs that the pilot did not see."""
+        unseen = self.table[~self.table["item"].isin(seen["item"])]
+        return float(estimate.corr(umid(self.judgments, unseen), "spearman"))
+
+    def run(self, size: int, seed: int, toward: pd.DataFrame | None) -> dict[str, float]:
+        rng, nothing = random.Random(seed), self.table.iloc[:0]
+        seen = self.draw(self.room.clip(upper=size), nothing, rng)
+        first = self.draw(self.room.clip(upper=round(0.6 * size)), nothing, rng)
+        scores = {"Umid": self.score(umid(self.judgments, seen), seen)}
+        for label, prior in {"shrunk": None, "toward predictions": toward}.items():
+            if prior is None and label != "shrunk":
+                continue
+            scores[label] = self.score(self.beliefs(seen, prior)["mean"], seen)
+            room = self.room - first["lemma"].value_counts()
+            both = self.draw(allocate(self.beliefs(first, prior), len(seen) - len(first), room), first, rng)
+            scores[f"{label}, two rounds"] = self.score(self.beliefs(both, prior)["mean"], both)
+        return scores
+
+
+def curve(toward: pd.DataFrame | None) -> None:
+    rows = []
+    for language in LANGUAGES:
+        replay = Replay(comedi(language))
+        print(f"  {language}: {len(replay.room)} lemmas")
+        if toward is not None:
+            alone = replay.score(toward.set_index("lemma")["predicted"], replay.table.iloc[:0])
+            rows.append({"language": language, "ratings": 0, "toward predictions": alone})
+        for size in SIZES:
+            rows += [
+                {"language": language, "ratings": size} | replay.run(size, s, toward) for s in range(SEEDS)
+            ]
+    means = pd.DataFrame(rows).groupby(["ratings", "language"]).mean()
+    print(means.groupby("ratings").mean().T.round(3).to_string())
+    print(means.loc[10].T.round(3).to_string())
+
+
+def thinned(judgments: Judgments, items: int, annotators: int, seed: int) -> tuple[float, float]:
+    """The reliability that a pilot of 10 items by 2 annotators projects for a design, and the design's own.
+
+    The latter is the correlation between two samples that share no item with each other or the pilot, and,
+    where annotators have names, no annotator with each other.
+    """
+    rng, table = np.random.default_rng(seed), judgments.table
+    if judgments.anonymous:
+        table = table[table.groupby("item")["value"].transform("size") >= 2].sample(frac=1, random_state=rng)
+        place = table.groupby("item").cumcount()
+        teams = [place < 2, place < annotators, place < annotators]
+    else:
+        order = rng.permutation(table["annotator"].unique())
+        members = [rng.choice(order, 2, replace=False), order[:annotators], order[-annotators:]]
+        teams = [table["annotator"].isin(team) for team in members]
+    shuffled = pd.Series(rng.random(table["item"].max() + 1)[table["item"]], table.index)
+    rank = shuffled.groupby(table["lemma"]).rank(method="dense")
+    enough = rank.groupby(table["lemma"]).transform("max") >= 10 + 2 * items
+    ends = [0, 10, 10 + items, 10 + 2 * items]
+    pilot, one, other = (
+        table[enough & team & rank.between(start + 1, end)]
+        for team, start, end in zip(teams, ends, ends[1:], strict=False)
+    )
+    projected = components(replace(judgments, table=pilot)).reliability(items, annotators)
+    return float(projected), float(umid(judgments, one).corr(umid(judgments, other)))
+
+
+def plans() -> None:
+    sets = {f"CoMeDi {language}": (comedi(language), [(5, 1), (20, 1), (20, 2)]) for language in LANGUAGES}
+    sets["NorDiaChange"] = data.read_judgments(corpus("nordiachange")), [(5, 1), (20, 1)]
+    sets["WSsim-2"] = data.read_judgments(corpus("wssim2/wssim")), [(5, 1), (20, 1), (20, 2), (20, 4)]
+    for name, (judgments, designs) in sets.items():
+        whole = components(judgments)
+        for items, annotators in designs:
+            projected, found = np.transpose([thinned(judgments, items, annotators, s) for s in range(100)])
+            print(
+                f"  {name}, {items} x {annotators}: found {found.mean():.2f}; projected from all ratings "
+                f"{whole.reliability(items, annotators):.2f}, from a pilot {projected.mean():.2f} "
+                f"(SD {projected.std():.2f})"
+            )
+
+
+if __name__ == "__main__":
+    curve(None)
+    plans()
