@@ -80,7 +80,7 @@ def _check_names(items: list[Item]) -> None:
 def _files(item: Item, formats: Sequence[str], layout: Layout) -> dict[str, str | bytes]:
     files: dict[str, str | bytes] = {}
     if isinstance(item, Figure):
-        files = {f"{item.name}.pdf": item.drawing.picture("pdf"), f"{item.name}.png": item.png}
+        files = {f"{item.name}.pdf": item.pdf, f"{item.name}.png": item.png}
         formats = [name for name in formats if FORMATS[name].figures]
     return files | {f"{item.name}.{name}": FORMATS[name].render(as_report(item), layout) for name in formats}
 

@@ -25,8 +25,14 @@ class Figure:
     number: str = ""
 
     @cached_property
+    def pdf(self) -> bytes:
+        return self.drawing.pdf()
+
+    @cached_property
     def png(self) -> bytes:
-        return self.drawing.picture("png")
+        from .drawing import as_png
+
+        return as_png(self.pdf)
 
     def is_wide(self, layout: Layout) -> bool:
         """Whether it needs both columns of the page."""

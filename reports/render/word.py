@@ -7,13 +7,11 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 import docx
 from docx.document import Document
 from docx.enum.style import WD_STYLE_TYPE
-from docx.enum.table import WD_CELL_VERTICAL_ALIGNMENT, WD_TABLE_ALIGNMENT
 from docx.enum.text import WD_ALIGN_PARAGRAPH
-from docx.oxml import OxmlElement
-from docx.oxml.ns import qn
+from docx.oxml.ns import nsmap, qn
 from docx.shared import Pt, RGBColor
-from docx.table import _Cell, _Row
 from docx.text.paragraph import Paragraph
+from lxml import etree
 
 from .fitting import Fit, fit_table
 from .layout import Layout
@@ -24,7 +22,10 @@ from .table import Table, one_line
 
 _RULER = Ruler("times")
 _THICK, _THIN = 8, 4  # rules, in eighths of a point
-_SIDE_SLACK = 0.1  # ems of each gap that go to the text, so that Word never wraps a number
+_TWIPS = 20  # in a point
+_STRETCH = 1.3  # columns grow by this where there is room, so that a wider font breaks no number
+_KEPT_TOGETHER = 25  # rows of a table that stays on one page
+_STYLES = {"small": "Table Text", "footnotesize": "Small Table Text"}
 
 
 def render(report: Report, layout: Layout) -> bytes:
@@ -55,11 +56,7 @@ def _document(title: str, layout: Layout) -> Document:
     page.page_width, page.page_height = Pt(width), Pt(height)
     page.left_margin = page.right_margin = Pt((width - layout.page) / 2)
     page.top_margin = page.bottom_margin = Pt(min(71, (height - layout.height) / 2))
-    for name, size in (
-        ("Table Text", "small"),
-        ("Small Table Text", "footnotesize"),
-        ("Table Note", "footnotesize"),
-    ):
+    for size, name in [*_STYLES.items(), ("footnotesize", "Table Note")]:
         style = document.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
         style.base_style = document.styles["Normal"]
         style.font.size = Pt(layout.type_size(size)[0])
@@ -67,8 +64,9 @@ def _document(title: str, layout: Layout) -> Document:
         style.paragraph_format.space_after = Pt(10 if name == "Table Note" else 1)
     for name in ("Normal", "Caption", "Title", "Heading 1", "Heading 2"):
         style = document.styles[name]
-        # The template's own fonts would win over a named one.
-        style.element.get_or_add_rPr()._remove_rFonts()
+        # The template's theme fonts would win over a named one.
+        style.font.name = None
+        style.element.rPr.rFonts.attrib.clear()
         style.font.name, style.font.color.rgb = "Times New Roman", RGBColor(0, 0, 0)
         style.paragraph_format.line_spacing = 1
     for name in ("Normal", "Caption"):
@@ -99,111 +97,108 @@ def _prose(paragraph: Paragraph, text: str) -> None:
 
 def _table(document: Document, table: Table, label: str, layout: Layout) -> None:
     # Word breaks a long table between pages by itself, and repeats its header.
-    fit = fit_table(table, replace(layout, font="times"), _RULER)
+    fit = fit_table(table, replace(layout, column=layout.page, font="times"), _RULER)
     if label or table.caption:
         caption = document.add_paragraph(style="Caption")
         caption.paragraph_format.keep_with_next = True
         _prose(caption, label + table.caption)
     for panel in fit.panels:
-        _panel(document, fit, panel)
+        document.element.body.sectPr.addprevious(_grid(fit, panel))
         _prose(
             document.add_paragraph(style="Table Note"), table.footnote() if panel is fit.panels[-1] else ""
         )
 
 
-def _panel(document: Document, fit: Fit, panel: list[int]) -> None:
-    em = fit.layout.em(fit.size)
-    style = document.styles["Table Text" if fit.size == "small" else "Small Table Text"].style_id
-    grid = document.add_table(0, len(panel))
-    grid.autofit, grid.alignment = False, WD_TABLE_ALIGNMENT.LEFT
-    for column, index in zip(grid.columns, panel, strict=True):
-        column.width = Pt((fit.widths[index] + fit.gap) * em)
-    margins = OxmlElement("w:tblCellMar")
-    twips = f"{(fit.gap / 2 - _SIDE_SLACK) * em * 20:.0f}"
-    margins.extend(
-        OxmlElement(f"w:{side}", {qn("w:w"): twips, qn("w:type"): "dxa"}) for side in ("left", "right")
+# python-docx has no rules or repeated headers, and fills cells slowly, so a table is written as XML.
+
+
+def _w(tag: str, *children: etree._Element | None, **attributes: str | float) -> etree._Element:
+    element = etree.Element(qn(f"w:{tag}"), nsmap={"w": nsmap["w"]})
+    for name, value in attributes.items():
+        element.set(qn(f"w:{name}"), value if isinstance(value, str) else f"{value:.0f}")
+    element.extend(child for child in children if child is not None)
+    return element
+
+
+def _rule(side: str, size: int = _THIN) -> etree._Element:
+    return _w(side, val="single", sz=size, space=0, color="auto")
+
+
+def _run(text: str, look: str = "") -> etree._Element:
+    """`look` is "b" for bold, or "i" for italics."""
+    letters = _w("t")
+    letters.text = text
+    letters.set(qn("xml:space"), "preserve")
+    return _w("r", _w("rPr", _w(look)) if look else None, letters)
+
+
+def _grid(fit: Fit, panel: list[int]) -> etree._Element:
+    em = fit.layout.em(fit.size) * _TWIPS
+    stretch = min(_STRETCH, (fit.room + fit.gap) / (fit.span(panel) + fit.gap))
+    widths = {index: (fit.widths[index] + fit.gap) * stretch * em for index in panel}
+    margins = (_w(side, w=fit.gap / 3 * em, type="dxa") for side in ("left", "right"))
+    properties = _w(
+        "tblPr",
+        _w("tblW", w=sum(widths.values()), type="dxa"),
+        _w("tblBorders", _rule("top", _THICK), _rule("bottom", _THICK)),
+        _w("tblCellMar", *margins),
     )
-    grid._tbl.tblPr.insert_element_before(margins, "w:tblLook")
-
-    def add_row(*, header: bool = False) -> _Row:
-        row = grid.add_row()
-        flags = ["w:cantSplit", "w:tblHeader"] if header else []
-        row._tr.get_or_add_trPr().extend(map(OxmlElement, flags))
-        for cell, index in zip(row._tr.tc_lst, panel, strict=True):
-            # The style is set by its id: looking it up by name for each cell takes most of the time.
-            cell.p_lst[0].style = style
-            if fit.table.columns[index].numeric:
-                cell.p_lst[0].alignment = WD_ALIGN_PARAGRAPH.RIGHT
-        return row
-
+    grid = _w("tbl", properties, _w("tblGrid", *(_w("gridCol", w=width) for width in widths.values())))
     if fit.table.headed:
-        if any(fit.table.columns[index].group for index in panel):
-            _groups(add_row(header=True), fit, panel)
-        for cell, index in zip(add_row(header=True).cells, panel, strict=True):
-            _header(cell, fit.table.columns[index].header)
-            _rule(cell, "bottom", _THIN)
-    marks = {
-        index: max((_RULER.width(row.cells[index].mark) for row in fit.rows), default=0) for index in panel
-    }
+        grid.extend(_head(fit, widths))
+    marks = {i: max((_RULER.width(row.cells[i].mark) for row in fit.rows), default=0) for i in panel}
     for row in fit.rows:
         if fit.heading(row):
-            cells = add_row().cells
-            paragraph = cells[0].merge(cells[-1]).paragraphs[0]
-            paragraph.add_run(row.block).italic = True
-            paragraph.alignment, paragraph.paragraph_format.keep_with_next = None, True
-            paragraph.paragraph_format.space_before = Pt(em / 2)
-        _fill(add_row(), row, marks, em, spaced=row.opens and row is not fit.rows[0] and not fit.headings)
-    if len(grid.rows):
-        for side, edge in (("top", grid.rows[0]), ("bottom", grid.rows[-1])):
-            for cell in dict.fromkeys(edge.cells):
-                _rule(cell, side, _THICK)
+            title = _paragraph(fit, [_run(row.block, "i")], _w("keepNext"), _w("spacing", before=em / 2))
+            grid.append(_w("tr", _cell(title, list(widths.values()))))
+        grid.append(_row(fit, row, widths, marks))
+    return grid
 
 
-def _groups(row: _Row, fit: Fit, panel: list[int]) -> None:
-    cells = dict(zip(panel, row.cells, strict=True))
-    for name, run in fit.table.groups(panel):
-        cell = cells[run[0]].merge(cells[run[-1]])
-        _header(cell, name)
-        cell.paragraphs[0].alignment = WD_ALIGN_PARAGRAPH.CENTER
-        if name:
-            # The paragraph's rule, unlike the cell's, leaves a gap between two groups.
-            borders = OxmlElement("w:pBdr")
-            borders.append(
-                OxmlElement("w:bottom", {qn("w:val"): "single", qn("w:sz"): str(_THIN), qn("w:space"): "1"})
-            )
-            cell._tc.p_lst[0].get_or_add_pPr().insert_element_before(borders, "w:jc")
+def _paragraph(fit: Fit, runs: list[etree._Element], *properties: etree._Element | None) -> etree._Element:
+    return _w("p", _w("pPr", _w("pStyle", val=_STYLES[fit.size].replace(" ", "")), *properties), *runs)
 
 
-def _header(cell: _Cell, text: str) -> None:
-    _prose(cell.paragraphs[0], text)
-    cell.paragraphs[0].paragraph_format.keep_with_next = True
-    cell.vertical_alignment = WD_CELL_VERTICAL_ALIGNMENT.BOTTOM
+def _cell(
+    paragraph: etree._Element, widths: list[float], *properties: etree._Element | None
+) -> etree._Element:
+    span = _w("gridSpan", val=len(widths)) if len(widths) > 1 else None
+    return _w("tc", _w("tcPr", _w("tcW", w=sum(widths), type="dxa"), span, *properties), paragraph)
 
 
-def _fill(target: _Row, row: Row, marks: dict[int, float], em: float, *, spaced: bool) -> None:
-    printed = row.printed
-    for box, (index, room) in zip(target.cells, marks.items(), strict=True):
-        paragraph, cell = box.paragraphs[0], printed[index]
-        for part, bold in [*cell.parts(), (cell.mark, False)]:
-            if part:
-                run = paragraph.add_run(part)
-                if bold:
-                    run.bold = True
-        # An indent stands in for the marks that a number lacks, so that the decimals align.
-        if room:
-            paragraph.paragraph_format.right_indent = Pt((room - _RULER.width(cell.mark)) * em)
-        if spaced:
-            paragraph.paragraph_format.space_before = Pt(em / 2)
-        if row.rule:
-            _rule(box, "top", _THIN)
+def _head(fit: Fit, widths: dict[int, float]) -> list[etree._Element]:
+    def runs(text: str) -> list[etree._Element]:
+        return [_run(part, "i" if variable else "") for part, variable in variables(one_line(text))]
+
+    groups, headers = [], []
+    for name, run in fit.table.groups(list(widths)):
+        # The paragraph's rule, unlike the cell's, leaves a gap between two groups.
+        rule = _w("pBdr", _rule("bottom")) if name else None
+        title = _paragraph(fit, runs(name), _w("keepNext"), rule, _w("jc", val="center"))
+        groups.append(_cell(title, [widths[index] for index in run], _w("vAlign", val="bottom")))
+    for index, width in widths.items():
+        column, marked = fit.table.columns[index], any(row.cells[index].mark for row in fit.rows)
+        side = _w("jc", val="center" if marked else "right" if column.numeric else "left")
+        title = _paragraph(fit, runs(column.header), _w("keepNext"), side)
+        headers.append(_cell(title, [width], _w("tcBorders", _rule("bottom")), _w("vAlign", val="bottom")))
+    rows = [groups, headers] if any(fit.table.columns[index].group for index in widths) else [headers]
+    return [_w("tr", _w("trPr", _w("cantSplit"), _w("tblHeader")), *cells) for cells in rows]
 
 
-def _rule(cell: _Cell, side: str, size: int) -> None:
-    properties = cell._tc.get_or_add_tcPr()
-    borders = properties.find(qn("w:tcBorders"))
-    if borders is None:
-        borders = properties.insert_element_before(OxmlElement("w:tcBorders"), "w:vAlign")
-    for earlier in borders.findall(qn(f"w:{side}")):
-        borders.remove(earlier)
-    line = OxmlElement(f"w:{side}", {qn("w:val"): "single", qn("w:sz"): str(size)})
-    borders.insert(0 if side == "top" else len(borders), line)
+def _row(fit: Fit, row: Row, widths: dict[int, float], marks: dict[int, float]) -> etree._Element:
+    em, printed, cells = fit.layout.em(fit.size) * _TWIPS, row.printed, []
+    spaced = row.opens and row is not fit.rows[0] and not fit.headings
+    for index, width in widths.items():
+        cell = printed[index]
+        parts = [*cell.parts(), (cell.mark, False)]
+        paragraph = _paragraph(
+            fit,
+            [_run(part, "b" if bold else "") for part, bold in parts if part],
+            _w("keepNext") if len(fit.rows) <= _KEPT_TOGETHER else None,
+            _w("spacing", before=em / 2) if spaced else None,
+            # An indent stands in for the marks that a number lacks, so that the decimals align.
+            _w("ind", right=(marks[index] - _RULER.width(cell.mark)) * em) if marks[index] else None,
+            _w("jc", val="right") if fit.table.columns[index].numeric else None,
+        )
+        cells.append(_cell(paragraph, [width], _w("tcBorders", _rule("top")) if row.rule else None))
+    return _w("tr", *cells)
