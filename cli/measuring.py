@@ -1,4 +1,4 @@
-"""Commands that take substitutes or vectors."""
+"""Commands that take substitutes, vectors, distances or ratings of pairs."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +15,7 @@ from .options import (
     Seed,
     Sets,
     Threshold,
+    given,
     named_paths,
     parse_columns,
 )
@@ -22,13 +23,22 @@ from .output import check_output, emit
 
 if TYPE_CHECKING:
     from clusterability.clustering.measures.sets import UsageSet
+    from clusterability.clustering.measures.view import ReadOptions
 
 
-def _read_sets(arguments: list[str], encoding: str, column: list[str] | None) -> dict[str, "UsageSet"]:
+Scale = Annotated[
+    tuple[float, float] | None,
+    Option(metavar="LOW HIGH", help="Of ratings. Default: 1 to 5, and 1 to 4 for usage graphs."),
+]
+CannotDecide = Annotated[
+    str | None, Option(help="The rating that is no judgment. Default: 0 in usage graphs.")
+]
+
+
+def _read_sets(arguments: list[str], options: "ReadOptions") -> dict[str, "UsageSet"]:
     from clusterability.clustering.measures.sets import read_set
 
-    paths, columns = named_paths(arguments), parse_columns(column)
-    return {name: read_set(path, encoding=encoding, columns=columns) for name, path in paths.items()}
+    return {name: read_set(path, **vars(options)) for name, path in named_paths(arguments).items()}
 
 
 def measure(
@@ -39,25 +49,28 @@ def measure(
         Option(
             "--metric",
             "--metrics",
-            help="Repeat it, or use commas. Default: VR, SEP, WPR, pF, V, ncs, and SIL for vectors. "
-            "Also: STAB, NULL, AGREE, CON.",
+            help="Repeat it, or use commas. Default: VR, SEP, WPR, pF, V, ncs; SIL for vectors and "
+            "distances; CONFLICT and RGAP for ratings. docs/metrics.md has the others, such as CON.",
         ),
     ] = None,
     threshold: Threshold = 7,
     seed: Seed = 0,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
+    scale: Scale = None,
+    cannot_decide: CannotDecide = None,
     encoding: Encoding = "utf-8",
     column: Column = None,
 ) -> None:
     """Measure each lemma's clusterability."""
     from clusterability import clustering
+    from clusterability.clustering.measures.view import ReadOptions
     from clusterability.reports.commands import measurement_tables
 
     check_output(output, sets)
     metrics = [name.strip() for names in metric for name in names.split(",")] if metric else None
     table = clustering.measure(
-        _read_sets(sets, encoding, column),
+        _read_sets(sets, ReadOptions(encoding, parse_columns(column), scale, cannot_decide)),
         metrics=metrics,
         threshold=threshold,
         seed=seed,
@@ -77,15 +90,18 @@ def inspect(
         Path | None, Option(help="Draw the substitute graph into a .png, .pdf or .svg file.")
     ] = None,
     threshold: Threshold = 7,
+    scale: Scale = None,
+    cannot_decide: CannotDecide = None,
     encoding: Encoding = "utf-8",
     column: Column = None,
 ) -> None:
     """Show one lemma's usages, components, cliques and measures."""
+    from clusterability.clustering.measures.view import ReadOptions
     from clusterability.reports.commands.inspection import PICTURES, draw_graph, inspection_tables
 
     check_output(output, sets)
     check_output(graph, formats=PICTURES)
-    sources = _read_sets(sets, encoding, column)
+    sources = _read_sets(sets, ReadOptions(encoding, parse_columns(column), scale, cannot_decide))
     tables = inspection_tables(sources, lemma, threshold)
     if graph:
         draw_graph(sources, lemma, threshold, graph)
@@ -94,4 +110,44 @@ def inspect(
     emit(tables, output)
 
 
-COMMANDS: list[Callable[..., None]] = [measure, inspect]
+def partition(
+    paths: Annotated[
+        list[Path], Argument(metavar="JUDGMENTS...", help="Ratings of pairs: tables, or a folder of lemmas.")
+    ],
+    output: Output = None,
+    gold: Annotated[
+        Path | None,
+        Option("--write-gold", help="Also write each lemma's k and entropy to this .csv, as gold standards."),
+    ] = None,
+    name: Annotated[str, Option(help="Appended to the names of the gold standards.")] = "",
+    budget: Annotated[
+        int | None, Option(min=0, help="Simplex iterations to spend on a lemma's proof. Default: 30,000.")
+    ] = None,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+    scale: Scale = None,
+    cannot_decide: CannotDecide = None,
+    encoding: Encoding = "utf-8",
+    column: Column = None,
+) -> None:
+    """Split usages into senses by the ratings of their pairs, with a proof."""
+    from clusterability import clustering, data
+    from clusterability.reports.commands import measurement_tables
+
+    check_output(output, paths)
+    check_output(gold, [*paths, output], formats=[".csv"])
+    judgments = data.read_judgments(
+        *paths,
+        scale=scale,
+        cannot_decide=cannot_decide,
+        encoding=encoding,
+        columns=parse_columns(column),
+        min_annotators=1,
+    )
+    table = clustering.partition(judgments, jobs=jobs, scheduler=scheduler, **given(budget=budget))
+    if gold:
+        data.write_csv(clustering.partition_gold(table, name=name), gold)
+    emit(measurement_tables.partition(table), output)
+
+
+COMMANDS: list[Callable[..., None]] = [measure, inspect, partition]

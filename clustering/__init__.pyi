@@ -2,6 +2,7 @@ from .language_models.embedding import Encoder, embed
 from .language_models.substitution import substitute
 from .measures.measurement import measure
 from .measures.metric import Metric
+from .measures.rated_usages import partition, partition_gold
 from .senses.discrimination import context_vectors, describe, discriminate
 from .senses.features import FirstOrder, SecondOrder
 from .senses.methods import Method
@@ -17,5 +18,7 @@ __all__ = [
     "discriminate",
     "embed",
     "measure",
+    "partition",
+    "partition_gold",
     "substitute",
 ]

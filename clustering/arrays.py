@@ -1,6 +1,6 @@
 """The array types of the clustering side, and a few operations on them."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,8 @@ from scipy import sparse
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+Number = TypeVar("Number", bound=np.generic)
 Matrix = Any  # a dense or a SciPy sparse two-dimensional array
 
 
@@ -21,7 +23,12 @@ def relabel(labels: Ints) -> Ints:
     return np.argsort(np.argsort(first))[inverse]
 
 
-def read_only(matrix: Floats) -> Floats:
+def by_size(labels: Ints) -> Ints:
+    """Renumber clusters from 0, the largest first, and equal ones in their present order."""
+    return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
+
+
+def read_only(matrix: NDArray[Number]) -> NDArray[Number]:
     """The same numbers, guarded: every metric of a lemma shares them, and one may be a user's."""
     guarded = matrix.view()
     guarded.flags.writeable = False

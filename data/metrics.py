@@ -29,6 +29,8 @@ METRICS = {
         MetricEntry("NULL", +1, "validity", "silhouette above a structureless null"),
         MetricEntry("AGREE", +1, "validity", "agreement of k-means and average link"),
         MetricEntry("CON", +1, "validity", "contrast of the distances between usages"),
+        MetricEntry("CONFLICT", -1, "ratings", "share of the ratings' weight against their best partition"),
+        MetricEntry("RGAP", +1, "ratings", "mean rating within clusters less that between them"),
     ]
 }
 DIRECTIONS = {+1: "high", -1: "low"}

@@ -1,3 +1,4 @@
+import os
 from itertools import combinations
 
 import networkx as nx
@@ -155,9 +156,10 @@ def test_row_order_and_jobs_change_nothing():
     frame = pd.concat(random_bags(seed, n, f"w{seed}") for seed, n in enumerate([6, 9, 19]))
     sets = {"S": frame, "V": vectors(blobs(0, 3, 20), "w1")}
     shuffled = {name: frame.sample(frac=1, random_state=0) for name, frame in sets.items()}
+    every = [*METRICS, clustering.Metric("WIDTH", lambda view: view.distances.max(), direction="low")]
     first, second = (
-        clustering.measure(sets, metrics=METRICS),
-        clustering.measure(shuffled, metrics=METRICS, jobs=2),
+        clustering.measure(sets, metrics=every),
+        clustering.measure(shuffled, metrics=every, jobs=2),
     )
     assert first.to_csv() == second.to_csv()
 
@@ -196,14 +198,17 @@ def test_contrast_of_a_square():
 
 
 @pytest.mark.slow
-def test_a_dask_cluster_gives_the_same_table():
+def test_a_dask_cluster_of_one_thread_gets_the_tasks_and_gives_the_same_table():
     from distributed import LocalCluster
 
-    sets = {"V": pd.concat(vectors(blobs(seed, 3), f"w{seed}") for seed in range(20))}
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
-        there = clustering.measure(sets, scheduler=cluster.scheduler_address)
-        assert cluster.scheduler.n_tasks > 0
-    assert there.to_csv() == clustering.measure(sets).to_csv()
+    sets = {"V": pd.concat(vectors(blobs(seed, 3), f"w{seed}") for seed in range(12))}
+    metrics = ["SEP", clustering.Metric("PROCESS", lambda view: os.getpid(), direction="low")]
+    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        there = clustering.measure(sets, metrics=metrics, scheduler=cluster.scheduler_address)
+    assert os.getpid() not in set(there.value)
+    assert there.query("metric == 'SEP'").to_csv(index=False) == clustering.measure(
+        sets, metrics=["SEP"]
+    ).to_csv(index=False)
 
 
 def test_sets_may_spell_a_lemma_differently():

@@ -8,6 +8,7 @@ import pandas as pd
 from clusterability.clustering.parallel import run_each
 from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
 from clusterability.data.metrics import PAPER_METRICS
+from clusterability.data.readers.judgments import Judgments
 from clusterability.data.readers.measurements import measurements_frame
 from clusterability.data.readers.vectors import Vectors
 
@@ -16,7 +17,7 @@ from .metrics import choose_metrics
 from .sets import UsageSet, check_sets
 from .view import View
 
-Source = pd.DataFrame | Vectors | UsageSet
+Source = pd.DataFrame | Vectors | Judgments | UsageSet
 Row = tuple[object, ...]
 
 
@@ -32,8 +33,9 @@ def measure(
     """Measure every lemma's clusterability in every view of its usages.
 
     `sets` maps a name to substitutes (`data.read_substitutes`), vectors (`data.read_vectors`, or
-    `data.open_vectors` for a file too large to hold) or distances (`data.read_distances`). `metrics` are
-    names or your own `Metric`s; the default is the paper's six, and `SIL` too for vectors and distances.
+    `data.open_vectors` for a file too large to hold), distances (`data.read_distances`) or ratings of pairs
+    (`data.read_judgments`). `metrics` are names or your own `Metric`s. The default is those of the paper's
+    six that a set can serve, with `SIL` for vectors and distances, and `CONFLICT` and `RGAP` for ratings.
     `threshold` bounds the distance of linked usages. `jobs` and `scheduler` (a Dask address) spread the
     lemmas over processes and never change a result.
 

@@ -213,3 +213,20 @@ def distance_contrast(view: View) -> float:
     _require_variety(view)
     distances = squareform(view.distances, checks=False)
     return float(distances.std() / distances.mean())
+
+
+@_metric("CONFLICT", "ratings")
+def conflict_share(view: View) -> float:
+    """Share of the ratings' weight against their partition; 0 to 0.5, lower is more clusterable."""
+    graph = view.ratings.graph
+    return graph.loss(view.partition) / float(abs(graph.weight).sum())
+
+
+@_metric("RGAP", "ratings")
+def rating_gap(view: View) -> float:
+    """Mean rating within clusters less that between them, over the scale's length; at most 1."""
+    graph = view.ratings.graph
+    within = view.partition[graph.first] == view.partition[graph.second]
+    if within.all() or not within.any():
+        raise Undefined(f"no rated pair lies {'between clusters' if within.all() else 'within a cluster'}")
+    return float(graph.weight[within].mean() - graph.weight[~within].mean()) / view.ratings.span

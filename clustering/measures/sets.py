@@ -23,6 +23,7 @@ class UsageSet:
 
     view_type: type[View]
     parts: Mapping[str, Part]
+    source: object  # as its reader gave it
 
     @property
     def kind(self) -> str:
@@ -66,11 +67,12 @@ def read_set(
     for kind in KINDS:
         source = kind.read_path(path, options)
         if source is not None:
-            return UsageSet(kind, kind.split(source, str(path)))
+            return UsageSet(kind, kind.split(source, str(path)), source)
     layouts = [(kind, names) for kind in KINDS for names in kind.layouts]
     sheet = read_sheet(path, *(names for _, names in layouts), encoding=encoding, columns=columns)
     kind = next(kind for kind, names in layouts if sheet.fits(names))
-    return UsageSet(kind, kind.split(kind.read_table(sheet), str(path)))
+    source = kind.read_table(sheet)
+    return UsageSet(kind, kind.split(source, str(path)), source)
 
 
 def as_set(source: object, name: str) -> UsageSet:
@@ -79,7 +81,7 @@ def as_set(source: object, name: str) -> UsageSet:
         return source
     for kind in KINDS:
         if kind.holds(source):
-            return UsageSet(kind, kind.split(source, name))
+            return UsageSet(kind, kind.split(source, name), source)
     raise ClusterabilityError(
         f"The set {name} must be a data frame, or {listing(kind.kind for kind in reversed(KINDS))} as this "
         f"package reads them, not {type(source).__name__}. Read it first."

@@ -1,6 +1,6 @@
 """What every view of a lemma's usages has. Each kind of view is one subclass of `View`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from clusterability.data.io.sheet import Sheet
 
 from .graph import Graph
 from .kmeans_exact import MAX_EXACT, ExactKMeans
+from .rated_usages import RatedUsages
 
 # Distances rounded to three digits leave negative eigenvalues of up to about this share of the largest.
 _EUCLIDEAN_WITHIN = 1e-3
@@ -124,8 +125,8 @@ class View:
     def partition(self) -> Ints:
         """Each usage's cluster, from 0: by default, the cut of Ward's tree with the best silhouette."""
         if self.n < 3 or not self.varied:
-            return np.zeros(self.n, dtype=int)
-        return cut(self.ward, max(self.candidate_ks, key=self.silhouette))
+            return read_only(np.zeros(self.n, dtype=int))
+        return read_only(cut(self.ward, max(self.candidate_ks, key=self.silhouette)))
 
     @property
     def k(self) -> int:
@@ -164,9 +165,18 @@ class View:
     def vectors(self) -> Floats:
         raise Undefined(f"{self.kind} are no vectors")
 
+    @property
+    def about(self) -> Mapping[str, object]:
+        """What is known of the model that made the `vectors`."""
+        return {}
+
     @cached_property
     def graph(self) -> Graph:
         raise Undefined(f"{self.kind} have no substitute graph")
+
+    @cached_property
+    def ratings(self) -> RatedUsages:
+        raise Undefined(f"{self.kind} are no ratings")
 
     def substitutes(self, usages: Sequence[int] | Ints) -> dict[str, float]:
         """How often each substitute was given for these usages, most often first."""

@@ -1,7 +1,8 @@
 """The kinds of view: how each is read, and what it can give a metric. No other module tells them apart."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
+from dataclasses import asdict
 from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -18,10 +19,13 @@ from clusterability.data.errors import ClusterabilityError
 from clusterability.data.io.files import suffix
 from clusterability.data.io.sheet import Sheet, is_table
 from clusterability.data.readers import distances
+from clusterability.data.readers.judgments import Judgments, holds_pair_ratings, read_judgments
 from clusterability.data.readers.substitutes import check_substitutes, read_substitutes, sheet_substitutes
 from clusterability.data.readers.vectors import BINARY, IDS, Vectors, as_vectors, open_vectors, sheet_vectors
 
 from .graph import Graph, substitute_graph
+from .multicut import Solution, solve
+from .rated_usages import RatedUsages, rated_lemmas
 from .view import KINDS, Part, ReadOptions, Undefined, View
 
 __all__ = ["KINDS"]  # complete once the classes below have entered themselves
@@ -66,7 +70,7 @@ class VectorView(_PointView):
     kind = "vectors"
     layouts = (IDS,)
     abilities = View.abilities | {"vectors"}
-    data: Floats
+    data: tuple[Floats, Mapping[str, object]]
 
     @classmethod
     def read_path(cls, path: Path, options: ReadOptions) -> Vectors | None:
@@ -96,18 +100,20 @@ class VectorView(_PointView):
         if len(instances) > 1 and len(vectors.ids) == vectors.size:
             distances.refuse_matrix(np.vstack([rows for _, rows in vectors.blocks()]), name)
 
-        def load(lemma: str) -> Floats:
-            one = copy(vectors)
-            one.ids = vectors.ids[vectors.ids["lemma"] == lemma]
-            _, _, rows = next(one.by_lemma())
+        def load(lemma: str) -> tuple[Floats, Mapping[str, object]]:
+            _, rows = vectors.lemma(lemma)
             distances.refuse_matrix(rows, f"{name}: {lemma}")
-            return rows
+            return rows, vectors.about
 
         return {str(lemma): Part(ids, partial(load, str(lemma))) for lemma, ids in instances.items()}
 
     @cached_property
     def vectors(self) -> Floats:
-        return read_only(self.data)
+        return read_only(self.data[0])
+
+    @property
+    def about(self) -> Mapping[str, object]:
+        return self.data[1]
 
     @cached_property
     def points(self) -> Matrix:
@@ -189,7 +195,7 @@ class SubstituteView(_PointView):
 
     @cached_property
     def partition(self) -> Ints:
-        return self.graph.components
+        return read_only(self.graph.components)
 
     @property
     def candidate_ks(self) -> Sequence[int]:
@@ -223,3 +229,50 @@ class DistanceView(View):
     @cached_property
     def distances(self) -> Floats:
         return read_only(self.data)
+
+
+class RatingView(View):
+    """People's ratings of some pairs of usages. Its clusters are those that conflict least with them."""
+
+    kind = "ratings"
+    abilities = frozenset({"ratings"})
+    default_metrics = ("CONFLICT", "RGAP")
+    partition_name = "ratings"
+    data: RatedUsages
+
+    @classmethod
+    def read_path(cls, path: Path, options: ReadOptions) -> Judgments | None:
+        if suffix(path) in BINARY or not holds_pair_ratings(
+            path, encoding=options.encoding, columns=options.columns
+        ):
+            return None
+        return read_judgments(path, min_annotators=1, **asdict(options))
+
+    @classmethod
+    def holds(cls, source: object) -> bool:
+        return isinstance(source, Judgments)
+
+    @classmethod
+    def split(cls, source: Judgments, name: str) -> dict[str, Part]:
+        lemmas = rated_lemmas(source, name)
+        return {
+            lemma: Part(rated.instances, partial(lemmas.get, lemma))
+            for lemma, rated in lemmas.items()
+            if rated.instances
+        }
+
+    @cached_property
+    def ratings(self) -> RatedUsages:
+        return self.data
+
+    @cached_property
+    def _solution(self) -> Solution:
+        return solve(self.data.graph)
+
+    @cached_property
+    def partition(self) -> Ints:
+        return read_only(self._solution.labels)
+
+    @property
+    def exact(self) -> bool:
+        return self._solution.exact

@@ -1,0 +1,180 @@
+"""The view of distances, and a user's own metrics."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.distance import pdist, squareform
+from test_measure import bags, blobs, own, random_bags, vectors
+
+from clusterability import analysis, clustering, data
+from clusterability.clustering import Metric
+from clusterability.clustering.measures.measurement import measure_thresholds
+from clusterability.data import ClusterabilityError, ClusterabilityWarning
+from clusterability.data.metrics import PAPER_METRICS
+
+ON_DISTANCES = ["VR", "SEP", "WPR", "SIL", "STAB", "NULL", "AGREE", "CON"]
+WIDTH = Metric("WIDTH", lambda view: view.distances.max(), direction="low")
+
+
+def pairs(matrix, column="distance", *, whole=False):
+    first, second = np.indices(matrix.shape).reshape(2, -1) if whole else np.triu_indices(len(matrix), 1)
+    ids = np.array([f"{i:03}" for i in range(len(matrix))])
+    return pd.DataFrame(
+        {"lemma": "x.n", "instance1": ids[first], "instance2": ids[second], column: matrix[first, second]}
+    )
+
+
+def same_values(first, second, metrics=ON_DISTANCES, **tolerance):
+    tables = (clustering.measure({"S": source}, metrics=metrics) for source in (first, second))
+    pd.testing.assert_frame_equal(*tables, **tolerance)
+
+
+@pytest.mark.parametrize("n", [12, 30])
+def test_euclidean_distances_give_what_their_points_give(n):
+    points = blobs(0, 3, n)
+    same_values(pairs(squareform(pdist(points))).sample(frac=1, random_state=0), vectors(points))
+
+
+def test_rounded_distances_still_count_as_euclidean():
+    points = blobs(0, 3, 14)
+    same_values(pairs(squareform(pdist(points)).round(2)), vectors(points), ["SEP", "VR"], rtol=0.01)
+
+
+def test_cosines_give_what_the_unit_vectors_give_and_products_what_the_vectors_give():
+    points = blobs(0, 3, 10)
+    units = points / np.linalg.norm(points, axis=1, keepdims=True)
+    same_values(pairs(units @ units.T, "similarity"), vectors(units))
+    same_values(pairs(points @ points.T, "similarity", whole=True), vectors(points))
+    with pytest.warns(ClusterabilityWarning, match="to itself is taken to be 5"):
+        own(pairs(squareform([5.0, 1, 2]), "similarity"))
+
+
+def test_other_distances_serve_only_the_metrics_that_need_no_points():
+    distances = pdist(blobs(0, 3, 12), "cityblock")
+    found = own(pairs(squareform(distances)), metrics=ON_DISTANCES)
+    assert found.value.dropna().index.tolist() == ["SIL", "STAB", "CON"]
+    assert set(found.note[found.value.isna()]) == {"the distances are not Euclidean"}
+    assert found.value["CON"] == pytest.approx(distances.std() / distances.mean())
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("a,b,1 a,c,2", "lacks 1 pair, such as b, c"),
+        ("a,b,1 b,a,2", "a, b of x has two values"),
+        ("a,b,-1", "negative distance"),
+        ("a,a,1 a,b,0.5", "name the column `similarity`"),
+        ("a,b,", "line 2"),
+    ],
+)
+def test_unsound_distances_are_refused(run, write, rows, message):
+    text = "lemma,instance1,instance2,distance\n" + "".join(f"x,{row}\n" for row in rows.split())
+    assert message in run("measure", write("d.csv", text), status=2).err
+
+
+@pytest.mark.parametrize(
+    "shape", [np.copy, np.tril, lambda m: m[::-1], lambda m: np.pad(m, [(0, 0), (0, 3)])]
+)
+def test_a_matrix_of_distances_is_never_measured_as_vectors(shape):
+    with pytest.raises(ClusterabilityError, match="square matrix of distances"):
+        own(vectors(shape(squareform(pdist(blobs(0, 3, 12))))))
+
+
+def test_nor_is_a_matrix_over_several_lemmas_or_silently_one_of_similarities():
+    points = blobs(0, 3, 8)
+    with pytest.raises(ClusterabilityError, match="square matrix of distances"):
+        own(vectors(squareform(pdist(points)), ["x", "y"] * 4))
+    with pytest.warns(ClusterabilityWarning, match="looks like a matrix"):
+        own(vectors(np.corrcoef(points)))
+
+
+@pytest.mark.filterwarnings("error")
+def test_vectors_may_have_as_many_dimensions_as_usages():
+    assert own(vectors(abs(blobs(0, 3, 8)))).value.notna().all()
+
+
+def test_a_users_metric_has_its_value_direction_and_k():
+    thirds = Metric("THIRDS", lambda view: view.n / 3, direction="high", k=lambda view: view.n // 3)
+    points = blobs(0, 9, 12, centres=2)
+    found = own(vectors(points), metrics=[WIDTH, "sil", thirds])
+    assert found[["k", "direction"]].values.tolist() == [[2, "high"], [4, "high"], [2, "low"]]
+    assert found.value["WIDTH"] == pytest.approx(pdist(points).max())
+
+
+def test_a_metric_has_no_rows_where_its_needs_are_unmet_and_a_note_where_it_has_no_value():
+    sets = {"S": bags("a", "a", "b"), "V": vectors(blobs(0, 3, 3))}
+    length = Metric("LENGTH", lambda view: view.vectors.sum(), direction="high", needs=["vectors"])
+    unstated = Metric("SUM", length.function, direction="high")
+    table = clustering.measure(
+        sets, metrics=[length, unstated, Metric("GAP", lambda _: np.nan, direction="low")]
+    )
+    assert table.query("metric == 'LENGTH'").substitute_set.tolist() == ["V"]
+    assert table.query("substitute_set == 'S'").note.tolist() == [
+        "the function gives nan",
+        "substitutes are no vectors",
+    ]
+    with pytest.raises(ClusterabilityError, match=r"substitutes, which give no LENGTH \(needs vectors\)"):
+        clustering.measure({"S": sets["S"]}, metrics=[length])
+
+
+@pytest.mark.parametrize(
+    ("metrics", "message"),
+    [
+        (lambda: [Metric("sep", len, direction="low")], "has a metric named sep"),
+        (lambda: [WIDTH, Metric("width", len, direction="low")], "Two metrics"),
+        (lambda: [Metric("A", len, direction="up")], "'high' or 'low'"),
+        (lambda: [Metric("A", len, direction="low", needs=["distance"])], "Did you mean 'distances'"),
+        (lambda: [len], "is no metric"),
+        (lambda: [Metric("A", lambda view: view.distances, direction="low")], "A fails on x.n in S"),
+        (lambda: [Metric("A", lambda view: 1, direction="low", k=lambda view: 0)], "whole number from 1"),
+        (lambda: [Metric("A", lambda view: view.distances.fill(0), direction="low")], "read-only"),
+        (lambda: [Metric("A", lambda view: view.partition.sort(), direction="low")], "read-only"),
+    ],
+)
+def test_mistakes_in_a_metric(metrics, message):
+    with pytest.raises(ClusterabilityError, match=message):
+        own(bags("a", "a", "b"), metrics=metrics())
+
+
+def test_the_direction_survives_a_file_and_reaches_the_analysis(tmp_path):
+    sets = {"V": pd.concat(vectors(blobs(0, gap, 6), f"w{gap}") for gap in range(1, 9))}
+    data.write_csv(clustering.measure(sets, metrics=[WIDTH]), tmp_path / "m.csv")
+    gold = pd.DataFrame({"lemma": [f"w{gap}" for gap in range(1, 9)], "Umid": range(8)})
+    found = analysis.correlate(data.read_measurements(tmp_path / "m.csv"), gold).dropna(subset="rho")
+    assert (found.rho > 0).all() and len(found) and not found.opposite.any()
+
+
+def test_a_file_without_directions_gets_the_registrys_or_high(write):
+    head = "lemma,substitute_set,metric,k,value,selected,n"
+    with pytest.warns(ClusterabilityWarning, match="a high MINE is taken"):
+        table = data.read_measurements(write("m.csv", f"{head}\nx,S,sep,2,1,True,5\nx,S,MINE,2,1,True,5"))
+    assert table.direction.tolist() == ["low", "high"]
+    with pytest.raises(ClusterabilityError, match="line 3: the direction of M is both"):
+        data.read_measurements(
+            write("m.csv", f"{head},direction\nx,S,M,2,1,True,5,Low\ny,S,M,2,1,True,5,high")
+        )
+
+
+def test_several_thresholds_at_once_give_the_selected_rows_of_each():
+    sets = {
+        name: pd.concat(random_bags(seed + i, 9, f"w{i}") for i in range(4))
+        for seed, name in [(0, "A"), (9, "B")]
+    }
+    metrics = [*PAPER_METRICS, "SIL"]
+    for threshold, rows in measure_thresholds(sets, [8, 3, 5], metrics=metrics).items():
+        table = clustering.measure(sets, metrics=metrics, threshold=threshold)
+        assert rows.to_csv(index=False) == table[table.selected].to_csv(index=False)
+
+
+@pytest.mark.slow
+def test_measuring_loads_neither_scikit_learn_nor_networkx():
+    program = (
+        "import sys; from clusterability import clustering, data;"
+        "post = data.read_substitutes(data.PACKAGE / 'examples/post-clls.csv');"
+        "clustering.measure({'S': post}, metrics=['SEP', 'SIL']);"
+        "sys.exit(bool({'sklearn', 'networkx'} & set(sys.modules)))"
+    )
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
