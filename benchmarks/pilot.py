@@ -1,7 +1,7 @@
 """Pilots and plans, replayed on published ratings. docs/pilot.md has the method."""
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -42,9 +42,11 @@ class Replay:
         self.room = pd.Series({lemma: len(pairs) - UNSEEN for lemma, pairs in self.rows.items()})
 
     def draw(self, sizes: pd.Series, earlier: pd.DataFrame, rng: random.Random) -> pd.DataFrame:
-        chosen = list(earlier.index)
+        chosen, before = list(earlier.index), defaultdict(set)
+        for lemma, first, second in earlier[["lemma", "first", "second"]].to_numpy():
+            before[lemma].add((first, second))
         for lemma, pairs in self.rows.items():
-            seen = set(earlier.loc[earlier["lemma"] == lemma, ["first", "second"]].itertuples(index=False))
+            seen = before[lemma]
             used = Counter(usage for pair in seen for usage in pair)
             drawn = spread([pair for pair in pairs if pair not in seen], sizes[lemma], used, rng)
             chosen += [rng.choice(pairs[pair]) for pair in drawn]

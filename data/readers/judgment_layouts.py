@@ -72,10 +72,7 @@ def open_table(path: Path, encoding: str, columns: Columns | None) -> Sheet:
             return read_sheet(path, *_LAYOUTS, encoding=encoding, columns=stated)
         except ClusterabilityError as error:
             refusal = error
-    try:
-        sheet = read_sheet(path, ["lemma"], _PAIR, ["instance"], encoding=encoding, columns=stated)
-    except ClusterabilityError as error:
-        raise (error if named else refusal) from None
+    sheet = read_sheet(path, *_LAYOUTS, ["lemma"], _PAIR, ["instance"], encoding=encoding, columns=stated)
     for name in named:
         if header_key(name) not in sheet.cells:
             raise sheet.error(0, f"no column is headed '{name}'. {suggest(name, sheet.others())}")
