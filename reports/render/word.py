@@ -65,8 +65,7 @@ def _document(title: str, layout: Layout) -> Document:
     for name in ("Normal", "Caption", "Title", "Heading 1", "Heading 2"):
         style = document.styles[name]
         # The template's theme fonts would win over a named one.
-        style.font.name = None
-        style.element.rPr.rFonts.attrib.clear()
+        style.element.get_or_add_rPr().get_or_add_rFonts().attrib.clear()
         style.font.name, style.font.color.rgb = "Times New Roman", RGBColor(0, 0, 0)
         style.paragraph_format.line_spacing = 1
     for name in ("Normal", "Caption"):
