@@ -6,17 +6,28 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 Sets = Annotated[
-    list[str], Argument(metavar="NAME=FILE...", help="Substitutes or vectors, each under a name.")
+    list[str],
+    Argument(
+        metavar="NAME=FILE...", help="Substitutes, vectors, distances or pair ratings, each under a name."
+    ),
 ]
 Usages = Annotated[
     Path,
-    Argument(help="Senseval or LEXSUB XML, a folder of `uses` files, a table of sentences, or plain text."),
+    Argument(
+        help="A table of sentences, a concordance, a folder of `uses` files, XML, CoNLL-U or plain text."
+    ),
 ]
 Output = Annotated[
-    Path | None, Option("--output", "-o", help="Write a .csv, .tex or .md file instead of printing.")
+    Path | None,
+    Option("--output", "-o", help="Write a .csv, .tex, .md, .html, .docx or .typ file instead of printing."),
 ]
 Folder = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
-Study = Annotated[str | None, Option(help="A study file, its folder, `paper` (the default) or `wssim2`.")]
+Study = Annotated[
+    str | None, Option(help="A study file, its folder, `paper` (the default), `wssim2` or `pooled`.")
+]
+Layout = Annotated[
+    str | None, Option(help="article or acl (two columns). Default: the study's, else article.")
+]
 Encoding = Annotated[str, Option(help="The encoding of the text files, such as cp1252.")]
 Column = Annotated[
     list[str] | None,

@@ -91,14 +91,14 @@ def check_output(
 
 
 def emit(
-    result: "Table | Sequence[Table] | Report", path: Path | None = None, layout: str = "article"
+    result: "Table | Sequence[Table] | Report", path: Path | None = None, layout: str | None = None
 ) -> None:
     from clusterability.reports.render.formats import terminal, write_tables
     from clusterability.reports.render.table import Table
 
     tables = [result] if isinstance(result, Table) else result
     if path:
-        write_tables(tables, path, layout)
+        write_tables(tables, path, layout or "article")
     else:
         show(
             "\n".join(map(terminal, tables)) if isinstance(tables, Sequence) else terminal(tables), sys.stdout

@@ -2,6 +2,7 @@
 
 from .errors import ClusterabilityError, ClusterabilityWarning
 from .io.files import PACKAGE, write_csv
+from .readers.distances import read_distances
 from .readers.gold import read_covariates, read_gold
 from .readers.judgments import read_judgments
 from .readers.measurements import read_measurements
@@ -20,6 +21,7 @@ __all__ = [
     "init_study",
     "open_vectors",
     "read_covariates",
+    "read_distances",
     "read_gold",
     "read_judgments",
     "read_measurements",

@@ -213,6 +213,6 @@ def test_only_mid_range_shares_run_the_other_way():
 
 def test_lists_and_gaps_in_the_substitute_column(write):
     with pytest.raises(ClusterabilityError, match=r"line 2: .*give each its own row"):
-        data.read_substitutes(write("s.csv", "lemma,instance,substitute\nw,1,job; role\n"))
+        data.read_substitutes(write("s.csv", "lemma,instance,substitute,count\nw,1,job; role,2\n"))
     with pytest.warns(ClusterabilityWarning, match="NA counts as a substitute"):
         data.read_substitutes(write("s.csv", "lemma,instance,substitute\nw,1,NA\n"))

@@ -1,16 +1,26 @@
-"""The spellings of one cell: words, headers, ids and numbers."""
+"""The spellings of one cell: words, headers, ids, numbers and gaps."""
 
 import re
 import unicodedata
+from functools import lru_cache
 
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
-_WHOLE = re.compile(r"\d+([.,]0+)?|\d([.,]\d+)?[eE]\+\d\d?")
+MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
+# A number that is written so could be a decimal, or have a thousands separator.
+GROUPED = re.compile(r"[+−-]?[1-9]\d{0,2}[.,]\d{3}")
+
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_WHOLE = re.compile(r"\d+([.,]0+)?")
+_SCIENTIFIC = re.compile(r"\d([.,]\d+)?e\+(\d\d)", re.IGNORECASE)
+# As Excel spells them in several languages, and as LibreOffice and Google Sheets do.
+_ERROR = re.compile(r"#[¡¿]?[^\W\d][\w/ ]*[!?]|#N/?[ADVB]|#Н/Д|#{3,}|Err:\d{3}")
+_NO_WORD = re.compile(r"[-‐‑–—−_.?/…\s]+|NIL|NULL|NONE|NaN|<NA>|(?i:n/a|n\.a\.|[(\[<](none|nil|blank)[)\]>])")
 
 
 def clean(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\u00a0", " ").strip()
 
 
+@lru_cache(maxsize=4_096)
 def header_key(text: str) -> str:
     """A header without its letter case and spacing."""
     return re.sub(r"[\s_-]+", "", clean(text).casefold()).replace("judgement", "judgment")
@@ -18,11 +28,39 @@ def header_key(text: str) -> str:
 
 def identifier(text: str) -> str:
     """An id, with a whole number in plain digits: a spreadsheet writes 4.0 for 4, and R 1e+05 for 100000."""
-    if not _WHOLE.fullmatch(text):
-        return text
     plain = unicodedata.normalize("NFKC", text).replace(",", ".")
-    return f"{float(plain):.15g}" if "+" in plain else plain.partition(".")[0]
+    if _WHOLE.fullmatch(text) and not GROUPED.fullmatch(text):
+        return plain.partition(".")[0]
+    if _SCIENTIFIC.fullmatch(text) and not is_rounded(text):
+        return f"{float(plain):.15g}"
+    return text
+
+
+def is_rounded(text: str) -> bool:
+    """Whether a whole number may have lost digits. R uses an exponent only where it is exact and shorter."""
+    found = _SCIENTIFIC.fullmatch(text)
+    if not found:
+        return False
+    digits = int(found[2]) + 1
+    if "E" in text:
+        return digits > 11 or found[1] is not None
+    return digits > 15 or len(text) >= digits
 
 
 def is_number(text: str) -> bool:
     return _NUMBER.fullmatch(text.replace("−", "-")) is not None
+
+
+def is_error(text: str) -> bool:
+    """Whether this is a spreadsheet's error value, such as #NAME? or #DIV/0!."""
+    return _ERROR.fullmatch(text) is not None and (text == text.upper() or text.startswith("Err"))
+
+
+def is_no_answer(text: str) -> bool:
+    """Whether this is typed or shown in place of an answer. `nil`, `null` and `none` are words."""
+    return is_error(text) or _NO_WORD.fullmatch(text) is not None
+
+
+def number_text(value: float) -> str:
+    """A number that a file stored as one. The exponent shows that it has no thousands separator."""
+    return f"{value}e0" if GROUPED.fullmatch(str(value)) else str(value)

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import re
 import zlib
@@ -9,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, Any
+from typing import IO, Any, AnyStr
 
 import pandas as pd
 
@@ -20,6 +21,10 @@ from .runs import as_path, will_read
 
 PACKAGE = Path(__file__).parent.parent
 
+MAX_UNPACKED = 250_000_000  # bytes or characters of a compressed file that is read whole
+MAX_LINE = 10_000_000  # characters, in text that is read a line at a time
+
+_BINARY = re.compile(rb"(?!\xff\xfe|\xfe\xff)(%PDF|BZh|.*[\x00-\x08\x0e-\x19])", re.DOTALL)
 _COMPRESSED: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # A spreadsheet runs a cell that starts like this. An apostrophe in front makes it text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -33,6 +38,8 @@ def reading(path: AnyPath) -> Iterator[None]:
         yield
     except OSError as error:
         raise ClusterabilityError(f"{path}: cannot be read ({error.strerror or error}).") from None
+    except MemoryError:
+        raise ClusterabilityError(f"{path}: does not fit in memory.") from None
     except (EOFError, zlib.error, lzma.LZMAError) as error:
         raise ClusterabilityError(f"{path}: is damaged or cut short ({error}).") from None
     except UnicodeError as error:
@@ -61,14 +68,43 @@ def suffix(path: AnyPath) -> str:
 def opened(path: AnyPath, encoding: str | None = None, *, newline: str | None = None) -> Iterator[IO[Any]]:
     """A file to read, unpacked as it goes: text in this encoding, or else bytes."""
     open_file = _COMPRESSED.get(Path(path).suffix.lower(), open)
-    mode = "rb" if encoding is None else "rt"
-    with reading(path), open_file(as_path(path), mode, encoding=encoding, newline=newline) as file:
-        yield file
+    with reading(path), open_file(as_path(path), "rb") as file:
+        if encoding is None:
+            yield file
+            return
+        if encoding == "utf-8" and _BINARY.match(file.peek(100)[:100]):
+            raise ClusterabilityError(
+                f"{path}: is not text, or is UTF-16 (--encoding utf-16-le). A workbook or a compressed file "
+                f"needs its extension: .xlsx, {', '.join(_COMPRESSED)}. Unpack other archives first."
+            )
+        with io.TextIOWrapper(file, encoding, newline=newline) as text:
+            yield text
 
 
-def read_text(path: AnyPath, encoding: str = "utf-8", *, newline: str | None = None) -> str:
+def read_text(
+    path: AnyPath, encoding: str = "utf-8", *, newline: str | None = None, most: int | None = None
+) -> str:
+    """A file's text, or the first `most` characters of it."""
     with opened(path, encoding, newline=newline) as file:
-        return str(file.read()).removeprefix("\ufeff")
+        return str(file.read(most) if most else read_whole(path, file)).removeprefix("\ufeff")
+
+
+def read_whole(path: AnyPath, file: IO[AnyStr]) -> AnyStr:
+    if Path(path).suffix.lower() not in _COMPRESSED:
+        return file.read()
+    content = file.read(MAX_UNPACKED)
+    if file.read(1):
+        raise ClusterabilityError(f"{path}: unpacks to over {MAX_UNPACKED:,} bytes. Unpack it first.")
+    return content
+
+
+def read_lines(path: AnyPath, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+    """Each line with its number, from a file of any size."""
+    with opened(path, encoding) as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
+            if len(line) == MAX_LINE:
+                raise ClusterabilityError(f"{path}: has a line of over {MAX_LINE:,} characters. Split it.")
+            yield number, line.removeprefix("\ufeff")
 
 
 @contextmanager

@@ -155,7 +155,10 @@ def _per_lemma(path: AnyPath, encoding: str, columns: Columns | None) -> Sheet:
 
 def gold_directions(gold: pd.DataFrame, stated: Mapping[str, str] | None = None) -> dict[str, int]:
     """+1 for each gold standard whose high values mean partitionable, -1 for the reverse."""
-    signs = {n: -1 if _MID_RANGE.search(n) else 1 for n in map(str, gold) if n != "lemma"}
+    names = [name for name in map(str, gold) if name != "lemma"]
+    if "dataset" in names and not pd.api.types.is_numeric_dtype(gold["dataset"]):
+        names.remove("dataset")
+    signs = {name: -1 if _MID_RANGE.search(name) else 1 for name in names}
     for name, direction in (stated or {}).items():
         high = require_known(direction, ["high", "low"], "direction") == "high"
         signs[require_known(name, signs, "gold standard")] = 1 if high else -1

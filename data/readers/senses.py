@@ -1,18 +1,29 @@
 """Sense tags, read apart from the usages so that they reach nothing but the scorer."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 
 import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError, count, listing, warn
-from clusterability.data.io.files import AnyPath
+from clusterability.data.io.cells import clean, header_key, identifier
+from clusterability.data.io.files import AnyPath, read_text
 from clusterability.data.io.headers import Columns
-from clusterability.data.io.sheet import read_sheet
+from clusterability.data.io.runs import as_path
+from clusterability.data.io.sheet import Sheet, has_header, is_table, read_sheet
 from clusterability.data.lemmas import match_lemmas
 
-from .senseval import is_xml, read_instances, read_key
-from .usages import LAYOUTS, is_table, read_usages, target_forms, usage_names
+from .folders import tables_in
+from .passages import text_form
+from .senseval import is_xml, read_instances
+from .usage_tables import usage_names, usage_sheet
+from .usages import read_usages, target_forms, usage_files
+
+_LAYOUTS = (["instance", "sense"], ["instance", "cluster"])
+_KEY_TAG = re.compile(r"""<(instance|sense)\s+id=(["'])(.*?)\2""")
+
+Tag = tuple[str, str, str]  # lemma (in a key, perhaps ""), instance, sense
 
 
 def read_senses(
@@ -25,39 +36,100 @@ def read_senses(
 ) -> pd.DataFrame:
     """The sense tags of the usages in `path`: one row per `lemma`, `instance` and `sense`.
 
-    They come from `key` if given, else from the file's own <answer> elements or `sense` column. Repeats
-    are dropped, and so is the tag `P` (proper name) of XML corpora.
+    They come from `key` if given, else from the file's own <answer> elements or `sense` column. A key may
+    hold clusters, of which -1 is no sense. Repeats are dropped, and so is the tag `P` (proper name) of XML.
     """
-    path = Path(path)
-    xml = path.is_file() and is_xml(path)
-    tags: list[tuple[str, str, str]] = []
-    if key is not None:
-        tags = _keyed(
-            read_usages(path, target=target, encoding=encoding, columns=columns), Path(key), encoding
-        )
-    elif xml:
-        tags = [(i.lemma, i.id, sense) for i in read_instances(path, encoding) for sense in i.senses]
-    elif path.is_file() and is_table(path, encoding, columns):
-        sheet = read_sheet(path, *LAYOUTS, encoding=encoding, columns=columns)
-        if "sense" in sheet:
-            tags = list(zip(*usage_names(sheet, target_forms(target)), sheet.labels("sense"), strict=True))
-    no_sense = ("", "P") if xml else ("",)
+    files = usage_files(as_path(path))
+    if key is None:
+        tags = [tag for file in files for tag in _own_tags(file, target_forms(target), encoding, columns)]
+    else:
+        usages = read_usages(path, target=target, encoding=encoding, columns=columns)
+        answers = [tag for file in _key_files(as_path(key)) for tag in _read_key(file, encoding, columns)]
+        tags = _matched(usages, answers, key)
+    no_sense = ("", "P") if is_xml(files[0]) else ("",)
     tags = sorted({tag for tag in tags if tag[2] not in no_sense})
     return pd.DataFrame(tags, columns=["lemma", "instance", "sense"], dtype=str)
 
 
-def _keyed(usages: pd.DataFrame, key: Path, encoding: str) -> list[tuple[str, str, str]]:
+def _own_tags(path: Path, forms: list[str], encoding: str, columns: Columns | None) -> list[Tag]:
+    if is_xml(path):
+        return [(i.lemma, i.id, sense) for i in read_instances(path, encoding) for sense in i.senses]
+    if text_form(path, encoding, columns) in ("prose", "conllu"):
+        return []
+    sheet = usage_sheet(path, encoding, columns)
+    return _senses(sheet, *usage_names(sheet, forms)) if "sense" in sheet else []
+
+
+def _senses(sheet: Sheet, lemmas: list[str], instances: list[str]) -> list[Tag]:
+    rows = zip(lemmas, instances, sheet.labels("sense"), strict=True)
+    if header_key(sheet.header("sense")) != "goldsenseids":
+        return list(rows)
+    # SemEval-2013's tables list several senses, each perhaps with its weight.
+    return [(lemma, name, _unweighted(one)) for lemma, name, cell in rows for one in re.split(r"[, ]+", cell)]
+
+
+def _unweighted(sense: str) -> str:
+    return re.sub(r"/[\d.]+$", "", sense)
+
+
+def _key_files(key: Path) -> list[Path]:
+    """A file, the tables in a folder, or those in the `clusters` folder of a Word Usage Graph."""
+    if not key.is_dir():
+        return [key]
+    below = tables_in(key, "**/*")
+    files = [file for file in below if "clusters" in file.relative_to(key).parts] or below
+    folders = sorted({file.parent for file in files})
+    if len(folders) != 1:
+        raise ClusterabilityError(
+            f"{key}: has tables in {listing(folders, 3) or 'no folder'}. Name one file or folder of tags."
+        )
+    return files
+
+
+def _read_key(path: Path, encoding: str, columns: Columns | None) -> list[Tag]:
+    """From a table of senses or clusters, SenseClusters' layout, or the scorer's."""
+    if is_table(path) or has_header(path, *_LAYOUTS, encoding=encoding, columns=columns):
+        return _table_key(read_sheet(path, *_LAYOUTS, encoding=encoding, columns=columns))
+    answers = []
+    for number, line in enumerate(map(clean, read_text(path, encoding).split("\n")), 1):
+        if line.startswith("<"):
+            tags = _KEY_TAG.findall(line)
+            words = ["", *(value for _, _, value in tags)] if tags else []
+            sound = not tags or tags[0][0] == "instance"
+        else:
+            words = list(map(_unweighted, line.partition("!!")[0].split()))
+            sound = len(words) not in (1, 2)
+        if not sound:
+            raise ClusterabilityError(
+                f"{path}, line {number}: found {line[:60]!r}. Expected 'lemma instance sense ...' "
+                'or <instance id="..."/> <sense id="..."/>.'
+            )
+        answers += [(words[0], identifier(words[1]), sense) for sense in words[2:]]
+    return answers
+
+
+def _table_key(sheet: Sheet) -> list[Tag]:
+    lemmas = sheet.text("lemma") if "lemma" in sheet else [""] * len(sheet.lines)
+    instances = sheet.ids("instance")
+    if "sense" in sheet and not ("cluster" in sheet and "cluster" in sheet.stated):
+        return [tag for tag in _senses(sheet, lemmas, instances) if tag[2]]
+    sheet.require_unique(zip(lemmas, instances, strict=True), instances, "the instance")
+    rows = zip(lemmas, instances, sheet.labels("cluster"), strict=True)
+    return [tag for tag in rows if not re.fullmatch(r"([-−]1([.,]0+)?)?", tag[2])]
+
+
+def _matched(usages: pd.DataFrame, answers: list[Tag], key: AnyPath) -> list[Tag]:
     owners = defaultdict(list)
     for lemma, instance in zip(usages["lemma"], usages["instance"], strict=True):
         owners[instance].append(lemma)
-    answers = read_key(key, encoding)
     meant = match_lemmas({name for name, _, _ in answers}, usages["lemma"])
     shared_ids = any(len(lemmas) > 1 for lemmas in owners.values())
     tags, unknown = [], {}
     for name, instance, sense in answers:
         lemmas = [x for x in owners.get(instance, []) if not name or x in meant[name]]
         # The scorer's key may spell a word otherwise (colorless); an id that is no mere number still fits.
-        lemmas = lemmas or ([] if shared_ids or instance.isdigit() else owners.get(instance, []))
+        if not lemmas and not shared_ids and not instance.isdigit():
+            lemmas = owners.get(instance, [])
         if len(lemmas) > 1:
             raise ClusterabilityError(
                 f"{key}: {instance} could be a usage of {listing(lemmas)}. Name the lemma."

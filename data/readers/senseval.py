@@ -1,8 +1,10 @@
-"""Senseval-2 and LEXSUB XML as it is really found, and answer keys."""
+"""Senseval-2, LEXSUB and SemEval-2013 XML, as it is really found."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from html import escape
 from html.entities import html5
 from pathlib import Path
 from typing import Any
@@ -11,15 +13,28 @@ from lxml import etree
 
 from clusterability.data.errors import ClusterabilityError, listing, warn
 from clusterability.data.io.cells import clean, identifier
-from clusterability.data.io.files import read_text, reading
-from clusterability.data.io.sheet import SUFFIXES, has_header, read_sheet
+from clusterability.data.io.files import opened, read_text, suffix
+from clusterability.data.lemmas import split_lemma
+
+from .positions import USUAL, Given, place
+from .targets import Placed, joined
 
 # The British National Corpus's own names for quotation marks, a soft hyphen, feet and inches.
 _ENTITIES = {**html5, "bquo;": "“", "equo;": "”", "rehy;": "-", "ft;": "′", "ins;": "″"}
-_STRAY = re.compile(
-    rb"<!\[CDATA\[.*?\]\]>|&([A-Za-z][\w.-]*;)|&(?!#\d+;|#x[\da-fA-F]+;)|<(?![A-Za-z/?!])", re.DOTALL
+_USED = "lexelt|instances|instance|answer|context|head|wf"
+_VALUE = r"""(?:"[^"<]*+"|'[^'<]*+')"""
+_MARKUP = re.compile(
+    rf"""<(?!/?(?!answer)(?:{_USED})(?:\s++[\w.-]++={_VALUE})*+\s*+/?>)(?:
+        !\[CDATA\[(?P<data>.*?)(?:\]\]>|(?P<unclosed>\Z))
+      | !--.*?(?:-->|\Z) | \?[^<>]*+> | !DOCTYPE[^>\[]*+(?:\[[^\]]*+\]?)?\s*+>?
+      | (?P<slash>/?)(?P<name>[A-Za-z_][\w:.-]*+)
+        (?P<attributes>(?:\s++[\w:.-]++\s*+=\s*+(?:{_VALUE}|(?:[^\s<>"'/]|/(?!>))++))*+)\s*+(?P<empty>/?)>
+    )?""",
+    re.DOTALL | re.VERBOSE,
 )
-_KEY_TAG = re.compile(r"""<(instance|sense)\s+id=(["'])(.*?)\2""")
+_ATTRIBUTE = re.compile(rf"(?<=\s)([\w:.-]++)\s*+=\s*+(?:({_VALUE})|(\S++))")
+_REFERENCE = re.compile(r"&(?:([A-Za-z][\w.-]{0,40};)|#(\d{1,7});|#x([\da-fA-F]{1,6});)?")
+_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _OPEN, _CLOSE = "\U000f0001", "\U000f0002"  # private-use characters that mark the target
 
 
@@ -28,89 +43,114 @@ class Instance:
     line: int
     lemma: str
     id: str
-    before: str
-    target: str
-    after: str
+    placed: Placed
     senses: list[str]
 
 
 def is_xml(path: Path) -> bool:
-    with reading(path), path.open("rb") as file:
-        start = file.read(4_096)
-    return path.suffix.lower() == ".xml" or re.match(rb"(?s)\W*?(?=<).*<(corpus|lexelt)\b", start) is not None
+    with opened(path) as file:
+        start = file.read(4_096).replace(b"\0", b"")
+    corpus = re.match(rb"(?s)[^\w<]*<(.*<)?(corpus|lexelt|instances)\b", start)
+    return suffix(path) == ".xml" or corpus is not None
 
 
 def read_instances(path: Path, encoding: str) -> Iterator[Instance]:
-    for element in _parse(path, encoding).iter("instance"):
-        lexelt = next(element.iterancestors("lexelt"), None)
-        if lexelt is None or not lexelt.get("item") or not element.get("id"):
+    elements = list(_parse(path, encoding).iter("instance"))
+    if not elements:
+        raise ClusterabilityError(
+            f"{path}: has no <instance>. XML is read in the layouts of Senseval-2, LEXSUB and SemEval-2013."
+        )
+    for element in elements:
+        lemma, name = _lemma(element), identifier(clean(element.get("id", "")))
+        if not lemma or not name:
             raise ClusterabilityError(
-                f'{path}, line {element.sourceline}: expected <instance id="..."> inside <lexelt item="...">.'
+                f'{path}, line {element.sourceline}: expected <instance id="..."> inside <lexelt item="..."> '
+                'or <instances lemma="...">.'
             )
-        context = element.find("context")
-        if context is not None and (head := context.find(".//head")) is not None:
-            head.text, head.tail = _OPEN + (head.text or ""), _CLOSE + (head.tail or "")
-        for token in element.iter("wf"):
-            token.tail = token.tail or " "
-        before, _, rest = ("" if context is None else "".join(context.itertext())).partition(_OPEN)
-        target, _, after = rest.partition(_CLOSE)
         senses = [answer.get("senseid") for answer in element.iter("answer") if answer.get("senseid")]
-        name, key = clean(lexelt.get("item")), identifier(clean(element.get("id")))
-        yield Instance(element.sourceline, name, key, before, target, after, senses)
+        yield Instance(element.sourceline, lemma, name, _target(element, lemma), senses)
+
+
+def _lemma(instance: Any) -> str:
+    for element in (*instance.iterancestors("lexelt"), instance, *instance.iterancestors("instances")):
+        word, pos = element.get("item") or element.get("lemma"), element.get("partOfSpeech")
+        if word:
+            return clean(f"{word}.{pos}" if pos else word)
+    return ""
+
+
+def _target(instance: Any, lemma: str) -> Placed:
+    if instance.get("tokenStart"):
+        words = [word for word in (instance.get("token"), split_lemma(lemma)[0]) if word]
+        position = f"{instance.get('tokenStart')}:{instance.get('tokenEnd')}"
+        return place([Given("".join(instance.itertext()), position, words)], USUAL)[0]
+    context = instance.find("context")
+    head = None if context is None else context.find(".//head")
+    if head is None:
+        return Placed("", None, "no target is marked")
+    head.text, head.tail = _OPEN + (head.text or ""), _CLOSE + (head.tail or "")
+    for token in context.iter("wf"):
+        token.tail = token.tail or " "
+    before, _, rest = "".join(context.itertext()).partition(_OPEN)
+    target, _, after = rest.partition(_CLOSE)
+    return joined(before, target, after)
+
+
+def _own_encoding(path: Path) -> str:
+    """XML declares its encoding. A declaration that reads as ASCII is not in UTF-16, whatever it says."""
+    with opened(path) as file:
+        start = file.read(200)
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if b"\0" in start[:2]:
+        return "utf-16-be" if start[0] == 0 else "utf-16-le"
+    declared = re.match(rb"""\s*<\?xml[^>]*encoding\s*=\s*["'](?!(?i:utf-?16))([\w.-]+)""", start)
+    return declared[1].decode() if declared else "utf-8"
 
 
 def _parse(path: Path, encoding: str) -> Any:
+    """Only the elements in use are kept, so faults in other markup do no harm, nor does a second root."""
+    text = read_text(path, _own_encoding(path) if encoding == "utf-8" else encoding)
     unknown = set()
 
-    def repair(found: re.Match[bytes]) -> bytes:
-        if found[0].startswith(b"<!["):
-            return found[0]
-        if found[1] is None:
-            return b"&#%d;" % found[0][0]
-        if (name := found[1].decode()) not in _ENTITIES:
-            unknown.add(f"&{name}")
-        return "".join(f"&#{ord(letter)};" for letter in _ENTITIES.get(name, " ")).encode()
+    def markup(found: re.Match[str]) -> str:
+        if found["unclosed"] is not None:
+            line = text.count("\n", 0, found.start()) + 1
+            raise ClusterabilityError(f"{path}, line {line}: <![CDATA[ is never closed with ]]>.")
+        if found["data"] is not None or found[0] == "<":
+            return escape(found[0] if found["data"] is None else found["data"], quote=False)
+        return _tag(found) + "\n" * found[0].count("\n")
 
-    # XML declares its own encoding, unless the user names one.
-    stated = None if encoding == "utf-8" else "utf-8"
-    with reading(path):
-        content = read_text(path, encoding).encode() if stated else path.read_bytes()
+    def reference(found: re.Match[str]) -> str:
+        name, decimal, hexadecimal = found.groups()
+        if name and name not in _ENTITIES:
+            unknown.add(found[0])
+        if decimal or hexadecimal:
+            letters = chr(min(int(decimal) if decimal else int(hexadecimal, 16), 0x10FFFF))
+        else:
+            letters = _ENTITIES.get(name, " ") if name else "&"
+        return "".join(f"&#{ord(letter)};" for letter in _FORBIDDEN.sub(" ", letters))
+
     # No entity reference survives the repair, so none can be resolved or expanded.
-    parser = etree.XMLParser(encoding=stated, resolve_entities=False, no_network=True, remove_comments=True)
+    repaired = _REFERENCE.sub(reference, _MARKUP.sub(markup, _FORBIDDEN.sub(" ", text)))
+    parser = etree.XMLParser(resolve_entities=False, no_network=True)
     try:
-        root = etree.fromstring(_STRAY.sub(repair, content).lstrip(), parser)
+        root = etree.fromstring(f"<file>{repaired.replace(']]>', ']]&gt;')}</file>", parser)
     except etree.XMLSyntaxError as error:
         raise ClusterabilityError(
-            f"{path}, line {error.lineno}: cannot be read as XML ({error.msg}). "
-            "Text is read as UTF-8 unless the file declares another encoding or --encoding names one."
+            f"{path}, line {error.lineno}: cannot be read as XML ({error.msg}). Is a tag missing?"
         ) from None
     if unknown:
         warn(f"{path}: entities with no known character became spaces: {listing(sorted(unknown), 5)}.")
     return root
 
 
-def read_key(path: Path, encoding: str) -> list[tuple[str, str, str]]:
-    """(lemma or "", instance, sense) from SenseClusters' layout, the scorer's, or a table."""
-    if path.suffix.lower() in SUFFIXES or has_header(path, ["instance", "sense"], encoding=encoding):
-        sheet = read_sheet(path, ["instance", "sense"], encoding=encoding)
-        lemmas = sheet.text("lemma") if "lemma" in sheet else [""] * len(sheet.lines)
-        rows = zip(lemmas, sheet.ids("instance"), sheet.labels("sense"), strict=True)
-        return [row for row in rows if row[2]]
-    answers = []
-    for number, line in enumerate(map(clean, read_text(path, encoding).split("\n")), 1):
-        if line.startswith("<"):
-            tags = [(kind, value) for kind, _, value in _KEY_TAG.findall(line)]
-            words = (
-                ["", *(value for _, value in tags)]
-                if tags and tags[0][0] == "instance"
-                else [""] * bool(tags)
-            )
-        else:
-            words = [re.sub(r"/[\d.]+$", "", word) for word in line.partition("!!")[0].split()]
-        if len(words) == 1 or (len(words) == 2 and words[0]):
-            raise ClusterabilityError(
-                f"{path}, line {number}: found {line[:60]!r}. Expected 'lemma instance sense ...' "
-                'or <instance id="..."/> <sense id="..."/>.'
-            )
-        answers += [(words[0], identifier(words[1]), sense) for sense in words[2:]]
-    return answers
+def _tag(found: re.Match[str]) -> str:
+    """A used tag in its well-formed spelling; nothing for any other."""
+    name = (found["name"] or "").lower()
+    if name not in _USED.split("|") or (name == "answer" and found["slash"]):
+        return ""
+    pairs = {key: quoted or f'"{bare}"' for key, quoted, bare in _ATTRIBUTE.findall(found["attributes"])}
+    attributes = "".join(f" {key}={value}" for key, value in pairs.items() if ":" not in key)
+    end = "/>" if found["empty"] or name == "answer" else ">"
+    return f"<{found['slash']}{name}{attributes}{end}".replace("\n", " ")

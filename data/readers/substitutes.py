@@ -1,26 +1,35 @@
-"""Lexical substitutes: the SemEval format, plain tables and WSsim-2's folders."""
+"""Lexical substitutes: the SemEval format, tables as people type them, and PhiTag's folders."""
 
 import re
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from clusterability.data.errors import ClusterabilityError, count, listing, warn
-from clusterability.data.io.cells import clean, header_key, identifier
-from clusterability.data.io.files import AnyPath, read_text
+from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
+from clusterability.data.io.cells import MISSING, clean, header_key, identifier, is_no_answer, is_number
+from clusterability.data.io.files import AnyPath, read_text, unguard
 from clusterability.data.io.frames import require_columns
 from clusterability.data.io.headers import Columns
+from clusterability.data.io.runs import as_path
 from clusterability.data.io.sheet import Sheet, has_header, is_table, read_sheet
 from clusterability.data.lemmas import warn_of_twins
 
-from .folders import lemma_folders, read_part
+from .folders import find_tables, require_one_data_set
+from .items import Companions, locate
 
 COLUMNS = ["lemma", "instance", "substitute", "count"]
 MAX_COUNT = 1_000_000
 
-_LINE = re.compile(r"(\S.*?)\s+(\S+)\s*::(?!:)(.*)")
-_ITEM = re.compile(r"(.*\S)\s+(\d{1,6})(?:\.0+)?")
+_USAGE = re.compile(r"(.*\S)\s+(\S+)")
+_ITEM = re.compile(r"(?:(.*\S)\s+)?(\d{1,6})(?:\.0+)?")
 _COUNT_LIKE = {"counts", "freq", "frequency", "n", "weight", "votes"}
+_NO_ANNOTATORS = ("lemma", "instance", "context", "target", "left", "keyword", "right", "grouping", "sense")
+_REMARK = re.compile(
+    r"(target)?pos|partofspeech|comments?|notes?|remarks?|gloss|translation|source|genre|date"
+)
+_LONGEST_ANSWER = 5  # words; a column of longer ones holds sentences or remarks
 
 Entry = tuple[str, str, str, int]
 
@@ -30,9 +39,10 @@ def read_substitutes(
 ) -> pd.DataFrame:
     """Read substitutes into the columns `lemma`, `instance`, `substitute` and `count`.
 
-    `path` is a table with those columns (`count` is optional), a file of SemEval lines
-    (`post.n 701 :: position 3;job 2;`), or a WSsim-2 `lexsub` folder. Spaces are stripped, repeats
-    summed and letter case kept.
+    `path` is a table with those columns (`count` is optional), with a list in each cell or with a column
+    per annotator; a file of SemEval lines (`post.n 701 :: position 3;job 2;`); or a WSsim-2 `lexsub` folder.
+    `columns` gives a table's unusual headers, as in {"substitute": "Ann,Bob"}. Spaces are stripped, repeats
+    summed and letter case kept. Marks for no answer, such as `-` and `NIL`, are counted and left out.
 
     >>> from clusterability import data
     >>> read_substitutes(data.PACKAGE / "examples/post-lexsub.csv").head(2)
@@ -40,23 +50,123 @@ def read_substitutes(
     0  post.n      701        job      2
     1  post.n      701   position      3
     """
-    path = Path(path)
+    path = as_path(path)
     if path.is_dir():
-        entries = _folder(path, encoding)
-    elif is_table(path) or has_header(path, COLUMNS[:3], encoding=encoding, columns=columns):
-        entries = _table(read_sheet(path, COLUMNS[:3], encoding=encoding, columns=columns))
-    else:
-        entries = _semeval(path, encoding)
-    return _summed(entries, path)
+        return _summed(_folder(path, encoding, columns), path, by_annotator=True)
+    if is_table(path) or has_header(path, COLUMNS[:2], encoding=encoding, columns=columns):
+        return sheet_substitutes(
+            read_sheet(path, COLUMNS[:3], COLUMNS[:2], encoding=encoding, columns=columns)
+        )
+    return _summed(_semeval(path, encoding), path)
+
+
+def holds_substitutes(sheet: Sheet) -> bool:
+    return bool(_answer_columns(sheet))
 
 
 def sheet_substitutes(sheet: Sheet) -> pd.DataFrame:
-    return _summed(_table(sheet), sheet.path)
+    headers = _answer_columns(sheet)
+    if not headers:
+        raise sheet.error(
+            0,
+            f"there is no `substitute` column; the headers are {listing(sheet.others(), 20)}. Name it with "
+            "--column substitute=HEADER, or a column per annotator with --column substitute=A,B,C.",
+        )
+    if len(headers) > 1 and not sheet.several("substitute"):
+        warn(
+            f"{sheet.path}: read the columns {listing(headers, 20)} as substitutes. If one holds something "
+            "else, name the right ones with --column substitute=A,B."
+        )
+    if "source" in sheet and sheet.raw("source")[0].startswith("model-generated"):
+        warn(f"{sheet.path}: these substitutes are model-generated, and do not predict human judgments.")
+    sheet = sheet.filled_down("lemma")
+    answers = _answers(sheet, headers)
+    one_each = all(len(words) == 1 for words in answers)
+    if one_each:
+        sheet = sheet.filled_down("instance")
+    usages = list(zip(sheet.text("lemma"), sheet.ids("instance"), strict=True))
+    vague = header_key(sheet.header("instance")) == "id" and "instance" not in sheet.stated
+    if vague and one_each and len(set(usages)) == len(usages):
+        raise sheet.error(0, "'id' may number the rows. Name the usages' ids with --column instance=HEADER.")
+    rows = zip(usages, answers, _counts(sheet, headers, one_each), strict=True)
+    entries = [(*usage, word, times) for usage, words, times in rows for word in words]
+    return _summed(entries, sheet.path, by_annotator="annotator" in sheet or not one_each)
 
 
-def _summed(entries: list[Entry], path: Path) -> pd.DataFrame:
+def _answer_columns(sheet: Sheet) -> list[str]:
+    """The `substitute` column, or else a column of short answers for each annotator."""
+    if sheet.several("substitute"):
+        return sheet.several("substitute")
+    if "substitute" in sheet:
+        return ["substitute"]
+    if "annotator" in sheet or "count" in sheet:
+        return []
+    headers = [name for name in sheet.others(*_NO_ANNOTATORS) if not _REMARK.fullmatch(header_key(name))]
+    found = [header for header in headers if _are_answers(sheet.raw(header)[:200])]
+    return found if len(found) > 1 and 2 * len(found) > len(headers) else []
+
+
+def _are_answers(cells: Sequence[str]) -> bool:
+    filled = [cell for cell in map(str.strip, cells) if cell.casefold() not in MISSING]
+    short = [cell for cell in filled if len(re.split(r"[,;]", cell)[0].split()) < _LONGEST_ANSWER]
+    return 2 * sum(not is_number(cell) for cell in short) > len(filled)
+
+
+def _answers(sheet: Sheet, headers: Sequence[str]) -> list[list[str]]:
+    """Each row's substitutes. A comma belongs to its phrase only in a table that is plainly one to a row."""
+    cells = [list(map(clean, sheet.raw(header))) for header in headers]
+    several = [cell for column in cells for cell in column if re.search(r"[,;|\n]", cell)]
+    plural = header_key(sheet.header(headers[0])).endswith("s")
+    if len(headers) == 1 and not plural and "count" in sheet and 5 * len(several) <= len(sheet.lines):
+        return [[word] for word in sheet.text(headers[0], optional=True)]
+    if several:
+        note(f"{sheet.path}: read {count(len(several), 'cell')} as lists, such as {several[0][:40]!r}.")
+    return [[word for cell in row for word in _listed(cell)] for row in zip(*cells, strict=True)]
+
+
+def _listed(cell: str) -> list[str]:
+    """The items of `a, b`, `a; b` or a program's `["a", "b"]`."""
+    cell = unguard(cell)
+    if re.fullmatch(r"\[(['\"].*['\"])?\]", cell, re.DOTALL):
+        words = re.split(r"['\"], *['\"]", cell[2:-2])
+    else:
+        words = re.split(r"[;|\r\n]" if re.search(r"[;|]", cell) else r"[,\r\n]", cell)
+    return [word.strip() for word in words if word.strip()] or [""]
+
+
+def _counts(sheet: Sheet, headers: Sequence[str], one_each: bool) -> list[int]:
+    if "count" in sheet:
+        if not one_each:
+            raise sheet.error(0, "with a `count`, a cell must hold one substitute: give each its own row.")
+        numbers = sheet.numbers("count")
+        blank = [word in ("", "NA") or is_no_answer(word) for word in sheet.text(headers[0], optional=True)]
+        numbers[pd.isna(numbers) & blank] = 0
+        whole = (numbers >= 0) & (numbers <= MAX_COUNT) & (numbers % 1 == 0)
+        sheet.require(whole, "count", f"a whole number, not negative and at most {MAX_COUNT:,}")
+        return [int(number) for number in numbers]
+    others = sheet.others(*COLUMNS, *headers, *_NO_ANNOTATORS, "annotator")
+    for name in others:
+        if header_key(name) in _COUNT_LIKE:
+            raise sheet.error(
+                0,
+                f"if '{name}' counts the substitutes, name it 'count' or add --column count={name}; "
+                "if not, remove it.",
+            )
+    if others:
+        warn(f"{sheet.path}: no 'count' column, so each answer counts once. Not used: {listing(others)}.")
+    return [1] * len(sheet.lines)
+
+
+def _summed(entries: list[Entry], path: Path, *, by_annotator: bool = False) -> pd.DataFrame:
     frame = pd.DataFrame(entries, columns=COLUMNS)
-    given = (frame["substitute"] != "") & (frame["count"] > 0)
+    marks = sorted(filter(is_no_answer, set(frame["substitute"])))
+    # R writes NA for an empty cell, but a lone one may be a word.
+    gaps = (frame["substitute"] == "NA").sum()
+    if gaps > 1 or (gaps and by_annotator):
+        marks.append("NA")
+    elif gaps:
+        warn(f"{path}: NA counts as a substitute, once. For no answer, leave the cell empty.")
+    given = ~frame["substitute"].isin(["", *marks]) & (frame["count"] > 0)
     if not given.any():
         raise ClusterabilityError(
             f"{path}, line 1: the file is empty of substitutes. Expected lines like 'post.n 701 :: job 2;'."
@@ -65,36 +175,21 @@ def _summed(entries: list[Entry], path: Path) -> pd.DataFrame:
         kept = given.groupby([frame["lemma"], frame["instance"]]).any()
         lost = [" ".join(usage) for usage in kept.index[~kept]]
         emptied = f", and {count(len(lost), 'usage')} left empty ({listing(lost)})" if lost else ""
-        warn(f"{path}: left out {count(int((~given).sum()), 'answer')} (blank, zero or 'pn'){emptied}.")
+        kinds = listing(["blank", "zero", *(f"'{mark}'" for mark in ["pn", *marks])])
+        warn(f"{path}: left out {count(int((~given).sum()), 'answer')} ({kinds}){emptied}.")
     warn_of_twins(frame["lemma"].unique(), path)
-    return frame[given].groupby(COLUMNS[:3], as_index=False)["count"].sum()
+    table = frame[given].groupby(COLUMNS[:3], as_index=False)[["count"]].sum()
+    _warn_of_case(table, path)
+    return table
 
 
-def _table(sheet: Sheet) -> list[Entry]:
-    path, counts = sheet.path, [1] * len(sheet.lines)
-    if "count" in sheet:
-        numbers = sheet.numbers("count")
-        whole = (numbers >= 0) & (numbers <= MAX_COUNT) & (numbers % 1 == 0)
-        sheet.require(whole, "count", f"a whole number, not negative and at most {MAX_COUNT:,}")
-        counts = numbers.astype(int).tolist()
-    elif like := [name for name in sheet.others(*COLUMNS) if header_key(name) in _COUNT_LIKE]:
-        raise sheet.error(0, f"if '{like[0]}' counts the substitutes, name it 'count'; if not, remove it.")
-    elif others := sheet.others(*COLUMNS):
-        warn(f"{path}: no 'count' column, so each row counts once. Not used: {listing(others)}.")
-    words = sheet.text("substitute", optional=True)
-    lists = [";" in word or "," in word for word in words]
-    if 5 * sum(lists) > len(words):
-        sheet.require(
-            (not several for several in lists), "substitute", "one substitute: give each its own row"
-        )
-    if gaps := words.count("NA"):
-        warn(
-            f"{path}: NA counts as a substitute, on {count(gaps, 'row')}. For no answer, leave the "
-            "cell empty."
-        )
-    if "source" in sheet and sheet.raw("source")[0].startswith("model-generated"):
-        warn(f"{path}: these substitutes are model-generated, and do not predict human judgments.")
-    return list(zip(sheet.text("lemma"), sheet.ids("instance"), words, counts, strict=True))
+def _warn_of_case(table: pd.DataFrame, path: Path) -> None:
+    spellings = defaultdict(set)
+    for lemma, word in zip(table["lemma"].tolist(), table["substitute"].tolist(), strict=True):
+        spellings[lemma, word.casefold()].add(word)
+    twins = [f"{' / '.join(sorted(words))} ({key[0]})" for key, words in spellings.items() if len(words) > 1]
+    if twins:
+        warn(f"{path}: substitutes that differ only in case are kept apart: {listing(twins, 3)}.")
 
 
 def _semeval(path: Path, encoding: str) -> list[Entry]:
@@ -104,42 +199,54 @@ def _semeval(path: Path, encoding: str) -> list[Entry]:
         if not text:
             continue
         where = f"{path}, line {number}"
-        if not (line := _LINE.fullmatch(text)):
+        head, colons, answers = text.partition("::")
+        named = _USAGE.fullmatch(" ".join(head.split()))
+        if not named or not colons or answers.startswith(":"):
             raise ClusterabilityError(
-                f"{where}: found {text[:60]!r}. Expected 'lemma.pos id :: substitute "
-                "count;substitute count;', "
-                "or a table with the columns lemma, instance, substitute."
+                f"{where}: found {text[:60]!r}. Expected 'lemma.pos id :: substitute count;substitute "
+                "count;', or a table with the columns lemma, instance, substitute."
             )
-        usage = (line[1], identifier(line[2]))
-        if (first := seen.setdefault(usage, number)) != number:
+        usage = (named[1], identifier(named[2]))
+        first = seen.setdefault(usage, number)
+        if first != number:
             raise ClusterabilityError(
                 f"{where}: instance {usage[1]} of {usage[0]} is repeated (first on line {first}). Keep one."
             )
-        items = [item.strip() for item in line[3].split(";") if item.strip()]
-        if not items:
-            entries.append((*usage, "", 0))
-        for item in items:
-            if "::" in item or not (parts := _ITEM.fullmatch(item)):
+        for item in [item.strip() for item in answers.split(";") if item.strip()] or ["0"]:
+            parts = _ITEM.fullmatch(item)
+            if "::" in item or not parts:
                 raise ClusterabilityError(
                     f"{where}: found {item[:60]!r}. Expected a substitute, a space and a whole count "
                     "that is not negative, as in 'job 2;'."
                 )
             # `pn` marks a proper name; it is no substitute.
-            entries.append((*usage, "" if parts[1] == "pn" else parts[1], int(parts[2])))
+            entries.append((*usage, "" if parts[1] in (None, "pn") else parts[1], int(parts[2])))
     return entries
 
 
-def _folder(path: Path, encoding: str) -> list[Entry]:
-    entries: list[Entry] = []
-    for folder in lemma_folders(path, "judgments"):
-        sheet = read_part(folder, "judgments", ["instanceID", "label", "annotator"], encoding=encoding)
-        if any(folder.glob("senses.*")):
+def _folder(root: Path, encoding: str, columns: Columns | None) -> list[Entry]:
+    paths = find_tables(root, "judgments")
+    others = Companions(paths, encoding, columns)
+    answers: dict[tuple[str, str, str], tuple[Path, list[str]]] = {}
+    homes = set()
+    for path in paths:
+        sheet = read_sheet(path, ["instance", "annotator", "label"], encoding=encoding, columns=columns)
+        items = locate(sheet, others)
+        if items.target != "usage":
             raise ClusterabilityError(
-                f"{folder}: holds sense judgments. Substitutes are in `lexsub` folders."
+                f"{path}: holds {items.target} judgments. Substitutes are in `lexsub` folders."
             )
-        for instance, word in zip(sheet.ids("instanceID"), sheet.text("label", optional=True), strict=True):
-            entries.append((clean(folder.name), instance, "" if word == "-" else word, 1))
-    return entries
+        rows = items.rows.assign(annotator=sheet.ids("annotator"), word=sheet.text("label", optional=True))
+        for lemma, usage, annotator, word in rows.loc[
+            rows["known"], ["lemma", "first", "annotator", "word"]
+        ].values:
+            # An answer that is both in a pooled file and in its lemma's own counts once.
+            first, words = answers.setdefault((lemma, usage, annotator), (path, []))
+            if first == path or word not in words:
+                words.append(word)
+            homes.add((lemma, path))
+    require_one_data_set(root, homes)
+    return [(lemma, usage, word, 1) for (lemma, usage, _), (_, words) in answers.items() for word in words]
 
 
 def is_substitutes(source: object) -> bool:

@@ -1,35 +1,42 @@
 """Usages in context, from every supported layout, as one table."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from difflib import SequenceMatcher
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from unicodedata import normalize
 
 import pandas as pd
 
-from clusterability.data.errors import ClusterabilityError, count, listing, warn
-from clusterability.data.io.cells import clean
-from clusterability.data.io.files import AnyPath, read_text
+from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
+from clusterability.data.io.cells import clean, header_key
+from clusterability.data.io.files import AnyPath, read_lines, suffix
 from clusterability.data.io.frames import require_columns
-from clusterability.data.io.headers import Columns
-from clusterability.data.io.sheet import SUFFIXES, Sheet, has_header, read_sheet
+from clusterability.data.io.headers import Columns, find_column, stated_columns
+from clusterability.data.io.records import records
+from clusterability.data.io.runs import as_path
 from clusterability.data.lemmas import split_lemma, warn_of_twins
-from clusterability.data.words import find_words, splits_word
 
-from .folders import lemma_folders, read_part
+from .folders import find_tables, kind_of, require_one_data_set, tables_in
+from .passages import Passage, read_passages, text_form, with_unique_ids
 from .senseval import is_xml, read_instances
+from .targets import Placed, is_marked, search
+from .usage_tables import table_targets, usage_names, usage_sheet
 
 COLUMNS = ["lemma", "instance", "context", "start", "end"]
 
-_TEXT = ("context", "sentence", "text")
-_ID = ("instance", "identifier", "dataID", "id")
-_SPAN = ("indexes_target_token", "indices_target_token")
-LAYOUTS = [[name] for name in _TEXT]
-_MARKED = re.compile(r"<head>(.+?)</head>|<b>(.+?)</b>|\[\[(.+?)\]\]|\*\*(.+?)\*\*", re.DOTALL)
 
-# Where it was found, lemma, instance, context, and the target's span or the reason that there is none.
-Found = tuple[str, str, str, str, tuple[int, int] | str]
+@dataclass(frozen=True)
+class _Usage:
+    path: Path
+    line: int
+    lemma: str
+    instance: str
+    placed: Placed
+    grouping: str = ""
+
+    @property
+    def where(self) -> str:
+        return f"{self.path}, line {self.line}"
 
 
 def read_usages(
@@ -37,186 +44,161 @@ def read_usages(
 ) -> pd.DataFrame:
     """Read usages into `lemma`, `instance`, `context`, and the target's `start` and `end` in the context.
 
-    `path` is Senseval-2 or LEXSUB XML; a folder with `uses` files; a table with a `context` (or
-    `sentence`) column; or plain text with one context per line. `target` names the word, with its other
-    forms after commas, where the file does not mark it. Usages with no target are counted and left out.
+    `path` is Senseval-2, LEXSUB or SemEval-2013 XML; a folder with `uses` files; a table with a `context`
+    column; a concordance; CoNLL-U; or plain text with one context per line. `target` names the word, with
+    its other forms after commas, where the file does not. `columns` gives a table's unusual headers, as in
+    {"context": "Beleg"}. Usages with no sound target are counted and left out.
 
     >>> from clusterability import data
     >>> first = read_usages(data.PACKAGE / "examples/bank.csv").iloc[0]
     >>> first.lemma, first.context[first.start : first.end]
     ('bank.n', 'bank')
     """
-    path = Path(path)
-    forms = target_forms(target)
-    found: Iterator[Found]
+    return grouped_usages(path, target=target, encoding=encoding, columns=columns)[COLUMNS]
+
+
+def grouped_usages(
+    path: AnyPath, *, target: str | None = None, encoding: str = "utf-8", columns: Columns | None = None
+) -> pd.DataFrame:
+    """As `read_usages`, with each usage's `grouping`, such as its period; "" where the file gives none."""
+    path, forms = as_path(path), target_forms(target)
+    usages = [usage for file in usage_files(path) for usage in _read(file, forms, encoding, columns)]
     if path.is_dir():
-        sheets = (read_part(f, "uses", *LAYOUTS, encoding=encoding) for f in lemma_folders(path, "uses"))
-        found = (usage for sheet in sheets for usage in _table(sheet, forms))
-    elif is_xml(path):
-        found = (
-            (f"{path}, line {i.line}", i.lemma, i.id, *_joined(i.before, i.target, i.after))
-            for i in read_instances(path, encoding)
-        )
-    elif is_table(path, encoding, columns):
-        found = _table(read_sheet(path, *LAYOUTS, encoding=encoding, columns=columns), forms)
-    else:
-        found = _lines(path, forms, encoding)
-    return _collect(found, str(path))
+        require_one_data_set(path, {(usage.lemma, usage.path) for usage in usages})
+    return _collect(_once(usages), path)
+
+
+def usage_files(path: Path) -> list[Path]:
+    """A file itself, a data set's `uses` tables, or else a folder's XML files."""
+    if not path.is_dir():
+        return [path]
+    documents = [file for file in sorted(path.glob("[!.]*")) if suffix(file) == ".xml"]
+    return documents if documents and not _has_uses(path) else find_tables(path, "uses")
+
+
+def _has_uses(folder: Path) -> bool:
+    return "uses" in map(kind_of, tables_in(folder, "**/*"))
+
+
+def holds_usages(path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None) -> bool:
+    """Whether a file or folder names its own lemmas and targets. Running text does not."""
+    path = as_path(path)
+    if path.is_dir():
+        return _has_uses(path) or any(suffix(file) == ".xml" for file in path.iterdir())
+    if is_xml(path):
+        return True
+    form, roles = text_form(path, encoding, columns), ("lemma", "target", "keyword")
+    if form == "json":
+        first = islice(records(path, read_lines(path, encoding)), 1)
+        keys = {header_key(name) for _, record in first for name in record}
+        return any(find_column(role, keys, stated_columns(columns)) for role in roles)
+    return form == "table" and any(map(usage_sheet(path, encoding, columns).__contains__, roles))
 
 
 def target_forms(target: str | None) -> list[str]:
     return [form for form in map(clean, (target or "").split(",")) if form]
 
 
+def _read(path: Path, forms: list[str], encoding: str, columns: Columns | None) -> list[_Usage]:
+    if is_xml(path):
+        return [_Usage(path, i.line, i.lemma, i.id, i.placed) for i in read_instances(path, encoding)]
+    if text_form(path, encoding, columns) in ("prose", "conllu"):
+        return _running_text(path, forms, encoding)
+    sheet = usage_sheet(path, encoding, columns)
+    lemmas, instances = usage_names(sheet, forms)
+    groups = sheet.labels("grouping") if "grouping" in sheet else [""] * len(lemmas)
+    rows = zip(sheet.lines, lemmas, instances, table_targets(sheet, lemmas, forms), groups, strict=True)
+    return [_Usage(path, *row) for row in rows]
+
+
+def _running_text(path: Path, forms: Sequence[str], encoding: str) -> list[_Usage]:
+    """A passage without the word is no usage of it."""
+    if not forms:
+        raise ClusterabilityError(
+            f"{path}: is read as running text, which needs its word: --target bank,banks."
+        )
+    words = [split_lemma(form)[0] for form in forms]
+    all_marked = all(is_marked(passage.text) for passage in read_passages(path, encoding=encoding))
+    usages, passages = [], 0
+    for name, passage in with_unique_ids(read_passages(path, encoding=encoding)):
+        passages += 1
+        if passage.words is None or " " in words[0]:
+            placed = search(passage.text, words, stated=True, any_mark=all_marked)
+        else:
+            placed = _tagged(passage, words, split_lemma(forms[0])[1])
+        if placed.span:
+            usages.append(_Usage(path, passage.line, forms[0], name, placed))
+    if not usages:
+        raise ClusterabilityError(
+            f"{path}: the target {' / '.join(forms)} is not in it. No usage is left. Give --target its "
+            "other forms too, as in bank,banks."
+        )
+    if len(usages) < passages:
+        note(f"{path}: found {forms[0]} in {len(usages):,} of {count(passages, 'passage')}.")
+    return usages
+
+
+def _tagged(passage: Passage, words: Sequence[str], pos: str | None) -> Placed:
+    """The first word with the target's lemma and part of speech, or in one of its other stated forms."""
+    for word in passage.words or ():
+        form = passage.text[word.start : word.end].casefold()
+        same = (word.lemma.casefold() or form) == words[0] or form in words[1:]
+        if same and (pos is None or word.pos in (pos, "")):
+            return Placed(passage.text, (word.start, word.end))
+    return Placed(passage.text, None)
+
+
+def _once(usages: Iterable[_Usage]) -> Iterator[_Usage]:
+    """A usage that is both in a pooled file and in its lemma's own counts once."""
+    seen: dict[tuple[str, str], _Usage] = {}
+    for usage in usages:
+        first = seen.setdefault((usage.lemma, usage.instance), usage)
+        if first is usage:
+            yield usage
+        elif first.path == usage.path or first.placed != usage.placed:
+            raise ClusterabilityError(
+                f"{usage.where}: instance {usage.instance} of {usage.lemma} is repeated (first at "
+                f"{first.where}). Keep one, or name a column of unique ids with --column instance=HEADER."
+            )
+
+
+def _collect(usages: Iterable[_Usage], source: Path) -> pd.DataFrame:
+    rows, lost, doubtful = [], [], []
+    for usage in usages:
+        placed = usage.placed
+        if placed.span is None:
+            lost.append(f"{usage.where}: {placed.reason}")
+            continue
+        rows.append((usage.lemma, usage.instance, placed.context, *placed.span, usage.grouping))
+        if placed.doubtful:
+            file = "" if usage.path == source else f" of {usage.path.relative_to(source)}"
+            doubtful.append(f"'{placed.target[:40]}' for {usage.lemma} on line {usage.line}{file}")
+    if not rows:
+        raise ClusterabilityError(
+            f"{lost[0]}. No usage is left. Mark each target as <head>word</head> or [[word]], give its "
+            "position, or name it with --target."
+        )
+    if lost:
+        warn(f"Left out {count(len(lost), 'usage')} without a sound target. {listing(lost, 3)}.")
+    if doubtful:
+        warn(f"{source}: kept as irregular forms, but may be on the wrong word: {listing(doubtful, 3)}.")
+    warn_of_twins({row[0] for row in rows}, source)
+    return pd.DataFrame(rows, columns=[*COLUMNS, "grouping"]).sort_values(COLUMNS[:2], ignore_index=True)
+
+
 def marked_usages(texts: Iterable[str]) -> pd.DataFrame:
     """The `context`, `start` and `end` of strings that each mark their target."""
     rows = []
     for text in map(str, texts):
-        context, span = _search(text, [])
-        if isinstance(span, str):
+        placed = search(text, [])
+        if placed.span is None:
             raise ClusterabilityError(
                 f"{text[:60]!r} has no target. Mark it as <head>word</head> or [[word]]."
             )
-        rows.append((context, *span))
+        rows.append((placed.context, *placed.span))
     if not rows:
         raise ClusterabilityError("There are no contexts. Give a list: a generator can be read only once.")
     return pd.DataFrame(rows, columns=COLUMNS[2:])
-
-
-def is_table(path: Path, encoding: str, columns: Columns | None) -> bool:
-    layouts = [[text, other] for text in _TEXT for other in ("lemma", "target", "instance")]
-    return path.suffix.lower() in SUFFIXES or has_header(path, *layouts, encoding=encoding, columns=columns)
-
-
-def _collect(found: Iterator[Found], source: str) -> pd.DataFrame:
-    rows, lost = [], []
-    seen: dict[tuple[str, str], str] = {}
-    for where, lemma, instance, context, span in found:
-        if (lemma, instance) in seen:
-            raise ClusterabilityError(
-                f"{where}: instance {instance} of {lemma} is repeated (first at "
-                f"{seen[lemma, instance]}). Keep one."
-            )
-        seen[lemma, instance] = where
-        if isinstance(span, str):
-            lost.append(f"{where}: {span}")
-        else:
-            rows.append((lemma, instance, context, *span))
-    if not rows:
-        raise ClusterabilityError(
-            f"{lost[0] if lost else f'{source}: is empty of usages'}. No usage is left. Mark each target "
-            "as <head>word</head> or [[word]], or name it with --target."
-        )
-    if lost:
-        warn(f"Left out {count(len(lost), 'usage')} without a sound target. {listing(lost, 3)}.")
-    warn_of_twins({row[0] for row in rows}, source)
-    return pd.DataFrame(rows, columns=COLUMNS).sort_values(COLUMNS[:2], ignore_index=True)
-
-
-def _joined(before: str, target: str, after: str) -> tuple[str, tuple[int, int] | str]:
-    before, after = (re.sub(r"\s+", " ", normalize("NFC", text)) for text in (before, after))
-    before, target, after = before.lstrip(), " ".join(clean(target).split()), after.rstrip()
-    # SENSEVAL-2 often has no space after </head>.
-    before += " " * splits_word(before + target, len(before))
-    after = " " * splits_word(target + after, len(target)) + after
-    return before + target + after, (
-        len(before),
-        len(before) + len(target),
-    ) if target else "no target is marked"
-
-
-def _search(context: str, forms: Sequence[str]) -> tuple[str, tuple[int, int] | str]:
-    context = clean(context)
-    spans = find_words(context, forms) if forms else []
-    # Bold type and wiki links may be the text's own: a mark on a clause yields to the word itself.
-    marks = [(mark, next(filter(None, mark.groups()))) for mark in _MARKED.finditer(context)]
-    marks = [(mark, word) for mark, word in marks if mark[1] or len(word.split()) <= 3 or not spans]
-    if marks:
-        marked, word = min(marks, key=lambda entry: (not entry[0][1], not _resembles(entry[1], forms)))
-        return _joined(context[: marked.start()], word, context[marked.end() :])
-    return context, spans[0] if spans else f"the target{' ' * bool(forms)}{' / '.join(forms)} is not in it"
-
-
-def _lines(path: Path, forms: list[str], encoding: str) -> Iterator[Found]:
-    lines = [(n, line) for n, line in enumerate(read_text(path, encoding).split("\n"), 1) if line.strip()]
-    if lines and not forms:
-        raise ClusterabilityError(
-            f"{path}: is read as plain text, which needs its word: --target bank,banks."
-        )
-    for number, line in lines:
-        yield (
-            f"{path}, line {number}",
-            forms[0],
-            str(number),
-            *_search(line, [split_lemma(f)[0] for f in forms]),
-        )
-
-
-def usage_names(sheet: Sheet, forms: Sequence[str]) -> tuple[list[str], list[str]]:
-    if sheet.header("lemma") not in ("", sheet.header("target")):
-        lemmas = sheet.text("lemma")
-    elif forms:
-        lemmas = [forms[0]] * len(sheet.lines)
-    elif "target" in sheet:
-        lemmas = [word.lower() for word in sheet.text("target")]
-    else:
-        raise sheet.error(
-            0, "there is no `lemma` or `target` column. Add one, or name the word with --target."
-        )
-    column = next((name for name in _ID if name in sheet), None)
-    return lemmas, sheet.ids(column) if column else [str(row + 1) for row in range(len(lemmas))]
-
-
-def _table(sheet: Sheet, forms: list[str]) -> Iterator[Found]:
-    lemmas, instances = usage_names(sheet, forms)
-    contexts = sheet.raw(next(name for name in _TEXT if name in sheet))
-    named = sheet.text("target", optional=True) if "target" in sheet else [""] * len(lemmas)
-    spans: list[str] = []
-    if column := next((name for name in _SPAN if name in sheet), None):
-        spans = sheet.text(column, optional=True)
-    elif "start" in sheet and "end" in sheet:
-        spans = [
-            f"{a:.0f}:{b:.0f}" for a, b in zip(sheet.numbers("start"), sheet.numbers("end"), strict=True)
-        ]
-    unlike, single = [], len(set(lemmas)) == 1
-    for row, (lemma, instance, context) in enumerate(zip(lemmas, instances, contexts, strict=True)):
-        where = f"{sheet.path}, line {sheet.lines[row]}"
-        word, stated = split_lemma(lemma)[0], [split_lemma(form)[0] for form in forms]
-        # In a table of several lemmas, --target gives the forms of one.
-        words = [named[row]] if named[row] else [word, *stated * (word in stated or single)]
-        if spans:
-            span = _checked(context, spans[row], words, strict=bool(named[row]))
-        else:
-            context, span = _search(context, words)
-        if not isinstance(span, str) and not _resembles(context[slice(*span)], words):
-            unlike.append(f"'{context[slice(*span)]}' for {lemma} on line {sheet.lines[row]}")
-        yield where, lemma, instance, context, span
-    if unlike:
-        warn(f"{sheet.path}: kept as irregular forms, but may be on the wrong word: {listing(unlike, 3)}.")
-
-
-def _checked(context: str, span: str, words: Sequence[str], *, strict: bool) -> tuple[int, int] | str:
-    if not (ends := re.fullmatch(r"(\d+):(\d+)", span)) or not int(ends[1]) < int(ends[2]) <= len(context):
-        return f"the span {span} is outside its sentence of {len(context)} characters"
-    text = context[int(ends[1]) : int(ends[2])]
-    start, end = int(ends[2]) - len(text.lstrip()), int(ends[1]) + len(text.rstrip())
-    form = clean(text).casefold()
-    alike = form == words[0].casefold() if strict else _resembles(form, words)
-    # A span may leave out a suffix or sit inside a compound, but then it spells the word itself.
-    broken = (splits_word(context, start) or splits_word(context, end)) and not form.startswith(
-        tuple(map(str.casefold, words))
-    )
-    if broken or not any(map(str.isalnum, form)) or (not alike and (strict or find_words(context, words))):
-        return f"the span {span} is on '{text}', the wrong word for '{words[0]}'"
-    return start, end
-
-
-def _resembles(form: str, words: Sequence[str]) -> bool:
-    form = clean(form).casefold()
-    return any(
-        word[:3] in form or (word[:1] == form[:1] and SequenceMatcher(None, word, form).ratio() >= 0.5)
-        for word in map(str.casefold, words)
-    )
 
 
 def check_usages(usages: pd.DataFrame) -> pd.DataFrame:

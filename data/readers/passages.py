@@ -1,0 +1,142 @@
+"""Running text, a passage at a time: plain, CoNLL-U, JSON Lines or a table's column."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from clusterability.data.errors import ClusterabilityError
+from clusterability.data.io import records
+from clusterability.data.io.cells import clean, header_key
+from clusterability.data.io.files import AnyPath, read_lines, read_text, suffix, unguard
+from clusterability.data.io.headers import Columns, find_column, no_header, stated_columns
+from clusterability.data.io.sheet import has_header, is_table, read_sheet
+
+_TOP = 100_000  # characters by which a file's form is told
+_CONLLU = re.compile(r"(\s*#.*\n)*+\s*1(-\d+)?(\t[^\t\n]*){9}\n")
+_IN_COLUMNS = re.compile(r'"?[^\s,;|"]+"?([,;|])"?[^\s,;|"]*\d[^\s,;|"]*"?\1')
+# Fields under other names are not parsed, which saves most of the time.
+_FIELDS = ("id", "form", "lemma", "upos", "5", "6", "7", "8", "9", "miscellany")
+_PARTS = {"NOUN": "n", "PROPN": "n", "VERB": "v", "AUX": "v", "ADJ": "a", "ADV": "r", "X": "", "_": ""}
+
+
+class Word(NamedTuple):
+    start: int
+    end: int
+    lemma: str  # "" if the corpus gives none
+    pos: str  # n, v, a or r; the corpus's own tag for other parts of speech; "" if unknown
+
+
+@dataclass(frozen=True)
+class Passage:
+    id: str
+    text: str
+    line: int
+    words: list[Word] | None = None  # in CoNLL-U, whose passages are sentences
+
+
+def text_form(
+    path: Path, encoding: str, columns: Columns | None
+) -> Literal["conllu", "json", "table", "prose"]:
+    """What a file is, by its name or else by its first lines."""
+    if (is_table(path) and suffix(path) not in records.SUFFIXES) or suffix(path) in (".xls", ".ods"):
+        return "table"
+    top = read_text(path, encoding, most=_TOP)
+    if suffix(path) == ".conllu" or _CONLLU.match(top + "\n"):
+        return "conllu"
+    if records.is_json(path, top):
+        return "json"
+    lines = [line.strip() for line in top.split("\n") if line.strip()][:200]
+    tabbed = sum("\t" in line for line in lines)
+    separated = sum(bool(_IN_COLUMNS.match(line)) for line in lines)
+    layouts = [["context", role] for role in ("lemma", "target", "instance")] + [["left", "right"]]
+    if 2 * max(tabbed, separated) > len(lines) or has_header(
+        path, *layouts, encoding=encoding, columns=columns
+    ):
+        return "table"
+    return "prose"
+
+
+def read_passages(
+    path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None
+) -> Iterator[Passage]:
+    """A file's lines, sentences or texts. Only a table is held whole."""
+    path = Path(path)
+    form = text_form(path, encoding, columns)
+    if form == "table":
+        sheet = read_sheet(path, ["context"], encoding=encoding, columns=columns)
+        for line, text in zip(sheet.lines, sheet.raw("context"), strict=True):
+            yield Passage(str(line), unguard(text), line)
+    elif form == "conllu":
+        yield from _sentences(path, read_lines(path, encoding))
+    elif form == "json":
+        yield from _texts(path, read_lines(path, encoding), stated_columns(columns))
+    else:
+        yield from (Passage(str(n), line, n) for n, line in read_lines(path, encoding) if line.strip())
+
+
+def _texts(path: Path, lines: Iterable[tuple[int, str]], stated: Columns) -> Iterator[Passage]:
+    for line, record in records.records(path, lines):
+        fields = {header_key(name): text for name, text in record.items()}
+        key = find_column("context", fields, stated)
+        if key is None:
+            raise no_header(path, [(line, list(record))], [["context"]], stated)
+        yield Passage(str(line), fields[key], line)
+
+
+def _sentences(path: Path, lines: Iterable[tuple[int, str]]) -> Iterator[Passage]:
+    from conllu.exceptions import ParseException
+    from conllu.parser import parse_token_and_metadata
+
+    blocks = (list(block) for filled, block in groupby(lines, lambda line: bool(line[1].strip())) if filled)
+    for number, block in enumerate(blocks, 1):
+        for line, text in block:
+            if not text.startswith("#") and text.count("\t") != 9:
+                raise ClusterabilityError(
+                    f"{path}, line {line}: found {text.strip()[:60]!r}. CoNLL-U has ten fields, with tabs."
+                )
+        try:
+            sentence = parse_token_and_metadata(clean("".join(text for _, text in block)), _FIELDS)
+            text, words = _aligned(list(sentence), sentence.metadata.get("text") or "")
+        except (ParseException, KeyError, ValueError) as error:
+            raise ClusterabilityError(f"{path}, line {block[0][0]}: is not CoNLL-U ({error}).") from None
+        yield Passage(sentence.metadata.get("sent_id") or str(number), text, block[0][0], words)
+
+
+def _aligned(tokens: list[Any], text: str) -> tuple[str, list[Word]]:
+    """Each word's place in the text, which is rebuilt if it does not hold them. `del` spans `de` and `el`."""
+    written: list[tuple[Any, list[Any]]] = []
+    covered = 0
+    for token in tokens:
+        number = token["id"]
+        if isinstance(number, int) and number <= covered:
+            written[-1][1].append(token)
+        elif isinstance(number, int):
+            written.append((token, [token]))
+        elif number and number[1] == "-":
+            written.append((token, []))
+            covered = number[2]
+    if "".join(text.split()) != "".join("".join(token["form"] for token, _ in written).split()):
+        text = ""
+    if not text or any(token["form"] not in text for token, _ in written):
+        spaces = ["" if "SpaceAfter=No" in token["miscellany"] else " " for token, _ in written]
+        text = "".join(token["form"] + space for (token, _), space in zip(written, spaces, strict=True))
+    words, end = [], 0
+    for token, parts in written:
+        start = text.index(token["form"], end)
+        end = start + len(token["form"])
+        for part in parts:
+            lemma = "" if part["lemma"] == "_" else part["lemma"]
+            words.append(Word(start, end, lemma, _PARTS.get(part["upos"], part["upos"])))
+    return text.rstrip(), words
+
+
+def with_unique_ids(passages: Iterable[Passage]) -> Iterator[tuple[str, Passage]]:
+    """Parsers number each document's sentences from 1, so a second `7` becomes `7#2`."""
+    seen: Counter[str] = Counter()
+    for passage in passages:
+        seen[passage.id] += 1
+        yield passage.id if seen[passage.id] == 1 else f"{passage.id}#{seen[passage.id]}", passage
