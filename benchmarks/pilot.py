@@ -56,12 +56,12 @@ class Replay:
         known = estimates(replace(self.judgments, table=seen), ["Umid"])
         return shrunk(known["Umid"], known["effective"], toward)
 
-    def score(self, estimate: pd.Series, seen: pd.DataFrame) -> float:
-        """Spearman's rho with Umid on all ratings of the pairs that the pilot did not see."""
-        unseen = self.table[~self.table["item"].isin(seen["item"])]
-        return float(estimate.corr(umid(self.judgments, unseen), "spearman"))
+    def score(self, estimate: pd.Series, seen: pd.DataFrame) -> tuple[float, float]:
+        """Spearman's rho with Umid on the pairs that the pilot did not see, and the root mean squared error."""
+        unseen = umid(self.judgments, self.table[~self.table["item"].isin(seen["item"])])
+        return estimate.corr(unseen, "spearman"), ((estimate - unseen) ** 2).mean() ** 0.5
 
-    def run(self, size: int, seed: int, toward: pd.DataFrame | None) -> dict[str, float]:
+    def run(self, size: int, seed: int, toward: pd.DataFrame | None) -> dict[str, tuple[float, float]]:
         rng, nothing = random.Random(seed), self.table.iloc[:0]
         seen = self.draw(self.room.clip(upper=size), nothing, rng)
         first = self.draw(self.room.clip(upper=round(0.6 * size)), nothing, rng)
@@ -81,16 +81,14 @@ def curve(toward: pd.DataFrame | None) -> None:
     for language in LANGUAGES:
         replay = Replay(comedi(language))
         print(f"  {language}: {len(replay.room)} lemmas")
+        runs = [(size, replay.run(size, seed, toward)) for size in SIZES for seed in range(SEEDS)]
         if toward is not None:
             alone = replay.score(toward.set_index("lemma")["predicted"], replay.table.iloc[:0])
-            rows.append({"language": language, "ratings": 0, "toward predictions": alone})
-        for size in SIZES:
-            rows += [
-                {"language": language, "ratings": size} | replay.run(size, s, toward) for s in range(SEEDS)
-            ]
-    means = pd.DataFrame(rows).groupby(["ratings", "language"]).mean()
-    print(means.groupby("ratings").mean().T.round(3).to_string())
-    print(means.loc[10].T.round(3).to_string())
+            runs.append((0, {"toward predictions": alone}))
+        rows += [(language, size, name, *score) for size, scores in runs for name, score in scores.items()]
+    table = pd.DataFrame(rows, columns=["language", "ratings", "estimate", "rho", "error"])
+    for shown, by in ((table, "ratings"), (table[table["ratings"] == 10], "language")):
+        print(shown.pivot_table(["rho", "error"], "estimate", by).round(3).to_string())
 
 
 def thinned(judgments: Judgments, items: int, annotators: int, seed: int) -> tuple[float, float]:

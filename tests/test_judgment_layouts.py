@@ -194,3 +194,20 @@ def test_comedi_as_published(corpora):
         found = analysis.derive_gold(data.read_judgments(corpora / "comedi")).set_index("lemma")
     assert list(found) == ["Umid", "alpha"] and len(found) == 434
     np.testing.assert_allclose(found.Umid, ratings.str.count("[23]") / ratings.str.count("[1-4]"))
+
+
+def test_instances_of_one_usage_or_of_too_many(write):
+    write("uses.tsv", "dataID\tlemma\na\tw\nb\tw\nc\tw\n")
+    path = write(
+        "export.tsv", "instanceID\tlabel\tannotator\n1\tw%1:04\tA\n1\tw%1:04\tB\n2\tw%1:04\tA\n2\tw%2:31\tB\n"
+    )
+    header = "instanceID\tdataIDs\tlabel_set\n"
+    write("instances.tsv", header + "1\ta\tw%1:04,w%2:31\n2\tb\tw%1:04\n")
+    assert gold(path)["w"][0] == 0.5
+    for rows, message in (
+        ("1\ta\t\n2\tb\t\n", "holds substitutes"),
+        ("1\ta,b,c\t1,2\n", "more than two usages"),
+    ):
+        write("instances.tsv", header + rows)
+        with pytest.raises(ClusterabilityError, match=message):
+            gold(path)

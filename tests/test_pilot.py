@@ -277,7 +277,7 @@ def test_the_replay_and_the_thinning_on_one_language(with_corpora):
     replays = benchmark("pilot")
     chinese = replays["comedi"]("chinese")
     replay = replays["Replay"](chinese)
-    assert np.mean([replay.run(10, seed, None)["Umid"] for seed in range(5)]) > 0.75
+    assert np.mean([replay.run(10, seed, None)["Umid"][0] for seed in range(5)]) > 0.75
     projected, found = np.mean([replays["thinned"](chinese, 20, 1, seed) for seed in range(20)], axis=0)
     assert projected == pytest.approx(found, abs=0.06)
 

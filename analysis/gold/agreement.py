@@ -55,7 +55,7 @@ def derive_gold(
     Undefined agreement is empty. `errors` adds each lemma's number of `ratings`, each gold standard's
     standard error (`Umid_se`, ...), and the 95% interval `Umid_low` to `Umid_high`. `shrink` adds
     `Umid_shrunk`, which is drawn toward the other lemmas, or `toward` a table from `predict`.
-    A pilot always gets both.
+    A pilot always gets both. `attrs["extra"]` lists the columns that are no gold standards.
     """
     kinds = gold_kinds(judgments)
     errors = errors or judgments.pilot
@@ -84,7 +84,9 @@ def derive_gold(
     }
     if errors:
         columns["ratings"] = _named("ratings", name)
-    return table[list(columns)].rename(columns=columns).rename_axis("lemma").reset_index()
+    gold = table[list(columns)].rename(columns=columns).rename_axis("lemma").reset_index()
+    gold.attrs["extra"] = [named for column, named in columns.items() if column not in kinds]
+    return gold
 
 
 def reliability(judgments: Judgments, *, name: str = "", seed: int = 0) -> pd.DataFrame:

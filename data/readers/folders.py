@@ -46,7 +46,10 @@ def tables_in(folder: Path, pattern: str = "*") -> list[Path]:
 def _by_place(paths: Iterable[Path], kind: str) -> dict[Place, Path]:
     found: dict[Place, Path] = {}
     for path in paths:
-        if kind_of(path) == kind and (first := found.setdefault(_parse(path)[1], path)) != path:
+        if kind_of(path) != kind:
+            continue
+        first = found.setdefault(_parse(path)[1], path)
+        if first != path:
             raise ClusterabilityError(f"{path.parent}: holds both {first.name} and {path.name}. Keep one.")
     return found
 

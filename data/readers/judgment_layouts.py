@@ -4,7 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
+from string import ascii_lowercase
 
 import numpy as np
 import pandas as pd
@@ -33,7 +35,7 @@ _LAYOUTS = [
     PILOT,
 ]
 _ROLES = ["lemma", "instance", *_PAIR, "sense", "annotator", "judgment", "label"]
-_ANNOTATOR = re.compile(r"(annotator|ann|rater|coder|judge|worker|judgment|rating|label|a|r|)(\d+|[a-z])")
+_ANNOTATOR = re.compile(r"(annotator|rater|coder|judge|worker|judgment|rating)(?:\d+|[a-z])|(ann|a|r)\d+")
 _NO_ANSWER = ["-", "–", "—", "?"]
 
 
@@ -76,6 +78,8 @@ def open_table(path: Path, encoding: str, columns: Columns | None) -> Sheet:
     for name in named:
         if header_key(name) not in sheet.cells:
             raise sheet.error(0, f"no column is headed '{name}'. {suggest(name, sheet.others())}")
+    if not named and sheet.fits(["annotator", "judgment"]):
+        raise ClusterabilityError(f"{refusal} If one id names what is rated, add --column instance=HEADER.")
     if not named and "annotator" in sheet:
         raise refusal
     numeric = [name for name in sheet.others(*_ROLES) if _are_numbers(sheet.raw(name))]
@@ -95,13 +99,12 @@ def open_table(path: Path, encoding: str, columns: Columns | None) -> Sheet:
 
 def _annotator_headers(headers: Iterable[str]) -> list[str]:
     """The one series of headers such as rater1, rater2 or A, B."""
-    series = defaultdict(list)
-    for header in headers:
-        match = _ANNOTATOR.fullmatch(header_key(header))
+    by_key, series = {header_key(header): header for header in headers}, defaultdict(list)
+    for key, header in by_key.items():
+        match = _ANNOTATOR.fullmatch(key)
         if match:
-            series[match[1]].append(header)
-    if not {"a", "b"} <= set(map(header_key, series[""])):
-        del series[""]
+            series[match[1] or match[2]].append(header)
+    series[""] = [by_key[letter] for letter in takewhile(by_key.__contains__, ascii_lowercase)]
     found = [names for names in series.values() if len(names) > 1]
     return found[0] if len(found) == 1 else []
 
@@ -160,23 +163,12 @@ def read_part(sheet: Sheet, others: Companions, *, scale_given: bool, undecided:
         gaps.append("0")
     if "non_label" in about:
         gaps += set(about.text("non_label", optional=True))
-    conventions = _BY_HEADER.get(header_key(sheet.header("instance1")), Conventions())
-    if items.instances and items.target == "pair":
-        conventions = Conventions(sparse=True)
-    conventions = replace(
-        conventions,
-        scale=_stated_scale(about, gaps) or conventions.scale,
-        anonymous=anonymous,
-        pilot=pilot,
-    )
     if items.target == "usage":
         role = next(role for role in ("sense", "label", "judgment", "judgments") if role in sheet)
         kind = _labels_or_ratings(sheet, role, items, scale_given, gaps)
     else:
-        kind, role = (
-            PAIRS if items.target == "pair" else RATINGS,
-            "judgment" if "judgment" in sheet else "label",
-        )
+        role = "judgment" if "judgment" in sheet else "label"
+        kind = PAIRS if items.target == "pair" else RATINGS
     if role not in sheet:
         raise sheet.error(0, "there is no `judgment` column. Add one, or give --column judgment=HEADER.")
     rows = items.rows.assign(
@@ -185,7 +177,11 @@ def read_part(sheet: Sheet, others: Companions, *, scale_given: bool, undecided:
         path=str(sheet.path),
         line=sheet.lines,
     )
-    return Part(kind, conventions, rows, items)
+    conventions = _BY_HEADER.get(header_key(sheet.header("instance1")), Conventions())
+    if items.instances and kind == PAIRS:
+        conventions = Conventions(sparse=True)
+    scale = None if kind == LABELS else _stated_scale(about, gaps) or conventions.scale
+    return Part(kind, replace(conventions, scale=scale, anonymous=anonymous, pilot=pilot), rows, items)
 
 
 def _usages_repeat(sheet: Sheet) -> bool:

@@ -13,6 +13,7 @@ from clusterability.data.io.cells import header_key
 from clusterability.data.io.files import AnyPath, unpacked
 from clusterability.data.io.headers import Columns
 from clusterability.data.io.runs import as_path
+from clusterability.data.io.sheet import read_sheet
 from clusterability.data.lemmas import unify_lemmas
 
 from .folders import judgment_tables, require_one_data_set
@@ -148,9 +149,11 @@ def holds_pair_ratings(path: AnyPath, *, encoding: str = "utf-8", columns: Colum
     try:
         with quietly():
             first = judgment_tables(as_path(path))[0]
-            sheet = open_table(first, encoding, columns)
+            sheet = read_sheet(
+                first, ["instance1", "instance2"], ["instanceID"], encoding=encoding, columns=columns
+            )
             if sheet.fits(["instance1", "instance2"]):
-                return True
+                return "distance" not in sheet and ("similarity" not in sheet or "annotator" in sheet)
             return locate(sheet, Companions([first], encoding, columns)).target == "pair"
     except ClusterabilityError:
         return False

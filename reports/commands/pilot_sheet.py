@@ -114,7 +114,7 @@ def _write_workbook(table: pd.DataFrame, path: Path, legend: list[str], allowed:
     with path.open("wb") as file, Workbook(file, {"in_memory": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})  # so that a seed always gives the same bytes
         cell = {"text_wrap": True, "valign": "vcenter", "indent": 1, "bottom": 1, "bottom_color": "#BBBBBB"}
-        styles = dict.fromkeys(_WIDTHS, book.add_format(cell | {"num_format": "@"}))
+        styles = dict.fromkeys(_WIDTHS, book.add_format(cell))
         styles["judgment"] = book.add_format(cell | {"bg_color": "#FFF6CC", "align": "center", "indent": 0})
         styles["scale"] = book.add_format(cell | {"font_size": 8, "font_color": "#555555"})
         header = book.add_format({"bold": True, "bg_color": "#DDDDDD", "indent": 1})
