@@ -1,18 +1,23 @@
 # Every target sets up what it needs, in .venv.
 PYTHON ?= python3
 STUDY ?=
+ONLY ?=
+OPTIONS ?=
 JOBS ?= -1
 BIN := .venv/bin
 RUN := $(BIN)/clusterability
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 PACKAGES := analysis cli clustering data reports
 OUT ?= build/tables
+NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
+# setup.cfg's lower bounds, as exact versions.
+LOWEST := sed -n 's/^ *\([A-Za-z0-9_-]*\)\(\[.*\]\)\{0,1\}>=\([0-9.]*\)$$/\1==\3/p' setup.cfg
 
 .NOTPARALLEL:
-.PHONY: tables pdf discrimination automatic corpora measurements embeddings test test-slow lint bench clean
+.PHONY: tables pdf discrimination automatic corpora measurements embeddings test test-slow test-lowest lint bench clean python
 
 tables: .venv/base
-	$(RUN) tables $(if $(STUDY),"$(STUDY)") -o "$(OUT)"
+	$(RUN) tables $(if $(STUDY),"$(STUDY)") -o "$(OUT)" $(foreach pattern,$(ONLY),--only '$(pattern)') $(OPTIONS)
 
 # Compiles every report that has been written.
 pdf: tables
@@ -31,7 +36,7 @@ automatic: .venv/base
 	$(RUN) automatic
 
 corpora: .venv/base
-	$(RUN) fetch
+	$(RUN) fetch $(if $(STUDY),--study "$(STUDY)")
 
 measurements: .venv/base
 	$(RUN) store paper
@@ -44,6 +49,13 @@ test: .venv/test
 
 test-slow: .venv/test .venv/embeddings .venv/dask
 	$(PYTEST) -m slow
+
+# The quick tests on the oldest versions that setup.cfg allows.
+test-lowest: | python
+	$(BIN)/python -m venv build/lowest
+	$(LOWEST) > build/lowest.txt
+	build/lowest/bin/pip install --quiet --disable-pip-version-check -c build/lowest.txt --editable ".[test]"
+	$(subst $(BIN),build/lowest/bin,$(PYTEST)) -m "not slow"
 
 # mypy cannot follow setup.cfg's mapping of the five folders, so they are linked into one.
 lint: .venv/lint
@@ -59,10 +71,15 @@ bench: .venv/base
 clean:
 	rm -rf build
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+# A .venv that is broken, or whose Python is too old, is made again.
+python:
+	@$(BIN)/python $(NEW_ENOUGH) 2>/dev/null && [ -x $(BIN)/pip ] || { \
+	  $(PYTHON) $(NEW_ENOUGH) || { \
+	    echo "This needs Python 3.11 or later, and $(PYTHON) is not. Name another: make PYTHON=python3.12" >&2; \
+	    exit 2; }; \
+	  $(PYTHON) -m venv --clear .venv; }
 
-.venv/base: setup.cfg | $(BIN)/python
+.venv/base: setup.cfg | python
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	touch $@
 
