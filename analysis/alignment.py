@@ -82,10 +82,10 @@ def align_measurements(measurements: pd.DataFrame) -> Aligned:
 
 def _own_k(rows: pd.DataFrame) -> pd.Series:
     """A set's k by lemma. A user's metric may count clusters in its own way, so it comes last."""
-    ours = rows["metric"].isin(set(METRICS) - {"ncs"})
+    ours = rows["metric"].isin([name for name, metric in METRICS.items() if metric.view_k])
     if ours.any():
         return rows.loc[ours, "k"].groupby(level=0).min()
-    theirs = rows.loc[rows["metric"] != "ncs", "k"].groupby(level=0)
+    theirs = rows.loc[~rows["metric"].isin(METRICS), "k"].groupby(level=0)
     return theirs.first() if (theirs.nunique() <= 1).all() else pd.Series(dtype=float)
 
 
@@ -123,12 +123,35 @@ def by_lemma(table: pd.DataFrame, name: str, lemmas: pd.Index) -> tuple[pd.Serie
     ]
 
 
+def _auxiliary(gold: pd.DataFrame) -> list[str]:
+    """The columns that `data.read_gold` kept although they are no gold standards."""
+    return [name for name in getattr(gold, "attrs", {}).get("extra", []) if name in gold]
+
+
+def without_auxiliary(gold: pd.DataFrame) -> pd.DataFrame:
+    return gold.drop(columns=_auxiliary(gold)) if _auxiliary(gold) else gold
+
+
+def with_auxiliary(covariates: pd.DataFrame | None, gold: pd.DataFrame) -> pd.DataFrame | None:
+    """The covariates and the gold table's auxiliary columns. Each keeps its own rows and spellings."""
+    names = _auxiliary(gold)
+    if not names:
+        return covariates
+    own = gold[[*gold.columns.intersection(["dataset", "lemma"]), *names]]
+    if covariates is None:
+        return own
+    twice = covariates.columns.intersection(names)
+    if len(twice):
+        raise ClusterabilityError(f"{listing(twice)} is a covariate and in the gold table too. Rename one.")
+    return pd.concat([covariates, own], ignore_index=True)
+
+
 def align(measurements: pd.DataFrame, gold: pd.DataFrame, dataset: str = "") -> Aligned:
     """Match one data set's lemmas, and say how many matched. `dataset` names it in those notices."""
     aligned = align_measurements(measurements)
     lemmas = aligned.usages.index
     sources = getattr(gold, "attrs", {}).get("sources", {})
-    gold = require_columns(gold, ["lemma"], "The gold table")
+    gold = require_columns(without_auxiliary(gold), ["lemma"], "The gold table")
     columns, unusable = {}, {}
     for name in gold.columns.drop("lemma"):
         if not pd.api.types.is_numeric_dtype(gold[name]) or np.isinf(gold[name]).any():
@@ -171,7 +194,9 @@ def align_datasets(measurements: pd.DataFrame, gold: pd.DataFrame) -> dict[str, 
     if not isinstance(measurements, pd.DataFrame) or "dataset" not in measurements:
         return {"": align(measurements, gold)}
     measurements = require_columns(measurements, ["dataset"], "The measurements table")
-    gold = require_columns(gold, ["dataset", "lemma"], "With several data sets, the gold table")
+    gold = require_columns(
+        without_auxiliary(gold), ["dataset", "lemma"], "With several data sets, the gold table"
+    )
     names = measurements["dataset"].unique().tolist()
     for name in gold["dataset"].unique():
         if name not in names:

@@ -1,21 +1,48 @@
 """Commands that set up and run whole studies."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from .options import Folder, given
+from .options import Folder, Layout, given
 
-_Study = Annotated[str | None, Argument(help="A study file, its folder, `paper` (the default) or `wssim2`.")]
+_Study = Annotated[
+    str | None, Argument(help="A study file, its folder, `paper` (the default), `wssim2` or `pooled`.")
+]
 
 
-def tables(study: _Study = None, output: Folder = Path("build/tables")) -> None:
-    """Run a study, and write its tables, figures and report.tex."""
+def tables(
+    study: _Study = None,
+    output: Folder = Path("build/tables"),
+    only: Annotated[
+        list[str] | None,
+        Option(metavar="PATTERN", help="Write only these, such as `table08*`, and leave the other files."),
+    ] = None,
+    layout: Layout = None,
+    formats: Annotated[
+        list[str] | None,
+        Option("--format", help="Of tex, html, docx, typ, md and csv, with commas. Default: tex,md,csv."),
+    ] = None,
+    watch: Annotated[
+        bool, Option("--watch", help="Run again whenever the study or its data change.")
+    ] = False,
+    force: Annotated[bool, Option("--force", help="Replace files that `tables` did not write.")] = False,
+) -> None:
+    """Run a study, and write its tables, figures and reports."""
     from clusterability import reports
+    from clusterability.data.study import study_file
 
-    reports.tables(study, output)
+    from . import watching
+
+    keys = given(layout=layout, formats=",".join(formats).split(",") if formats else None)
+    run = partial(reports.tables, study, output, only=only or [], force=force, **keys)
+    if watch:
+        watching.watch(run, study_file(study))
+    else:
+        run()
 
 
 def init(folder: Annotated[Path, Argument(metavar="DIR", help="Where the copy goes.")]) -> None:
@@ -23,20 +50,21 @@ def init(folder: Annotated[Path, Argument(metavar="DIR", help="Where the copy go
     from clusterability.data import init_study
     from clusterability.data.errors import note
 
-    note(
-        f"Edit {init_study(folder)}, or add tables to {folder / 'gold'}. Then run: clusterability "
-        f"tables {folder}"
-    )
+    study = init_study(folder)
+    note(f"Edit {study}, or add tables to {folder / 'gold'}. Then run: clusterability tables {folder}")
 
 
 def fetch(
     corpora: Annotated[list[str] | None, Argument(help="Default: all of them.")] = None,
+    study: Annotated[str | None, Option(help="Fetch only the files that this study names.")] = None,
     server: Annotated[str | None, Option(help="A mirror to download from.")] = None,
 ) -> None:
     """Download the corpora into CLUSTERABILITY_CORPORA, or else the user's cache folder."""
     from clusterability import data
+    from clusterability.data.study import read_study
 
-    data.fetch(corpora or (), **given(server=server))
+    needed = read_study(study).corpora() if study else []
+    data.fetch([*(corpora or []), *needed], **given(server=server))
 
 
 def store(study: _Study = None) -> None:

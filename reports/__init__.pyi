@@ -1,4 +1,5 @@
+from .any_result import as_table
 from .commands.advice import advise, rank
-from .study.report import tables
+from .study.study import Study, tables
 
-__all__ = ["advise", "rank", "tables"]
+__all__ = ["Study", "advise", "as_table", "rank", "tables"]

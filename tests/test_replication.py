@@ -7,12 +7,12 @@ from clusterability import data
 from clusterability.data.study import read_study
 from clusterability.reports.experiments.replication import comparison
 from clusterability.reports.study import inputs
-from clusterability.reports.study.results import Results
+from clusterability.reports.study.results import Given, Results
 
 
 @pytest.fixture(scope="module")
 def figures():
-    table = comparison(Results(inputs.Inputs(read_study())))
+    table = comparison(Results(read_study(), Given()))
     return table.assign(gap=table.difference.abs())
 
 
@@ -20,8 +20,9 @@ def figures():
 def test_the_stored_figures_equal_fresh_ones(with_corpora, tmp_path, name):
     """So every test below holds for the corpora too."""
     study = read_study(name)
-    (copy := tmp_path / "study.toml").write_text(study.path.read_text())
-    fresh, shipped = inputs.store(copy), study.locate("stored")
+    (tmp_path / "study.toml").write_text(study.path.read_text())
+    inputs.store(tmp_path)
+    fresh, shipped = tmp_path / "stored", study.locate("stored")
     assert sorted(path.name for path in fresh.iterdir()) == sorted(path.name for path in shipped.iterdir())
     assert (fresh / "settings.json").read_text() == (shipped / "settings.json").read_text()
     for path in fresh.glob("*.csv"):

@@ -7,23 +7,6 @@ import pytest
 from clusterability import data, reports
 from clusterability.data import ClusterabilityError
 from clusterability.data.study import read_study
-from clusterability.reports.render import formats, latex
-from clusterability.reports.render.document import write_report
-from clusterability.reports.render.table import Column, Table, text
-
-AWKWARD = [
-    "a_b%c&d#e\\f",
-    "[x]",
-    "*star",
-    "$x^2$~{}",
-    "café ñ ø ß ő",
-    "ρ<α",
-    "a|b",
-    "=1+1",
-    "银行",
-    "--",
-    '"q"',
-]
 
 
 def compiled(folder):
@@ -78,52 +61,13 @@ def test_captions_say_how_many_lemmas_are_used(report):
     assert len(captions) == 3 and all("40 of 45 lemmas are used" in caption for caption in captions)
 
 
-def test_figure_2_counts_the_papers_45_lemmas(stored):
-    from clusterability.reports.study.figures import component_counts
-    from clusterability.reports.study.inputs import Inputs
-    from clusterability.reports.study.results import Results
-
-    (figure,) = component_counts(Results(Inputs(read_study())))
-    assert [sum(bar.get_height() for bar in bars) for bars in figure.drawing.axes[0].containers] == [45, 45]
+def test_figure_2_counts_the_papers_45_lemmas():
+    (axes,) = reports.Study().figure("figure2-components").axes
+    assert [sum(bar.get_height() for bar in bars) for bars in axes.containers] == [45, 45]
 
 
 def test_the_report_compiles_within_the_page(report, pdflatex):
     assert compiled(report) == []
-
-
-def test_users_text_compiles_in_wide_and_long_tables(tmp_path, pdflatex):
-    frame = pd.DataFrame({"name": [*AWKWARD, "w" * 200] * 8} | {word * 2: -0.001 for word in AWKWARD})
-    columns = [*text("name"), *(Column(name, name, 2, group=name * 2) for name in frame.columns[1:])]
-    table = Table("awkward", " ".join(AWKWARD), frame, columns, notes=AWKWARD)
-    assert compiled(write_report(AWKWARD[0], AWKWARD[3], {AWKWARD[0]: [table]}, tmp_path)) == []
-
-
-def test_cells():
-    frame = pd.DataFrame(
-        {"name": ["a|b", "*c_"], "x": [-24.9, -0.001], "p": [0.004, 0.5], "best": [True, False]}
-    )
-    table = Table("t", "Caption.", frame, [*text("name"), Column("x", "x", 2, stars="p", bold="best")])
-    rows = [
-        [cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]]
-        for line in formats.markdown(table).splitlines()[4:6]
-    ]
-    assert rows == [[r"a\|b", r"**−24.90**\*\*"], [r"\*c\_", "0.00"]]
-    assert r"\ensuremath{-}24.90} & $^{**}$" in latex.render(table)
-    assert "** p < 0.01" in table.footnote()
-
-
-def test_a_failed_run_leaves_the_earlier_files_and_a_good_one_clears_its_own(tmp_path):
-    def table(name, value):
-        return Table(name, "", pd.DataFrame({"x": [value]}), [Column("x", "x", 1)])
-
-    (tmp_path / "mine.tex").write_text("kept")
-    write_report("", "", {"s": [table("old", 1)]}, tmp_path)
-    before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
-    with pytest.raises(TypeError):
-        write_report("", "", {"s": [table("old", 2), table("bad", object())]}, tmp_path)
-    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
-    write_report("", "", {"s": [table("new", 1)]}, tmp_path)
-    assert {path.stem for path in tmp_path.glob("[!.]*")} == {"mine", "new", "report"}
 
 
 def test_with_the_substitutes_at_hand(with_corpora, write, tmp_path):
@@ -188,10 +132,6 @@ def test_one_annotators_judgments_do_not_stop_a_studys_other_gold(run, write, tm
     after = run("regress", "--study", study)
     assert "Umid" in before and after.out == before
     assert re.search("only one annotator.*leaves these judgments out", " ".join(after.err.split()))
-
-
-def test_a_tiny_coefficient_is_not_printed_as_zero():
-    assert Column("x", "x", 3, any_size=True).cell({"x": -2.14e-5}).text == "−2.1e−05"
 
 
 def test_a_study_of_its_own_measurements(stored, usim, write, tmp_path, pdflatex):

@@ -1,16 +1,25 @@
 """Each figure that McCarthy, Apidianaki and Erk (2016) published, beside ours."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
 from clusterability.analysis.correlations.correlation import summarize
 from clusterability.data.io.files import PACKAGE
-from clusterability.reports.render.table import STARS, Column, Table, numbers, spread, text
+from clusterability.reports.render.table import LEVELS, Column, Table, numbers, spread, text
+from clusterability.reports.study.paper_tables import PLAIN, beside_plain, plain_note
 from clusterability.reports.study.results import Results
 
 _MEASURE = ["substitute_set", "metric"]
 _KEYS = ["gold", *_MEASURE, "band", "model", "lemma"]
+# The paper's tables: what names a row, what heads a group of columns, and each figure's digits.
+SOURCES = {
+    "7": (["gold", "metric"], "", {"rho": 3, "successes": 0, "trials": 0}),
+    "8-9": ([*_MEASURE, "model"], "gold", {"aic": 1, "stars": 0}),
+    "10": (["lemma"], "", {"k": 0, "VR": 2, "SEP": 2}),
+    "12": (_MEASURE, "lemma", {"k": 0, "value": 3}),
+    "A.1-A.5": ([*_MEASURE, "band"], "gold", {"n": 0, "rho": 3}),
+}
 
 
 def published(name: str) -> pd.DataFrame:
@@ -28,30 +37,37 @@ def _beside(source: str, paper: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFram
     )
 
 
-def comparison(results: Results) -> pd.DataFrame:
+def _pair(results: Results, source: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """One of the paper's tables, and ours with the same columns."""
+    if source == "7":
+        wide = published("mccarthy2016-table7")
+        seven = pd.wide_to_long(wide, ["rho", "successes"], "metric", "gold", "_", r"\w+")
+        seven[["successes", "trials"]] = seven["successes"].str.split("/", expand=True).astype(int)
+        return seven.reset_index(), summarize(results.correlations)
+    if source == "8-9":
+        stars = sum(results.glance["p_value"] < level for level in LEVELS)
+        return published("mccarthy2016-tables8-9"), results.glance.assign(stars=stars)
+    table = results.measurements[results.measurements["selected"]]
+    if source == "10":
+        ten = published("mccarthy2016-table10")[["lemma", "k", "VR", "SEP"]]
+        lexsub = table[(table["substitute_set"] == "LEXSUB") & table["metric"].isin(["VR", "SEP"])]
+        lexsub = lexsub.pivot(index=["lemma", "k"], columns="metric", values="value").reset_index()
+        return ten, lexsub.reindex(columns=ten.columns)
+    if source == "12":
+        return published("mccarthy2016-table12"), table
+    return published("mccarthy2016-appendix"), results.correlations
+
+
+def comparison(results: Results, *sources: str) -> pd.DataFrame:
     """One row per published figure: its `table`, what it is about, `published`, `ours` and `difference`."""
-    table = results.inputs.measurements
-    table = table[table["selected"]]
-    seven = pd.wide_to_long(
-        published("mccarthy2016-table7"), ["rho", "successes"], "metric", "gold", "_", r"\w+"
+    parts = [_beside(source, *_pair(results, source)) for source in sources or SOURCES]
+    frame = pd.concat(parts, ignore_index=True).reindex(
+        columns=["table", *_KEYS, "figure", "published", "ours"]
     )
-    seven[["successes", "trials"]] = seven["successes"].str.split("/", expand=True).astype(int)
-    ten = published("mccarthy2016-table10")[["lemma", "k", "VR", "SEP"]]
-    lexsub = table[(table["substitute_set"] == "LEXSUB") & table["metric"].isin(["VR", "SEP"])]
-    lexsub = lexsub.pivot(index=["lemma", "k"], columns="metric", values="value").reset_index()
-    glance = results.glance.assign(stars=sum(results.glance["p_value"] < level for level in STARS))
-    parts = [
-        _beside("7", seven.reset_index(), summarize(results.correlations)),
-        _beside("8-9", published("mccarthy2016-tables8-9"), glance),
-        _beside("10", ten, lexsub.reindex(columns=ten.columns)),
-        _beside("12", published("mccarthy2016-table12"), table),
-        _beside("A.1-A.5", published("mccarthy2016-appendix"), results.correlations),
-    ]
-    frame = pd.concat(parts, ignore_index=True)[["table", *_KEYS, "figure", "published", "ours"]]
     return frame.assign(difference=frame["ours"] - frame["published"])
 
 
-def replication_tables(results: Results) -> Iterator[Table]:
+def overview(results: Results) -> Table:
     frame = comparison(results)
     gaps = frame.assign(gap=frame["difference"].abs()).groupby(["table", "figure"], sort=False)["gap"]
     shown = gaps.agg(figures="size", compared="count", median="median", largest="max").reset_index()
@@ -62,28 +78,31 @@ def replication_tables(results: Results) -> Iterator[Table]:
         "The paper's gold standards are unrounded and cover 45 lemmas; its Table 10 prints 40, to "
         "two decimals."
     ]
-    yield Table("replication", caption, frame, columns, shown, notes, stub=2)
-    for source, rows, by, figures in (
-        ("7", ["gold", "metric"], "", {"rho": 3, "successes": 0, "trials": 0}),
-        ("8-9", [*_MEASURE, "model"], "gold", {"aic": 1, "stars": 0}),
-        ("10", ["lemma"], "", {"k": 0, "VR": 2, "SEP": 2}),
-        ("12", _MEASURE, "lemma", {"k": 0, "value": 3}),
-        ("A.1-A.5", [*_MEASURE, "band"], "gold", {"n": 0, "rho": 3}),
-    ):
-        part = frame[frame["table"] == source]
-        labels = part["figure"].replace({"rho": "ρ", "aic": "AIC", "value": ""})
-        part = part.assign(group=(part[by] + " " + labels).str.strip() if by else labels)
-        part = part.sort_values(by or "table", kind="stable", key=lambda names: pd.factorize(names)[0])
-        shown, pairs = spread(part, rows, "group", [Column("published", "paper"), Column("ours", "ours")])
-        digits = dict(zip(part["group"], part["figure"].map(figures), strict=True))
-        columns = text(*rows) + [Column(c.key, c.header, int(digits[c.group]), c.group) for c in pairs]
-        caption = f"Replication of Table{'s' * ('-' in source)} {source.replace('-', ' to ')}."
-        name = f"replication-table{source.replace('.', '')}"
-        yield Table(
-            name,
-            caption,
-            part.drop(columns="group"),
-            columns,
-            shown.sort_values(rows[:2], kind="stable", key=lambda names: pd.factorize(names)[0]),
-            stub=len(rows),
-        )
+    return Table("replication", caption, frame, columns, shown, notes, stub=2)
+
+
+def details(results: Results, source: str) -> Table:
+    """One of the paper's tables, figure by figure."""
+    rows, by, figures = SOURCES[source]
+    frame = comparison(results, source)
+    labels = frame["figure"].replace({"rho": "ρ", "aic": "AIC", "value": ""})
+    part = frame.assign(group=(frame[by] + " " + labels).str.strip() if by else labels)
+    part = part.sort_values(by or "table", kind="stable", key=_as_they_come)
+    shown, pairs = spread(part, rows, "group", [Column("published", "paper"), Column("ours", "ours")])
+    shown = shown.sort_values(rows[:2], kind="stable", key=_as_they_come)
+    digits = dict(zip(part["group"], part["figure"].map(figures), strict=True))
+    columns = text(*rows) + [replace(column, digits=int(digits[column.group])) for column in pairs]
+    notes = []
+    if source == "7":
+        plain = beside_plain(results)
+        shown = shown.merge(plain[[*rows, PLAIN.key]], how="left")
+        columns.insert(len(rows) + 2, replace(PLAIN, header="plain", group="ρ", dagger=""))
+        notes.append(plain_note(plain))
+    caption = (
+        f"Replication of the paper's {'Tables' if '-' in source else 'Table'} {source.replace('-', ' to ')}."
+    )
+    return Table("replication", caption, part.drop(columns="group"), columns, shown, notes, stub=len(rows))
+
+
+def _as_they_come(names: pd.Series) -> pd.Series:
+    return pd.Series(pd.factorize(names)[0])

@@ -1,29 +1,29 @@
-"""What a study analyses: measured afresh where its files are at hand, and otherwise as stored."""
+"""What a study of one data set analyses: measured afresh where its files are at hand, or else as stored."""
 
-import json
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from clusterability.analysis.gold.agreement import derive_gold, reliability
-from clusterability.data.errors import ClusterabilityError, listing, note, warn
-from clusterability.data.io.files import AnyPath, read_text, write_csv, write_text
-from clusterability.data.io.sheet import read_sheet
+from clusterability import analysis, clustering
+from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
+from clusterability.data.io.cells import header_key
+from clusterability.data.io.files import AnyPath
+from clusterability.data.io.runs import guarded
 from clusterability.data.lemmas import rename_lemmas
 from clusterability.data.metrics import METRICS
 from clusterability.data.readers.gold import join_gold, read_covariates, read_gold
 from clusterability.data.readers.judgments import OneAnnotator, read_judgments
 from clusterability.data.readers.measurements import read_measurements
-from clusterability.data.readers.sets import read_set
-from clusterability.data.readers.substitutes import is_substitutes
-from clusterability.data.study import IN_CORPORA, RawGold, Settings, read_study
-from clusterability.reports.render.table import slugs
+from clusterability.data.study import RawGold, Settings, read_study
 
-_FETCH = "Run `make corpora`, or set CLUSTERABILITY_CORPORA."
+from .stored import FETCH, Derived, Stored
+
+if TYPE_CHECKING:
+    from clusterability.clustering.measures.sets import UsageSet
 
 
 @dataclass(frozen=True)
@@ -31,38 +31,49 @@ class Inputs:
     """Each part is read when it is first asked for."""
 
     study: Settings
-
-    @cached_property
-    def sources(self) -> dict[str, Any]:
-        """The substitutes or vectors of each set that is at hand."""
-        paths = {
-            name: self.study.locate(path)
-            for name, path in self.study.sets.items()
-            if self.study.at_hand(path)
-        }
-        return {name: read_set(path, encoding=self.study.encoding_of(path)) for name, path in paths.items()}
+    auxiliary: Sequence[str] = ()  # besides the study's own, if it is a part of another
 
     @property
+    def _variables(self) -> list[str]:
+        return [*self.study.variables(), *self.auxiliary]
+
+    @cached_property
     def absent(self) -> list[str]:
+        """The sets that are in corpora which have not been fetched."""
         return [name for name, path in self.study.sets.items() if not self.study.at_hand(path)]
 
-    def measure(self, sources: dict[str, Any], threshold: int, metrics: list[str]) -> pd.DataFrame:
-        from clusterability.clustering.measures.measurement import measure
+    @cached_property
+    def sources(self) -> dict[str, "UsageSet"]:
+        """The sets that are at hand."""
+        study, found = self.study, {}
+        for name in study.sets:
+            if name not in self.absent:
+                from clusterability.clustering.measures.sets import read_set
 
-        return measure(sources, metrics=metrics, threshold=threshold, seed=self.study.seed)
+                path = study.locate(study.sets[name])
+                found[name] = read_set(path, scale=study.scale or None, **study.reading(path))
+        return found
 
     @cached_property
     def fresh(self) -> pd.DataFrame:
-        return self.measure(self.sources, self.study.threshold, self.study.metrics)
+        study = self.study
+        # The paper's metrics are for points. Other kinds of sets bring their own defaults.
+        usual = study.stated("metrics") or all(source.has("points") for source in self.sources.values())
+        metrics = study.metrics if usual else None
+        return clustering.measure(self.sources, metrics=metrics, threshold=study.threshold, seed=study.seed)
 
     @cached_property
     def measurements(self) -> pd.DataFrame:
         study, tables, steps = self.study, [], []
+        if not study.sets and not study.measurements:
+            raise ClusterabilityError(
+                f'{study.path}: it names nothing to analyse. Add sets = {{ NAME = "substitutes.csv" }}.'
+            )
         if self.sources and (len(self.sources) > 1 or set(study.metrics) - {"pF", "V"}):
             tables.append(self.fresh)
             steps.append(f"measured {listing(self.sources)} afresh")
         if self.absent:
-            tables.append(self._stored_measurements())
+            tables.append(Stored(study).measurements(self.absent))
             steps.append(f"used the stored measurements of {listing(self.absent)}, as the corpora are absent")
         for path in map(study.locate, study.measurements):
             tables.append(self._own_measurements(path))
@@ -73,167 +84,121 @@ class Inputs:
         return pd.concat(tables, ignore_index=True)
 
     def _own_measurements(self, path: Path) -> pd.DataFrame:
-        table = read_measurements(path, encoding=self.study.encoding_of(path))
-        unwanted = table["metric"].isin(set(METRICS) - set(self.study.metrics)) & self.study.metrics_stated
+        table = read_measurements(path, **self.study.reading(path))
+        if not self.study.stated("metrics"):
+            return table
+        unwanted = table["metric"].isin(set(METRICS) - set(self.study.metrics))
         if unwanted.any():
-            warn(
-                f"{path}: left out {listing(table['metric'][unwanted].unique())}, which the study's "
-                "`metrics` lacks."
-            )
+            names = listing(table["metric"][unwanted].unique())
+            warn(f"{path}: left out {names}, which the study's `metrics` lacks.")
         return table[~unwanted]
-
-    def _stored(self, name: str) -> Path:
-        if not (path := self.study.locate(self.study.stored) / name).exists():
-            raise ClusterabilityError(
-                f"{self.study.path}: the corpora are absent, and so is {path}. {_FETCH}"
-            )
-        return path
-
-    @cached_property
-    def _stored_settings(self) -> Any:
-        path = self._stored("settings.json")
-        try:
-            return json.loads(read_text(path))
-        except json.JSONDecodeError as error:
-            raise ClusterabilityError(f"{path}: is damaged ({error}). Run `clusterability store`.") from None
-
-    def _stored_measurements(self) -> pd.DataFrame:
-        study, stored = self.study, self._stored_settings
-        table = read_measurements(self._stored("measurements.csv"))
-        table = table[table["metric"].isin(study.metrics)]
-        random = not table["exact"].all() or table["metric"].isin(["STAB", "NULL"]).any()
-        known = [name for name, path in study.sets.items() if stored["sets"].get(name) == path]
-        changes = [f"the set {name}" for name in self.absent if name not in known]
-        changes += [f"the metric {name}" for name in study.metrics if name not in stored["metrics"]]
-        changes += [f"threshold {study.threshold}"] * (study.threshold != stored["threshold"])
-        changes += [f"seed {study.seed}"] * bool(random and study.seed != stored["seed"])
-        if changes:
-            raise ClusterabilityError(
-                f"{study.path}: the stored measurements do not cover {listing(changes)}, and the corpora "
-                f"are absent. {_FETCH}"
-            )
-        # A set of the user's own may have changed since it was stored, so no stored pair with it is used.
-        known = [name for name in known if study.sets[name].startswith(IN_CORPORA)]
-        pairs = [pair for pair in combinations(study.sets, 2) if set(pair) & set(self.absent)]
-        names = {name: name for name in self.absent}
-        names |= {"+".join(way): "+".join(p) for p in pairs if set(p) <= set(known) for way in (p, p[::-1])}
-        if (lost := ["+".join(p) for p in pairs if not set(p) <= set(known)]) and {"pF", "V"} & set(
-            study.metrics
-        ):
-            warn(f"pF and V of {listing(lost)} need the corpora, and are left out. {_FETCH}")
-        table = table[table["substitute_set"].isin(names)]
-        return table.assign(substitute_set=table["substitute_set"].map(names))
 
     def substitutes_per_usage(self, name: str) -> pd.Series:
         """By lemma; empty where the set has no substitutes."""
-        if name not in self.absent:
-            return per_usage(self.sources.get(name))
-        sheet = read_sheet(self._stored("substitutes.csv"), ["lemma"])
-        return pd.Series(sheet.numbers(name), sheet.text("lemma")) if name in sheet else per_usage(None)
+        if name in self.absent:
+            return Stored(self.study).substitutes_per_usage(name)
+        return self.sources[name].substitutes_per_usage() if name in self.sources else pd.Series(dtype=float)
 
-    def _derive(self, entry: RawGold) -> tuple[pd.DataFrame, pd.DataFrame]:
-        paths = [self.study.locate(name) for name in entry.paths]
-        judgments = read_judgments(
-            *paths,
-            scale=entry.scale or None,
-            cannot_decide=entry.cannot_decide,
-            encoding=self.study.encoding_of(paths[0]),
-        )
-        if entry.only_sample:
-            kept = judgments.table["lemma"].isin(
-                rename_lemmas(judgments.table["lemma"].unique(), self.study.sample)
+    def at_thresholds(self, thresholds: Sequence[int], lemmas: Sequence[str]) -> dict[int, pd.DataFrame]:
+        """The measurements with these lemmas at other thresholds; none unless every set is at hand."""
+        if self.absent or not any(source.has("graph") for source in self.sources.values()):
+            return {}
+        from clusterability.clustering.measures.measurement import measure_thresholds
+
+        sources = {}
+        for name, source in self.sources.items():
+            wanted = rename_lemmas(source.lemmas, lemmas)
+            sources[name] = source.only(wanted) if wanted else source
+        table = self.measurements[self.measurements["selected"]]
+        metrics = self.fresh["metric"].unique().tolist()
+        measured = measure_thresholds(sources, thresholds, metrics=metrics, seed=self.study.seed)
+        keys = ["lemma", "substitute_set", "metric"]
+        return {value: pd.concat([new, table]).drop_duplicates(keys) for value, new in measured.items()}
+
+    def _derive(self, entry: RawGold) -> Derived | None:
+        study = self.study
+        paths = list(map(study.locate, entry.paths))
+        try:
+            judgments = read_judgments(
+                *paths,
+                scale=entry.scale or None,
+                cannot_decide=entry.cannot_decide,
+                **study.reading(paths[0]),
             )
+        except OneAnnotator as reason:
+            note(str(reason))
+            return None
+        if entry.only_sample:
+            lemmas = judgments.table["lemma"]
+            kept = lemmas.isin(rename_lemmas(lemmas.unique(), study.sample))
             if not kept.any():
                 raise ClusterabilityError(
                     f"{paths[0]}: only_sample is set, and no lemma is in the study's `sample`."
                 )
-            note(
-                f"{paths[0]}: left out {judgments.table['lemma'][~kept].nunique()} lemmas outside the sample."
-            )
+            note(f"{paths[0]}: left out {count(lemmas[~kept].nunique(), 'lemma')} outside the sample.")
             judgments = replace(judgments, table=judgments.table[kept])
-        return derive_gold(judgments, name=entry.name), reliability(
-            judgments, name=entry.name, seed=self.study.seed
-        )
-
-    def _recall(self, entry: RawGold) -> tuple[pd.DataFrame, pd.DataFrame]:
-        if asdict(entry) not in self._stored_settings["judgments"]:
-            raise ClusterabilityError(
-                f"{self.study.path}: {entry.paths[0]} is absent and not stored so. {_FETCH}"
-            )
-        sheet = read_sheet(self._stored(_file("reliability", entry)), ["gold"])
-        figures = {name: sheet.numbers(name) for name in sheet.others("gold")}
-        return read_gold(self._stored(_file("gold", entry))), pd.DataFrame(
-            {"gold": sheet.text("gold"), **figures}
-        )
+        reliability = analysis.reliability(judgments, name=entry.name, seed=study.seed)
+        gold = analysis.derive_gold(judgments, name=entry.name, errors=bool(self._variables))
+        named = [name for name in gold.columns if header_key(name) in map(header_key, self._variables)]
+        gold = gold[list(dict.fromkeys(["lemma", *reliability["gold"], *named]))]
+        gold.attrs["extra"] = named
+        return Derived(entry, gold, reliability)
 
     @cached_property
-    def derived(self) -> list[tuple[RawGold, pd.DataFrame, pd.DataFrame]]:
-        """Each entry of `judgments` that gives a gold table, with that table and its reliabilities."""
+    def derived(self) -> list[Derived]:
+        """The entries of `judgments` that give gold standards."""
         found = []
         for entry in self.study.judgments:
-            get = self._derive if all(map(self.study.at_hand, entry.paths)) else self._recall
-            try:
-                found.append((entry, *get(entry)))
-            except OneAnnotator as reason:
-                warn(f"{reason} The study leaves these judgments out.")
+            at_hand = all(map(self.study.at_hand, entry.paths))
+            derived = self._derive(entry) if at_hand else Stored(self.study).derived(entry, self._variables)
+            if derived is None:
+                warn(f"{entry.paths[0]}: has only one annotator. The study leaves these judgments out.")
+            else:
+                found.append(derived)
         return found
 
     @cached_property
     def gold(self) -> pd.DataFrame:
-        """The paper's two gold standards come first, so that adding another moves none of its tables."""
-        tables = [(entry.paths[0], gold) for entry, gold, _ in self.derived]
-        tables += [
-            (str(path), read_gold(path, encoding=self.study.encoding_of(path)))
-            for path in self.study.gold_files()
-        ]
+        """With the auxiliary columns. The paper's two come first, so that adding others moves no table."""
+        study = self.study
+        tables = [(each.entry.paths[0], each.gold) for each in self.derived]
+        for path in study.gold_files():
+            tables.append((str(path), read_gold(path, extra=self._variables, **study.reading(path))))
         if not tables:
             raise ClusterabilityError(
-                f"{self.study.path}: has no gold standard. Put a table in {self.study.locate('gold')}."
+                f"{study.path}: has no gold standard. Put a table in {study.locate('gold')}."
             )
         gold = join_gold(tables)
-        return gold[
-            list(dict.fromkeys([name for name in ("lemma", "Umid", "Uiaa") if name in gold] + list(gold)))
-        ]
+        first = [name for name in ("lemma", "Umid", "Uiaa") if name in gold]
+        return gold[list(dict.fromkeys([*first, *gold.columns]))]
 
     @property
     def reliabilities(self) -> pd.DataFrame | None:
-        return pd.concat([figures for _, _, figures in self.derived]) if self.derived else None
+        return pd.concat([each.reliability for each in self.derived]) if self.derived else None
 
     @cached_property
     def covariates(self) -> pd.DataFrame | None:
         path = self.study.locate(self.study.covariates)
-        return read_covariates(path, encoding=self.study.encoding_of(path)) if self.study.covariates else None
+        return read_covariates(path, **self.study.reading(path)) if self.study.covariates else None
 
 
-def per_usage(source: Any) -> pd.Series:
-    """Each lemma's mean number of different substitutes per usage."""
-    if not is_substitutes(source):
-        return pd.Series(dtype=float)
-    return source.groupby(["lemma", "instance"])["substitute"].nunique().groupby("lemma").mean()
+def per_usage(source: object) -> pd.Series:
+    from clusterability.clustering.measures.sets import as_set
+
+    return as_set(source, "new").substitutes_per_usage()
 
 
-def _file(kind: str, entry: RawGold) -> str:
-    return f"{kind}-{slugs([entry.name])[entry.name]}.csv" if entry.name else f"{kind}.csv"
-
-
-def store(study: AnyPath | Settings | None = None) -> Path:
-    """Save what a study computes from the corpora, so that it also runs without them."""
-    study = read_study(study)
-    needed = [*study.sets.values(), *(path for entry in study.judgments for path in entry.paths)]
-    if absent := [study.locate(name) for name in needed if not study.at_hand(name)]:
-        raise ClusterabilityError(f"{absent[0]} is missing. {_FETCH}")
-    inputs, folder = Inputs(study), study.locate(study.stored)
-    sizes = pd.DataFrame({name: per_usage(source) for name, source in inputs.sources.items()})
-    files = {"measurements.csv": inputs.fresh, "substitutes.csv": sizes.rename_axis("lemma").reset_index()}
-    for entry, gold, figures in inputs.derived:
-        files |= {_file("gold", entry): gold.round(12), _file("reliability", entry): figures.round(12)}
-    settings = {
-        key: value
-        for key, value in asdict(replace(study, judgments=[entry for entry, *_ in inputs.derived])).items()
-        if key in ("sets", "metrics", "threshold", "seed", "judgments")
-    }
-    for name, frame in files.items():
-        write_csv(frame, folder / name)
-    write_text(folder / "settings.json", json.dumps(settings, indent=2) + "\n")
-    note(f"{folder}: stored {listing(files)}.")
-    return folder
+def store(study: AnyPath | None = None) -> None:
+    """Save what a study, or each of its data sets, computes from the corpora."""
+    with guarded():
+        settings = read_study(study)
+        for each in settings.dataset_studies().values() or [settings]:
+            absent = [each.locate(name) for name in each.inputs() if not each.at_hand(name)]
+            if absent:
+                raise ClusterabilityError(f"{absent[0]} is missing. {FETCH}")
+            inputs, tables = Inputs(each), {}
+            if each.sets:
+                sizes = pd.DataFrame({name: inputs.substitutes_per_usage(name) for name in each.sets})
+                tables["measurements.csv"] = inputs.fresh
+                tables["substitutes.csv"] = sizes.rename_axis("lemma").reset_index()
+            Stored(each).write(tables, inputs.derived)

@@ -1,0 +1,332 @@
+"""`reports.Study`, the edit loop, and what a study's keys do to its tables."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from clusterability import analysis, clustering, data, reports
+from clusterability.data import ClusterabilityError, ClusterabilityWarning
+from clusterability.reports.study import opening, results
+
+
+@pytest.fixture(scope="module")
+def paper():
+    return reports.Study()
+
+
+@pytest.fixture
+def small(write, sep, usim):
+    """A study of one measure and one gold standard."""
+    write("small/gold/g.csv", usim[["lemma", "Umid"]].to_csv(index=False))
+    write("small/m.csv", sep.to_csv(index=False))
+    return write("small/study.toml", 'measurements = "m.csv"\n')
+
+
+def printed(table):
+    return [[cell.text + cell.mark for cell in row] for row in table.cells]
+
+
+def test_a_study_has_the_results_of_the_analysis_functions(paper, stored, usim):
+    pd.testing.assert_frame_equal(paper.correlations, analysis.correlate(stored, usim))
+    pd.testing.assert_frame_equal(paper.fits.glance(), analysis.regress(stored, usim).glance())
+    frame = paper.model_frame().set_index("lemma")
+    assert frame.loc["post.n", ["SEP_LEXSUB", "k_SEP_LEXSUB", "Umid"]].tolist() == pytest.approx(
+        [0.596273, 4, usim.set_index("lemma").Umid["post.n"]], abs=1e-6
+    )
+
+
+def test_editing_a_frame_does_not_change_the_study(paper):
+    frame = paper.correlations
+    frame["rho"] = 0.0
+    assert paper.correlations.rho.all()
+
+
+def test_a_study_is_lazy_and_aligns_once(small, monkeypatch, tmp_path):
+    calls = []
+    for name in ("align_datasets", "within_bands", "over_all_lemmas", "fit_models"):
+        work = getattr(results, name)
+        monkeypatch.setattr(results, name, lambda *a, f=work, **k: calls.append(f.__name__) or f(*a, **k))
+    study = reports.Study(small)
+    assert calls == []
+    study.write(tmp_path / "out", only="table08*")
+    assert calls == ["align_datasets", "fit_models"]
+    study.write(tmp_path / "out")
+    assert sorted(calls) == [
+        "align_datasets",
+        "fit_models",
+        "over_all_lemmas",
+        "over_all_lemmas",
+        "within_bands",
+    ]
+    written = {path.stem for path in (tmp_path / "out").glob("*.tex")}
+    assert written == {*study.names, "report", "numbers"}
+
+
+def test_tables_and_figures_show_in_a_notebook_and_are_saved(paper, tmp_path):
+    table = paper.table("table07-correlations")
+    table.save(tmp_path / "t.tex")
+    assert "<table" in table._repr_html_() and "0.158" in (tmp_path / "t.tex").read_text()
+    assert len(paper.figure("figure-scatter-Umid").axes[0].lines) == 3
+    with pytest.raises(ClusterabilityError, match="Did you mean 'table07-correlations'"):
+        paper.table("table7-correlations")
+    with pytest.raises(ClusterabilityError, match="is a figure"):
+        paper.table("figure-scatter-Umid")
+
+
+def test_any_result_is_a_table(paper, sep):
+    fits, plain = paper.fits, paper.plain_correlations
+    for result, caption in [
+        (fits, "Regressions"),
+        (fits.tidy(), "Coefficients"),
+        (fits.slopes(), "The slope"),
+        (fits.anova(), "nested"),
+        (fits.augment().head(), "Residuals"),
+        (paper.correlations, "within bands"),
+        (plain, "Spearman correlations over all"),
+        (paper.partial_correlations, "Partial"),
+        (analysis.pool(paper.correlations), "Pooled"),
+        (paper.compare("SEP_LEXSUB", "VR_LEXSUB"), "lead"),
+        (sep, "Clusterability"),
+    ]:
+        assert caption in reports.as_table(result).caption
+    assert printed(reports.as_table(plain[["metric", "n", "rho", "opposite"]].head(1))) == [
+        ["VR", "27", "−0.277", "False"]
+    ]
+
+
+def test_only_leaves_the_other_files_and_a_pattern_must_match(run, small, tmp_path):
+    run("tables", small, "-o", "out", "--only", "table07*", "--only", "table08*")
+    before = {path.name: path.read_bytes() for path in (tmp_path / "out").glob("table*")}
+    small.write_text(small.read_text() + 'formulas = "gold ~ log(clust)"')
+    run("tables", small, "-o", "out", "--only", "TABLE08*.tex")
+    changed = [name for name, content in before.items() if (tmp_path / "out" / name).read_bytes() != content]
+    assert len(before) == 6 and sorted(changed) == [
+        f"table08-regression-Umid.{end}" for end in ("csv", "md", "tex")
+    ]
+    assert "Did you mean 'table08*'" in run("tables", small, "--only", "tabel08*", status=2).err
+
+
+def test_watching_survives_a_mistake_and_sees_a_new_gold_file(small, usim, tmp_path):
+    command = [sys.executable, "-c", "from clusterability.cli import main; main()", "tables", small]
+    command += ["-o", tmp_path / "out", "--watch", "--only", "table0[89]*"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+
+        def notices():
+            return "".join(iter(process.stderr.readline, "Watching for changes. Press Ctrl-C to stop.\n"))
+
+        def save(path, text):
+            (tmp_path / "saved").write_text(text)
+            (tmp_path / "saved").replace(path)
+
+        try:
+            assert "Umid: 40 of 40" in notices()
+            save(small, 'measurements = "m.csv"\nformulas = "gold ~ clustr"')
+            assert "Did you mean 'clust'" in notices()
+            save(small, 'measurements = "m.csv"\nformulas = "gold ~ sqrt(clust)"')
+            assert "Error" not in notices()
+            save(small.parent / "gold/more.csv", usim[["lemma", "Uiaa"]].to_csv())
+            assert "Uiaa: 40 of 40" in notices()
+        finally:
+            process.send_signal(signal.SIGINT)
+    assert process.returncode == 0
+    assert "sqrt(clust)" in (tmp_path / "out/table09-regression-Uiaa.md").read_text()
+
+
+INSIDE = [
+    "value",
+    "SEP",
+    "VR",
+    "k",
+    "by",
+    "order",
+    "place",
+    "gold",
+    "clust",
+    "poly",
+    "n",
+    "pos",
+    "rho",
+    "metric",
+    "model",
+    "set",
+    "term",
+    "share",
+    "direction",
+    "index",
+    "level_0",
+    "dataset",
+    "interval",
+    "band",
+    "expected",
+    "note",
+    "weight",
+    "best",
+    "Boldness",
+    "substitute_set",
+    "selected",
+    "SEP_LEXSUB",
+]
+
+
+def test_a_gold_standard_may_have_any_name_that_we_use(sep, usim):
+    random = np.random.default_rng(0)
+    gold = usim[["lemma"]].assign(**{name: usim.Uiaa + random.normal(size=40) / 9 for name in INSIDE})
+    renamed = gold.set_axis(["lemma", *(f"g{place}" for place in range(len(INSIDE)))], axis=1)
+    ours, plain = (
+        reports.Study(measurements=sep, gold=table, bands={"b": [2, 4]}) for table in (gold, renamed)
+    )
+    for name in ("table07-correlations", "table10-ranking"):
+        assert printed(ours.table(name)) == printed(plain.table(name))
+    ranking = ours.table("table10-ranking").frame
+    pd.testing.assert_frame_equal(ranking[gold.columns], gold)
+    assert (
+        ranking["SEP in LEXSUB"].tolist() == gold.merge(sep[["lemma", "value"]], on="lemma").value_y.tolist()
+    )
+    for place, name in enumerate(INSIDE):
+        slug = name.replace("_", "-")
+        assert printed(ours.table(f"regression-{slug}")) == printed(plain.table(f"regression-g{place}"))
+
+
+def test_a_users_metric_reaches_a_study(usim):
+    random = np.random.default_rng(0)
+    ids = pd.DataFrame(
+        [(lemma, usage) for lemma in usim.lemma for usage in range(4)], columns=["lemma", "instance"]
+    )
+    vectors = ids.assign(x=ids.instance * np.repeat(usim.Umid.to_numpy(), 4), y=random.normal(size=160) / 1e9)
+    gap = clustering.Metric("GAP", lambda view: view.distances.max(), direction="low")
+    study = reports.Study(measurements=clustering.measure({"V": vectors}, metrics=[gap]), gold=usim)
+    row = study.plain_correlations.iloc[0]
+    assert (row.gold, row.rho > 0.99, row.opposite) == ("Umid", True, False)
+    assert ["own", "GAP", "", "low"] in printed(study.table("table06-directions"))
+
+
+def test_auxiliary_columns_are_variables_and_no_gold_standards(small, usim, write):
+    write("small/gold/g.csv", usim.rename(columns={"Uiaa": "trust"}).to_csv())
+    study = reports.Study(small, auxiliary="trust", weights="trust", formulas="gold ~ clust")
+    frame = study.model_frame().dropna(subset="Umid")
+    slope = np.polyfit(frame.SEP_LEXSUB, frame.Umid, 1, w=np.sqrt(frame.trust))[0]
+    assert list(study.gold) == ["lemma", "Umid"] and study.fits.tidy().estimate[1] == pytest.approx(slope)
+    assert "weighted by trust" in study.table("table08-regression-Umid").footnote()
+    with pytest.raises(ClusterabilityError, match="Did you mean 'trust'"):
+        _ = reports.Study(small, auxiliary="trsut").gold
+
+
+def test_columns_name_the_headers_of_a_file(small, usim, write):
+    write("small/gold/g.csv", usim.rename(columns={"lemma": "Stichwort"}).to_csv(index=False))
+    for columns in ({"lemma": "Stichwort"}, {"gold/g.csv": {"lemma": "Stichwort"}}):
+        assert reports.Study(small, columns=columns).gold.Umid.tolist() == usim.Umid.tolist()
+
+
+def test_models_side_by_side(small):
+    options = {"models": ["clust", "poly * clust"], "labels": {"clust": "SEP", "poly": "k"}, "digits": 2}
+    study = reports.Study(small, side_by_side=options | {"terms": ["clust", "clust:poly"], "stars": 0.1})
+    table, terms = study.table("side-by-side-Umid"), study.fits.tidy().set_index(["model", "term"])
+    rows, slope = printed(table), terms.loc["clust", "clust"]
+    assert [row[0] for row in rows[:5]] == ["SEP", "", "k × SEP", "", "n"]
+    assert [row[1] for row in rows[:5]] == [
+        f"{slope.estimate:.2f}*",
+        f"({slope.std_error:.2f})",
+        "",
+        "",
+        "40",
+    ]
+    assert "* p < 0.1." in table.footnote() and "Not every term" in table.footnote()
+    intervals = reports.Study(small, side_by_side={"below": "interval", "stars": False}).side_by_side()[0]
+    assert f"[{slope.conf_low:.3f}, {slope.conf_high:.3f}]" in str(intervals) and "p <" not in str(intervals)
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"side_by_side": {"labels": {"clustr": "x"}}}, "Did you mean 'clust'"),
+        ({"side_by_side": {"terms": "polly"}}, "Did you mean 'poly'"),
+        ({"side_by_side": {"models": "poly*clus"}}, r"Did you mean 'poly\*clust'"),
+        ({"featured": "SEP_LEXSUBB"}, "Did you mean 'SEP_LEXSUB'"),
+        ({"outputs": "tabel07*"}, r"Did you mean 'table07\*'"),
+        ({"formats": "word"}, "docx"),
+        ({"layout": "alc"}, "acl"),
+        ({"side_by_side": {"digit": 2}}, "Did you mean 'digits'"),
+        ({"judgments": {"name": "x"}}, "lacks the key 'path'"),
+        ({"rename": {"a": "b"}}, "there are none"),
+    ],
+)
+def test_a_mistaken_key_writes_nothing_and_suggests_the_nearest(small, tmp_path, keys, message):
+    with pytest.raises(ClusterabilityError, match=message):
+        reports.tables(small, tmp_path / "out", **keys)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_study_chooses_its_measure_outputs_and_formats_and_numbers_its_own_tables(tmp_path):
+    study = data.init_study(tmp_path)
+    keys = {"featured": "VR_CLLS", "outputs": ["side-by-side-Umid", "figure-scatter-Umid"]}
+    folder = reports.tables(study, tmp_path / "out", formats=["tex", "html"], **keys)
+    assert {path.suffix for path in folder.glob("side-by-side-Umid*")} == {".tex", ".html"}
+    assert all("VR in CLLS" in path.read_text() for path in folder.glob("*Umid.tex"))
+    assert re.findall(r"(?:Table|Figure)\W+(\w+)[.:]", (folder / "report.html").read_text()) == ["1", "1"]
+
+
+def test_rows_that_metrics_share_are_printed_once(paper):
+    table = paper.table("models-Umid")
+    rows = [row[:3] for row in printed(table) if row[0] == "LEXSUB" and row[2] == "poly"]
+    assert rows == [["LEXSUB", "VR, SEP, WPR", "poly"], ["LEXSUB", "ncs", "poly"]]
+    assert len(table.frame.query("substitute_set == 'LEXSUB' and model == 'poly'")) == 4
+
+
+def test_the_opening_page_says_what_holds_and_when_nothing_does(paper, sep, usim):
+    text = " ".join(opening.opening(paper._results).values())
+    assert "Within bands of k, 2 of 19 are: VR in LEXSUB, low band" in text
+    assert "No correlation with Uiaa is significant" in text
+    assert "13 lemmas with no value of VR, SEP, WPR in CLLS" in text and "The seed was 0" in text
+    best = paper.fits.glance().query("gold == 'Umid'").loo_r_squared.max()
+    assert f"explains {best:.0%}" in text
+    noise = usim[["lemma"]].assign(noise=np.random.default_rng(1).normal(size=40))
+    text = " ".join(opening.opening(reports.Study(measurements=sep, gold=noise)._results).values())
+    assert "Nothing is significant" in text and "better than the mean" in text
+
+
+def test_a_study_of_several_data_sets(paper, tmp_path):
+    study = reports.Study("pooled")
+    with pytest.warns(ClusterabilityWarning, match="Usim and WSsim2 share"):
+        plain = study.plain_correlations
+    own = plain[plain.dataset == "Usim"].drop(columns="dataset")
+    pd.testing.assert_frame_equal(own, paper.plain_correlations)
+    rows = plain.query("gold == 'Uiaa' and metric == 'SEP' and substitute_set == 'LEXSUB'")
+    pooled = study.table("pooled-Uiaa").frame.set_index("metric").loc["SEP"]
+    assert (pooled.samples, pooled.rho) == (2, analysis.pool(rows[["rho", "n"]]).rho.item())
+    together = study.fits.glance().query("dataset == 'all' and gold == 'Uiaa' and metric == 'SEP'")
+    assert together.set_index("substitute_set").n["LEXSUB"] == rows.n.sum()
+    assert (study.model_frame().lemma == "fire.v").sum() == 2
+    folder = study.write(tmp_path)
+    assert (folder / "figure-pooled-Uiaa.pdf").exists() and "share" in (folder / "report.html").read_text()
+
+
+def test_data_sets_must_agree_on_a_direction(small, write):
+    other = shutil.copytree(small.parent, small.parent.with_name("other"))
+    (other / "study.toml").write_text(small.read_text() + 'directions = { Umid = "high" }')
+    with pytest.raises(ClusterabilityError, match="one way in a and the other in b"):
+        _ = reports.Study(write("study.toml", 'datasets = { a = "small", b = "other" }')).correlations
+
+
+def test_no_run_replaces_a_file_that_its_study_names(run, small):
+    before = (small.parent / "m.csv").read_bytes()
+    for command in ("regress", "correlate"):
+        assert "also reads" in run(command, "--study", small, "-o", "small/gold/../m.csv", status=2).err
+    assert "read as gold standards" in run("tables", small, "-o", "small/gold", status=2).err
+    assert (small.parent / "m.csv").read_bytes() == before
+
+
+def test_a_corpus_with_one_annotator_is_stored_as_left_out(run, small, write, monkeypatch):
+    path = write("corpora/pilot.csv", "lemma,instance1,instance2,annotator,judgment\npost.n,1,2,A,5\n")
+    small.write_text(small.read_text() + 'judgments = "corpora:pilot.csv"')
+    monkeypatch.setitem(os.environ, "CLUSTERABILITY_CORPORA", str(path.parent))
+    run("store", small)
+    path.unlink()
+    result = run("regress", "--study", small)
+    assert "Umid" in result.out and "only one annotator" in result.err
