@@ -217,7 +217,7 @@ def _groups(grouping: Term, values: dict[Node, Column]) -> Array:
     labels = []
     for node in grouping:
         try:
-            labels.append(text(values[node]).astype(str))
+            labels.append(np.array([label or "" for label in text(values[node])]))
         except ValueError:
             raise node.error("A group must be one word or number for each lemma.") from None
     return reduce(lambda first, second: first + ":" + second, labels)

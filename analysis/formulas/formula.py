@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import patsy
 
-from .syntax import COMPARISONS, Node, read
+from .syntax import COMPARISONS, Node, fault, read
 from .values import Array
 
 MAX_TERMS = 100
@@ -52,6 +52,13 @@ class Formula:
         return list(dict.fromkeys([*self.predictors.variables, *weighting]))
 
     @cached_property
+    def needed(self) -> list[str]:
+        """The variables without which there is no prediction. A lemma's group and weight may be unknown."""
+        terms = [*self.fixed.terms, *(term for random in self.random for term in random.effects.terms)]
+        nodes = [*self.offsets, *(node for term in terms for node in term)]
+        return list(dict.fromkeys(name for node in nodes for name in node.variables))
+
+    @cached_property
     def factors(self) -> list[Node]:
         """Each thing that a term multiplies or that groups the lemmas."""
         terms = [*self.fixed.terms]
@@ -62,9 +69,12 @@ class Formula:
 
 def parse(text: str, variables: Collection[str], weights: str | None = None) -> Formula:
     """Read a formula, and the expression for its weights. A mistake gets carets under its place."""
+    needs = "A formula needs a response, a ~ and terms, as in gold ~ clust."
+    if "~" not in text.strip()[1:]:
+        raise fault(text.strip(), 0, len(text.strip()), needs)
     tree = read(text, variables)
     if not tree.is_operator("~"):
-        raise tree.error("A formula needs a response, a ~ and terms, as in gold ~ clust.")
+        raise tree.error(needs)
     for node in list(tree.walk())[1:]:
         if node.is_operator("~"):
             raise node.error("A formula has one ~, between the response and the terms.")
@@ -175,7 +185,8 @@ class _Side:
         if node.name == "||":
             blocks = [Terms(True, [])] if effects.intercept else []
             blocks += [Terms(False, [term]) for term in effects.terms]
-        self.random += [RandomTerm(block, group) for group in groups.terms for block in blocks]
+        terms = [RandomTerm(block, group) for group in groups.terms for block in blocks]
+        self.random += [term for term in terms if term not in self.random]
 
 
 def _expand(code: _Code) -> list[list[str]]:
@@ -192,7 +203,8 @@ def _power(node: Node, base: _Code) -> _Code:
     if not (isinstance(power, float) and power >= 1 and power.is_integer()):
         raise node.error("Terms can be crossed to a whole power from 1 up.")
     times = min(int(power), base.size)
-    return _Code(f"({base.text}) ** {times}", min(base.size**times, base.size * 2**base.size))
+    # As a product, and not patsy's power, the terms come in R's order.
+    return _Code(":".join([f"({base.text})"] * times), min(base.size**times, base.size * 2**base.size))
 
 
 def design_info(names: list[str], terms: Sequence[Term], code: Callable[[Any], Array]) -> Any:

@@ -110,7 +110,7 @@ class Node:
         return list(dict.fromkeys(node.name for node in self.walk() if node.kind == "variable"))
 
     def error(self, message: str) -> ClusterabilityError:
-        return _fault(self.source, self.start, self.end, message)
+        return fault(self.source, self.start, self.end, message)
 
     def spelling(self, variable: str | None = None, inside: int = 0) -> str:
         """The same text for the same meaning, with `variable` in place of every variable."""
@@ -138,7 +138,7 @@ class Node:
         return f"({text})" if binding < inside else text
 
 
-def _fault(source: str, start: int, end: int, message: str) -> ClusterabilityError:
+def fault(source: str, start: int, end: int, message: str) -> ClusterabilityError:
     return ClusterabilityError(f"{message}\n    {source}\n    {' ' * start}{'^' * max(end - start, 1)}")
 
 
@@ -187,7 +187,7 @@ class _Parser:
         return self.tokens[self.place - 1]
 
     def error(self, token: _Token, message: str) -> ClusterabilityError:
-        return _fault(self.source, token.start, token.end, message)
+        return fault(self.source, token.start, token.end, message)
 
     def unexpected(self) -> ClusterabilityError:
         token = self.next
@@ -290,9 +290,7 @@ class _Parser:
                 continue
             for found in re.finditer(rf"(?i){re.escape(name)}(?![\w.])", self.source):
                 if found.start() in starts:
-                    raise _fault(
-                        self.source, *found.span(), f"Put this column's name in backticks: `{name}`."
-                    )
+                    raise fault(self.source, *found.span(), f"Put this column's name in backticks: `{name}`.")
 
 
 def _bound(call: Node, arguments: list[tuple[str, Node]]) -> Node:

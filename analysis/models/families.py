@@ -18,7 +18,7 @@ from .fit import NOT_CONVERGED, Fit
 from .mixed import Mixed
 
 _STEPS = 100
-_TOLERANCE = 1e-11
+_INFLUENTIAL = 0.1  # in Cook's distance
 
 
 class Gaussian(DevianceFit):
@@ -97,6 +97,18 @@ class _Shares(Fit):
 
     def mean(self, linear: Array) -> Array:
         return np.asarray(special.expit(linear))
+
+    @cached_property
+    def loo_fitted(self) -> Array:
+        """One Newton step falls short for an influential lemma, so the model is refitted without it."""
+        means, rows = super().loo_fitted, np.arange(len(self.design.y))
+        for row in rows[self.cooks_distances > _INFLUENTIAL]:
+            try:
+                refit = type(self)(self.design.with_rows(rows != row))
+                means[row] = self.mean(refit.linear(self.design))[row]
+            except Degenerate:
+                means[row] = nan
+        return means
 
     def limits(self, new: Design, linear: Array) -> tuple[Array, Array]:
         """Quantiles of the beta distribution that has a new lemma's mean and variance.
@@ -209,7 +221,7 @@ class Beta(_Shares):
         for _ in range(_STEPS):
             score, information = self._derivatives(params, observed=False)
             step = np.linalg.solve(information, score)
-            if abs(step @ score) < _TOLERANCE**2 * 1e4:
+            if abs(step @ score) < 1e-18:  # the step's squared length, in standard errors
                 self._params, self.precision = params, float(np.exp(params[-1]))
                 return params[:-1]
             before = self._log_likelihood(params)

@@ -17,18 +17,19 @@ from .new_lemmas import predictions
 from .slopes import slope_rows
 
 _ESTIMATE = ["estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"]
-_TEST = ["family", "errors", "test", "statistic"]
+_KIND = ["family", "weighted_by", "errors"]
+_TEST = [*_KIND, "test", "statistic"]
 _GLANCE = [
     *["formula", "n", "f", "p_value", "r_squared", "n_aic", "aic", "adj_r_squared", "loo_r_squared", "sigma"],
     *["df", "df_residual", "aicc", "bic", "delta_aic", "weight", "best", "response", "note"],
-    *[*_TEST, "p_holm", "weighted_by"],
+    *[*_TEST, "p_holm"],
 ]
-_TIDY = ["term", *_ESTIMATE, "n", "note", "family", "errors", "vif"]
+_TIDY = ["term", *_ESTIMATE, "n", "note", *_KIND, "vif"]
 _AUGMENT = [
     *["lemma", "observed", "fitted", "residual", "std_residual", "leverage", "cooks_distance", "loo_fitted"],
 ]
 _ANOVA = ["smaller", "larger", "n", "df", "df_residual", "f", "p_value", "note", *_TEST]
-_SLOPES = ["level", "poly", *_ESTIMATE, "n", "note", "family", "errors", "link"]
+_SLOPES = ["level", "poly", *_ESTIMATE, "n", "note", *_KIND, "link"]
 _PREDICTED = ["lemma", "response", "predicted", "pred_low", "pred_high", "note"]
 
 
@@ -36,7 +37,7 @@ class Fits:
     """What `regress` returns. Every method gives a data frame, except `fit`.
 
     A row is named by `gold`, `substitute_set`, `metric` and `model`, and by `dataset` if there are several.
-    Beside a test or a standard error stand the `family` and the `errors`: "HC3" if robust, otherwise empty.
+    Beside a test or a standard error stand `family`, `weighted_by` and `errors`, which is "HC3" or empty.
     """
 
     def __init__(self, models: list[Model], gold: Variables, hc3: bool) -> None:
@@ -203,7 +204,6 @@ def _glance(model: Model) -> dict[str, Any]:
         **model.labels,
         "formula": model.formula.text,
         "response": model.response,
-        "weighted_by": model.weighted_by,
         "n": len(model.full.rows),
         "n_aic": len(model.common.rows) if fit else 0,
         "test": "",

@@ -10,12 +10,13 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from clusterability.analysis.formulas.design import RANK_TOLERANCE, Block, Design
 from clusterability.analysis.formulas.values import Array, Degenerate
 from clusterability.data.errors import ClusterabilityError
 
-from .fit import NOT_CONVERGED, Fit
+from .fit import NOT_CONVERGED, Fit, within
 
 FEW_GROUPS = 5
 MAX_EFFECTS = 200
@@ -57,6 +58,9 @@ class Mixed(Fit):
         self._index_factor()
         root = np.sqrt(self._weights)
         q, r = np.linalg.qr(design.x * root[:, None])
+        for term, block in zip(self._terms, design.random, strict=True):
+            if within(q, term.columns(block) * root[:, None]):
+                raise Degenerate(f"singular: the terms already account for the groups of {term.name}")
         rest = root * (design.y - design.offset)
         rest = rest - q @ (q.T @ rest)
         columns = np.column_stack([self._random_columns(design) * root[:, None], q, rest])
@@ -101,16 +105,23 @@ class Mixed(Fit):
     def _all_columns(self, design: Design) -> Array:
         return np.hstack([self._random_columns(design) @ np.append(0, self._theta)[self._places], design.x])
 
-    def _deviance(self, theta: Array, restricted: bool) -> float:
-        """-2 log-likelihood, with the coefficients and the residual variance at their best for `theta`."""
+    def _deviance(self, theta: Array, restricted: bool) -> tuple[float, Array]:
+        """-2 log-likelihood, with all but `theta` at its best; and its gradient."""
         size, (n, p) = self._size, self.design.x.shape
         factor = np.eye(len(self._products))
         factor[:size, :size] = np.append(0, theta)[self._places]
-        penalised = factor.T @ self._products @ factor
+        half = self._products @ factor
+        penalised = factor.T @ half
         penalised[:size, :size] += np.eye(size)
-        logs = 2 * np.log(np.diag(np.linalg.cholesky(penalised)))
-        df, determinant = (n - p, logs[:-1].sum()) if restricted else (n, logs[:size].sum())
-        return float(determinant + df * (1 + np.log(2 * np.pi / df) + logs[-1]) - np.log(self._weights).sum())
+        # The root's diagonal holds the determinants of the random and the fixed part, and last the residual.
+        root = np.linalg.cholesky(penalised)
+        df = n - p if restricted else n
+        counts = np.concatenate([np.ones(size), np.full(p, 1 if restricted else 0), [df]])
+        deviance = 2 * counts @ np.log(np.diag(root)) + df * (1 + np.log(2 * np.pi / df))
+        inverse = np.linalg.inv(root)
+        slopes = 2 * half @ (inverse.T * counts) @ inverse
+        gradient = np.bincount(self._places.ravel(), slopes[:size, :size].ravel())[1:]
+        return float(deviance - np.log(self._weights).sum()), gradient
 
     def _minimum(self, restricted: bool) -> tuple[float, Array]:
         """The best of several starts, since the deviance can have more than one minimum."""
@@ -119,7 +130,7 @@ class Mixed(Fit):
         diagonal = np.isin(np.arange(1, self._count + 1), np.diag(self._places))
         starts = [np.where(diagonal, size, size / 10) for size in (0.2, 2.0)]
         searches = [
-            minimize(self._deviance, start, (restricted,), "BFGS", "3-point", options={"gtol": 1e-7})
+            minimize(self._deviance, start, (restricted,), "BFGS", jac=True, options={"gtol": 1e-6})
             for start in starts
         ]
         best = min(searches, key=lambda search: search.fun)
@@ -197,6 +208,6 @@ class Mixed(Fit):
                 "statsmodels' MixedLM takes one random term and no weights. Use tidy() and predict()."
             )
         (block,), (covariance,) = self.design.random, self._covariances()
-        model = MixedLM(y, x, block.groups, block.z)
+        model = MixedLM(y, x, block.groups, pd.DataFrame(block.z, x.index, block.names))
         start = covariance + 1e-10 * np.diag(np.diag(self._terms[0].whitening) ** 2)
         return model.fit(MixedLMParams.from_components(self.coefficients, start), method=["bfgs", "powell"])

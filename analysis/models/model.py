@@ -53,7 +53,7 @@ class Model:
     def labels(self) -> dict[str, str]:
         """The ids, and what a table needs to name a test or a standard error."""
         errors = "HC3" if self.hc3 and self.family.has_hc3 else ""
-        return {**self.ids, "family": self.family.family, "errors": errors}
+        return {**self.ids, "family": self.family.family, "errors": errors, "weighted_by": self.weighted_by}
 
     @cached_property
     def response(self) -> str:
@@ -187,11 +187,10 @@ class Model:
 
     def _code(self, frame: Any) -> Array:
         table = pd.DataFrame(frame)
-        needed = {name for term in self.formula.fixed.terms for node in term for name in node.variables}
-        absent = sorted(needed - set(table))
+        absent = [name for name in self.formula.needed if name not in table]
         if absent:
             raise ClusterabilityError(f"'{self.formula.text}' needs the column {listing(absent)}.")
-        return self.design_for({name: as_column(table[name]) for name in needed}, len(table)).x
+        return self.design_for({name: as_column(table[name]) for name in self.formula.needed}, len(table)).x
 
 
 def _require_enough(rows: Array) -> None:

@@ -23,7 +23,7 @@ def predictions(models: list[Model], new: pd.DataFrame, covariates: pd.DataFrame
     cases = _measured(models, new, covariates) if {"metric", "value"} <= set(new) else _given(models, new)
     parts, lacking = [], dict[str, None]()
     for model, lemmas, data in cases:
-        absent = [name for name in model.formula.predictors.variables if name not in data]
+        absent = [name for name in model.formula.needed if name not in data]
         lacking |= dict.fromkeys(absent)
         rows = np.arange(len(lemmas["lemma"]))
         if "lemma_dataset" in lemmas and model.variables.named and not model.stacked:
@@ -47,7 +47,7 @@ def _predicted(model: Model, data: dict[str, Column], size: int) -> dict[str, Ar
     found = model.predict(data, size)
     notes = np.full(size, "", dtype=object)
     notes[np.isnan(found["predicted"])] = "a term is undefined for this lemma, or its level is new"
-    for name in model.formula.predictors.variables:
+    for name in model.formula.needed:
         notes[~defined(data[name])] = f"this lemma has no {name}"
     return {name: np.where(notes == "", values, np.nan) for name, values in found.items()} | {"note": notes}
 
