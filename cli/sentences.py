@@ -28,6 +28,25 @@ from .options import (
 )
 from .output import check_output, emit
 
+Corpus = Annotated[
+    list[Path],
+    Argument(
+        metavar="FILE...",
+        help="Files or folders of running text (plain, CoNLL-U, JSON Lines), or of marked usages.",
+    ),
+]
+Words = Annotated[
+    Path | None,
+    Option(help="A file with one word per line. Default for running text: its most frequent content words."),
+]
+Sample = Annotated[
+    int | None, Option(help="Usages per word. Default: 100 from running text, and else all that are marked.")
+]
+Top = Annotated[int, Option(help="How many frequent words to take without --words.")]
+Language = Annotated[
+    str | None, Option(help="A code or name, such as de or German. It picks the lemmatiser and the encoder.")
+]
+
 
 def embed(
     path: Usages,
@@ -86,7 +105,7 @@ def rank(
 ) -> None:
     """Rank a corpus's words by how cleanly they split into senses (extra `embeddings`)."""
     from clusterability import clustering, reports
-    from clusterability.data.readers.sampling import read_words
+    from clusterability.data.readers.word_lists import read_words
     from clusterability.reports.commands import prediction_tables
 
     check_output(output, [*paths, words])

@@ -1,9 +1,7 @@
-import pandas as pd
 import pytest
 
 from clusterability import data
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
-from clusterability.data.readers.sampling import read_words, sample_usages
 
 XML = """<?xml version="1.0" encoding="iso-8859-1"?>
 <corpus><lexelt item="bar.n">
@@ -94,11 +92,6 @@ def test_a_users_own_sense_p_is_kept(write):
     assert data.read_senses(write("x.csv", "lemma,context,sense\nbank,A bank,P\n")).sense.tolist() == ["P"]
 
 
-@pytest.mark.parametrize("content", ["bank.n\n", "bank,n\n", "word\tfrequency\nbank_NN\t120\n"])
-def test_word_lists(write, content):
-    assert list(read_words(write("words.txt", content)).values()) == [["bank"]]
-
-
 @pytest.mark.parametrize(
     ("span", "message"), [("4,99", "outside its sentence"), ("9,13", "on 'shut', the wrong word")]
 )
@@ -123,26 +116,6 @@ def test_the_corpora_are_read_whole(corpora):
         for key in keys
     )
     assert first.equals(second)
-
-
-def test_sentences_end_at_stops_but_not_at_titles(write):
-    path = write("text.txt", "Boats go by. Mrs. J. Smith left the bank. It rained.")
-    assert marked(*sample_usages([path], {"bank": ["bank"]})) == ["Mrs. J. Smith left the [bank]."]
-
-
-def test_sampling_ignores_order_and_names_absent_words(write):
-    sentences = [f"Ship {number} passed the banks. Nothing else." for number in range(50)]
-    words = read_words(write("words.txt", "bank.n, banks\n\nzebra\n"))
-
-    def sample(lines, seed=0):
-        return pd.concat(sample_usages([write("text.txt", "\n".join(lines))], words, size=10, seed=seed))
-
-    with pytest.warns(ClusterabilityWarning, match="absent from the corpus.*zebra"):
-        found = sample(sentences)
-    assert len(found) == 10 and all(text.endswith("the [banks].") for text in marked(found))
-    assert found.equals(sample(sentences[::-1] * 2)) and not found.equals(sample(sentences, seed=1))
-    with pytest.raises(ClusterabilityError, match="No listed word"):
-        sample(["Nothing."])
 
 
 def test_a_span_on_a_rhyme_is_the_wrong_word(write):

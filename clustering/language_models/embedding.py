@@ -10,11 +10,14 @@ import pandas as pd
 from clusterability.clustering.arrays import Floats
 from clusterability.data.errors import ClusterabilityError
 from clusterability.data.io.files import AnyPath
+from clusterability.data.readers.morphology import ENGLISH, language_code
 from clusterability.data.readers.usages import check_usages
 from clusterability.data.readers.vectors import IDS, Vectors
 
 from .cache import resumable
-from .model import DEFAULT_MODEL, MAX_TOKENS, load_model
+from .model import DEFAULT_MODEL, MAX_TOKENS, XLM_ROBERTA, load_model
+
+_MOST_NAMED = 200  # an .npz file has 64 kB for its description
 
 
 class _Reached(Exception):
@@ -37,7 +40,7 @@ class Encoder:
         self._layer = round(depth * 10 / 12) if layer is None else layer
         if not 0 <= self._layer <= depth:
             raise ClusterabilityError(f"The layer is {layer}, and {model} has the layers 0 to {depth}.")
-        self.about = {
+        self.about: dict[str, Any] = {
             "model": model,
             "revision": self._model.revision,
             "layer": self._layer,
@@ -56,13 +59,19 @@ class Encoder:
         return _loaded, (self._model.name, self._layer, self._max_tokens, self._cache)
 
     def vectors(self, usages: pd.DataFrame, *, jobs: int = 1, scheduler: str | None = None) -> Vectors:
-        """The usages' vectors, kept on disk for `measure` or `data.write_vectors`."""
+        """The usages' vectors, kept on disk for `measure` or `data.write_vectors`.
+
+        Their `about` is the encoder's, and names under `unread` any lemmas that the model cannot read.
+        """
         usages = check_usages(usages)
-        self._model.check_targets(usages)
+        unread = self._model.check_targets(usages)
         pieces = resumable(
             self._compute, usages, self.about, self._cache, "Embedding", jobs=jobs, scheduler=scheduler
         )
-        return Vectors(((piece[IDS], rows) for piece, rows in pieces), self._model.name)
+        about = dict(self.about)
+        if unread:
+            about["unread"] = unread if len(unread) <= _MOST_NAMED else "all"
+        return Vectors(((piece[IDS], rows) for piece, rows in pieces), self._model.name, about)
 
     def _compute(self, usages: pd.DataFrame) -> Floats:
         windows = self._model.windows(usages, self._max_tokens)
@@ -82,6 +91,11 @@ class Encoder:
 @lru_cache(maxsize=1)
 def _loaded(model: str, layer: int, max_tokens: int, cache: AnyPath | None) -> Encoder:
     return Encoder(model, layer=layer, max_tokens=max_tokens, cache=cache)
+
+
+def model_for(language: str | None) -> str:
+    """The encoder that has a fitted model for this language."""
+    return DEFAULT_MODEL if language_code(language) == ENGLISH else XLM_ROBERTA
 
 
 def _stop(_: Any, arguments: tuple[Any, ...], named: dict[str, Any]) -> None:

@@ -12,9 +12,12 @@ from typing import Any
 import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError, listing, warn
+from clusterability.data.readers.morphology import is_not_english
+from clusterability.data.words import tokens
 
 DEFAULT_MODEL = "google-bert/bert-base-uncased"
-MULTILINGUAL_MODEL = "google-bert/bert-base-multilingual-cased"
+XLM_ROBERTA = "FacebookAI/xlm-roberta-base"
+MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
 MAX_TOKENS = 128
 # English BERT's vocabulary has 494 Chinese characters, and multilingual BERT's about 800 Thai letters.
 _LETTERS_OF_A_SCRIPT = 600
@@ -24,11 +27,6 @@ def scripts_of(text: str) -> set[str]:
     """LATIN, CYRILLIC, CJK and so on: the first word of each letter's name in Unicode."""
     letters = filter(str.isalpha, unicodedata.normalize("NFKC", text))
     return {unicodedata.name(letter, "UNNAMED").split()[0] for letter in letters}
-
-
-def targets(usages: pd.DataFrame) -> list[str]:
-    """Each usage's target, as it is written."""
-    return [text[start:end] for text, start, end in usages[["context", "start", "end"]].to_numpy()]
 
 
 @dataclass(frozen=True)
@@ -63,22 +61,28 @@ class LanguageModel:
         return [piece for piece in ids if self.tokenizer.decode([piece]).strip()]
 
     def check_targets(self, usages: pd.DataFrame) -> list[str]:
-        """Warn of targets that the model cannot read, and return the scripts that it lacks for them.
+        """Warn of usages that the model cannot read, and return the lemmas that have mostly those.
 
         It spells a word of a foreign script letter by letter or, worse, as one unknown piece.
         """
-        forms = {form: self.pieces(form) for form in sorted(set(targets(usages)))}
-        unknown = [form for form, pieces in forms.items() if set(pieces) == {self.tokenizer.unk_token_id}]
-        foreign = [form for form in forms if scripts_of(form) and not scripts_of(form) & self.scripts]
-        message = (
-            f"{self.name} cannot read {listing(sorted({*unknown, *foreign}), 3)}, so its output for them means "
-            f"little. Use a model for the language, such as {MULTILINGUAL_MODEL}, or give --language."
+        forms = pd.Series(
+            [text[start:end] for text, start, end in usages[["context", "start", "end"]].to_numpy()]
         )
-        if len(unknown) == len(forms):
-            raise ClusterabilityError(message)
-        if unknown or foreign:
+        unknown = {form for form in set(forms) if set(self.pieces(form)) == {self.tokenizer.unk_token_id}}
+        foreign = {form for form in set(forms) if scripts_of(form) and not scripts_of(form) & self.scripts}
+        unread = forms.isin(unknown | foreign)
+        remedy = f"Give --language, or a model for the language, such as {MULTILINGUAL_BERT}."
+        if unread.any():
+            examples = listing(sorted(unknown | foreign), 3)
+            message = f"{self.name} cannot read {examples}, so its output for them means little. {remedy}"
+            if forms.isin(unknown).all():
+                raise ClusterabilityError(message)
             warn(message)
-        return sorted(scripts_of("".join(foreign)))
+        elif self.name == DEFAULT_MODEL and is_not_english(tokens(" ".join(usages["context"][:2_000]))):
+            warn(f"{self.name} knows only English, and this text does not look English. {remedy}")
+            unread[:] = True
+        shares = unread.groupby(usages["lemma"].to_numpy()).mean()
+        return list(shares.index[shares > 0.5])
 
     def windows(self, usages: pd.DataFrame, max_tokens: int) -> list[Window]:
         """At most `max_tokens` pieces each, with the target as near the middle as its context allows."""
@@ -168,7 +172,7 @@ def load_model(name: str, *, masked: bool = False) -> LanguageModel:
     first, second = network.eval().requires_grad_(False)(input_ids=probes)[0][:, 0]
     if torch.allclose(first, second, rtol=1e-6, atol=1e-7):
         raise ClusterabilityError(
-            f"The model '{name}' is a decoder, which never sees the words after the target. Try {DEFAULT_MODEL}."
+            f"The model '{name}' is a decoder, blind to the words after the target. Try {DEFAULT_MODEL}."
         )
     device = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else "cpu"
     return LanguageModel(name, _revision(name), tokenizer, network.to(device))

@@ -71,7 +71,8 @@ def substitute(
                 empty.append(f"{lemma} {instance}")
     if empty:
         warn(
-            f"Left out {count(len(empty), 'usage')} for which {model} offers no whole word: {listing(sorted(empty), 3)}."
+            f"Left out {count(len(empty), 'usage')} for which {model} offers no whole word: "
+            f"{listing(sorted(empty), 3)}."
         )
     table = pd.DataFrame(rows, columns=["lemma", "instance", "substitute", "count"])
     table = table.sort_values(["lemma", "instance"], kind="stable", ignore_index=True)

@@ -1,25 +1,27 @@
 """Advice for new lemmas: from their substitutes or vectors, or from a corpus."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from os import PathLike
 
 import pandas as pd
 
+from clusterability.analysis.alignment import without_auxiliary
 from clusterability.analysis.models.prediction import CUTOFFS, check_cutoffs, predict
 from clusterability.clustering.hierarchy import MAX_TREE
 from clusterability.clustering.language_models.embedding import Encoder
 from clusterability.clustering.measures.measurement import Source, measure
+from clusterability.clustering.measures.sets import as_set
 from clusterability.data.errors import ClusterabilityError, note, quietly, require_known, warn
 from clusterability.data.io.files import PACKAGE, AnyPath
 from clusterability.data.lemmas import split_lemma
 from clusterability.data.metrics import AUTOMATIC_METRIC
 from clusterability.data.readers.gold import gold_directions, read_gold
 from clusterability.data.readers.measurements import read_measurements
-from clusterability.data.readers.sampling import Words, sample_usages
+from clusterability.data.readers.sampling import gather_usages
 from clusterability.data.readers.substitutes import is_substitutes
+from clusterability.data.readers.word_lists import Words
 from clusterability.data.study import Settings, read_study
 from clusterability.reports.experiments.automatic import STORED, VECTORS, stored_models
-from clusterability.reports.study.inputs import Inputs, per_usage
+from clusterability.reports.study.inputs import Inputs
 
 
 def _first(gold: pd.DataFrame, name: str | None) -> pd.DataFrame:
@@ -52,7 +54,7 @@ def advise(
         return _from_vectors(measure({VECTORS: source}, metrics=[metric]), gold, metric, formula, cutoffs)
     inputs, metric = Inputs(read_study(study)), metric or "SEP"
     with quietly():
-        known, golds = inputs.measurements, inputs.gold
+        known, golds = inputs.measurements, without_auxiliary(inputs.gold)
     sets = list(dict.fromkeys([*inputs.study.sets, *known["substitute_set"].unique()]))
     like = like or next((each for each in sets if each.casefold() == name.casefold()), sets[0])
     like = require_known(like, [each for each in sets if "+" not in each], "set")
@@ -68,7 +70,7 @@ def advise(
     new = measure({like: source}, metrics=[metric], threshold=inputs.study.threshold, seed=inputs.study.seed)
     signs, golds = gold_directions(golds, inputs.study.directions), _first(golds, gold)
     return predict(
-        new.assign(substitutes=new["lemma"].map(per_usage(source))),
+        new.assign(substitutes=new["lemma"].map(as_set(source, like).substitutes_per_usage())),
         known.assign(substitutes=known["lemma"].map(inputs.substitutes_per_usage(like))),
         golds,
         substitute_set=like,
@@ -116,20 +118,7 @@ def rank(
             f"The advice was fitted on {fitted['model']}, layer {fitted['layer']}. With another model or "
             "layer, rely on the order of the words, not on the predictions."
         )
-    tables = [
-        measure(
-            {VECTORS: encoder.vectors(usages)},
-            metrics=[AUTOMATIC_METRIC],
-            seed=seed,
-            jobs=jobs,
-            scheduler=scheduler,
-        )
-        for usages in sample_usages(
-            [paths] if isinstance(paths, str | PathLike) else paths,
-            forms,
-            size=size,
-            seed=seed,
-            encoding=encoding,
-        )
-    ]
-    return _from_vectors(pd.concat(tables), None, AUTOMATIC_METRIC, "gold ~ clust", cutoffs)
+    usages = gather_usages(paths, words=forms, size=size, seed=seed, encoding=encoding).usages
+    vectors = {VECTORS: encoder.vectors(usages)}
+    table = measure(vectors, metrics=[AUTOMATIC_METRIC], seed=seed, jobs=jobs, scheduler=scheduler)
+    return _from_vectors(table, None, AUTOMATIC_METRIC, "gold ~ clust", cutoffs)

@@ -14,7 +14,7 @@ from clusterability.analysis.correlations.correlation import partial_correlate
 from clusterability.analysis.correlations.ranks import Array, bootstrap_interval, spearman
 from clusterability.analysis.gold.agreement import derive_gold
 from clusterability.clustering.language_models.embedding import Encoder
-from clusterability.clustering.language_models.model import DEFAULT_MODEL, MULTILINGUAL_MODEL
+from clusterability.clustering.language_models.model import DEFAULT_MODEL, MULTILINGUAL_BERT
 from clusterability.clustering.language_models.substitution import substitute
 from clusterability.clustering.measures.measurement import measure
 from clusterability.data.errors import note, quietly
@@ -75,7 +75,7 @@ BENCHMARKS = [
         f"{_WSSIM}/gold-wssim.csv",
         f"{_WSSIM}/measurements.csv",
     ),
-    Benchmark("nordiachange", "NorDiaChange", "unseen", ("nordiachange",), model=MULTILINGUAL_MODEL),
+    Benchmark("nordiachange", "NorDiaChange", "unseen", ("nordiachange",), model=MULTILINGUAL_BERT),
     Benchmark("dwug_en", "DWUG EN", "partly seen", ("dwug_en",)),
 ]
 

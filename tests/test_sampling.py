@@ -1,0 +1,126 @@
+"""Finding and sampling words in running text. The sentences are model-written."""
+
+import tracemalloc
+
+import pytest
+
+from clusterability import data
+from clusterability.data import ClusterabilityError, ClusterabilityWarning
+from clusterability.data.readers.morphology import language_code
+from clusterability.data.readers.sampling import gather_usages
+from clusterability.data.readers.word_lists import read_words
+
+BANK = data.PACKAGE / "examples/bank.csv"
+TAGGED = [
+    "He/he/PRON struck/strike/VERB two/two/NUM matches/match/NOUN",
+    "The/the/DET socks/sock/NOUN match/match/VERB well/well/ADV",
+    "We/we/PRON lost/lose/VERB the/the/DET match/match/NOUN",
+]
+
+
+def marked(sample):
+    rows = sample.usages[["context", "start", "end"]].to_numpy()
+    return sorted(f"{text[:start]}[{text[start:end]}]{text[end:]}" for text, start, end in rows)
+
+
+def conllu(sentences):
+    def line(number, word):
+        return "\t".join([str(number), *word.split("/"), *"______"]) + "\n"
+
+    return "\n".join("".join(line(*each) for each in enumerate(text.split(), 1)) for text in sentences)
+
+
+@pytest.mark.parametrize("content", ["bank.n\n", "bank,n\n", "word\tfrequency\nbank_NN\t120\n"])
+def test_word_lists(write, content):
+    assert list(read_words(write("words.txt", content)).values()) == [["bank"]]
+
+
+def test_sentences_end_at_stops_but_not_at_titles(write):
+    path = write("text.txt", "Boats go by. Mrs. J. Smith left the bank. It rained.")
+    assert marked(gather_usages(path, words=["bank"])) == ["Mrs. J. Smith left the [bank]."]
+
+
+def test_sampling_ignores_order_and_names_absent_words(write):
+    sentences = [f"Ship {number} passed the banks. Nothing else." for number in range(50)]
+    words = write("words.txt", "bank, banks\n\nzebra\n")
+
+    def sample(lines, seed=0):
+        return gather_usages(write("text.txt", "\n".join(lines)), words=words, size=10, seed=seed)
+
+    with pytest.warns(ClusterabilityWarning, match="absent from the corpus.*zebra"):
+        found = sample(sentences)
+    assert len(found.usages) == 10 and found.frequency == {"bank": 50}
+    assert all(text.endswith("the [banks].") for text in marked(found))
+    assert marked(found) == marked(sample(sentences[::-1] * 2)) != marked(sample(sentences, seed=1))
+    with pytest.raises(ClusterabilityError, match="No listed word"):
+        sample(["Nothing."])
+
+
+@pytest.mark.parametrize(
+    ("language", "word", "text"),
+    [
+        (None, "mouse", "Three blind [mice] ran away."),
+        ("French", "cheval", "Les [chevaux] mangent du foin."),
+        ("zh", "银行", "我今天去[银行]取钱了。"),
+    ],
+)
+def test_a_bare_lemma_finds_its_forms(write, language, word, text):
+    path = write("text.txt", text.replace("[", "").replace("]", ""))
+    assert marked(gather_usages(path, words=[word], language=language)) == [text]
+
+
+def test_listed_forms_replace_the_lemmatiser(write):
+    path = write("text.txt", "The socks matched well. He struck two matches.")
+    assert marked(gather_usages(path, words={"match": ["match", "matches"]})) == ["He struck two [matches]."]
+
+
+def test_a_part_of_speech_is_enforced_only_by_tags(write):
+    sample = gather_usages(write("text.conllu", conllu(TAGGED)), words=["match.n", "match.v"])
+    assert sample.frequency == {"match.n": 2, "match.v": 1}
+    with pytest.warns(ClusterabilityWarning, match="match.n was not enforced"):
+        gather_usages(write("text.txt", "The socks match well."), words=["match.n"])
+
+
+def test_without_a_list_the_most_frequent_content_words_are_taken(write):
+    assert gather_usages(write("text.conllu", conllu(TAGGED)), top=1).frequency == {"match.n": 2}
+    text = "The cats saw the dog of Anna. Then the cat and Anna left the dogs. A cat was with Anna."
+    assert gather_usages(write("text.txt", text), top=2).frequency == {"cat": 3, "dog": 2}
+    with pytest.raises(ClusterabilityError, match="Give --words, or CoNLL-U"):
+        gather_usages(write("text.txt", "我今天去银行取钱了。"), language="zh")
+
+
+def test_debris_and_duplicates_are_counted_by_reason(write):
+    debris = ["| bank | 12 | open |", "bank 1,200 3,400 5,600 7,800", "The bank", "see www.bank.example now"]
+    lines = ["We sat on the bank."] * 3 + debris
+    with pytest.warns(ClusterabilityWarning, match=r"duplicates \(2\), fragments \(1\)"):
+        sample = gather_usages(write("text.txt", "\n".join(lines)), words=["bank"])
+    assert len(sample.usages) == 1 and sample.frequency["bank"] == 7
+    assert len(sample.left_out["bank"]) == 5
+
+
+def test_marked_usages_are_sampled_too_and_never_mixed_with_text(write):
+    small, large, whole = (set(marked(gather_usages(BANK, size=size))) for size in (5, 10, None))
+    assert small < large < whole and len(whole) == 40
+    with pytest.raises(ClusterabilityError, match="one kind at a time"):
+        gather_usages([BANK, write("text.txt", "We sat on the bank.")])
+
+
+def test_languages_go_by_code_or_name():
+    assert {language_code(name) for name in ("de", "DE", "deu", "ger", "german", "de_AT")} == {"de"}
+    with pytest.raises(ClusterabilityError, match="ISO 639"):
+        language_code("Deutsh")
+
+
+@pytest.mark.slow
+def test_memory_is_flat_on_a_corpus_ten_times_larger(write):
+    def peak(lines):
+        words = ("left", "right", "steep", "muddy", "far", "near", "low", "green", "wet", "dry")
+        names = (" ".join(words[int(digit)] for digit in str(number)) for number in range(lines))
+        path = write("text.txt", "\n".join(f"It was the {name} bank{' of it' * 20}." for name in names))
+        tracemalloc.start()
+        gather_usages(path, words={"bank": ["bank", "banks"]}, size=20)
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    assert peak(7_000) < 1.5 * peak(700)
