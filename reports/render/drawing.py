@@ -1,8 +1,8 @@
-"""What all figures share: their final size, type of 8 points or more, a safe palette, and labels."""
+"""What all figures share: their final size, type of 8 points or more, a safe palette, and fonts."""
 
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from io import BytesIO
 from pathlib import Path
@@ -16,9 +16,10 @@ from fontTools import subset
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from numpy.typing import ArrayLike
+from matplotlib.text import Text
+
+from clusterability.data.errors import warn
 
 from .layout import POINTS_PER, AnyLayout, as_layout
 from .ruler import Ruler
@@ -28,13 +29,13 @@ from .table import one_line
 # has a marker and a dash of its own.
 _COLOURS = ["#004488", "#BB5566", "#DDAA33", "#000000", "#6699CC", "#117733"]
 _MARKERS = "osD^vPX"
-_DASHES = ["-", "--", ":", "-."]
+_DASHES = ["-", "--", "-.", ":"]
 LARGE, SMALL = 9, 8  # points
-_RULER = Ruler("times")  # STIX has the widths of Times
+RULER = Ruler("times")  # STIX has the widths of Times
 _COMMON = "STIXGeneral, common signs"
+_FAMILIES = [_COMMON, "STIXGeneral", "DejaVu Sans"]  # they come with matplotlib
 _STYLE = {
-    # Both fonts come with matplotlib.
-    "font.family": [_COMMON, "STIXGeneral", "DejaVu Sans"],
+    "font.family": _FAMILIES,
     **{"font.size": LARGE, "axes.titlesize": LARGE, "xtick.labelsize": SMALL, "ytick.labelsize": SMALL},
     **{"legend.fontsize": SMALL, "legend.frameon": False, "legend.borderpad": 0, "legend.handlelength": 1.8},
     **{"legend.handletextpad": 0.4, "legend.columnspacing": 1.2, "legend.labelspacing": 0.3},
@@ -43,7 +44,6 @@ _STYLE = {
     **{"text.parse_math": False, "pdf.fonttype": 42, "ps.fonttype": 42, "svg.hashsalt": "clusterability"},
 }
 _DPI = 200
-_MOST_LABELS = 60
 
 
 @cache
@@ -60,6 +60,31 @@ def _common_signs() -> TemporaryDirectory[str]:
         font.save(path)
     font_manager.fontManager.ttflist.append(font_manager.FontEntry(path, name=_COMMON, size="scalable"))
     return folder
+
+
+@cache
+def _family_with(signs: frozenset[str]) -> str | None:
+    """The first installed font that has all these signs."""
+    for font in sorted(font_manager.fontManager.ttflist, key=lambda font: (font.name, font.fname)):
+        if font.style == "normal" and font.weight == 400 and "Last" not in font.name:
+            with suppress(OSError, RuntimeError):
+                if all(map(font_manager.get_font(font.fname).get_char_index, map(ord, signs))):
+                    return font.name
+    return None
+
+
+def _lend_fonts(texts: Sequence[Text]) -> None:
+    """Text in a script that matplotlib's own fonts lack, such as Chinese, gets one of this computer's."""
+    own = [font_manager.get_font(font_manager.findfont(family)) for family in _FAMILIES[1:]]
+    for text in texts:
+        signs = {sign for sign in text.get_text() if not sign.isascii() and sign.isprintable()}
+        lacking = frozenset(sign for sign in signs if not any(font.get_char_index(ord(sign)) for font in own))
+        if lacking:
+            family = _family_with(lacking)
+            if family:
+                text.set_fontfamily([*_FAMILIES, family])
+            else:
+                warn("Some names in the figures are boxes: install a font for their script, such as Noto.")
 
 
 @contextmanager
@@ -81,8 +106,10 @@ class Drawing(Figure):
 
     def settle(self) -> None:
         """Work out the margins, once. `savefig` would draw the whole figure for that, at every call."""
-        if engine := self.get_layout_engine():
-            with style():
+        engine = self.get_layout_engine()
+        with style():
+            _lend_fonts(self.findobj(Text))
+            if engine:
                 engine.execute(self)
                 self.set_layout_engine(None)
 
@@ -133,71 +160,32 @@ def series(index: int) -> dict[str, Any]:
 
 
 def points(index: int) -> dict[str, Any]:
-    return series(index) | {"linestyle": "none"}
+    return series(index) | {"linestyle": "none", "markeredgecolor": "black", "markeredgewidth": 0.3}
 
 
-def short(name: str, most: int = 40) -> str:
-    """The name without its middle, if it is long: long names tend to differ at one end."""
+def short(name: str, ems: float = 20) -> str:
+    """The name without its middle, if it is too wide: long names tend to differ at one end."""
     name = one_line(name)
-    return name if len(name) <= most else f"{name[: most // 2]}…{name[most // 2 + 1 - most :]}"
+    shorter = (f"{name[:end]}…{name[-end:]}" for end in range(min(len(name) // 2, int(2 * ems)), 0, -1))
+    return name if RULER.width(name) <= ems else next((t for t in shorter if RULER.width(t) <= ems), "…")
 
 
 def wrapped(text: str, inches: float, size: float = LARGE) -> str:
-    return "\n".join(line.strip() for line in _RULER.wrap(text, inches * 72 / size))
+    return "\n".join(line.strip() for line in RULER.wrap(text, inches * 72 / size))
 
 
-def legend_above(figure: Drawing, handles: Sequence[Any], labels: Sequence[str]) -> None:
-    """In as few rows as the figure's width allows. The figure grows by their height."""
+def legend_above(figure: Drawing) -> None:
+    """Of every labelled series, in as few rows as the width allows. The figure grows by their height."""
+    found = (axes.get_legend_handles_labels() for axes in figure.axes)
+    handles = {label: handle for pair in found for handle, label in zip(*pair, strict=True)}
+    labels = list(handles)
     labels = [wrapped(label, figure.get_figwidth() - 0.5, SMALL) for label in labels]
-    ems = np.array([max(map(_RULER.width, label.split("\n"))) + 3.4 for label in labels])
+    ems = np.array([max(map(RULER.width, label.split("\n"))) + 3.4 for label in labels])
     columns = next(
         across
         for across in range(len(labels), 0, -1)
         if across == 1 or sum(map(max, np.array_split(ems, across))) * SMALL < figure.points
     )
     lines = max(map(sum, np.array_split([label.count("\n") + 1 for label in labels], columns)))
-    figure.set_figheight(figure.get_figheight() + (lines * 1.3 + 0.5) * SMALL / 72)
-    figure.legend(handles, labels, loc="outside upper center", ncols=columns, borderaxespad=0.2)
-
-
-def label_points(axes: Axes, x: ArrayLike, y: ArrayLike, names: Sequence[str]) -> int:
-    """Name each point that has room beside it, the farthest from the middle first, and count those named.
-
-    Call it last: it settles the figure's margins.
-    """
-    figure = axes.figure
-    assert isinstance(figure, Drawing)
-    figure.settle()
-    axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
-    # All in points. A box is its lower left and upper right corners.
-    scale = 72 / figure.dpi
-    spots = axes.transData.transform(np.column_stack([x, y])) * scale
-    frame, to_data = axes.bbox.get_points() * scale, axes.transData.inverted()
-    taken = np.stack([spots - 2.2, spots + 2.2], axis=1)
-    ways = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
-    leaders, named = [], 0
-    for index in np.argsort(-np.linalg.norm(spots - spots.mean(axis=0), axis=1), kind="stable")[
-        :_MOST_LABELS
-    ]:
-        name = short(names[index], 20)
-        half = np.array([_RULER.width(name) / 2 + 0.1, 0.5]) * SMALL
-        gaps = np.vstack([ways * gap for gap in (2.3, 8, 14, 21)])
-        centres = spots[index] + gaps + np.sign(gaps) * half
-        low, high = centres - half, centres + half
-        covers = ((high[:, None] > taken[:, 0]) & (low[:, None] < taken[:, 1])).all(axis=2).any(axis=1)
-        # A leader passes under no other name.
-        path = spots[index] + gaps[:, None] * np.linspace(0, 1, 6)[:, None]
-        texts = taken[len(spots) :]
-        crosses = ((path[:, :, None] > texts[:, 0]) & (path[:, :, None] < texts[:, 1])).all(axis=3)
-        inside = ((low >= frame[0]) & (high <= frame[1])).all(axis=1)
-        free = np.flatnonzero(inside & ~covers & ~crosses[:, 2:].any(axis=(1, 2)))
-        if not free.size:
-            continue
-        best = free[0]
-        taken = np.concatenate([taken, [[low[best], high[best]]], np.stack([path[best]] * 2, axis=1)])
-        across, up = to_data.transform(centres[best] / scale)
-        axes.text(across, up, name, size=SMALL, ha="center", va="center")
-        leaders.append(to_data.transform(path[best, [0, -1]] / scale))
-        named += 1
-    axes.add_collection(LineCollection(leaders, linewidths=0.4, colors="0.3", zorder=1), autolim=False)
-    return named
+    figure.set_figheight(figure.get_figheight() + (lines * 1.3 + 0.9) * SMALL / 72)
+    figure.legend(handles.values(), labels, loc="outside upper center", ncols=columns, borderaxespad=0.4)
