@@ -1,7 +1,8 @@
 """Measurements and gold standards, lined up by lemma."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -30,12 +31,14 @@ class Aligned:
     directions: dict[str, int]  # by metric: +1 if high values mean clusterable, -1 if low ones do
     left_out: tuple[str, ...] = ()  # the gold standards that cannot be analysed
 
-    def trials(self) -> Iterator[tuple[tuple[str, str, str], pd.DataFrame]]:
+    @cached_property
+    def trials(self) -> dict[tuple[str, str, str], pd.DataFrame]:
         """Each gold standard with each measure, on the lemmas that have both."""
-        for name, column in self.gold.items():
-            values = column.dropna().rename("gold")
-            for key, measure in self.measures.items():
-                yield (str(name), *key), measure.join(values, how="inner")
+        return {
+            (str(name), *key): measure.join(column.dropna().rename("gold"), how="inner")
+            for name, column in self.gold.items()
+            for key, measure in self.measures.items()
+        }
 
     def measure_names(self) -> dict[str, Measure]:
         """Each measure under its name in formulas, such as SEP_LEXSUB."""

@@ -81,7 +81,7 @@ def within_bands(datasets: Datasets, signs: Signs, bands: Bands, seed: int) -> p
     tables, unbanded = {}, 0
     for dataset, aligned in datasets.items():
         rows = []
-        for key, trial in aligned.trials():
+        for key, trial in aligned.trials.items():
             unbanded += len(trial)
             for band, inside in banded(trial["poly"].to_numpy(), bands):
                 columns = trial.loc[inside, ["clust", "gold"]]
@@ -110,7 +110,7 @@ def over_all_lemmas(datasets: Datasets, signs: Signs, seed: int, *, control: boo
     tables = {}
     for dataset, aligned in datasets.items():
         rows = []
-        for key, trial in aligned.trials():
+        for key, trial in aligned.trials.items():
             controls = ["poly"] if control and trial["poly"].nunique() > 1 else []
             row = _trial(key, trial[["clust", "gold", *controls]], aligned, signs, seed)
             rows.append({"band": "all", "controls": len(controls), **row})

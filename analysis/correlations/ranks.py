@@ -13,28 +13,40 @@ Array = NDArray[Any]
 BOOTSTRAPS = 2_000
 PERMUTATIONS = 9_999
 MAX_ENUMERATED = 9
-_CELLS_AT_ONCE = 2_000_000
+_CELLS_AT_ONCE = 100_000
+_CODE = np.uint32
 
 
-def _unit(values: Array) -> Array:
-    centred = values - values.sum(axis=-1, keepdims=True) / values.shape[-1]
-    length = np.sqrt((centred**2).sum(axis=-1, keepdims=True))
+def _dot(a: Array, b: Array) -> Array:
+    return np.asarray(np.einsum("...i,...i->...", a, b))[..., None]
+
+
+def _unit(centred: Array) -> Array:
+    length = np.sqrt(_dot(centred, centred))
     return np.asarray(centred / np.where(length > 1e-9, length, np.nan))
+
+
+def _codes(values: Array) -> Array:
+    """Each value's place among the distinct ones."""
+    return np.unique(values).searchsorted(values).astype(_CODE)
 
 
 def _ranks(values: Array) -> Array:
     """Mid-ranks along the last axis, centred and of length 1."""
     if values.ndim == 1:
         ordered = np.sort(values)
-        return _unit((ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2)
+        below, up_to = (ordered.searchsorted(values, side) for side in ("left", "right"))
+        return _unit((below + up_to - len(values)) / 2)
     # Resamples draw on few distinct values, so counting each row's values is quicker than sorting them.
-    levels = np.unique(values)
-    if len(levels) > 2 * values.shape[-1]:
+    codes = values if values.dtype == _CODE else _codes(values)
+    levels = int(codes.max()) + 1
+    if levels > 2 * values.shape[-1]:
         return np.apply_along_axis(_ranks, -1, values)
-    rows = values.reshape(-1, values.shape[-1])
-    cells = levels.searchsorted(rows) + len(levels) * np.arange(len(rows))[:, None]
-    counts = np.bincount(cells.ravel(), minlength=len(rows) * len(levels)).reshape(len(rows), -1)
-    return _unit((counts.cumsum(axis=1) - counts / 2).ravel()[cells].reshape(values.shape))
+    rows = codes.reshape(-1, values.shape[-1])
+    cells = rows + levels * np.arange(len(rows))[:, None]
+    counts = np.bincount(cells.ravel(), minlength=len(rows) * levels).reshape(len(rows), -1)
+    centred = counts.cumsum(axis=1) - (counts + values.shape[-1]) / 2
+    return _unit(centred.ravel()[cells].reshape(values.shape))
 
 
 def spearman(x: Array, y: Array, control: Array | None = None) -> Array:
@@ -42,8 +54,8 @@ def spearman(x: Array, y: Array, control: Array | None = None) -> Array:
     a, b = _ranks(x), _ranks(y)
     if control is not None:
         c = np.nan_to_num(_ranks(control))
-        a, b = (_unit(v - c * (v * c).sum(axis=-1, keepdims=True)) for v in (a, b))
-    return np.asarray(np.clip((a * b).sum(axis=-1), -1, 1))
+        a, b = (_unit(v - c * _dot(v, c)) for v in (a, b))
+    return np.asarray(np.clip(_dot(a, b)[..., 0], -1, 1))
 
 
 def t_test_p(rho: Array | float, df: Array | int) -> Array:
@@ -57,7 +69,8 @@ def _batches(total: int, n: int) -> list[int]:
 
 
 def bootstrap(*columns: Array, seed: int, statistic: Callable[..., Array] = spearman) -> Array:
-    """`statistic` in each resample of the lemmas in which it is defined."""
+    """A `statistic` of ranks in each resample of the lemmas in which it is defined."""
+    columns = tuple(map(_codes, columns))
     n, random = len(columns[0]), np.random.default_rng(seed)
     draws = (random.integers(n, size=(size, n)) for size in _batches(BOOTSTRAPS, n))
     values = np.concatenate([statistic(*(column[rows] for column in columns)) for rows in draws])

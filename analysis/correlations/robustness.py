@@ -171,7 +171,7 @@ def _cases(
 ) -> dict[tuple[str, str, str], _Case]:
     cases: dict[tuple[str, str, str], _Case] = {}
     for dataset, aligned in variables.datasets.items():
-        for (gold, _, metric), trial in aligned.trials():
+        for (gold, _, metric), trial in aligned.trials.items():
             case = cases.setdefault((dataset, gold, metric), _Case(signs[gold] * aligned.directions[metric]))
             case.trials.append((trial.index.to_numpy(), trial[["clust", "poly", "gold"]].to_numpy().T))
     for key, specification in expand(specifications, variables):

@@ -58,17 +58,16 @@ def _pair(results: Results, source: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     return published("mccarthy2016-appendix"), results.correlations
 
 
-def comparison(results: Results, *sources: str) -> pd.DataFrame:
+def comparison(results: Results) -> pd.DataFrame:
     """One row per published figure: its `table`, what it is about, `published`, `ours` and `difference`."""
-    parts = [_beside(source, *_pair(results, source)) for source in sources or SOURCES]
+    parts = [_beside(source, *_pair(results, source)) for source in SOURCES]
     frame = pd.concat(parts, ignore_index=True).reindex(
         columns=["table", *_KEYS, "figure", "published", "ours"]
     )
     return frame.assign(difference=frame["ours"] - frame["published"])
 
 
-def overview(results: Results) -> Table:
-    frame = comparison(results)
+def overview(frame: pd.DataFrame) -> Table:
     gaps = frame.assign(gap=frame["difference"].abs()).groupby(["table", "figure"], sort=False)["gap"]
     shown = gaps.agg(figures="size", compared="count", median="median", largest="max").reset_index()
     columns = [*text("table", "figure"), *numbers(0, "figures", "compared")]
@@ -81,10 +80,10 @@ def overview(results: Results) -> Table:
     return Table("replication", caption, frame, columns, shown, notes, stub=2)
 
 
-def details(results: Results, source: str) -> Table:
+def details(results: Results, compared: pd.DataFrame, source: str) -> Table:
     """One of the paper's tables, figure by figure."""
     rows, by, figures = SOURCES[source]
-    frame = comparison(results, source)
+    frame = compared[compared["table"] == source]
     labels = frame["figure"].replace({"rho": "ρ", "aic": "AIC", "value": ""})
     part = frame.assign(group=(frame[by] + " " + labels).str.strip() if by else labels)
     part = part.sort_values(by or "table", kind="stable", key=_as_they_come)

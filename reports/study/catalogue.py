@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import pandas as pd
 
@@ -36,6 +36,8 @@ def catalogue(results: Results) -> list[Output]:
     outputs.append(Output("gold-quality", CHECKS, partial(check_tables.quality, results)))
     if not results.several:
         outputs += _of_one_dataset(results)
+    if results.study.replication and not results.several:
+        outputs += _replication(results)
     sections = [RESULTS, LEMMAS, *APPENDIX]
     return sorted(outputs, key=lambda output: sections.index(output.section))
 
@@ -142,8 +144,14 @@ def _of_one_dataset(results: Results) -> Iterator[Output]:
             ("diagnostics", MODELS, _has(lambda: results.residuals, gold)),
         ):
             yield Output(f"figure-{name}-{slug}", section, _figure(name, results, gold), applies)
-    if results.study.replication:
-        yield Output("replication", REPLICATION, partial(replication.overview, results))
-        for source in replication.SOURCES:
-            build = partial(replication.details, results, source)
-            yield Output(f"replication-table{source.replace('.', '')}", REPLICATION, build)
+
+
+def _replication(results: Results) -> Iterator[Output]:
+    compared = cache(partial(replication.comparison, results))
+
+    def details(source: str) -> Table:
+        return replication.details(results, compared(), source)
+
+    yield Output("replication", REPLICATION, lambda: replication.overview(compared()))
+    for source in replication.SOURCES:
+        yield Output(f"replication-table{source.replace('.', '')}", REPLICATION, partial(details, source))

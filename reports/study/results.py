@@ -185,7 +185,7 @@ class Results:
         return [
             key
             for aligned in self.datasets.values()
-            for key, trial in aligned.trials()
+            for key, trial in aligned.trials.items()
             if next(banded(trial["poly"].to_numpy(), self.study.bands), None)
         ]
 

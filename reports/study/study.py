@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -114,7 +115,7 @@ class Study:
     @property
     def names(self) -> list[str]:
         """The names of the study's tables and figures, in the order of its report."""
-        return [output.name for output in catalogue(self._results) if output.applies()]
+        return [output.name for output in self._outputs if output.applies()]
 
     def table(self, name: str) -> Table:
         """One of `names`. It shows in a notebook, `save` writes it, and `frame` has its unrounded numbers."""
@@ -168,10 +169,15 @@ class Study:
                 partial=partial,
             )
 
+    @cached_property
+    def _outputs(self) -> list[Output]:
+        return catalogue(self._results)
+
     def _chosen(self, patterns: list[str]) -> list[Output]:
-        outputs = catalogue(self._results)
         chosen = [
-            each for each in outputs if (not patterns or _matches(each.name, patterns)) and each.applies()
+            each
+            for each in self._outputs
+            if (not patterns or _matches(each.name, patterns)) and each.applies()
         ]
         for pattern in patterns:
             if not any(_matches(output.name, [pattern]) for output in chosen):
@@ -184,7 +190,7 @@ class Study:
         return chosen
 
     def _named(self, name: str) -> Item:
-        outputs = {output.name: output for output in catalogue(self._results)}
+        outputs = {output.name: output for output in self._outputs}
         if name not in outputs or not outputs[name].applies():
             name = require_known(name, self.names, "table or figure")
         return self._item(outputs[name])
