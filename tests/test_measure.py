@@ -152,14 +152,15 @@ def test_refusals(sets, message):
         clustering.measure(sets)
 
 
-def test_row_order_and_jobs_change_nothing():
+@pytest.mark.parametrize("jobs", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_row_order_and_jobs_change_nothing(jobs):
     frame = pd.concat(random_bags(seed, n, f"w{seed}") for seed, n in enumerate([6, 9, 19]))
     sets = {"S": frame, "V": vectors(blobs(0, 3, 20), "w1")}
     shuffled = {name: frame.sample(frac=1, random_state=0) for name, frame in sets.items()}
     every = [*METRICS, clustering.Metric("WIDTH", lambda view: view.distances.max(), direction="low")]
     first, second = (
         clustering.measure(sets, metrics=every),
-        clustering.measure(shuffled, metrics=every, jobs=2),
+        clustering.measure(shuffled, metrics=every, jobs=jobs),
     )
     assert first.to_csv() == second.to_csv()
 

@@ -1,4 +1,4 @@
-"""k-means by seeded restarts, for lemmas too large for the exact solver."""
+"""k-means by seeded restarts, for lemmas too large to search through their distances."""
 
 import numpy as np
 from scipy import sparse

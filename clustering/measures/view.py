@@ -17,6 +17,7 @@ from clusterability.data.io.sheet import Sheet
 
 from .graph import Graph
 from .kmeans_exact import MAX_EXACT, ExactKMeans
+from .kmeans_search import MAX_SEARCHED, SearchedKMeans
 from .rated_usages import RatedUsages
 
 # Distances rounded to three digits leave negative eigenvalues of up to about this share of the largest.
@@ -154,12 +155,14 @@ class View:
 
     @cached_property
     def kmeans(self) -> KMeans:
-        points = self.coordinates
+        self.points  # noqa: B018 (undefined unless the distances are Euclidean)
         if self.n <= MAX_EXACT:
             return ExactKMeans(self.squared_distances)
+        if self.n <= MAX_SEARCHED:
+            return SearchedKMeans(self.distances**2, self.ward, self.seed)
         from .kmeans_restarts import RestartedKMeans
 
-        return RestartedKMeans(points, self.seed)
+        return RestartedKMeans(self.coordinates, self.seed)
 
     @cached_property
     def vectors(self) -> Floats:
