@@ -330,3 +330,31 @@ def test_a_corpus_with_one_annotator_is_stored_as_left_out(run, small, write, mo
     path.unlink()
     result = run("regress", "--study", small)
     assert "Umid" in result.out and "only one annotator" in result.err
+
+
+def pair_ratings(seed):
+    random = np.random.default_rng(seed)
+    rows = [
+        (f"w{lemma}.n", first, second, annotator, random.integers(1, 5))
+        for lemma in range(6)
+        for first in range(5)
+        for second in range(first)
+        for annotator in "AB"
+    ]
+    header = ["lemma", "instance1", "instance2", "annotator", "judgment"]
+    return pd.DataFrame(rows, columns=header).to_csv(index=False)
+
+
+@pytest.mark.parametrize(("gold", "circular"), [("named", True), ("same", True), ("other", False)])
+def test_a_gold_standard_from_the_ratings_that_are_measured_is_warned_of(write, recwarn, gold, circular):
+    files = {"same": write("same.csv", pair_ratings(0)), "other": write("other.csv", pair_ratings(1))}
+    text = 'sets = { HUMAN = "same.csv" }\nscale = [1, 4]\n'
+    if gold == "named":
+        text += 'judgments = { path = "same.csv", scale = [1, 4] }'
+    else:
+        table = analysis.derive_gold(data.read_judgments(files[gold], scale=(1, 4)), name="mine")
+        write("gold/g.csv", table.round(2).to_csv(index=False))
+    assert len(reports.Study(write("study.toml", text)).model_frame()) == 6
+    assert (
+        any("the set HUMAN come from the same ratings" in str(each.message) for each in recwarn) == circular
+    )

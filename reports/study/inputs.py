@@ -158,8 +158,8 @@ class Inputs:
         return found
 
     @cached_property
-    def gold(self) -> pd.DataFrame:
-        """With the auxiliary columns. The paper's two come first, so that adding others moves no table."""
+    def gold_tables(self) -> list[tuple[str, pd.DataFrame]]:
+        """Each after the path that it comes from."""
         study = self.study
         tables = [(each.entry.paths[0], each.gold) for each in self.derived]
         for path in study.gold_files():
@@ -168,7 +168,12 @@ class Inputs:
             raise ClusterabilityError(
                 f"{study.path}: has no gold standard. Put a table in {study.locate('gold')}."
             )
-        gold = join_gold(tables)
+        return tables
+
+    @cached_property
+    def gold(self) -> pd.DataFrame:
+        """With the auxiliary columns. The paper's two come first, so that adding others moves no table."""
+        gold = join_gold(self.gold_tables)
         first = [name for name in ("lemma", "Umid", "Uiaa") if name in gold]
         return gold[list(dict.fromkeys([*first, *gold.columns]))]
 
@@ -180,12 +185,6 @@ class Inputs:
     def covariates(self) -> pd.DataFrame | None:
         path = self.study.locate(self.study.covariates)
         return read_covariates(path, **self.study.reading(path)) if self.study.covariates else None
-
-
-def per_usage(source: object) -> pd.Series:
-    from clusterability.clustering.measures.sets import as_set
-
-    return as_set(source, "new").substitutes_per_usage()
 
 
 def store(study: AnyPath | None = None) -> None:

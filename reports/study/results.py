@@ -31,6 +31,7 @@ from clusterability.reports.render.layout import Layout, as_layout
 
 from .datasets import Datasets
 from .inputs import Inputs
+from .same_ratings import warn_of_same_ratings
 
 THRESHOLDS = range(4, 13)
 
@@ -87,7 +88,11 @@ class Results:
 
     @cached_property
     def datasets(self) -> dict[str, Aligned]:
-        return align_datasets(self.measurements, self.gold)
+        aligned = align_datasets(self.measurements, self.gold)
+        if self.given.measurements is None and self.given.gold is None:
+            for part in self.files.parts.values():
+                warn_of_same_ratings(part)
+        return aligned
 
     @property
     def several(self) -> bool:
