@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -14,17 +14,13 @@ from .options import (
     Scheduler,
     Seed,
     Sets,
+    Target,
     Threshold,
     given,
     named_paths,
     parse_columns,
 )
 from .output import check_output, emit
-
-if TYPE_CHECKING:
-    from clusterability.clustering.measures.sets import UsageSet
-    from clusterability.clustering.measures.view import ReadOptions
-
 
 Scale = Annotated[
     tuple[float, float] | None,
@@ -33,12 +29,6 @@ Scale = Annotated[
 CannotDecide = Annotated[
     str | None, Option(help="The rating that is no judgment. Default: 0 in usage graphs.")
 ]
-
-
-def _read_sets(arguments: list[str], options: "ReadOptions") -> dict[str, "UsageSet"]:
-    from clusterability.clustering.measures.sets import read_set
-
-    return {name: read_set(path, **vars(options)) for name, path in named_paths(arguments).items()}
 
 
 def measure(
@@ -64,19 +54,27 @@ def measure(
 ) -> None:
     """Measure each lemma's clusterability."""
     from clusterability import clustering
-    from clusterability.clustering.measures.view import ReadOptions
+    from clusterability.data.errors import warn
     from clusterability.reports.commands import measurement_tables
 
     check_output(output, sets)
     metrics = [name.strip() for names in metric for name in names.split(",")] if metric else None
+    columns = parse_columns(column)
+    sources = {
+        name: clustering.read_set(
+            path, encoding=encoding, columns=columns, scale=scale, cannot_decide=cannot_decide
+        )
+        for name, path in named_paths(sets).items()
+    }
     table = clustering.measure(
-        _read_sets(sets, ReadOptions(encoding, parse_columns(column), scale, cannot_decide)),
-        metrics=metrics,
-        threshold=threshold,
-        seed=seed,
-        jobs=jobs,
-        scheduler=scheduler,
+        sources, metrics=metrics, threshold=threshold, seed=seed, jobs=jobs, scheduler=scheduler
     )
+    for name, source in sources.items():
+        if source.has("ratings"):
+            warn(
+                f"{name} is measured on ratings. A gold standard from the same ratings correlates with these "
+                "measures by construction, so test them against other annotators' ratings."
+            )
     emit(measurement_tables.measurements(table), output)
 
 
@@ -84,30 +82,45 @@ def inspect(
     lemma: Annotated[str, Argument(help="Such as post.n.")],
     sets: Sets,
     output: Annotated[
-        Path | None, Option("--output", "-o", help="Write a .tex or .md file, or the clusters as .csv.")
+        Path | None,
+        Option(
+            "--output",
+            "-o",
+            help="Write a page to explore (.html), the tables (.tex, .docx, .typ, .md) or the clusters (.csv).",
+        ),
     ] = None,
     graph: Annotated[
-        Path | None, Option(help="Draw the substitute graph into a .png, .pdf or .svg file.")
+        Path | None, Option(help="Draw each set's graph or map into a .png, .pdf or .svg file.")
     ] = None,
+    usages: Annotated[
+        Path | None, Option(help="The sentences, as `embed` reads them, where the sets' files have none.")
+    ] = None,
+    target: Target = None,
     threshold: Threshold = 7,
     scale: Scale = None,
     cannot_decide: CannotDecide = None,
     encoding: Encoding = "utf-8",
     column: Column = None,
 ) -> None:
-    """Show one lemma's usages, components, cliques and measures."""
+    """Show one lemma's usages, clusters and measures, as tables, a picture or a page."""
     from clusterability.clustering.measures.view import ReadOptions
-    from clusterability.reports.commands.inspection import PICTURES, draw_graph, inspection_tables
+    from clusterability.reports.commands import inspection
 
-    check_output(output, sets)
-    check_output(graph, formats=PICTURES)
-    sources = _read_sets(sets, ReadOptions(encoding, parse_columns(column), scale, cannot_decide))
-    tables = inspection_tables(sources, lemma, threshold)
+    check_output(output, [*sets, usages])
+    check_output(graph, formats=inspection.PICTURES)
+    options = ReadOptions(encoding, parse_columns(column), scale, cannot_decide)
+    found = inspection.inspect(lemma, named_paths(sets), options, threshold, usages, target)
+    suffix = output.suffix.lower() if output else ""
     if graph:
-        draw_graph(sources, lemma, threshold, graph)
-    if output and output.suffix.lower() == ".csv":
-        tables = [table for table in tables if table.name == "partitions"]
-    emit(tables, output)
+        from clusterability.reports.commands.usage_maps import write_picture
+
+        write_picture(found, graph)
+    if output and suffix == ".html":
+        from clusterability.reports.commands.inspection_page import write_page
+
+        write_page(found, output)
+    else:
+        emit(found.clusters if suffix == ".csv" else found.tables, output)
 
 
 def partition(

@@ -3,6 +3,7 @@ from .language_models.substitution import substitute
 from .measures.measurement import measure
 from .measures.metric import Metric
 from .measures.rated_usages import partition, partition_gold
+from .measures.sets import read_set
 from .senses.discrimination import context_vectors, describe, discriminate
 from .senses.features import FirstOrder, SecondOrder
 from .senses.methods import Method
@@ -20,5 +21,6 @@ __all__ = [
     "measure",
     "partition",
     "partition_gold",
+    "read_set",
     "substitute",
 ]

@@ -62,7 +62,7 @@ def measure(
     for reason in unsuited:
         note(reason)
     if chosen is None or any(isinstance(metric, Comparison) for metric in chosen):
-        _report_unshared(checked)
+        report_unshared(checked)
     return table
 
 
@@ -147,7 +147,7 @@ def _unsuited(sets: Mapping[str, UsageSet], metrics: Sequence[Metric]) -> list[s
     return sentences
 
 
-def _report_unshared(sets: Mapping[str, UsageSet]) -> None:
+def report_unshared(sets: Mapping[str, UsageSet]) -> None:
     for (a, first), (b, second) in combinations(sets.items(), 2):
         lone_lemmas = set(first.parts) ^ set(second.parts)
         lone_usages = [

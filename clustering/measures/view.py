@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 import numpy as np
 import pandas as pd
 
-from clusterability.clustering.arrays import Floats, Ints, Matrix, read_only
+from clusterability.clustering.arrays import Floats, Ints, Mask, Matrix, read_only
 from clusterability.clustering.hierarchy import MAX_TREE, cut, k_range, silhouette_widths, tree
 from clusterability.data.io.frames import require_columns
 from clusterability.data.io.headers import Columns
@@ -19,6 +19,7 @@ from .graph import Graph
 from .kmeans_exact import MAX_EXACT, ExactKMeans
 from .kmeans_search import MAX_SEARCHED, SearchedKMeans
 from .rated_usages import RatedUsages
+from .signed_graph import SignedGraph
 
 # Distances rounded to three digits leave negative eigenvalues of up to about this share of the largest.
 _EUCLIDEAN_WITHIN = 1e-3
@@ -51,6 +52,15 @@ class Part(NamedTuple):
 
     instances: list[str]
     load: Callable[[], object]
+
+
+class Standing(NamedTuple):
+    """How firmly each usage belongs to its cluster."""
+
+    name: str  # of the values
+    values: Floats | Ints
+    between: Mask
+    rule: str  # ends the sentence "A usage is in between if ..."
 
 
 @dataclass
@@ -184,6 +194,26 @@ class View:
     def substitutes(self, usages: Sequence[int] | Ints) -> dict[str, float]:
         """How often each substitute was given for these usages, most often first."""
         return {}
+
+    # What `inspect` shows.
+
+    @property
+    def links(self) -> SignedGraph | None:
+        """The edges to draw. A view without any is drawn as a map of its distances."""
+        return None
+
+    @property
+    def aside(self) -> Mapping[str, str]:
+        """The usages that were read but are not among its `instances`, and why."""
+        return {}
+
+    @property
+    def standing(self) -> Standing:
+        widths = silhouette_widths(self.distances, self.partition) if self.k > 1 else np.zeros(self.n)
+        # Silhouettes shrink as dimensions are added, so no fixed level would suit every set.
+        usual = pd.Series(widths).groupby(self.partition).transform("median").clip(0).to_numpy()
+        rule = "its silhouette is below 0, or below a third of its cluster's median"
+        return Standing("silhouette", widths, widths < usual / 3, rule)
 
     # What follows from the distances.
 

@@ -23,10 +23,11 @@ from clusterability.data.readers.judgments import Judgments, holds_pair_ratings,
 from clusterability.data.readers.substitutes import check_substitutes, read_substitutes, sheet_substitutes
 from clusterability.data.readers.vectors import BINARY, IDS, Vectors, as_vectors, open_vectors, sheet_vectors
 
-from .graph import Graph, substitute_graph
+from .graph import MAX_LINKS, Graph, substitute_graph
 from .multicut import Solution, solve
 from .rated_usages import RatedUsages, rated_lemmas
-from .view import KINDS, Part, ReadOptions, Undefined, View
+from .signed_graph import SignedGraph
+from .view import KINDS, Part, ReadOptions, Standing, Undefined, View
 
 __all__ = ["KINDS"]  # complete once the classes below have entered themselves
 
@@ -206,6 +207,22 @@ class SubstituteView(_PointView):
         given = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
         return dict(zip(self.data.words[given], totals[given].tolist(), strict=True))
 
+    @property
+    def links(self) -> SignedGraph:
+        if self.graph.links is None:
+            raise Undefined(f"more than {MAX_LINKS:,} links")
+        linked = np.eye(self.graph.node_of.max() + 1, dtype=bool)
+        linked[tuple(self.graph.links.T)] = linked[tuple(self.graph.links.T[::-1])] = True
+        first, second = np.nonzero(np.triu(linked[np.ix_(self.graph.node_of, self.graph.node_of)], 1))
+        return SignedGraph(self.n, first, second, np.ones(len(first)))
+
+    @property
+    def standing(self) -> Standing:
+        if self.graph.cliques is None:
+            return super().standing
+        cliques = np.bincount(np.concatenate(self.graph.cliques))[self.graph.node_of]
+        return Standing("cliques", cliques, cliques > 1, "it is in more than one clique")
+
 
 class DistanceView(View):
     """A distance or a similarity for every pair of usages."""
@@ -276,3 +293,17 @@ class RatingView(View):
     @property
     def exact(self) -> bool:
         return self._solution.exact
+
+    @property
+    def links(self) -> SignedGraph:
+        return self.data.graph.without_zeros()
+
+    @property
+    def aside(self) -> Mapping[str, str]:
+        return self.data.aside
+
+    @property
+    def standing(self) -> Standing:
+        conflict = self.data.graph.usage_conflict(self.partition)
+        rule = "a quarter or more of its ratings' weight is against the partition"
+        return Standing("conflict", conflict, conflict >= 0.25, rule)

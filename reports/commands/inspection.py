@@ -1,29 +1,183 @@
-"""One lemma up close: its usages, components, cliques and graph."""
+"""One lemma up close: its usages, their clusters in each set, and its measures."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from clusterability.clustering.measures.measurement import Source, check_settings, lemma_views, measure
-from clusterability.clustering.measures.sets import UsageSet, check_sets
-from clusterability.clustering.measures.view import View
-from clusterability.data.errors import ClusterabilityError, listing, require_known, suggest, warn
-from clusterability.data.io.files import AnyPath, replacing
+from clusterability.clustering.measures.measurement import (
+    Source,
+    check_settings,
+    lemma_views,
+    measure_lemma,
+    report_unshared,
+)
+from clusterability.clustering.measures.sets import UsageSet, check_sets, read_set
+from clusterability.clustering.measures.view import ReadOptions, Standing, View
+from clusterability.data.errors import ClusterabilityError, listing, suggest, warn
 from clusterability.data.lemmas import match_lemmas
-from clusterability.reports.render.table import Table, numbers, spread, text
+from clusterability.data.readers.contexts import Context, contexts_of_set, read_contexts
+from clusterability.data.readers.measurements import measurements_frame
+from clusterability.reports.render.table import Cell, Column, Table, numbers, spread, text
 
 from .measurement_tables import measurements
 
-MAX_DRAWN = 300
 PICTURES = (".png", ".pdf", ".svg")
-_MAX_LISTED = 200
+_MOST_CLIQUES = 200
+_MOST_LISTED = 20  # usages of a cluster, in print
+_MOST_GROUPS = 12
+_REACH = 200  # characters shown on either side of the target
 
 
-def _only(sources: Mapping[str, Source], lemma: str) -> dict[str, UsageSet]:
-    """The sets that have the lemma, cut down to it and under one spelling."""
-    sets = check_sets(sources)
+@dataclass(frozen=True)
+class Inspection:
+    lemma: str
+    views: Mapping[str, View]
+    contexts: Mapping[str, Context]  # by instance, for the usages that have one
+
+    @cached_property
+    def standings(self) -> dict[str, Standing]:
+        return {name: view.standing for name, view in self.views.items()}
+
+    @property
+    def tables(self) -> list[Table]:
+        """With substitutes, the first two are the paper's Tables 2 and 4."""
+        values = measurements_frame(measure_lemma(self.lemma, self.views, None, every_k=False))
+        return [self.usages, self.clusters, *self.groups, measurements(values)]
+
+    @property
+    def usages(self) -> Table:
+        """In the order of the first set's clusters."""
+        rows = []
+        for name, view in self.views.items():
+            between = self.standings[name].between
+            for usage in np.argsort(view.partition, kind="stable"):
+                cluster = Cell(str(view.partition[usage] + 1), "?" if between[usage] else "")
+                rows.append((view.instances[usage], name, cluster, substitutes(view, usage)))
+            rows += [(instance, name, Cell("aside"), "") for instance in sorted(view.aside)]
+        frame = pd.DataFrame(rows, columns=["instance", "substitute_set", "cluster", "substitutes"])
+        per_set = [Column("cluster", "cluster", right=True), *text("substitutes")]
+        shown, columns = spread(frame, ["instance"], "substitute_set", per_set)
+        contexts = [shortened(self.contexts.get(instance, Context())) for instance in shown["instance"]]
+        shown = shown.assign(**dict(zip(Context._fields, zip(*contexts, strict=True), strict=True)))
+        columns += [*text("grouping"), Column("sentence", "sentence", target="target")]
+        filled = [column for column in columns if shown[column.key].fillna("").any()]
+        notes = [
+            f"In {name}, a usage is in between (?) if {standing.rule}."
+            for name, standing in self.standings.items()
+        ]
+        notes += [
+            f"In {name}, a usage is set aside for this reason: {reason}."
+            for name, view in self.views.items()
+            for reason in sorted(set(view.aside.values()))
+        ]
+        return Table("usages", f"The usages of {self.lemma}.", frame, text("instance") + filled, shown, notes)
+
+    @cached_property
+    def clusters(self) -> Table:
+        frame = _partitions(self.lemma, self.views)
+        shown = frame.assign(
+            n=frame["usages"].map(len),
+            usages=[listing(ids, _MOST_LISTED if len(ids) <= _MOST_LISTED else 3) for ids in frame["usages"]],
+        )
+        columns = [*text("substitute_set", "partition"), *numbers(0, "cluster"), *text("usages")]
+        if frame["substitutes"].any():
+            columns += text("substitutes")
+        columns += numbers(0, "n")
+        return Table("partitions", f"The clusters of {self.lemma}.", _joined(frame), columns, shown, stub=3)
+
+    @property
+    def groups(self) -> list[Table]:
+        """A table of each cluster's share in each group, if the usages have groups."""
+        rows = [
+            (name, cluster + 1, self.contexts.get(instance, Context()).grouping)
+            for name, view in self.views.items()
+            for instance, cluster in zip(view.instances, view.partition.tolist(), strict=True)
+        ]
+        usages = pd.DataFrame(rows, columns=["substitute_set", "cluster", "grouping"])
+        grouped = usages[usages["grouping"] != ""]
+        if grouped.empty:
+            return []
+        keys = ["substitute_set", "cluster"]
+        counts = pd.concat(
+            pd.crosstab([part[key] for key in keys], part["grouping"]).stack()
+            for _, part in grouped.groupby("substitute_set", sort=False)
+        )
+        frame = counts.reset_index(name="n")
+        frame["share"] = frame["n"] / frame.groupby(["substitute_set", "grouping"])["n"].transform("sum")
+        stub, values = [*text(keys[0]), *numbers(0, keys[1])], [*numbers(0, "n"), *numbers(2, "share")]
+        if frame["grouping"].nunique() <= _MOST_GROUPS:
+            shown, columns = spread(frame, keys, "grouping", values)
+        else:
+            shown, columns = frame[frame["n"] > 0], [*text("grouping"), *values]
+        notes = ["A share is of the group's usages that are in some cluster."]
+        if len(grouped) < len(usages):
+            notes.append("Usages without a grouping are left out.")
+        caption = f"The clusters of {self.lemma} in each grouping."
+        return [Table("groups", caption, frame, stub + columns, shown, notes, stub=2)]
+
+
+def inspect(
+    lemma: str,
+    paths: Mapping[str, Path],
+    options: ReadOptions,
+    threshold: int,
+    usages: Path | None = None,
+    target: str | None = None,
+) -> Inspection:
+    """The lemma in these sets. Its sentences come from `usages`, else from the sets' own files."""
+    sets = _only(check_sets({name: read_set(path, **vars(options)) for name, path in paths.items()}), lemma)
+    lemma, views = _views(sets, threshold)
+    report_unshared(sets)
+    contexts: dict[str, Context] = {}
+    for name in reversed(views):
+        contexts |= contexts_of_set(paths[name], lemma, encoding=options.encoding, columns=options.columns)
+    if usages:
+        stated = read_contexts(
+            usages, lemma, target=target, encoding=options.encoding, columns=options.columns
+        )
+        instances = sorted({instance for view in views.values() for instance in view.instances})
+        if stated.keys().isdisjoint(instances):
+            found = f"Its ids are {listing(stated, 3)}" if stated else "It has no such lemma"
+            raise ClusterabilityError(
+                f"{usages}: has none of the usages of {lemma}, which are {listing(instances, 3)}. {found}."
+            )
+        if stated.keys() < {*stated, *instances}:
+            warn(f"{usages}: has no sentence for {listing(sorted(instances - stated.keys()), 3)}.")
+        for instance, context in stated.items():
+            grouping = context.grouping or contexts.get(instance, Context()).grouping
+            contexts[instance] = context._replace(grouping=grouping)
+    return Inspection(lemma, views, contexts)
+
+
+def substitutes(view: View, usage: int) -> str:
+    return "; ".join(f"{word} {times:g}" for word, times in view.substitutes([usage]).items())
+
+
+def shortened(context: Context) -> Context:
+    """The stretch of a long passage around its target."""
+    sentence, (start, end) = context.sentence, context.target or (0, _REACH)
+    before, after = sentence[:start], sentence[end:]
+    if len(before) > _REACH:
+        before = "… " + before[-_REACH:].split(" ", 1)[-1]
+    if len(after) > _REACH:
+        after = after[:_REACH].rsplit(" ", 1)[0] + " …"
+    target = context.target and (len(before), len(before) + end - start)
+    return Context(before + sentence[start:end] + after, target, context.grouping)
+
+
+def partitions(sets: Mapping[str, Source], lemmas: Sequence[str], threshold: int) -> pd.DataFrame:
+    """One row per cluster of each view's own partition, and per clique, with its usages and substitutes."""
+    checked = check_sets(sets)
+    found = (_partitions(*_views(_only(checked, lemma), threshold)) for lemma in lemmas)
+    return _joined(pd.concat(found, ignore_index=True))
+
+
+def _only(sets: Mapping[str, UsageSet], lemma: str) -> dict[str, UsageSet]:
+    """The sets that have the lemma, cut down to it."""
     known = sorted({name for each in sets.values() for name in each.lemmas})
     found = match_lemmas([lemma], known)[lemma]
     if len(found) != 1:
@@ -40,80 +194,24 @@ def _views(sets: Mapping[str, UsageSet], threshold: int) -> tuple[str, dict[str,
     return next(lemma_views(sets, threshold, 0))
 
 
-def partitions(sets: Mapping[str, Source], lemmas: Sequence[str], threshold: int) -> pd.DataFrame:
-    """One row per cluster of each view's own partition, and per clique, with its usages and substitutes."""
-    rows, checked = [], check_sets(sets)
-    for wanted in lemmas:
-        lemma, views = _views(_only(checked, wanted), threshold)
-        for name, view in views.items():
-            groups = {
-                view.partition_name: [np.flatnonzero(view.partition == c).tolist() for c in range(view.k)]
-            }
-            if "graph" in view.abilities:
-                cliques = view.graph.cliques
-                if cliques and len(cliques) <= _MAX_LISTED:
-                    groups["CLIQUES"] = sorted(view.graph.usages(clique).tolist() for clique in cliques)
-                else:
-                    warn(f"{name}: {lemma} has more than {_MAX_LISTED} cliques, so they are not listed.")
-            for kind, clusters in groups.items():
-                for number, members in enumerate(clusters, 1):
-                    ids = ", ".join(view.instances[member] for member in members)
-                    rows.append((lemma, name, kind, number, ids, ", ".join(view.substitutes(members))))
+def _partitions(lemma: str, views: Mapping[str, View]) -> pd.DataFrame:
+    rows = []
+    for name, view in views.items():
+        groups = {view.partition_name: [np.flatnonzero(view.partition == c).tolist() for c in range(view.k)]}
+        if "graph" in view.abilities:
+            cliques = view.graph.cliques
+            if cliques and len(cliques) <= _MOST_CLIQUES:
+                groups["CLIQUES"] = sorted(view.graph.usages(clique).tolist() for clique in cliques)
+            else:
+                warn(f"{name}: {lemma} has more than {_MOST_CLIQUES} cliques, so they are not listed.")
+        for kind, clusters in groups.items():
+            for number, members in enumerate(clusters, 1):
+                ids = [view.instances[member] for member in members]
+                rows.append((lemma, name, kind, number, ids, ", ".join(view.substitutes(members))))
     return pd.DataFrame(
         rows, columns=["lemma", "substitute_set", "partition", "cluster", "usages", "substitutes"]
     )
 
 
-def inspection_tables(sets: Mapping[str, Source], lemma: str, threshold: int) -> list[Table]:
-    """The paper's Tables 2 and 4 for one lemma, and its measures."""
-    sets = _only(sets, lemma)
-    clusters = partitions(sets, [lemma], threshold)
-    lemma = clusters["lemma"].iloc[0]
-    rows = [
-        (instance, name, "; ".join(f"{word} {times:g}" for word, times in view.substitutes([usage]).items()))
-        for name, view in _views(_only(sets, lemma), threshold)[1].items()
-        if "substitutes" in view.abilities
-        for usage, instance in enumerate(view.instances)
-    ]
-    usages = pd.DataFrame(rows, columns=["instance", "substitute_set", "substitutes"])
-    shown, columns = spread(usages, ["instance"], "substitute_set", text("substitutes"))
-    parts = [*text("substitute_set", "partition"), *numbers(0, "cluster"), *text("usages", "substitutes")]
-    return [
-        *[Table("usages", f"The usages of {lemma}.", usages, text("instance") + columns, shown)] * bool(rows),
-        Table("partitions", f"The components and cliques of {lemma}.", clusters, parts, stub=3),
-        measurements(measure(sets, threshold=threshold)),
-    ]
-
-
-def draw_graph(sets: Mapping[str, Source], lemma: str, threshold: int, path: AnyPath) -> None:
-    import networkx as nx
-
-    from clusterability.reports.render.document import save_figure
-    from clusterability.reports.render.drawing import canvas, series, short, style
-
-    require_known(Path(path).suffix, PICTURES, "format for a picture")
-    lemma, views = _views(_only(sets, lemma), threshold)
-    views = {name: view for name, view in views.items() if "graph" in view.abilities}
-    if not views or max(view.n for view in views.values()) > MAX_DRAWN:
-        raise ClusterabilityError(f"A graph is drawn for substitutes, and for at most {MAX_DRAWN} usages.")
-    with style():
-        figure, panels = canvas(3.0 * len(views), len(views))
-        for axes, (name, view) in zip(panels, views.items(), strict=True):
-            graph, network = view.graph, nx.empty_graph(view.n)
-            twins = [[node, node] for node in set(graph.node_of)]
-            for a, b in twins + ([] if graph.links is None else graph.links.tolist()):
-                network.add_edges_from((i, j) for i in graph.usages([a]) for j in graph.usages([b]) if i != j)
-            # Each component is a ring of its own, on a grid.
-            across = int(np.ceil(np.sqrt(2 * view.k)))
-            places: dict[int, object] = {}
-            for part in range(view.k):
-                centre = (2.8 * (part % across), -2.8 * (part // across))
-                places |= nx.circular_layout(np.flatnonzero(view.partition == part).tolist(), center=centre)
-            colours = [series(part)["color"] for part in view.partition]
-            labels = dict(enumerate(short(instance, 8) for instance in view.instances))
-            look = {"node_color": "white", "edgecolors": colours, "edge_color": "0.4", "font_size": 7}
-            nx.draw(network, places, axes, labels=labels, node_size=min(420, 8_000 / view.n), **look)
-            axes.set_title(f"{short(lemma)} in {short(name)}: k = {view.k}")
-            axes.margins(0.08)
-    with replacing(path) as scratch:
-        save_figure(figure, scratch)
+def _joined(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.assign(usages=frame["usages"].map(", ".join))
