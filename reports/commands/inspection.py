@@ -1,8 +1,10 @@
 """One lemma up close: its usages, their clusters in each set, and its measures."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +29,8 @@ from .measurement_tables import measurements
 
 PICTURES = (".png", ".pdf", ".svg")
 _MOST_CLIQUES = 200
-_MOST_LISTED = 20  # usages of a cluster, in print
+_LONGEST_LIST = 100  # characters of a cluster's ids, in print
+_READABLE = 80  # characters of an example
 _MOST_GROUPS = 12
 _REACH = 200  # characters shown on either side of the target
 
@@ -42,6 +45,18 @@ class Inspection:
     def standings(self) -> dict[str, Standing]:
         return {name: view.standing for name, view in self.views.items()}
 
+    def context(self, instance: str) -> Context:
+        """Of a long passage, the stretch around the target."""
+        sentence, target, grouping = self.contexts.get(instance, Context())
+        start, end = target or (0, _REACH)
+        before, after = sentence[:start], sentence[end:]
+        if len(before) > _REACH:
+            before = "… " + before[-_REACH:].split(" ", 1)[-1]
+        if len(after) > _REACH:
+            after = after[:_REACH].rsplit(" ", 1)[0] + " …"
+        moved = (len(before), len(before) + end - start) if target else None
+        return Context(before + sentence[start:end] + after, moved, grouping)
+
     @property
     def tables(self) -> list[Table]:
         """With substitutes, the first two are the paper's Tables 2 and 4."""
@@ -51,43 +66,68 @@ class Inspection:
     @property
     def usages(self) -> Table:
         """In the order of the first set's clusters."""
-        rows = []
+        rows: list[tuple[str, str, int | None, bool, str]] = []
         for name, view in self.views.items():
             between = self.standings[name].between
-            for usage in np.argsort(view.partition, kind="stable"):
-                cluster = Cell(str(view.partition[usage] + 1), "?" if between[usage] else "")
-                rows.append((view.instances[usage], name, cluster, substitutes(view, usage)))
-            rows += [(instance, name, Cell("aside"), "") for instance in sorted(view.aside)]
-        frame = pd.DataFrame(rows, columns=["instance", "substitute_set", "cluster", "substitutes"])
+            rows += [
+                (
+                    view.instances[usage],
+                    name,
+                    view.partition[usage] + 1,
+                    between[usage],
+                    substitutes(view, usage),
+                )
+                for usage in np.argsort(view.partition, kind="stable")
+            ]
+            rows += [(instance, name, None, False, "") for instance in sorted(view.aside)]
+        frame = pd.DataFrame(
+            rows, columns=["instance", "substitute_set", "cluster", "between", "substitutes"]
+        )
+        cells = [Cell(str(cluster or "aside"), "?" if between else "") for _, _, cluster, between, _ in rows]
         per_set = [Column("cluster", "cluster", right=True), *text("substitutes")]
-        shown, columns = spread(frame, ["instance"], "substitute_set", per_set)
-        contexts = [shortened(self.contexts.get(instance, Context())) for instance in shown["instance"]]
-        shown = shown.assign(**dict(zip(Context._fields, zip(*contexts, strict=True), strict=True)))
+        shown, columns = spread(
+            frame.assign(cluster=pd.Series(cells)), ["instance"], "substitute_set", per_set
+        )
+        shown = shown.join(pd.DataFrame(map(self.context, shown["instance"]), shown.index))
         columns += [*text("grouping"), Column("sentence", "sentence", target="target")]
-        filled = [column for column in columns if shown[column.key].fillna("").any()]
-        notes = [
-            f"In {name}, a usage is in between (?) if {standing.rule}."
-            for name, standing in self.standings.items()
-        ]
-        notes += [
-            f"In {name}, a usage is set aside for this reason: {reason}."
-            for name, view in self.views.items()
-            for reason in sorted(set(view.aside.values()))
-        ]
-        return Table("usages", f"The usages of {self.lemma}.", frame, text("instance") + filled, shown, notes)
+        caption = f"The usages of {self.lemma}."
+        return Table("usages", caption, frame, text("instance") + _filled(columns, shown), shown, self._rules)
+
+    @property
+    def _rules(self) -> list[str]:
+        sets = defaultdict(list)
+        for name, view in self.views.items():
+            sets[f"a usage is in between (?) if {self.standings[name].rule}"].append(name)
+            for reason in sorted(set(view.aside.values())):
+                sets[f"some are set aside ({reason})"].append(name)
+        return [f"In {listing(names)}, {rule}." for rule, names in sets.items()]
 
     @cached_property
     def clusters(self) -> Table:
         frame = _partitions(self.lemma, self.views)
-        shown = frame.assign(
-            n=frame["usages"].map(len),
-            usages=[listing(ids, _MOST_LISTED if len(ids) <= _MOST_LISTED else 3) for ids in frame["usages"]],
+        members = frame["usages"]
+        shown = frame.join(pd.DataFrame(map(self._example, frame["substitute_set"], members))).assign(
+            n=members.map(len),
+            usages=[listing(ids, len(ids) if sum(map(len, ids)) <= _LONGEST_LIST else 1) for ids in members],
         )
-        columns = [*text("substitute_set", "partition"), *numbers(0, "cluster"), *text("usages")]
-        if frame["substitutes"].any():
-            columns += text("substitutes")
-        columns += numbers(0, "n")
-        return Table("partitions", f"The clusters of {self.lemma}.", _joined(frame), columns, shown, stub=3)
+        columns = [
+            *text("substitute_set", "partition"),
+            *numbers(0, "cluster"),
+            *text("usages", "substitutes"),
+        ]
+        columns += [*numbers(0, "n"), Column("sentence", "example", target="target")]
+        caption = f"The clusters of {self.lemma}."
+        return Table("partitions", caption, _joined(frame), _filled(columns, shown), shown, stub=3)
+
+    def _example(self, name: str, members: list[str]) -> Context:
+        """A sentence of a readable length, and of a usage that is not in between if there is one."""
+        between = set(compress(self.views[name].instances, self.standings[name].between))
+
+        def faults(instance: str) -> tuple[bool, bool, int]:
+            sentence = self.contexts.get(instance, Context()).sentence
+            return not sentence, instance in between, abs(len(sentence) - _READABLE)
+
+        return self.context(min(members, key=faults))
 
     @property
     def groups(self) -> list[Table]:
@@ -110,7 +150,9 @@ class Inspection:
         frame["share"] = frame["n"] / frame.groupby(["substitute_set", "grouping"])["n"].transform("sum")
         stub, values = [*text(keys[0]), *numbers(0, keys[1])], [*numbers(0, "n"), *numbers(2, "share")]
         if frame["grouping"].nunique() <= _MOST_GROUPS:
-            shown, columns = spread(frame, keys, "grouping", values)
+            shown, columns = spread(
+                frame.assign(grouping="grouping " + frame["grouping"]), keys, "grouping", values
+            )
         else:
             shown, columns = frame[frame["n"] > 0], [*text("grouping"), *values]
         notes = ["A share is of the group's usages that are in some cluster."]
@@ -145,8 +187,9 @@ def inspect(
             raise ClusterabilityError(
                 f"{usages}: has none of the usages of {lemma}, which are {listing(instances, 3)}. {found}."
             )
-        if stated.keys() < {*stated, *instances}:
-            warn(f"{usages}: has no sentence for {listing(sorted(instances - stated.keys()), 3)}.")
+        lacking = [instance for instance in instances if instance not in stated]
+        if lacking:
+            warn(f"{usages}: has no sentence for {listing(lacking, 3)}.")
         for instance, context in stated.items():
             grouping = context.grouping or contexts.get(instance, Context()).grouping
             contexts[instance] = context._replace(grouping=grouping)
@@ -157,16 +200,8 @@ def substitutes(view: View, usage: int) -> str:
     return "; ".join(f"{word} {times:g}" for word, times in view.substitutes([usage]).items())
 
 
-def shortened(context: Context) -> Context:
-    """The stretch of a long passage around its target."""
-    sentence, (start, end) = context.sentence, context.target or (0, _REACH)
-    before, after = sentence[:start], sentence[end:]
-    if len(before) > _REACH:
-        before = "… " + before[-_REACH:].split(" ", 1)[-1]
-    if len(after) > _REACH:
-        after = after[:_REACH].rsplit(" ", 1)[0] + " …"
-    target = context.target and (len(before), len(before) + end - start)
-    return Context(before + sentence[start:end] + after, target, context.grouping)
+def _filled(columns: Sequence[Column], shown: pd.DataFrame) -> list[Column]:
+    return [column for column in columns if shown[column.key].fillna("").any()]
 
 
 def partitions(sets: Mapping[str, Source], lemmas: Sequence[str], threshold: int) -> pd.DataFrame:

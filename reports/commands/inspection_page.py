@@ -9,13 +9,12 @@ from clusterability.clustering.measures.signed_graph import SignedGraph
 from clusterability.clustering.measures.view import Undefined
 from clusterability.data.errors import count, warn
 from clusterability.data.io.files import AnyPath, replacing
-from clusterability.data.readers.contexts import Context
 from clusterability.reports.render import html
 from clusterability.reports.render.layout import as_layout
 from clusterability.reports.render.report import Report
 from clusterability.reports.render.table import Column, one_line
 
-from .inspection import Inspection, shortened, substitutes
+from .inspection import Inspection, substitutes
 from .usage_maps import UsageMap, usage_map
 
 _STYLE = """
@@ -71,6 +70,7 @@ def _figure(found: Inspection, name: str) -> HtmlElement:
     height = max(_LOWEST, drawn.places[:, 1].max() + 2 * _MARGIN)
     size = np.array([1 + 2 * _MARGIN, height])
     shares = (drawn.places + (size - drawn.places.max(axis=0)) / 2) / size
+    shares[:, 1] = 1 - shares[:, 1]  # a page counts from the top
     box = _WIDTH * size / size[0]
     field = E.div(
         {"class": "field"},
@@ -100,7 +100,9 @@ def _figure(found: Inspection, name: str) -> HtmlElement:
 def _caption(drawn: UsageMap, rule: str) -> str:
     sentences = [f"Numbers are clusters. A usage is hollow, as in between, if {rule}.", drawn.caption]
     if drawn.links is not None and (drawn.links.weight < 0).any():
-        sentences.append("A solid link is a rating above the scale's midpoint, and a dashed one below it.")
+        sentences.append(
+            "A link is a rating above the scale's midpoint. Pointing also shows those below it, dashed."
+        )
     return " ".join(sentences)
 
 
@@ -119,7 +121,7 @@ def _lines(links: SignedGraph, places: Floats, box: Floats, kinds: dict[str, Mas
 
 def _card(found: Inspection, name: str, usage: int) -> HtmlElement:
     view, standing = found.views[name], found.standings[name]
-    context = shortened(found.contexts.get(view.instances[usage], Context()))
+    context = found.context(view.instances[usage])
     cell = Column("sentence", "", target="target").cell(context._asdict())
     facts = [f"cluster {view.partition[usage] + 1}", f"{standing.name} {round(standing.values[usage], 2):zg}"]
     if standing.between[usage]:

@@ -33,7 +33,7 @@ _MOST_NAMED = 30
 
 @dataclass(frozen=True)
 class UsageMap:
-    places: Floats  # from 0 to at most 1 on both axes; the first is the longer
+    places: Floats  # from 0 to at most 1 on both axes
     dot: float  # the diameter that each usage has to itself
     links: SignedGraph | None
     rank: Ints  # of each usage's cluster, by size, from 0
@@ -60,7 +60,7 @@ def usage_map(view: View) -> UsageMap:
     else:
         places = _graph_layout(links, view.partition)
         caption = "Lines join linked usages. The clusters are drawn apart, so distances are no measure."
-    dot = min(0.035, 0.27 / sqrt(view.n))
+    dot = min(0.035, 0.33 / sqrt(view.n))
     return UsageMap(_apart(places, dot), dot, links, by_size(view.partition), caption)
 
 
@@ -130,12 +130,14 @@ def _draw(axes: Axes, found: Inspection, name: str, drawn: UsageMap) -> None:
         grey = "0.6" if len(ends) < 100 else "0.8"
         axes.add_collection(LineCollection(list(drawn.places[ends]), colors=grey, linewidths=0.4, zorder=1))
     legend, ranks = [], drawn.rank.clip(max=COLOURED)
-    for rank in dict.fromkeys(ranks[np.argsort(np.where(ranks < COLOURED, view.partition, view.k))].tolist()):
+    for rank in range(ranks.max() + 1):
         members = np.flatnonzero(ranks == rank)
         colour, marker = drawn.colour(members[0]), series(rank)["marker"]
         fill = np.where(between[members], "white", colour)
         size = min(4.5, 200 * drawn.dot) ** 2
-        axes.scatter(*drawn.places[members].T, size, fill, marker=marker, edgecolors=colour, linewidths=0.7)
+        axes.scatter(
+            *drawn.places[members].T, size, fill, marker=marker, edgecolors=colour, linewidths=0.7, zorder=3
+        )
         others = len(set(view.partition[members]))
         label = f"cluster {view.partition[members[0]] + 1}" if others == 1 else f"{others} other clusters"
         legend.append(Line2D([], [], color=colour, marker=marker, ls="", label=f"{label} ({len(members)})"))
