@@ -1,0 +1,138 @@
+"""`inspect` on every kind of view: its tables, its picture and its page."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from lxml import html
+from scipy.spatial.distance import pdist, squareform
+from test_measure import bags, blobs, vectors
+from test_views import pairs
+
+from clusterability import data
+from clusterability.clustering.measures.sets import as_set
+from clusterability.reports.commands import usage_maps
+
+EXAMPLES = data.PACKAGE / "examples"
+RATINGS = f"HUMAN={EXAMPLES / 'bank-ratings.csv'}"
+LINE = np.array([[0], [0.4], [0.8], [1.2], [4.7], [9], [9.4], [9.8], [10.2]])  # the fifth lies halfway
+
+
+def view(source):
+    found = as_set(source, "S")
+    return found.view(found.lemmas[0])
+
+
+def words(run, *arguments):
+    return " ".join(run("inspect", *arguments).out.split())
+
+
+@pytest.fixture
+def page(run, tmp_path):
+    def page(*arguments):
+        run("inspect", *arguments, "-o", "page.html")
+        return html.parse(tmp_path / "page.html").getroot()
+
+    return page
+
+
+def cards(root):
+    """What pointing at each usage shows."""
+    return [dot.getnext().find_class("card")[0] for dot in root.find_class("usage")]
+
+
+@pytest.fixture
+def graph_folder(write):
+    """Two senses: a, b and c, and d and e. The usage f was never rated."""
+    uses = "".join(f"x_nn\t{name}\t{period}\tThe x of {name}.\n" for name, period in zip("abcdef", "112222", strict=True))
+    write("wug/x/uses.csv", "lemma\tidentifier\tgrouping\tcontext\n" + uses)
+    rated = "".join(f"x_nn\t{w[0]}\t{w[1]}\tann\t{w[2]}\n" for w in ["ab4", "bc4", "de4", "ad1", "ce1", "cd3"])
+    return write("wug/x/judgments.csv", "lemma\tidentifier1\tidentifier2\tannotator\tjudgment\n" + rated).parent.parent
+
+
+@pytest.mark.parametrize("source", [vectors(LINE), pairs(squareform(pdist(LINE)))])
+def test_the_usage_halfway_between_two_clusters_is_in_between(source):
+    assert np.flatnonzero(view(source).standing.between).tolist() == [4]
+
+
+def test_with_substitutes_it_is_the_one_in_two_cliques():
+    post = view(data.read_substitutes(EXAMPLES / "post-lexsub.csv"))
+    assert np.array(post.instances)[post.standing.between].tolist() == ["705"]
+
+
+def test_usages_with_the_same_substitutes_each_have_their_links():
+    links = view(bags("ab", "bc", "ab", "z")).links
+    assert sorted(zip(links.first, links.second, strict=True)) == [(0, 1), (0, 2), (1, 2)]
+
+
+def test_a_usage_graph_brings_its_sentences_and_the_shares_in_each_grouping(run, graph_folder):
+    printed = words(run, "x", f"H={graph_folder}")
+    assert "c 1 2 The [x] of c." in printed and "f aside 2 The [x] of f." in printed
+    assert "H 1 2 1.00 1 0.33 H 2 0 0.00 2 0.67" in printed
+    assert words(run, "x", f"H={graph_folder / 'x/judgments.csv'}") == printed
+
+
+def test_a_pilot_sheet_and_a_table_of_substitutes_bring_their_sentences(run, write):
+    assert "The last [match] in the box" in words(run, "match", f"H={EXAMPLES / 'pilot-rated.csv'}")
+    table = "lemma,instance,substitute,count,sentence\nx,1,p,1,An x.\nx,1,q,1,\nx,2,p,1,No target.\ny,1,p,1,A y.\n"
+    printed = words(run, "x", write("s.csv", table))
+    assert "An [x]." in printed and "No target." in printed and "A [y]" not in printed
+
+
+def test_sentences_that_do_not_fit_are_reported(run, write):
+    few, none = (write(f"{name}.csv", f"lemma,instance,context\nbank,{name},A bank.\n") for name in "1z")
+    assert "no sentence for 10, 11" in run("inspect", "bank", RATINGS, "--usages", few).err
+    assert "Its ids are z" in run("inspect", "bank", RATINGS, "--usages", none, status=2).err
+
+
+def test_each_usage_of_the_page_has_its_cluster_sentence_and_ratings(page, bank):
+    root = page("bank", RATINGS, "--usages", EXAMPLES / "bank.csv")
+    sentences = bank.set_index("instance").context
+    assert len(cards(root)) == 13
+    for card in cards(root):
+        assert card[0].text_content() == sentences[card[2].text] and card[0].find("b").text == "bank"
+    assert [dot.text for dot in root.find_class("between")] == ["3"]
+    own = "".join(path.get("d") for kind in ("for", "against") for path in root.find_class(kind))
+    assert own.count("M") == 2 * 28
+
+
+def test_the_page_loads_nothing_and_sentences_stay_text(page, write):
+    sentence = "</p><img src=a.png> & x <script>b</script> 银行"
+    usages = write("u.csv", f"lemma,instance,context\nx,<i>,{sentence}\nx,2,An x\x0b.\n")
+    root = page("x", "<u>=" + str(write("s.txt", "x <i> :: <q> 1;\nx 2 :: <q> 1;\n")), "--usages", usages)
+    assert sentence in [card[0].text_content() for card in cards(root)]
+    assert not root.xpath("//script | //img | //u | //q | //*[@src] | //*[@href != 'data:,']")
+    assert not re.search(r"url\(|@import", "".join(root.xpath("//style/text()")))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [bags("a"), bags("a", "b", "c"), bags(*["a"] * 40), vectors(np.ones((5, 3))), vectors(blobs(0, 50, 200))],
+)
+def test_no_usage_hides_another(source):
+    drawn = usage_maps.usage_map(view(source))
+    assert 0 <= drawn.places.min() <= drawn.places.max() <= 1
+    assert pdist(drawn.places).min(initial=1) > 0.75 * drawn.dot
+
+
+def test_a_map_of_a_plane_keeps_its_distances():
+    points = np.array([[0, 0], [0, 1], [3, 0], [3, 1], [5, 2]])
+    drawn = usage_maps.usage_map(view(vectors(points)))
+    assert np.corrcoef(pdist(drawn.places), pdist(points))[0, 1] > 0.9999 and "100%" in drawn.caption
+
+
+def test_several_kinds_of_set_in_one_picture_whatever_the_order_of_rows(run, tmp_path):
+    for name, step in (("a", 1), ("b", -1)):
+        vectors(LINE)[::step].to_csv(tmp_path / "v.csv", index=False)
+        pairs(squareform(pdist(LINE)))[::step].to_csv(tmp_path / "d.csv", index=False)
+        run("inspect", "x", "v.csv", "d.csv", "--graph", f"{name}.svg", "-o", f"{name}.csv")
+    assert (tmp_path / "a.svg").read_bytes() == (tmp_path / "b.svg").read_bytes()
+    assert pd.read_csv(tmp_path / "a.csv").usages.tolist() == ["000, 001, 002, 003, 004", "005, 006, 007, 008"] * 2
+
+
+def test_a_lemma_too_large_to_draw(run, page, monkeypatch):
+    monkeypatch.setattr(usage_maps, "MAX_USAGES", 12)
+    assert "more than 12 usages" in run("inspect", "bank", RATINGS, "--graph", "g.png", status=2).err
+    root = page("bank", RATINGS)
+    assert not cards(root) and "CONFLICT" in root.text_content()
