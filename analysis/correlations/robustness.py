@@ -8,7 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.alignment import MIN_LEMMAS, Aligned, align_datasets, align_measurements, stack
+from clusterability.analysis.alignment import (
+    MIN_LEMMAS,
+    Aligned,
+    align_datasets,
+    align_measurements,
+    stack,
+    with_auxiliary,
+)
 from clusterability.analysis.formulas.variables import Variables, lemma_variables
 from clusterability.analysis.models.model import Model
 from clusterability.analysis.models.specification import Formulas, Specification, expand, specify
@@ -52,7 +59,7 @@ def sensitivity(
         formulas,
         thresholds=varied,
         bands=bands,
-        covariates=covariates,
+        covariates=with_auxiliary(covariates, gold),
         signs=gold_directions(gold, directions),
         hc3=hc3,
         family=family,

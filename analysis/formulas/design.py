@@ -8,8 +8,9 @@ from typing import cast
 
 import numpy as np
 
+from .factors import contrast_matrix
 from .formula import Formula, Term, Terms
-from .functions import FUNCTIONS, LEARNERS, Learned
+from .functions import FUNCTIONS, LEARNERS
 from .syntax import Node
 from .values import OPERATORS, Array, Column, Data, Degenerate, Factor, Value, defined, numbers, text
 
@@ -61,7 +62,7 @@ class Coder:
 
     formula: Formula
     left_out: list[str] = field(default_factory=list)  # columns that follow from the others
-    _learned: dict[Node, Learned] = field(default_factory=dict)
+    _seen: dict[Node, dict[str, Value]] = field(default_factory=dict)  # each learner's first arguments
     _levels: dict[Node, tuple[str, ...]] = field(default_factory=dict)
     _aliases: tuple[list[int], Array] | None = None  # the kept columns, and all columns in terms of them
 
@@ -91,9 +92,7 @@ class Coder:
                 return OPERATORS[node.name, len(values)](*values)
             arguments = dict(zip(node.parameters, values, strict=True))
             if node.name in LEARNERS:
-                if node not in self._learned:
-                    self._learned[node] = LEARNERS[node.name](**arguments)
-                return self._learned[node](values[0])
+                return LEARNERS[node.name](**self._seen.setdefault(node, arguments))(values[0])
             function = cast(Callable[..., Value], FUNCTIONS[node.name])
             return function(*values) if "" in arguments else function(**arguments)
         except ValueError as error:
@@ -188,9 +187,8 @@ class Coder:
         indicators[np.isnan(codes)] = np.nan
         if not contrasted:
             return indicators, levels
-        if isinstance(value, Factor) and value.sum_contrasts:
-            return indicators[:, :-1] - indicators[:, -1:], [str(i) for i in range(1, len(levels))]
-        return indicators[:, 1:], levels[1:]
+        matrix, suffixes = contrast_matrix(value.contrasts if isinstance(value, Factor) else "", levels)
+        return indicators @ matrix, suffixes
 
 
 def _contrast_choices(terms: Terms, values: dict[Node, Column]) -> list[dict[Node, bool]]:

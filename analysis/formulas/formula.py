@@ -82,7 +82,7 @@ def parse(text: str, variables: Collection[str], weights: str | None = None) -> 
     side = _Side()
     fixed = side.terms(predictors)
     if not (fixed.intercept or fixed.terms):
-        raise predictors.error(f"A formula needs from 1 to {MAX_TERMS} terms.")
+        raise predictors.error("A formula needs an intercept or a term with a coefficient.")
     weighting = read(weights, variables) if weights else None
     if weighting and not weighting.variables:
         raise weighting.error("The weights must use a variable, such as a lemma's number of ratings.")

@@ -6,62 +6,38 @@ to apply, so that a prediction for new lemmas uses the fitted centre, ranks, bre
 
 import inspect
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache, reduce
-from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy import special
 
-from clusterability.data.errors import listing
-
 from .bases import b_splines, natural_splines, orthogonal_polynomials
+from .factors import as_factor, as_words, cut, relevel, with_contrasts
 from .values import (
     MAX_CONSTANTS,
     Array,
-    Constant,
     Degenerate,
     Factor,
+    Learned,
     Value,
     as_value,
     calculate,
     constant_numbers,
     constants,
+    finite,
+    flag,
     is_text,
-    label,
     numbers,
     sequence,
     text,
     truth,
+    whole_number,
     words,
 )
 
-Learned = Callable[[Value], Value]
-
 MAX_DEGREE = 10
 MAX_DF = 30
-
-
-def _seen(x: Value) -> Array:
-    """The finite values of a column of numbers."""
-    values = numbers(x)
-    if not values.ndim:
-        raise ValueError("it needs a variable")
-    if not np.isfinite(values).any():
-        raise Degenerate("a term is undefined for every lemma")
-    return np.asarray(values[np.isfinite(values)])
-
-
-def _flag(value: Value, name: str) -> bool:
-    if not isinstance(value, bool):
-        raise ValueError(f"{name} must be TRUE or FALSE")
-    return value
-
-
-def _whole(value: Value | None, name: str, low: int, high: int) -> int:
-    if not isinstance(value, float) or value not in range(low, high + 1):
-        raise ValueError(f"{name} must be a whole number from {low} to {high}")
-    return int(value)
 
 
 # Numbers
@@ -86,22 +62,42 @@ def _ifelse(test: Value, yes: Value | None = None, no: Value | None = None) -> V
     return np.where(np.isnan(chosen), np.nan, np.where(chosen == 1, numbers(yes), numbers(no)))
 
 
-def _combine(*values: Value) -> tuple[Constant, ...]:
+def _combine(*values: Value) -> Value:
+    if len(values) == 1:
+        return values[0]
     combined = tuple(item for value in values for item in constants(value))
     if len(combined) > MAX_CONSTANTS:
         raise ValueError(f"it lists more than {MAX_CONSTANTS} values")
     return combined
 
 
-def _seq(start: Value, to: Value | None = None, by: Value | None = None) -> Value:
-    if to is None:
-        raise ValueError("it needs a start and an end, as in seq(0, 1, 0.25)")
-    return sequence(start, to, by)
+def _seq(
+    from_: Value, to: Value | None = None, by: Value | None = None, length_out: Value | None = None
+) -> Value:
+    if to is None or (by is not None and length_out is not None):
+        raise ValueError("it needs a start, an end, and a step or a length, as in seq(0, 1, 0.25)")
+    if length_out is None:
+        return sequence(from_, to, by)
+    first, last = constant_numbers(_combine(from_, to))
+    return tuple(np.linspace(first, last, whole_number(length_out, "length.out", 2, MAX_CONSTANTS)).tolist())
 
 
-def _summary(function: Callable[[Array], float]) -> Callable[[Value], Learned]:
+def _round(x: Value, digits: Value = 0.0) -> Value:
+    """As R does it: the nearer of the two candidates as computers hold them, or else the even one."""
+    scale = 10.0 ** whole_number(digits, "digits", -10, 10)
+
+    def nearer(values: Array) -> Array:
+        steps = np.floor(values * scale)
+        low, high = steps / scale, np.ceil(values * scale) / scale
+        down, up = values - low, high - values
+        return np.where((down < up) | ((down == up) & (steps % 2 == 0)), low, high)
+
+    return calculate(nearer, x)
+
+
+def _summary(function: Callable[[Array], Any]) -> Callable[[Value], Learned]:
     def learn(x: Value) -> Learned:
-        seen = _seen(x)
+        seen = finite(x)
         value = float(function(seen)) if len(seen) > 1 else np.nan
         return lambda _: value
 
@@ -112,12 +108,12 @@ def _quantile(x: Value, probs: Value = (0, 0.25, 0.5, 0.75, 1)) -> Learned:
     shares = constant_numbers(probs)
     if not ((shares >= 0) & (shares <= 1)).all():
         raise ValueError("probs must lie from 0 to 1")
-    found = np.quantile(_seen(x), shares).tolist()
+    found = np.quantile(finite(x), shares).tolist()
     return lambda _: tuple(found) if len(found) > 1 else found[0]
 
 
 def _scale(x: Value, center: Value = True, scale: Value = True) -> Learned:
-    seen = _seen(x)
+    seen = finite(x)
     if not isinstance(center, bool | float) or not isinstance(scale, bool | float):
         raise ValueError("center and scale must be TRUE, FALSE or a number")
     if center is True and scale is True and not np.ptp(seen):
@@ -130,112 +126,24 @@ def _scale(x: Value, center: Value = True, scale: Value = True) -> Learned:
     return lambda new: (numbers(new) - middle) / spread
 
 
-def _rank(x: Value) -> Learned:
-    ordered = np.sort(_seen(x))
-    ranks = (ordered.searchsorted(ordered, "left") + ordered.searchsorted(ordered, "right") + 1) / 2
+def _rank(x: Value, ties_method: Value = "average") -> Learned:
+    ordered = np.sort(finite(x))
+    lowest, highest = ordered.searchsorted(ordered, "left") + 1, ordered.searchsorted(ordered, "right")
+    methods = {"average": (lowest + highest) / 2, "min": lowest, "max": highest}
+    if not isinstance(ties_method, str) or ties_method not in methods:
+        raise ValueError('ties.method must be "average", "min" or "max", which ignore the order of the rows')
+    ranks = methods[ties_method]
     return lambda new: np.interp(numbers(new), ordered, ranks)
-
-
-# Factors
-
-
-def _factor(x: Value, levels: Value | None = None, labels: Value | None = None) -> Factor:
-    if isinstance(x, Factor):
-        factor = Factor(x.codes, x.levels)
-    elif numbers(x).ndim:
-        factor = words(text(x))
-        factor = replace(factor.with_levels(sorted(factor.present(), key=float)), logical=False)
-    else:
-        raise ValueError("it needs a variable")
-    if levels is not None:
-        factor = factor.with_levels(map(label, constants(levels)))
-    if labels is None:
-        return factor
-    if levels is None:
-        raise ValueError("give the levels that the labels stand for, as the lemmas of each model differ")
-    return _labelled(factor, labels)
-
-
-def _labelled(factor: Factor, labels: Value) -> Factor:
-    """The factor with new names for its levels. Levels of one name become one level."""
-    names = tuple(map(label, constants(labels)))
-    if len(names) != len(factor.levels):
-        raise ValueError(f"it has {len(factor.levels)} levels and {len(names)} labels")
-    return replace(factor, levels=names).with_levels(dict.fromkeys(names))
-
-
-def _relevel(x: Value, ref: Value | None = None) -> Learned:
-    if isinstance(x, np.ndarray):
-        raise ValueError('it needs a factor, as in relevel(factor(poly), ref = "3")')
-    levels = _factor(x).present()
-    if isinstance(ref, str):
-        first = ref
-    elif isinstance(ref, float) and ref in range(1, len(levels) + 1):
-        first = levels[int(ref) - 1]
-    else:
-        raise ValueError('ref must be a level in quotes, as in ref = "n", or its place among the levels')
-    if first not in levels:
-        raise Degenerate(f"no lemma has the reference level '{first}'; they have {listing(levels)}")
-    return lambda new: _factor(new).with_levels(dict.fromkeys([first, *_factor(new).levels]))
-
-
-def _contrasts(x: Value, contr: Value = "treatment") -> Factor:
-    name = contr.lower().removeprefix("contr.") if isinstance(contr, str) else ""
-    if name not in ("treatment", "sum"):
-        raise ValueError("the contrasts are contr.treatment and contr.sum")
-    return replace(_factor(x), sum_contrasts=name == "sum")
-
-
-def _cut(
-    x: Value,
-    breaks: Value | None = None,
-    labels: Value | None = None,
-    include_lowest: Value = False,
-    right: Value = True,
-) -> Learned:
-    seen, closed, right = _seen(x), _flag(include_lowest, "include.lowest"), _flag(right, "right")
-    if isinstance(breaks, tuple) and len(breaks) > 1:
-        edges = np.sort(constant_numbers(breaks))
-    else:
-        parts = _whole(breaks, "breaks, unless it is a list such as c(2, 4, 9),", 2, MAX_CONSTANTS)
-        edges = np.linspace(seen.min(), seen.max(), parts + 1)
-        edges[[0, -1]] += np.ptp(seen) / 1000 * np.array([-1, 1])
-    if not (edges[:-1] < edges[1:]).all():
-        raise Degenerate("the breaks of cut() are not distinct")
-    names = _interval_names(edges, closed, right)
-
-    def apply(new: Value) -> Value:
-        values = numbers(new)
-        codes = edges.searchsorted(values, "left" if right else "right") - 1.0
-        if closed:
-            codes[values == edges[0]], codes[values == edges[-1]] = 0, len(names) - 1
-        codes[(codes < 0) | (codes >= len(names))] = np.nan
-        if labels is False:
-            return np.asarray(codes + 1)
-        return Factor(codes, names) if labels is None else _labelled(Factor(codes, names), labels)
-
-    return apply
-
-
-def _interval_names(edges: Array, closed: bool, right: bool) -> tuple[str, ...]:
-    for digits in range(3, 18):
-        ends = [f"{edge + 0.0:.{digits}g}".replace("inf", "Inf") for edge in edges]
-        if len(set(ends)) == len(ends):
-            break
-    names = [f"({low},{high}]" if right else f"[{low},{high})" for low, high in pairwise(ends)]
-    if closed:
-        names[0], names[-1] = "[" + names[0][1:], names[-1][:-1] + "]"
-    return tuple(names)
 
 
 # Bases
 
 
 def _poly(x: Value, degree: Value = 1.0, raw: Value = False) -> Learned:
-    if isinstance(degree, np.ndarray):
+    if isinstance(degree, np.ndarray) or isinstance(raw, np.ndarray):
         raise ValueError("it takes one variable. Write poly(a, 2) * poly(b, 2)")
-    seen, highest = _seen(x), _whole(degree, "the degree", 1, MAX_DEGREE)
-    if _flag(raw, "raw"):
+    seen, highest = finite(x), whole_number(degree, "the degree", 1, MAX_DEGREE)
+    if flag(raw, "raw"):
         return lambda new: numbers(new)[:, None] ** np.arange(1, highest + 1)
     basis = orthogonal_polynomials(seen, highest)
     return lambda new: basis(numbers(new))
@@ -243,7 +151,7 @@ def _poly(x: Value, degree: Value = 1.0, raw: Value = False) -> Learned:
 
 def _knots(x: Value, df: Value | None, knots: Value | None, boundary: Value | None, least: int) -> Array:
     """The boundary knots with the inner ones between them: as given, or `df - least` quantiles."""
-    seen = _seen(x)
+    seen = finite(x)
     ends = np.array([seen.min(), seen.max()]) if boundary is None else np.sort(constant_numbers(boundary))
     if len(ends) != 2 or not np.isfinite(ends).all():
         raise ValueError("Boundary.knots must be two numbers")
@@ -251,7 +159,9 @@ def _knots(x: Value, df: Value | None, knots: Value | None, boundary: Value | No
     if knots is not None:
         inner = np.sort(constant_numbers(knots))
     elif df is not None and len(inside):
-        inner = np.quantile(inside, np.linspace(0, 1, _whole(df, "df", least, MAX_DF) - least + 2)[1:-1])
+        inner = np.quantile(
+            inside, np.linspace(0, 1, whole_number(df, "df", least, MAX_DF) - least + 2)[1:-1]
+        )
     else:
         inner = np.empty(0)
     if ends[0] == ends[1] or not ((ends[0] < inner) & (inner < ends[1])).all():
@@ -266,7 +176,7 @@ def _ns(
     intercept: Value = False,
     boundary_knots: Value | None = None,
 ) -> Learned:
-    whole = _flag(intercept, "intercept")
+    whole = flag(intercept, "intercept")
     basis = natural_splines(_knots(x, df, knots, boundary_knots, 2 if whole else 1), whole)
     return lambda new: basis(numbers(new))
 
@@ -279,25 +189,31 @@ def _bs(
     intercept: Value = False,
     boundary_knots: Value | None = None,
 ) -> Learned:
-    power, whole = _whole(degree, "the degree", 1, MAX_DEGREE), _flag(intercept, "intercept")
+    power, whole = whole_number(degree, "the degree", 1, MAX_DEGREE), flag(intercept, "intercept")
     basis = b_splines(_knots(x, df, knots, boundary_knots, power + 1 if whole else power), power, whole)
     return lambda new: basis(numbers(new))
 
 
 _ELEMENTWISE: dict[str, Callable[[Array], Array]] = {
     **{name: getattr(np, name) for name in ("log2", "log10", "log1p", "sqrt", "exp", "expm1", "abs", "sign")},
-    **{"tanh": np.tanh, "atanh": np.arctanh, "asin": np.arcsin, "as.numeric": np.positive},
-    **{"round": np.round, "floor": np.floor, "ceiling": np.ceil, "as.integer": np.trunc},
-    **{"qlogis": special.logit, "plogis": special.expit, "qnorm": special.ndtri},
+    **{name: getattr(np, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "floor", "trunc")},
+    **{f"a{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    **{"ceiling": np.ceil, "as.integer": np.trunc, "as.numeric": np.positive},
+    **{"qlogis": special.logit, "plogis": special.expit, "qnorm": special.ndtri, "pnorm": special.ndtr},
 }
 LEARNERS: dict[str, Callable[..., Learned]] = {
-    **{name: _summary(getattr(np, name)) for name in ("mean", "median", "min", "max")},
-    "sd": _summary(lambda x: float(x.std(ddof=1))),
+    **{name: _summary(getattr(np, name)) for name in ("mean", "median", "min", "max", "sum")},
+    "length": _summary(len),
+    "sd": _summary(lambda x: x.std(ddof=1)),
+    "var": _summary(lambda x: x.var(ddof=1)),
+    "IQR": _summary(lambda x: np.ptp(np.quantile(x, [0.25, 0.75]))),
+    "mad": _summary(lambda x: 1.4826 * np.median(abs(x - np.median(x)))),
+    "range": lambda x: _quantile(x, (0, 1)),
     "quantile": _quantile,
     "scale": _scale,
     "rank": _rank,
-    "relevel": _relevel,
-    "cut": _cut,
+    "relevel": relevel,
+    "cut": cut,
     "poly": _poly,
     "ns": _ns,
     "bs": _bs,
@@ -312,12 +228,17 @@ FUNCTIONS: dict[str, Callable[..., Value | Learned]] = {
     "ifelse": _ifelse,
     "c": _combine,
     "seq": _seq,
-    "factor": _factor,
-    "C": _contrasts,
+    "round": _round,
+    "factor": as_factor,
+    "ordered": lambda x, levels=None, labels=None: as_factor(x, levels, labels, ordered=True),
+    "as.character": as_words,
+    "C": with_contrasts,
     **LEARNERS,
 }
+SYNONYMS = {"as.factor": "factor", "droplevels": "factor", "as.ordered": "ordered", "as.vector": "as.numeric"}
+FACTOR_MAKERS = {"factor", "ordered", "C", "cut", "relevel"}
 # These jump from one value to the next, so a term made with them has no slope.
-STEPS = {"factor", "C", "cut", "rank", "sign", "round", "floor", "ceiling", "as.integer"}
+STEPS = {*FACTOR_MAKERS, "as.character", "rank", "sign", "round", "floor", "ceiling", "trunc", "as.integer"}
 
 
 @cache

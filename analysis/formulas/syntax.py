@@ -3,14 +3,15 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from functools import cached_property
-from math import inf, pi
+from math import inf, nan, pi
 from typing import Literal, NamedTuple
 
 from clusterability.data.errors import ClusterabilityError, suggest
 from clusterability.data.io.cells import clean, header_key
 
-from .functions import FUNCTIONS, parameter_names
+from .functions import FACTOR_MAKERS, FUNCTIONS, SYNONYMS, parameter_names
 
 MAX_LENGTH = 1_000
 MAX_DEPTH = 120
@@ -31,16 +32,22 @@ _RANKS = [
     ["^"],
 ]
 _BINDING = {operator: rank for rank, operators in enumerate(_RANKS, 1) for operator in operators}
-_CONSTANTS = {"TRUE": True, "FALSE": False, "T": True, "F": False, "pi": pi, "Inf": inf}
+_CONSTANTS = {"TRUE": True, "FALSE": False, "T": True, "F": False, "pi": pi, "Inf": inf, "NA": nan}
 
 _NAME = r"(?:[^\W\d]|\.(?!\d))[\w.]*"
 _TOKEN = re.compile(
     rf"""(?P<quoted>`[^`]+`|Q\(\s*(?:"[^"]+"|'[^']+')\s*\))|(?P<text>"[^"\\]*"|'[^'\\]*')
     |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?L?)
-    |(?P<function>(?:(?:base|stats|splines)::)?{_NAME})(?=\s*\()|(?P<keyword>{_NAME})(?=\s*=(?!=))
+    |(?P<function>(?:\w+::)?{_NAME})(?=\s*\()|(?P<keyword>{_NAME})(?=\s*=(?!=))
     |(?P<name>{_NAME})|(?P<symbol>\*\*|[<>=!]=|\|\||&&|%[^%\s]*%|\S)""",
     re.VERBOSE,
 )
+_CONTRAST = "Write C(pos, contr.sum), without the number of levels."
+_NO_VARIABLES = {
+    ".": "Name the terms; the dot is not supported.",
+    "dataset": "It needs several data sets: see `datasets` in a study.",
+    "lemma": "Each lemma is one row. To group lemmas, add a column to the covariates.",
+}
 _MENDS = {
     "`": "This backtick is not closed.",
     ")": "This bracket was never opened, or a term is missing before it.",
@@ -48,19 +55,27 @@ _MENDS = {
     "=": "Compare with ==. A model's name goes first: name = gold ~ clust.",
     "&&": "Write & to combine comparisons.",
     "$": "Name the variable alone, without a data frame.",
-    "[": "'[' cannot stand here: a variable has one value per lemma, and is used whole.",
+    "[": "'[' cannot stand here: a variable is used whole, and scale(x) needs no [, 1].",
+    ",": "A comma cannot stand here. Join terms with +; the data, family and weights are given apart.",
     **dict.fromkeys("“”‘’\"'", 'Put a level between two straight quotes, as in pos == "n".'),
-    **dict.fromkeys(["lm", "glm", "lmer"], "Give the formula alone; the family and weights are options."),
+    **dict.fromkeys(
+        ["lm", "glm", "lmer", "as.formula"], "Give the formula alone; the family and weights are options."
+    ),
     **dict.fromkeys(["s", "te", "rcs", "lo"], "For a smooth term, write ns(clust, 3)."),
-    **dict.fromkeys(["ordered", "as.ordered"], "Write factor(x), or poly(x, 2) for a trend."),
+    **dict.fromkeys(["max", "min"], "For the larger or smaller of two values, use pmax() or pmin()."),
+    **dict.fromkeys(["interaction", "paste"], "Write a:b."),
+    **dict.fromkeys(["ntile", "findInterval"], "Write cut(x, breaks, labels = FALSE)."),
+    **dict.fromkeys([f"contr.{name}" for name in ("sum", "helmert", "poly", "treatment")], _CONTRAST),
+    "C": 'For another reference level, write relevel(pos, ref = "n").',
+    "polym": "Write poly(a, 2) * poly(b, 2).",
+    "signif": "Write round(x, digits).",
+    "stats::offset": "R takes it for a plain term. Write offset(x).",
     "cbind": "Make the share the response, with the family quasibinomial and the total as weights.",
-    "interaction": "Write a:b.",
     "logit": "Write qlogis(x).",
     "ln": "Write log(x).",
     "is.na": "A model uses only the lemmas that have all its variables.",
     "Error": "Write a random intercept: (1 | group).",
     "Treatment": 'Write relevel(pos, ref = "n").',
-    "contr.sum": "Write C(pos, contr.sum), without the number of levels.",
 }
 
 
@@ -254,19 +269,17 @@ class _Parser:
         if name not in self.variables:
             found = [known for known in self.variables if header_key(known) == header_key(name)]
         if len(found) != 1:
-            hints = {
-                ".": "Name the terms; the dot is not supported.",
-                "dataset": "It needs several data sets: see `datasets` in a study.",
-            }
-            hint = hints.get(name) or suggest(name, self.variables)
+            hint = _NO_VARIABLES.get(name) or suggest(name, self.variables)
             raise self.error(token, f"Unknown variable '{name}'. {hint}")
         return Node("variable", found[0], self.source, token.start, token.end)
 
     def _call(self, token: _Token, depth: int) -> Node:
-        name = token.word.rpartition("::")[2]
-        name = "factor" if name == "as.factor" else name
+        name = token.word if token.word in _MENDS else token.word.rpartition("::")[2]
+        name = SYNONYMS.get(name, name)
         if name not in FUNCTIONS:
-            mend = _MENDS.get(name) or suggest(name, FUNCTIONS)
+            near = get_close_matches(name.lower(), FUNCTIONS, n=1)
+            hint = f"Did you mean '{near[0]}'?" if near else f"Choose from: {', '.join(sorted(FUNCTIONS))}."
+            mend = _MENDS.get(name, f"{hint} Anything else can be a column of the covariates.")
             raise self.error(token, f"Unknown function '{name}'. {mend}")
         opening = self.take()
         arguments: list[tuple[str, Node]] = []
@@ -293,18 +306,28 @@ class _Parser:
                     raise fault(self.source, *found.span(), f"Put this column's name in backticks: `{name}`.")
 
 
+def _parameter(keyword: str, known: list[str]) -> str:
+    """As in R, the start of a name will do, if only one has it."""
+    name = keyword.lower().replace(".", "_")
+    found = [parameter for parameter in known if parameter.startswith(name)]
+    return found[0] if len(found) == 1 else name
+
+
 def _bound(call: Node, arguments: list[tuple[str, Node]]) -> Node:
     """The call with its arguments matched as R matches them: by name first, then by position."""
     known = parameter_names(call.name)
     # No lemma with a gap reaches a function, so `na.rm` changes nothing.
     arguments = [(keyword, node) for keyword, node in arguments if keyword != "na.rm"]
-    named = {keyword.lower().replace(".", "_"): node for keyword, node in arguments if keyword}
+    named = {_parameter(keyword, known): node for keyword, node in arguments if keyword}
     unnamed = [node for keyword, node in arguments if not keyword]
     if not known and unnamed and not named:
         return replace(call, children=tuple(unnamed), parameters=("",) * len(unnamed))
     given = named | dict(zip((name for name in known if name not in named), unnamed, strict=False))
     if len(given) != len(arguments) or not known or known[0] not in given or not set(given) <= set(known):
-        takes = ", ".join(known).replace("_", ".") or "values without names"
-        raise call.error(f"{call.name}() takes {takes}.")
+        takes = ", ".join(name.strip("_").replace("_", ".") for name in known) or "values without names"
+        raise call.error(f"{call.name}() takes {takes}. {_MENDS.get(call.name, '')}".strip())
+    for node in given.values():
+        if call.name == "ifelse" and node.kind == "call" and node.name in FACTOR_MAKERS:
+            raise node.error("R's ifelse() would use this factor's codes. Put it inside as.character().")
     order = tuple(name for name in known if name in given)
     return replace(call, children=tuple(given[name] for name in order), parameters=order)

@@ -29,7 +29,7 @@ class Factor:
     codes: Array  # each lemma's place in `levels`, or NaN
     levels: tuple[str, ...]
     logical: bool = False
-    sum_contrasts: bool = False
+    contrasts: str = "treatment"  # as R names them, without "contr."
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -57,6 +57,7 @@ Column = Array | Factor
 Constant = float | str | bool
 Value = Column | Constant | tuple[Constant, ...]
 Data = Mapping[str, Column]
+Learned = Callable[[Value], Value]  # a function whose settings the fitted lemmas decided
 
 
 def words(labels: Iterable[str | None]) -> Factor:
@@ -92,7 +93,7 @@ def numbers(value: Value) -> Array:
     if isinstance(value, str):
         raise ValueError('quoted text can only be compared, as in I(pos == "n"). Names take backticks')
     if is_text(value):
-        raise ValueError("it calculates with a column of words")
+        raise ValueError('it calculates with a column of words. Compare it with a level, as in pos == "n"')
     values = value.codes if isinstance(value, Factor) else np.asarray(value, dtype=float)
     if values.ndim > 1:
         raise ValueError("poly(), ns() and bs() must be whole terms")
@@ -107,6 +108,28 @@ def constants(value: Value) -> tuple[Constant, ...]:
 
 def constant_numbers(value: Value) -> Array:
     return np.array([numbers(item) for item in constants(value)], dtype=float)
+
+
+def finite(x: Value) -> Array:
+    """The finite values of a column of numbers."""
+    values = numbers(x)
+    if not values.ndim:
+        raise ValueError("it needs a variable")
+    if not np.isfinite(values).any():
+        raise Degenerate("a term is undefined for every lemma")
+    return np.asarray(values[np.isfinite(values)])
+
+
+def flag(value: Value, name: str) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError(f"{name} must be TRUE or FALSE")
+    return value
+
+
+def whole_number(value: Value | None, name: str, low: int, high: int) -> int:
+    if not isinstance(value, float) or value not in range(low, high + 1):
+        raise ValueError(f"{name} must be a whole number from {low} to {high}")
+    return int(value)
 
 
 def as_value(result: Array) -> Array | float:
@@ -183,7 +206,8 @@ def sequence(start: Value, to: Value = 1.0, by: Value | None = None) -> tuple[fl
     steps = (last - first) / step
     if len(steps) != 1 or not 0 <= steps[0] < MAX_CONSTANTS:
         raise ValueError(f"a sequence needs one start, one end and at most {MAX_CONSTANTS} values")
-    return tuple((first + step * np.arange(int(steps[0] + 1e-10) + 1)).tolist())
+    values = first + step * np.arange(int(steps[0] + 1e-10) + 1)
+    return tuple(values.clip(np.minimum(first, last), np.maximum(first, last)).tolist())
 
 
 _ARITHMETIC = {

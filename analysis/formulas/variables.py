@@ -84,7 +84,7 @@ class Variables:
         if len(names) != 1 or names[0] not in ("gold", *self.responses):
             raise formula.response.error(
                 f"The response must use `gold` or one gold standard ({listing(self.responses)}), and no "
-                "other variable."
+                "other variable. To subtract one, add it on the right inside offset()."
             )
         for name in formula.variables:
             if self.clashes.get(name) == "covariate":

@@ -30,8 +30,7 @@ class DevianceFit(Fit):
 
     @cached_property
     def dispersion(self) -> float:
-        weights, residuals = self.working
-        return float(weights @ residuals**2 / self.df_residual)
+        return float(self.working_weights @ self.working_residuals**2 / self.df_residual)
 
     @cached_property
     def model_covariance(self) -> Array:
@@ -41,8 +40,8 @@ class DevianceFit(Fit):
     @cached_property
     def _scores(self) -> Array:
         """Each lemma's pull on the coefficients of Q. Their cross-product is the HC3 covariance."""
-        weights, residuals = self.working
-        return np.asarray(self.decomposition[0] * (np.sqrt(weights) * residuals / self.free)[:, None])
+        pulls = np.sqrt(self.working_weights) * self.working_residuals / self.free
+        return np.asarray(self.decomposition[0] * pulls[:, None])
 
     @cached_property
     def covariance(self) -> Array:
@@ -62,7 +61,7 @@ class DevianceFit(Fit):
 
     def _wald(self, smaller: Design) -> float:
         """How far the estimate lies from what the smaller model can express, by the HC3 covariance."""
-        q, root = self.decomposition[0], np.sqrt(self.working[0])
+        q, root = self.decomposition[0], np.sqrt(self.working_weights)
         inside = q.T @ (smaller.x * root[:, None])
         outside = np.linalg.qr(inside, mode="complete")[0][:, inside.shape[1] :]
         distance = outside.T @ q.T @ (root * (self.linear(self.design) - smaller.offset))

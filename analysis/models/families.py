@@ -28,21 +28,18 @@ class Gaussian(DevianceFit):
     with_random_effects = Mixed
 
     def estimate(self) -> Array:
-        design = self.design
-        if not design.terms:
-            return np.empty(0)
-        return np.asarray(self._model(design.y - design.offset, design.x).fit().params)
+        design, (q, r) = self.design, self.decomposition
+        return np.linalg.solve(r, q.T @ (np.sqrt(design.weights) * (design.y - design.offset)))
 
-    def _model(self, y: Any, x: Any) -> Any:
+    def statsmodels(self, y: Any, x: Any) -> Any:
         from statsmodels.regression.linear_model import OLS, WLS
 
         # R's R² and F go by whether the formula has an intercept, not by whether the columns imply one.
-        if (self.design.weights == 1).all():
-            return OLS(y, x, hasconst=self.design.intercept)
-        return WLS(y, x, self.design.weights, hasconst=self.design.intercept)
-
-    def statsmodels(self, y: Any, x: Any) -> Any:
-        result = self._model(y, x).fit(cov_type="HC3" if self.hc3 else "nonrobust", use_t=True)
+        weights, intercept = self.design.weights, self.design.intercept
+        model = (
+            OLS(y, x, hasconst=intercept) if (weights == 1).all() else WLS(y, x, weights, hasconst=intercept)
+        )
+        result = model.fit(cov_type="HC3" if self.hc3 else "nonrobust", use_t=True)
         # Without these, `anova_lm` would ignore the weights.
         result.effects = self.decomposition[0].T @ result.model.wendog
         return result
@@ -168,9 +165,12 @@ class Quasibinomial(_Shares, DevianceFit):
         return result
 
     @cached_property
-    def working(self) -> tuple[Array, Array]:
-        slope = self.fitted * (1 - self.fitted)
-        return self.design.weights * slope, self.residuals / slope
+    def working_weights(self) -> Array:
+        return np.asarray(self.design.weights * self.fitted * (1 - self.fitted))
+
+    @cached_property
+    def working_residuals(self) -> Array:
+        return np.asarray(self.residuals / (self.fitted * (1 - self.fitted)))
 
     def variance(self, mean: Array, weights: Array) -> Array:
         return np.asarray(self.dispersion * mean * (1 - mean) / weights)
@@ -215,6 +215,8 @@ class Beta(_Shares):
             self.notes.append("a share is 0 or 1, so all are moved to (y (n − 1) + 0.5) / n")
         design = self.design
         self._weights = design.weights / design.weights.mean()
+        if not np.allclose(self._weights, design.weights):
+            self.notes.append("the weights are scaled to a mean of 1")
         # BetaModel has neither offsets nor weights. The offset is a column whose coefficient stays 1.
         self._model = BetaModel(design.y, np.column_stack([design.x, design.offset]), hasconst=False)
         params = self._start()
@@ -269,9 +271,14 @@ class Beta(_Shares):
         return np.linalg.inv(self._derivatives(self._params, observed=True)[1])[:-1, :-1]
 
     @cached_property
-    def working(self) -> tuple[Array, Array]:
-        (by_mean, _), (means, _, _) = self._factors(self._params, False)
-        return -means * self._weights, -by_mean / means
+    def working_weights(self) -> Array:
+        _, (curvature, _, _) = self._factors(self._params, observed=False)
+        return np.asarray(-curvature * self._weights)
+
+    @cached_property
+    def working_residuals(self) -> Array:
+        (slope, _), (curvature, _, _) = self._factors(self._params, observed=False)
+        return np.asarray(-slope / curvature)
 
     def variance(self, mean: Array, weights: Array) -> Array:
         return np.asarray(mean * (1 - mean) / (1 + self.precision) * self.design.weights.mean() / weights)

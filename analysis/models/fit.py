@@ -68,9 +68,12 @@ class Fit(ABC):
         return linear
 
     @property
-    def working(self) -> tuple[Array, Array]:
-        """The weights and residuals of the working regression."""
-        return self.design.weights, self.residuals
+    def working_weights(self) -> Array:
+        return self.design.weights
+
+    @property
+    def working_residuals(self) -> Array:
+        return self.residuals
 
     @property
     def log_likelihood(self) -> float:
@@ -142,7 +145,7 @@ class Fit(ABC):
     @cached_property
     def decomposition(self) -> tuple[Array, Array]:
         """Q and R of the working regression."""
-        q, r = np.linalg.qr(self.design.x * np.sqrt(self.working[0])[:, None])
+        q, r = np.linalg.qr(self.design.x * np.sqrt(self.working_weights)[:, None])
         return q, r
 
     @cached_property
@@ -157,7 +160,7 @@ class Fit(ABC):
     @cached_property
     def loo_fitted(self) -> Array:
         """Each lemma's mean if it is left out of the working regression; exact for least squares."""
-        return self.mean(self.linear(self.design) - self.working[1] * self.leverage / self.free)
+        return self.mean(self.linear(self.design) - self.working_residuals * self.leverage / self.free)
 
     @property
     def pearson_residuals(self) -> Array:
@@ -237,7 +240,7 @@ class Fit(ABC):
 
     def spans(self, columns: Array) -> bool:
         """Whether each of `columns` is a combination of this model's."""
-        return within(self.decomposition[0], columns * np.sqrt(self.working[0])[:, None])
+        return within(self.decomposition[0], columns * np.sqrt(self.working_weights)[:, None])
 
     def contains(self, smaller: "Fit") -> bool:
         """Whether a fit to the same lemmas is a special case of this one."""

@@ -107,8 +107,9 @@ class Fits:
 
         The `observed` response, `fitted` and their difference `residual`; `std_residual`, `leverage` and
         `cooks_distance`; and `loo_fitted`, the prediction of a fit without that lemma. That is exact for
-        least squares, and one Newton step from the full fit otherwise. With several data sets,
-        `lemma_dataset` says whose lemma it is.
+        least squares. A mixed model keeps its variances, and the other families take one Newton step from
+        the full fit unless the lemma is influential. With several data sets, `lemma_dataset` says whose
+        lemma it is.
         """
         parts = []
         for model in self._models:
@@ -186,16 +187,18 @@ class Fits:
     ) -> Any:
         """The statsmodels results of the one model that the arguments pick out, on all its valid lemmas.
 
-        Its `predict` takes a frame of the formula's variables. For least squares, statsmodels' own `.aic` is
-        2 lower than R's and `glance`'s.
+        Its `predict` takes a frame of the formula's variables; for a mixed model it leaves out the groups'
+        effects, which `Fits.predict` adds. For least squares, its `.aic` is 2 lower than R's and `glance`'s.
         """
+        from .export import statsmodels_results
+
         given = {"gold": gold, "substitute_set": substitute_set, "metric": metric, "model": model}
         wanted = {key: value for key, value in (given | {"dataset": dataset}).items() if value is not None}
         found = [each for each in self._models if wanted.items() <= each.ids.items()]
         if len(found) != 1:
             options = listing((each.ids for each in found or self._models), 3)
             raise ClusterabilityError(f"{len(found)} models fit {wanted}. Pick one, such as {options}.")
-        return found[0].statsmodels()
+        return statsmodels_results(found[0])
 
 
 def _glance(model: Model) -> dict[str, Any]:

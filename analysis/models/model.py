@@ -3,18 +3,15 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import nan
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from clusterability.analysis.alignment import MIN_LEMMAS
 from clusterability.analysis.formulas.design import Coder, Design
-from clusterability.analysis.formulas.formula import design_info
 from clusterability.analysis.formulas.syntax import Node
 from clusterability.analysis.formulas.values import Array, Column, Data, Degenerate, defined
-from clusterability.analysis.formulas.variables import STACKED, Variables, as_column
-from clusterability.data.errors import ClusterabilityError, listing
+from clusterability.analysis.formulas.variables import PER_MEASURE, STACKED, Variables
+from clusterability.data.errors import listing
 
 from .fit import Fit, checked_fit, silenced
 from .specification import Key, Specification
@@ -66,7 +63,10 @@ class Model:
     @cached_property
     def kind(self) -> tuple[str, ...]:
         """Models are compared, by AIC or a test, only if this is the same."""
-        return self.key.dataset, self.key.gold, self.response, self.family.family, self.weighted_by
+        kind = self.key.dataset, self.key.gold, self.response, self.family.family, self.weighted_by
+        if self.formula.weights and set(self.formula.weights.variables) & set(PER_MEASURE):
+            return *kind, self.key.substitute_set, self.key.metric
+        return kind
 
     @property
     def remarks(self) -> list[str]:
@@ -162,35 +162,6 @@ class Model:
             linear[~np.isfinite(linear)] = nan
             low, high = fit.limits(new, linear)
         return {"predicted": fit.mean(linear), "pred_low": low, "pred_high": high}
-
-    def statsmodels(self) -> Any:
-        """statsmodels' results, which know the formula."""
-        fit = self.full.fit
-        if fit is None:
-            raise ClusterabilityError(f"This model could not be fitted ({self.full.reason}).")
-        if self.formula.offsets:
-            raise ClusterabilityError(
-                "statsmodels would predict without the offset. Use tidy() and predict()."
-            )
-        design, lemmas = fit.design, pd.Index(self.variables.frame["lemma"].iloc[self.full.rows])
-        with silenced():
-            y, x = (
-                pd.Series(design.y, lemmas, name=self.response),
-                pd.DataFrame(design.x, lemmas, design.names),
-            )
-            result = fit.statsmodels(y, x)
-        result.model.formula = self.formula.text
-        # statsmodels 0.15 renamed this.
-        info = design_info(design.names, design.terms, self._code)
-        result.model.data.design_info = result.model.data.model_spec = info
-        return result
-
-    def _code(self, frame: Any) -> Array:
-        table = pd.DataFrame(frame)
-        absent = [name for name in self.formula.needed if name not in table]
-        if absent:
-            raise ClusterabilityError(f"'{self.formula.text}' needs the column {listing(absent)}.")
-        return self.design_for({name: as_column(table[name]) for name in self.formula.needed}, len(table)).x
 
 
 def _require_enough(rows: Array) -> None:

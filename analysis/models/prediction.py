@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.alignment import align
+from clusterability.analysis.alignment import align, with_auxiliary, without_auxiliary
+from clusterability.analysis.formulas.values import Array
 from clusterability.analysis.formulas.variables import PER_MEASURE, as_column, lemma_variables
 from clusterability.data.errors import ClusterabilityError, count, listing, note, require_known, warn
 from clusterability.data.lemmas import split_lemma
@@ -38,11 +39,13 @@ def predict(
     cutoffs: Sequence[float] = CUTOFFS,
     directions: Mapping[str, str] | None = None,
     family: str = "gaussian",
+    weights: str | None = None,
 ) -> pd.DataFrame:
     """Predict gold's first column for the lemmas in `new`, which is `measure`'s table for one set.
 
     The model is `formula`, fitted on `metric` in `substitute_set` of `measurements`. The `family` "beta" or
-    "quasibinomial" keeps a share and its interval within 0 and 1.
+    "quasibinomial" keeps a share and its interval within 0 and 1. `weights` are as in `regress`; they
+    can name a column of `gold` that `data.read_gold` kept as `extra`.
 
     Returns, most partitionable first:
     `predicted` with its 95% prediction interval `pred_low` to `pred_high`; its `rank`
@@ -53,12 +56,12 @@ def predict(
     covers substitutes per usage if both tables have a `substitutes` column.
     """
     check_cutoffs(cutoffs)
-    name, sign = next(iter(gold_directions(gold, directions).items()))
+    name, sign = next(iter(gold_directions(without_auxiliary(gold), directions).items()))
     substitute_set = require_known(substitute_set, measurements["substitute_set"].unique(), "set")
     known = measurements[(measurements["substitute_set"] == substitute_set) & measurements["selected"]]
     metric = require_known(metric, known["metric"].unique(), "metric")
     known = known[known["metric"] == metric]
-    model = _model(known, gold[["lemma", name]], formula, family)
+    model = _model(known, gold, name, formula, family, weights)
     fit = model.full.fit
     if fit is None:
         raise ClusterabilityError(
@@ -71,7 +74,7 @@ def predict(
         )
     seen = _variables(known).loc[model.variables.lemmas(model.full.rows)["lemma"]]
     values = model.variables.gold[name][model.full.rows]
-    found = model.predict({each: as_column(fresh[each]) for each in model.formula.variables}, len(fresh))
+    found = model.predict({each: as_column(fresh[each]) for each in model.formula.needed}, len(fresh))
     loo = fit.explained(fit.loo_fitted)
     rows, outside = [], []
     for place, (lemma, given) in enumerate(fresh.iterrows()):
@@ -106,29 +109,40 @@ def predict(
         warn(
             "Nothing shows that this model predicts a new lemma better than the mean does. Ignore its advice."
         )
+    if _are_shares(values) and not _are_shares(found["predicted"]):
+        warn(
+            f"{name} looks like a share, and a prediction lies outside 0 to 1. The family beta prevents that."
+        )
     if outside:
         warn(f"The model extrapolates for {count(len(outside), 'lemma')}: {listing(outside, 2)}.")
     table = pd.DataFrame(rows, columns=_COLUMNS).fillna({"advice": ""}).astype({"rank": "Int64"})
     return table.sort_values("predicted", ascending=sign < 0, kind="stable", ignore_index=True)
 
 
-def _model(known: pd.DataFrame, gold: pd.DataFrame, formula: str, family: str) -> Model:
-    """The formula for the one measure in `known` and the one gold standard in `gold`."""
-    aligned = align(known, gold)
-    variables, name = lemma_variables({"": aligned}, None), str(gold.columns[1])
+def _model(
+    known: pd.DataFrame, gold: pd.DataFrame, name: str, formula: str, family: str, weights: str | None
+) -> Model:
+    """The formula for the one measure in `known` and the gold standard `name`."""
+    aligned = align(known, gold[["lemma", name]])
+    variables = lemma_variables({"": aligned}, with_auxiliary(None, gold))
     needs = (
         "A prediction needs plain `gold` on the left (--gold picks it), clust or poly, and at most n and pos."
     )
     family = require_known(family, FAMILIES, "family")
     try:
-        (specification,) = specify([formula], variables, family)
+        (specification,) = specify([formula], variables, family, weights)
     except ClusterabilityError as error:
         raise ClusterabilityError(f"{error}\n{needs}") from None
-    used, plain = set(specification.formula.variables), specification.formula.response.kind == "variable"
+    used = set(specification.formula.predictors.variables)
+    plain = specification.formula.response.kind == "variable"
     if not plain or used.isdisjoint(PER_MEASURE) or not used <= {*PER_MEASURE, "n", "pos"}:
         raise ClusterabilityError(f"'{formula}' cannot predict. {needs}")
     (measure,) = aligned.measures
     return Model(Key("", name, *measure), specification, variables, hc3=False)
+
+
+def _are_shares(values: Array) -> bool:
+    return not ((values < 0) | (values > 1)).any()
 
 
 def check_cutoffs(cutoffs: Sequence[float]) -> None:

@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.alignment import Aligned, align_datasets
+from clusterability.analysis.alignment import Aligned, align_datasets, with_auxiliary
 from clusterability.analysis.formulas.variables import lemma_variables
 from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
 from clusterability.data.study import FORMULAS
@@ -54,7 +54,7 @@ def regress(
     2            CLLS     VR  poly*clust  27     27
     14         LEXSUB     VR  poly*clust  40     27
     """
-    datasets = align_datasets(measurements, gold)
+    datasets, covariates = align_datasets(measurements, gold), with_auxiliary(covariates, gold)
     return fit_models(datasets, formulas, covariates=covariates, hc3=hc3, family=family, weights=weights)
 
 

@@ -18,7 +18,7 @@ Entry = str | Mapping[str, str | None]
 Formulas = Iterable[Entry] | Mapping[str, Entry]
 
 _KEYS = ("formula", "name", "family", "weights")
-_NAMED = re.compile(r"([^~=:`]+?)(?:[=:](?!=)|<-)([^~]+~.*)", re.DOTALL)
+_NAMED = re.compile(r"([^~=:`]+?)(?:(?<![<>!])[=:](?![=:])|<-)([^~]+~.*)", re.DOTALL)
 
 
 @dataclass(frozen=True, eq=False)
