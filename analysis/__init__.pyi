@@ -3,6 +3,8 @@ from .correlations.correlation import correlate, partial_correlate, summarize
 from .correlations.pooling import pool
 from .correlations.robustness import sensitivity
 from .gold.agreement import derive_gold, reliability
+from .gold.pilot import draw_pairs
+from .gold.planning import plan
 from .gold.quality import gold_quality
 from .models.fits import Fits
 from .models.prediction import predict
@@ -15,8 +17,10 @@ __all__ = [
     "confusion",
     "correlate",
     "derive_gold",
+    "draw_pairs",
     "gold_quality",
     "partial_correlate",
+    "plan",
     "pool",
     "predict",
     "regress",

@@ -82,8 +82,7 @@ def pilot(
     column: Column = None,
 ) -> None:
     """Draw pairs of usages into a sheet for an annotator to rate."""
-    from clusterability import data
-    from clusterability.analysis.gold.pilot import draw_pairs
+    from clusterability import analysis, data
     from clusterability.data.errors import note
     from clusterability.data.readers.predictions import read_predictions
     from clusterability.reports.commands.pilot_sheet import FORMATS, write_sheet
@@ -95,7 +94,7 @@ def pilot(
     if after:
         rated = data.read_judgments(*after, scale=scale, encoding=encoding, columns=columns, min_annotators=1)
     predictions = read_predictions(toward, encoding=encoding, columns=columns) if toward else None
-    drawn = draw_pairs(usages, pairs, after=rated, toward=predictions, seed=seed)
+    drawn = analysis.draw_pairs(usages, pairs, after=rated, toward=predictions, seed=seed)
     write_sheet(drawn, output, **given(scale=rated.scale if rated else scale))
     note(f"{output}: give each annotator a copy. `clusterability gold` reads the filled ones.")
 
@@ -123,14 +122,13 @@ def plan(
     column: Column = None,
 ) -> None:
     """Project how many pairs, annotators and lemmas a study needs."""
-    from clusterability import data
-    from clusterability.analysis.gold import planning
+    from clusterability import analysis, data
     from clusterability.data.io.files import replacing
     from clusterability.reports.commands import plan_tables
 
     check_output(output, paths or [])
     check_output(figure, paths or [], [".pdf", ".png", ".svg"])
-    goal, judgments = planning.Goal(reliability, rho, power), None
+    judgments = None
     if paths:
         judgments = data.read_judgments(
             *paths,
@@ -140,11 +138,11 @@ def plan(
             columns=parse_columns(column),
             min_annotators=1,
         )
-    known = planning.basis(judgments)
-    designs = planning.designs(known, pairs or planning.PAIRS, annotators or planning.ANNOTATORS, goal, seed)
+    chosen = given(pairs=pairs or None, annotators=annotators or None)
+    designs = analysis.plan(judgments, **chosen, reliability=reliability, rho=rho, power=power, seed=seed)
     if figure:
         with replacing(figure) as scratch:
-            plan_tables.figure(known, designs, layout).drawing.savefig(scratch)
+            plan_tables.plan_figure(designs, layout=layout).savefig(scratch)
     emit(plan_tables.table(designs), output, layout)
 
 

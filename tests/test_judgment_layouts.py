@@ -81,6 +81,34 @@ def test_a_lemma_is_never_guessed(save, tmp_path):
     assert gold(path) == BOTH
 
 
+def test_the_uses_decide_the_lemma(save, tmp_path):
+    judgments, uses = flat("judgments"), flat("uses").reset_index()
+    save("usages.csv", uses.assign(lemma=uses.lemma.mask(uses.index == 0, "Crane")))
+    save("judgement.csv", judgments.assign(lemma="data"))
+    with pytest.warns(ClusterabilityWarning, match="crane for data, seal for data"):
+        assert gold(tmp_path) == BOTH
+    # Ids that are unique only within a lemma must not lend one lemma another's judgments.
+    save("usages.csv", uses.query("lemma == 'crane'").replace(r"\w+_", "", regex=True))
+    save("judgement.csv", judgments.replace(r"\w+_", "", regex=True))
+    with pytest.warns(ClusterabilityWarning, match="18 judgments name ids that match no usage"):
+        assert gold(tmp_path) == {"crane": CRANE}
+
+
+def test_sense_labels_beside_a_graph(write, tmp_path):
+    write("w/uses.csv", "identifier,lemma\na,w\nb,w\nc,w\n")
+    write("w/senses.csv", "identifier_sense,description_sense\nx,bird\ny,machine\n")
+    rows = "a,A,x\na,B,x\nb,A,x\nb,B,y\nc,A,None\nc,B,None\n"
+    write("w/judgments_senses.csv", "identifier,annotator,identifier_sense\n" + rows)
+    assert gold(tmp_path)["w"][0] == 0.5
+
+
+def test_zero_may_be_a_rating_in_a_graph(save):
+    path = save("j.tsv", flat("judgments").eval("judgment = judgment - 1"))
+    with pytest.warns(ClusterabilityWarning, match="no rating reaches 4"):
+        data.read_judgments(path)
+    assert gold(path, scale=(0, 3)) == BOTH
+
+
 def test_an_id_is_never_split(tmp_path):
     shutil.copytree(CASES / "pooled-judgments-one-lemma", tmp_path, dirs_exist_ok=True)
     (tmp_path / "instances.tsv").unlink()
@@ -90,7 +118,7 @@ def test_an_id_is_never_split(tmp_path):
 
 def test_copies_count_once_and_data_sets_stay_apart(tmp_path, write):
     shutil.copytree(CASES / "pooled-judgments-one-lemma", tmp_path / "a")
-    shutil.copytree(CASES / "judgements-file-name", tmp_path / "a", dirs_exist_ok=True)
+    shutil.copytree(CASES / "judgements-file-name", tmp_path / "a/data", dirs_exist_ok=True)
     assert gold(tmp_path / "a") == SENSES
     assert data.read_judgments(tmp_path / "a").counts["copies in another table"] == 48
     shutil.copytree(CASES / "judgements-file-name", tmp_path / "b")
@@ -144,6 +172,21 @@ def test_a_column_per_annotator(save, names):
     with pytest.warns(ClusterabilityWarning, match="for annotators, and not mean"):
         assert gold(save("wide.tsv", sentences), scale=(1, 4)) == BOTH
     assert gold(save("wide.tsv", table[["lemma", *names]]), scale=(1, 4)) == BOTH
+
+
+def test_a_wide_table_as_it_is_typed(save):
+    table = wide(*"ABC").drop(columns=["identifier1", "identifier2"])
+    mean = table[list("ABC")].mean().round(2).to_frame().T.assign(lemma="Mean")
+    typed = pd.concat([table.assign(lemma=table.lemma.mask(table.lemma.duplicated())), mean])
+    with pytest.warns(ClusterabilityWarning, match="'Mean', which sums up"):
+        assert gold(save("wide.tsv", typed), scale=(1, 4)) == BOTH
+
+
+@pytest.mark.parametrize("cell", ["[1, 2.5, 4]", "c(1, 2.5, 4)", "1; 2,5; 4", "[np.int64(1), 2.5, 4, None]"])
+def test_lists_as_programs_write_them(write, cell):
+    header = "judgment" if cell.startswith("[") else "ratings"
+    path = write("j.tsv", f"identifier1\tidentifier2\tlemma\t{header}\na\tb\tw\t{cell}\n")
+    assert data.read_judgments(path).table.value.tolist() == [1, 2.5, 4]
 
 
 def test_annotators_with_names_are_asked_for(save, run):

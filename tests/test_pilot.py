@@ -14,14 +14,15 @@ import pytest
 from scipy import stats
 
 from clusterability import analysis, data
+from clusterability.analysis import draw_pairs
 from clusterability.analysis.gold import planning
-from clusterability.analysis.gold.pilot import allocate, draw_pairs
+from clusterability.analysis.gold.pilot import allocate
 from clusterability.analysis.gold.shrinkage import shrunk
 from clusterability.analysis.gold.variance import components
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
 from clusterability.data.readers.judgment_layouts import PAIRS
 from clusterability.data.readers.judgments import Judgments
-from clusterability.reports.commands.pilot_sheet import write_sheet
+from clusterability.reports import write_sheet
 
 ROOT = Path(__file__).parent.parent
 SENTENCES, RATED = (data.PACKAGE / "examples" / name for name in ("sentences.csv", "pilot-rated.csv"))
@@ -197,6 +198,13 @@ def test_sheets_by_one_annotator_or_several(run, tmp_path):
     )
     fill("blank.xlsx", lambda row: 5, "wrong.xlsx")
     assert "line 2: the rating 5 is outside the scale 1 to 4" in run("gold", "wrong.xlsx", status=2).err
+
+
+def test_what_annotators_do_to_a_sheet(run, write):
+    sheet = pd.read_csv(RATED)
+    assert "annotator=judgment,Bo" in run("gold", write("j.csv", sheet.assign(Bo=2).to_csv())).err
+    assert "2 annotators" in run("gold", "j.csv", "--column", "annotator=judgment,Bo").err
+    assert "ids are gone" in run("gold", write("j.csv", sheet.iloc[:, :-2].to_csv())).err
 
 
 def test_only_a_blank_sheet_is_replaced(run, write):

@@ -36,10 +36,14 @@ def draw_pairs(
 ) -> pd.DataFrame:
     """Draw `pairs` pairs of each lemma's usages, using a sentence again only when the others are used up.
 
-    `usages` comes from `data.read_usages`. `after` holds the ratings so far: then `pairs` is an average,
-    no rated pair is drawn again, and most go to the lemmas whose rank by Umid is least certain. That rank
-    comes from Umid shrunk toward the other lemmas, or `toward` a table from `predict`.
-    Returns `lemma`, and `instance`, `context`, `start` and `end` with 1 and 2 appended, in shuffled order.
+    - `usages`: from `data.read_usages`.
+    - `after`: the ratings so far, from `data.read_judgments`. Then `pairs` is an average, no rated pair is
+      drawn again, and most go to the lemmas whose rank by shrunk Umid is least certain.
+    - `toward`: a table from `predict` that Umid is shrunk toward, in place of the lemmas' mean.
+    - `seed`: the same seed gives the same pairs, whatever the order of the usages.
+
+    Returns a row per pair, in shuffled order, for `reports.write_sheet`: `lemma`, and `instance`, `context`,
+    `start` and `end` with 1 and 2 appended.
     """
     usages = _distinct(check_usages(usages))
     ids = {str(lemma): list(rows) for lemma, rows in usages.groupby("lemma")["instance"]}

@@ -14,7 +14,7 @@ from clusterability.data.errors import ClusterabilityError, note, warn
 from clusterability.data.readers.judgments import Judgments
 
 from .pilot import MAX_PAIRS
-from .variance import Components, components
+from .variance import SOURCES, Components, components
 
 PAIRS, ANNOTATORS = (10, 20, 50), (1, 2, 3)
 MAX_ANNOTATORS = 20  # in the search for the cheapest design
@@ -32,21 +32,25 @@ class Goal:
     power: float = 0.8
 
     def __post_init__(self) -> None:
-        for name, share in (("reliability", self.reliability), ("rho", abs(self.rho)), ("power", self.power)):
-            if not 0.01 <= share < 1:
-                raise ClusterabilityError(f"The {name} is {share:g}. Give a value from 0.01 to below 1.")
+        for name, value, least in (
+            ("reliability", self.reliability, 0.01),
+            ("rho", abs(self.rho), 0.01),
+            ("power", self.power, 0.5),
+        ):
+            if not least <= value < 1:
+                raise ClusterabilityError(f"The {name} is {value:g}. Give a value from {least} to below 1.")
 
     def lemmas(self, reliability: Array | float) -> Array:
         """For a two-sided test at 0.05. Fisher's z of Spearman's rho has a variance of 1.06 / (n - 3)."""
-        distance = max(NormalDist().inv_cdf(0.975) + NormalDist().inv_cdf(self.power), 0)
+        distance = NormalDist().inv_cdf(0.975) + NormalDist().inv_cdf(self.power)
         return np.asarray(3 + 1.06 * (distance / np.arctanh(self.rho * reliability**0.5)) ** 2)
 
 
 def plan(
     judgments: Judgments | None = None,
     *,
-    pairs: Sequence[int] = PAIRS,
-    annotators: Sequence[int] = ANNOTATORS,
+    pairs: int | Sequence[int] = PAIRS,
+    annotators: int | Sequence[int] = ANNOTATORS,
     reliability: float = 0.8,
     rho: float = 0.4,
     power: float = 0.8,
@@ -54,19 +58,35 @@ def plan(
 ) -> pd.DataFrame:
     """Project from judgments (default: DWUG EN's) what other designs would give. One row per design.
 
-    In a design, each of `annotators` judges the same `pairs` of a lemma, for `ratings` a lemma; where
-    judgments are not of pairs, `pairs` counts their items. Beside the designs asked for are those with the
-    fewest pairs that reach the wanted `reliability` (`meets`), and the `cheapest` in ratings.
+    In a design, each of so many `annotators` judges the same `pairs` of a lemma; where judgments are not of
+    pairs, that counts their items. To the designs asked for are added those with the fewest pairs that reach
+    the wanted `reliability`. `rho` is a true correlation with some measure, to be detected with this `power`
+    at p < 0.05. `seed` seeds the intervals. The columns:
 
-    `reliability` is the correlation over lemmas that `gold` (Umid, or Uiaa for sense labels) would have with
-    a repetition by other annotators on other pairs. `conf_low` and `conf_high` bound it at 95%, by
-    resampling lemmas. A true correlation of `rho` with a measure would show as `observed_rho`, and
-    `lemmas` would detect that with this `power` at p < 0.05, for `total` ratings.
+    - `gold`: what is planned for: Umid, or Uiaa for sense labels.
+    - `annotators`, `pairs`, and their product, the `ratings` of a lemma.
+    - `reliability`: the correlation over lemmas with a repetition by other annotators on other pairs.
+      `conf_low` and `conf_high` bound it at 95%, by resampling lemmas.
+    - `meets`: whether it reaches the wanted one. `cheapest`: whether it does so with the fewest ratings.
+    - `observed_rho`: what `rho` would be seen as. So many `lemmas`, with `total` ratings, would detect it.
+    - `wanted`, `rho` and `power`, as given.
+    - `var_lemma`, `var_item`, `var_annotator`, `var_residual`: the variances that the plan rests on.
+
+    >>> plan(reliability=0.7).query("cheapest")[["annotators", "pairs", "lemmas"]].to_dict("records")
+    [{'annotators': 3, 'pairs': 13, 'lemmas': 72}]
     """
-    return designs(basis(judgments), pairs, annotators, Goal(reliability, rho, power), seed)
+    goal, sizes, teams = Goal(reliability, rho, power), _whole(pairs), _whole(annotators)
+    return _designs(_basis(judgments), sizes, teams, goal, seed)
 
 
-def basis(judgments: Judgments | None) -> Components:
+def _whole(numbers: int | Sequence[int]) -> list[int]:
+    given = np.ravel(numbers)
+    if not len(given) or not all(1 <= number <= 1_000_000 and number % 1 == 0 for number in given):
+        raise ClusterabilityError("Give whole numbers of pairs and of annotators, from 1 to 1,000,000.")
+    return [int(number) for number in given]
+
+
+def _basis(judgments: Judgments | None) -> Components:
     """What a plan rests on."""
     if judgments is None:
         note("With no judgments named, this plan is for words like those of DWUG EN, rated from 1 to 4.")
@@ -86,13 +106,9 @@ def basis(judgments: Judgments | None) -> Components:
     return known
 
 
-def designs(
+def _designs(
     known: Components, pairs: Sequence[int], annotators: Sequence[int], goal: Goal, seed: int
 ) -> pd.DataFrame:
-    """The table of `plan`."""
-    for numbers in (pairs, annotators):
-        if not len(numbers) or not all(1 <= number <= 1_000_000 and number % 1 == 0 for number in numbers):
-            raise ClusterabilityError("Give whole numbers of pairs and of annotators, from 1 to 1,000,000.")
     annotators = [known.only] if known.only else annotators
     fewest = _fewest_pairs(known, goal.reliability, {*annotators, *range(1, MAX_ANNOTATORS + 1)})
     cheapest = min(fewest.items(), key=lambda design: (prod(design), design), default=None)
@@ -112,9 +128,8 @@ def designs(
             | {"meets": reliability >= goal.reliability, "cheapest": (raters, size) == cheapest}
             | {"observed_rho": goal.rho * reliability**0.5, "lemmas": lemmas, "total": lemmas * raters * size}
         )
-    table = pd.DataFrame(rows)
-    table.attrs["goal"] = goal
-    return table
+    variances = dict(zip(SOURCES, known.variances, strict=True))
+    return pd.DataFrame(rows).assign(wanted=goal.reliability, rho=goal.rho, power=goal.power, **variances)
 
 
 def _fewest_pairs(known: Components, wanted: float, annotators: set[int]) -> dict[int, int]:

@@ -13,6 +13,8 @@ from clusterability.data.readers.judgments import Judgments
 
 from .panel import panels
 
+SOURCES = ["var_lemma", "var_item", "var_annotator", "var_residual"]
+
 
 @dataclass(frozen=True)
 class Components:
@@ -26,9 +28,13 @@ class Components:
     sources: Array
     only: int | None = None
 
+    @property
+    def variances(self) -> Array:
+        return np.asarray(self.sources.mean(axis=0).clip(0))
+
     def reliability(self, items: Array | int, annotators: int) -> Array:
         """The share of true variance in a mean over so many items, each judged by all these annotators."""
-        lemma, item, annotator, residual = self.sources.mean(axis=0).clip(0)
+        lemma, item, annotator, residual = self.variances
         error = item / items + (annotator + residual / items) / annotators
         share = lemma / np.maximum(lemma + error, 1e-12)
         return np.asarray(share if self.only in (None, annotators) else share * nan)

@@ -11,11 +11,12 @@ from pathlib import Path
 
 from clusterability.data.errors import ClusterabilityError, listing, warn
 from clusterability.data.io.files import unpacked
-from clusterability.data.io.sheet import SUFFIXES, Sheet, is_table, read_sheet
+from clusterability.data.io.sheet import is_table
 
+_JUDGMENTS = ("judgments", "judgements", "judgment", "judgement")
 _LOOSE = ("annotations", "labels")  # the DURel tool's and CoMeDi's names for judgments
 _KINDS = {kind: kind for kind in ("uses", "instances", "senses", "judgments")}
-_KINDS |= dict.fromkeys(("judgements", *_LOOSE), "judgments")
+_KINDS |= dict.fromkeys((*_JUDGMENTS, *_LOOSE), "judgments") | {"usages": "uses"}
 
 Place = tuple[Path, str]  # a folder, and what a table's name says besides its kind
 
@@ -23,7 +24,7 @@ Place = tuple[Path, str]  # a folder, and what a table's name says besides its k
 def _parse(path: Path) -> tuple[str, Place]:
     """The word that tells a table's kind ("" if none does), and the place it shares with its companions."""
     words, folder = re.split(r"[_. -]", unpacked(path).stem.casefold()), path.absolute().parent
-    if words[-1] in _KINDS:
+    if words[-1] in _KINDS and words[0] not in _JUDGMENTS:  # DWUG DE has judgments_senses.csv
         return words[-1], (folder, " ".join(words[:-1]))
     if words[0] in _KINDS:
         return words[0], (folder, " ".join(words[1:]))
@@ -75,10 +76,7 @@ def judgment_tables(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     own, below = tables_in(path), tables_in(path, "**/*")
-    in_parts = any(
-        kind_of(table) == "uses" or unpacked(table).stem.lower() in ("judgments", "judgements")
-        for table in below
-    )
+    in_parts = any(kind_of(table) == "uses" or unpacked(table).stem.lower() in _JUDGMENTS for table in below)
     if own and not in_parts:
         return own
     unnamed = [table for table in own if not kind_of(table)]
@@ -101,10 +99,6 @@ def companions(paths: Sequence[Path], kind: str) -> dict[Path, Path]:
     return {path: other for path, other in found.items() if other}
 
 
-def companion(path: Path, kind: str) -> Path | None:
-    return companions([path], kind).get(path)
-
-
 def require_one_data_set(root: Path, lemmas: Iterable[tuple[str, Path]]) -> None:
     """Refuse a folder that has a lemma in two data sets, given each lemma with a table that holds it.
 
@@ -112,36 +106,11 @@ def require_one_data_set(root: Path, lemmas: Iterable[tuple[str, Path]]) -> None
     """
     homes = defaultdict(set)
     for lemma, path in lemmas:
-        homes[lemma].add(_parse(path)[1][0].parent)
+        homes[lemma].add(_parse(path)[1][0])
     for lemma, folders in homes.items():
-        apart = [one for one in sorted(folders) if not any(other.parent == one for other in folders)]
+        pooled = {above for folder in folders for above in folder.parents}
+        apart = sorted({folder.parent for folder in folders - pooled})
         if len(apart) > 1:
             raise ClusterabilityError(
                 f"{root}: holds several data sets ({listing(apart)}), each with {lemma}. Name one of them."
             )
-
-
-def part(folder: Path, stem: str) -> Path | None:
-    """The folder's table of this name, whatever its extension."""
-    found = [path for suffix in SUFFIXES if (path := folder / f"{stem}{suffix}").is_file()]
-    if len(found) > 1:
-        raise ClusterabilityError(f"{folder}: holds both {found[0].name} and {found[1].name}. Keep one.")
-    return found[0] if found else None
-
-
-def lemma_folders(root: Path, stem: str) -> list[Path]:
-    """The folders at or below `root` that hold a table of this name."""
-    folders = sorted({path.parent for path in root.rglob(f"{stem}.*") if path.suffix in SUFFIXES})
-    if not folders:
-        raise ClusterabilityError(f"{root}: found no {stem}.csv or {stem}.tsv in it or in its folders.")
-    parents = sorted({folder.parent for folder in folders})
-    if len(parents) > 1:
-        raise ClusterabilityError(f"{root}: holds several data sets ({listing(parents)}). Name one of them.")
-    return folders
-
-
-def read_part(folder: Path, stem: str, *layouts: Sequence[str], encoding: str = "utf-8") -> Sheet:
-    path = part(folder, stem)
-    if path is None:
-        raise ClusterabilityError(f"{folder}: {stem}.csv or {stem}.tsv is missing.")
-    return read_sheet(path, *layouts, encoding=encoding)

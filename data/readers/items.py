@@ -14,7 +14,7 @@ from clusterability.data.errors import ClusterabilityError, count, listing, warn
 from clusterability.data.io.cells import header_key, identifier
 from clusterability.data.io.headers import Columns
 from clusterability.data.io.sheet import Sheet, read_sheet
-from clusterability.data.lemmas import rename_lemmas
+from clusterability.data.lemmas import match_lemmas, unify_lemmas
 
 from .folders import companions, kind_of
 
@@ -141,13 +141,13 @@ def _names(uses: Sheet, wanted: set[str]) -> Names:
     """The usages that each id can mean. The DURel tool's exports go by ids of its own."""
     ids = uses.ids("instance")
     lemmas = uses.text("lemma") if "lemma" in uses else [""] * len(ids)
-    spellings = [ids]
+    unified, spellings = unify_lemmas(lemmas), [ids]
     if "identifier_system" in uses:
         spellings.append([identifier(name) for name in uses.text("identifier_system", optional=True)])
     used = max(spellings, key=lambda names: len(wanted.intersection(names)))
     names: Names = {}
     for name, lemma, usage in zip(used, lemmas, ids, strict=True):
-        names.setdefault(name, {})[lemma] = usage
+        names.setdefault(name, {})[unified[lemma]] = usage
     return names
 
 
@@ -162,15 +162,15 @@ def _look_up(
     listed = {lemma for usages in names.values() for lemma in usages}
     stated = {lemma for lemma, _, _ in given} - {""}
     # Ids need be unique only within a lemma, so in a pooled table a row's own lemma narrows the search.
-    scope = rename_lemmas(stated, listed) if len(listed) > 1 else {}
-    found, called = {}, {}
+    scope = {name: found for name, found in match_lemmas(stated, listed).items() if found}
+    found, called, overruled = {}, {}, set()
     for row in dict.fromkeys(given):
         lemma, first, second = row
         homes = set(names.get(first, ()))
-        if lemma in scope:
-            homes &= {scope[lemma]}
         if target == "pair":
             homes &= set(names.get(second, ()))
+        if lemma and scope:
+            homes &= set(scope.get(lemma, ()))
         if len(homes) > 1:
             raise sheet.error(
                 given.index(row),
@@ -179,8 +179,13 @@ def _look_up(
             )
         if homes and (target == "usage" or second):
             home = homes.pop()
-            called[home] = lemma or home
+            agrees = not home or len(scope.get(lemma, ())) == 1
+            called[home] = lemma if agrees else home
+            if lemma and not agrees:
+                overruled.add(f"{home} for {lemma}")
             found[row] = called[home], names[first][home], names[second][home] if target == "pair" else second
+    if overruled:
+        warn(f"{sheet.path}: took the lemmas of the `uses` table, which has {listing(sorted(overruled), 3)}.")
     rows = pd.DataFrame([found.get(row, row) for row in given], columns=["lemma", "first", "second"])
     usages = [
         (called[home], usage) for each in names.values() for home, usage in each.items() if home in called

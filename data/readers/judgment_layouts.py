@@ -12,11 +12,12 @@ import numpy as np
 import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError, listing, suggest, warn
-from clusterability.data.io.cells import header_key, identifier, is_number
+from clusterability.data.io.cells import MISSING, header_key, identifier, is_no_answer, is_number
 from clusterability.data.io.headers import Columns, stated_columns
-from clusterability.data.io.sheet import MISSING, Sheet, read_sheet
+from clusterability.data.io.sheet import Sheet, read_sheet
 
 from .items import Companions, Items, locate
+from .summaries import without_summaries
 
 PAIRS, RATINGS, ITEMS, LABELS = "usage-pair ratings", "graded sense ratings", "ratings", "sense labels"
 
@@ -71,17 +72,22 @@ def open_table(path: Path, encoding: str, columns: Columns | None) -> Sheet:
     refusal = ClusterabilityError()
     if not named:
         try:
-            return read_sheet(path, *_LAYOUTS, encoding=encoding, columns=stated)
+            return read_sheet(path, *_LAYOUTS, encoding=encoding, columns=stated).filled_down("lemma")
         except ClusterabilityError as error:
             refusal = error
     sheet = read_sheet(path, *_LAYOUTS, ["lemma"], _PAIR, ["instance"], encoding=encoding, columns=stated)
     for name in named:
         if header_key(name) not in sheet.cells:
             raise sheet.error(0, f"no column is headed '{name}'. {suggest(name, sheet.others())}")
+    sheet = sheet.filled_down("lemma")
+    if "lemma" in sheet and sheet.raw("lemma").count(sheet.raw("lemma")[-1]) == 1:
+        sheet = without_summaries(sheet)
     if not named and sheet.fits(["annotator", "judgment"]):
         raise ClusterabilityError(f"{refusal} If one id names what is rated, add --column instance=HEADER.")
     if not named and "annotator" in sheet:
         raise refusal
+    if not named and "judgment" in sheet and sheet.raw("judgment")[0].startswith("["):
+        return replace(sheet, stated={**stated, "judgments": sheet.header("judgment")})
     numeric = [name for name in sheet.others(*_ROLES) if _are_numbers(sheet.raw(name))]
     named = named or _annotator_headers(sheet.others(*_ROLES))
     if not named and len(numeric) > 1:
@@ -92,7 +98,10 @@ def open_table(path: Path, encoding: str, columns: Columns | None) -> Sheet:
         raise refusal
     unused = [name for name in numeric if header_key(name) not in map(header_key, named)]
     if unused and not role:
-        warn(f"{path}: took {listing(named)} for annotators, and not {listing(unused)}.")
+        warn(
+            f"{path}: took {listing(named)} for annotators, and not {listing(unused)}. If that is wrong, "
+            "list them with --column annotator=A,B,C."
+        )
     cells = [(row, name, cell) for name in named for row, cell in enumerate(sheet.cells[header_key(name)])]
     return _long(sheet, cells, "sense" if role == "sense" else "judgment")
 
@@ -133,7 +142,9 @@ def _from_lists(sheet: Sheet) -> Sheet:
             f"'{sheet.header('judgments')}' could hold single numbers. Write lists as [3, 4], or give a row "
             "for each annotator's judgment.",
         )
-    lists = [re.split(r"[\s,;|]+", re.sub(r"[][()'\"]", "", cell).strip()) for cell in cells]
+    bare = (re.sub(r"[\w.]*\(|[][)'\"]", "", cell).strip() for cell in cells)
+    # Between semicolons, a comma is a decimal mark.
+    lists = [re.split(r"\s*[;|]\s*" if re.search("[;|]", cell) else r"[\s,]+", cell) for cell in bare]
     judgments = [
         (row, f"{values} {place}", value)
         for row, values in enumerate(lists)
@@ -161,6 +172,7 @@ def read_part(sheet: Sheet, others: Companions, *, scale_given: bool, undecided:
     gaps = [undecided, *_NO_ANSWER]
     if pilot:
         gaps.append("0")
+        _check_pilot(sheet)
     if "non_label" in about:
         gaps += set(about.text("non_label", optional=True))
     if items.target == "usage":
@@ -238,6 +250,18 @@ def _stated_scale(sheet: Sheet, gaps: Sequence[str] = ()) -> Scale | None:
     return scales.pop() if scales else None
 
 
+def _check_pilot(sheet: Sheet) -> None:
+    """Warn of what an annotator may have done to the sheet."""
+    if sheet.header("instance1") == "sentence1":
+        warn(f"{sheet.path}: its hidden ids are gone, so its pairs match none in a sheet that has them.")
+    for name in sheet.others(*_ROLES):
+        if _are_numbers(sheet.raw(name)):
+            warn(
+                f"{sheet.path}: did not use the numbers in '{name}'. If they are another annotator's "
+                f"ratings, add --column annotator=judgment,{name}."
+            )
+
+
 def _signed(sheet: Sheet) -> list[str]:
     """A pilot's annotators. One name stands for the whole sheet; with none, they are left empty."""
     names = sheet.text("annotator", optional=True) if "annotator" in sheet else [""] * len(sheet.lines)
@@ -258,4 +282,5 @@ def _ratings(sheet: Sheet, role: str, gaps: Sequence[str]) -> pd.Series:
 
 def _labels(sheet: Sheet, role: str, gaps: Sequence[str]) -> pd.Series:
     labels = pd.Series(sheet.labels(role))
-    return labels.mask(labels.isin(["", *map(identifier, gaps)]))
+    marks = [label for label in labels.unique() if label.casefold() in MISSING or is_no_answer(label)]
+    return labels.mask(labels.isin([*marks, *map(identifier, gaps)]))

@@ -10,6 +10,7 @@ from .judgment_layouts import PAIRS, Conventions, Scale
 
 ITEM = ["lemma", "first", "second"]
 _KEYS = [*ITEM, "annotator"]
+_SUMMARIES = ["avg", "average", "mean", "median"]
 
 
 def drop(rows: pd.DataFrame, unwanted: pd.Series, reason: str, counts: Counter[str]) -> pd.DataFrame:
@@ -21,7 +22,7 @@ def apply_rules(
     rows: pd.DataFrame, kind: str, conventions: Conventions, counts: Counter[str]
 ) -> pd.DataFrame:
     """The judgments that count, and those that are undecided."""
-    rows = drop(rows, rows["annotator"].str.lower().isin(["avg", "average", "mean"]), "'avg' rows", counts)
+    rows = drop(rows, rows["annotator"].str.lower().isin(_SUMMARIES), "'avg' rows", counts)
     rows = drop(rows, ~rows["known"], "whose ids match no usage", counts)
     if kind == PAIRS:
         rows = drop(rows, rows["first"] == rows["second"], "of a usage with itself", counts)

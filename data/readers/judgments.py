@@ -63,12 +63,18 @@ def read_judgments(
 ) -> Judgments:
     """Read usage-pair ratings, graded sense ratings or sense labels from tables or folders.
 
-    `scale` is (lowest, highest): by default the files' own, else 1 to 4 for Word Usage Graphs, else 1 to 5.
-    `cannot_decide` is the value that is no judgment: by default 0 in Word Usage Graphs and pilots whose
-    scale lacks it. `columns` gives the header of a role; `annotator` may list a column for each, as "A,B".
-    Fewer than `min_annotators` are refused, except in a pilot.
+    - `scale`: (lowest, highest). By default the files' own, else 1 to 4 for Word Usage Graphs, else 1 to 5.
+    - `cannot_decide`: the value that is no judgment. By default 0 in pilots, and in Word Usage Graphs whose
+      scale lacks it.
+    - `columns`: the header of a role. `annotator` may list a column for each, as "Ann,Bo".
+    - `min_annotators`: fewer are refused, except in the sheets of a pilot.
+
+    Returns what `analysis.derive_gold`, `reliability` and `plan` take. Its `table` has a row per `lemma`,
+    `item` and `annotator`, with the `value`, and its `counts` say what was left out, and why.
     docs/judgments.md has the layouts and the rules for `avg` rows, copies, repeats and rounds.
     """
+    if not paths:
+        raise ClusterabilityError("Name at least one table or folder of judgments.")
     source = listing(paths, 3)
     if scale is not None and not (len(scale) == 2 and -np.inf < scale[0] < scale[1] < np.inf):
         raise ClusterabilityError(f"The scale is {list(scale)}. Give its lowest and then its highest rating.")
@@ -84,6 +90,11 @@ def read_judgments(
     if conventions.pilot:
         read["annotator"] = read["annotator"].mask(read["annotator"] == "", _named_after_files(read["path"]))
     if conventions.zero_is_undecided and cannot_decide is None and not ends[0] <= 0 <= ends[1]:
+        if read["value"].min() == 0 and 0 < read["value"].max() < ends[1]:
+            warn(
+                f"{source}: took 0 for 'cannot decide', but no rating reaches {ends[1]:g}. If the scale "
+                "starts at 0, give --scale LOW HIGH."
+            )
         read["value"] = read["value"].mask(read["value"] == 0)
     counts = Counter({"judgments read": len(read)})
     judged = apply_rules(read, kind, conventions, counts)

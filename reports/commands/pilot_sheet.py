@@ -39,7 +39,9 @@ Sentence = tuple[str, str, str]  # before the target, the target, and after it
 def write_sheet(pairs: pd.DataFrame, path: AnyPath, *, scale: Sequence[float] = (1, 4)) -> None:
     """Write the pairs of `analysis.draw_pairs` as an .xlsx or .csv sheet to be rated on `scale`.
 
-    A file is replaced only if it is such a sheet and nothing has been entered in it.
+    `scale` is (lowest, highest), in three or more whole points within 1 to 10; 0 is "cannot decide".
+    `data.read_judgments` reads the filled sheet. A file is replaced only if it is such a sheet and
+    nothing has been entered in it.
     """
     path, points = as_path(path), _points(scale)
     legend = _legend(points)

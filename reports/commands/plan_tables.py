@@ -1,22 +1,30 @@
 """The table and the figure of `plan`."""
 
 from math import ceil
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from clusterability.analysis.gold.planning import Goal
-from clusterability.analysis.gold.variance import Components
+from clusterability.analysis.gold.variance import SOURCES, Components
+from clusterability.data.errors import count
 from clusterability.reports.render.layout import AnyLayout
-from clusterability.reports.render.report import Figure
 from clusterability.reports.render.table import INTERVAL, Column, Table, intervals, number
+
+if TYPE_CHECKING:
+    from clusterability.reports.render.drawing import Drawing
 
 _MOST_CURVES = 6
 
 
+def _goal(designs: pd.DataFrame) -> Goal:
+    return Goal(*designs[["wanted", "rho", "power"]].iloc[0])
+
+
 def table(designs: pd.DataFrame) -> Table:
     """Of the result of `analysis.plan`."""
-    goal: Goal = designs.attrs["goal"]
+    goal = _goal(designs)
     columns = [
         *(Column(key, key, 0) for key in ("annotators", "pairs", "ratings")),
         Column("reliability", "reliability", 2, bold="cheapest"),
@@ -45,36 +53,44 @@ def table(designs: pd.DataFrame) -> Table:
     )
 
 
-def figure(known: Components, designs: pd.DataFrame, layout: AnyLayout = "article") -> Figure:
-    from clusterability.reports.render.drawing import canvas, series, style
+def plan_figure(designs: pd.DataFrame, *, layout: AnyLayout = "article") -> "Drawing":
+    """A matplotlib figure of the result of `analysis.plan`, as wide as the page of `layout`.
 
-    goal: Goal = designs.attrs["goal"]
+    It shows reliability and the lemmas needed against pairs, with a curve for each number of annotators
+    (at most six), a mark for each design and a ring round the cheapest.
+    """
+    from matplotlib.ticker import LogLocator
+
+    from clusterability.reports.render.drawing import canvas, legend_above, series, style
+
+    goal, known = _goal(designs), Components(designs["gold"].iloc[0], designs[SOURCES].to_numpy())
     cheapest = designs[designs["cheapest"]]
     shown = sorted(list(dict.fromkeys([*cheapest["annotators"], *designs["annotators"]]))[:_MOST_CURVES])
     sizes = np.geomspace(min(designs["pairs"].min(), 5), max(1.5 * designs["pairs"].max(), 100))
     with style():
-        drawing, (left, right) = canvas(2.8, 1, 2, layout=layout, wide=True, sharex=True)
+        drawing, (left, right) = canvas(2.4, 1, 2, layout=layout, wide=True, sharex=True)
         for index, raters in enumerate(shown):
             rows = designs[designs["annotators"] == raters]
             pairs = np.union1d(sizes, rows["pairs"])
             reliability = known.reliability(pairs, raters)
             look = series(index) | {"markevery": np.searchsorted(pairs, rows["pairs"]).tolist()}
-            left.plot(pairs, reliability, label=str(raters), **look)
+            left.plot(pairs, reliability, label=count(raters, "annotator"), **look)
             right.plot(pairs, goal.lemmas(reliability), **look)
-        for axes, name, level in ((left, "reliability", goal.reliability), (right, "lemmas", goal.lemmas(1))):
+        for axes, name, level, label, side in (
+            (left, "reliability", goal.reliability, "wanted", "bottom"),
+            (right, "lemmas", float(goal.lemmas(1)), "with a perfect gold standard", "top"),
+        ):
             axes.axhline(level, color="grey", linewidth=0.6, zorder=0)
+            offset = (0, 1 if side == "bottom" else -2)
+            axes.annotate(label, (sizes[0], level), offset, textcoords="offset points", va=side, color="grey")
             axes.plot(cheapest["pairs"], cheapest[name], "ko", markersize=10, fillstyle="none")
             axes.set(xscale="log", xlabel="pairs per lemma")
             axes.xaxis.set_major_formatter("{x:g}")
-            axes.xaxis.get_major_locator().set_params(subs=(1, 2, 5) if sizes[-1] < 2_000 else (1,))
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if sizes[-1] < 2_000 else (1,)))
             axes.tick_params(axis="x", which="minor", labelbottom=False)
         left.set(ylim=(0, 1), ylabel=f"reliability of {known.gold}")
         right.set(ylim=(0, None), ylabel=f"lemmas to detect ρ = {number(goal.rho, 2)}")
-        drawing.legend(title="annotators", ncols=len(shown), loc="outside upper center")
-    caption = (
-        "What more pairs and annotators would give. The grey lines are the wanted reliability, and the "
-        "lemmas that a perfect gold standard takes."
-    )
-    if len(cheapest):
-        caption += " The ring marks the cheapest design."
-    return Figure("figure-plan", caption, drawing)
+        if len(cheapest):
+            left.lines[-1].set_label("cheapest")
+        legend_above(drawing)
+    return drawing
