@@ -8,7 +8,7 @@ from typer import Argument, Option
 Sets = Annotated[
     list[str],
     Argument(
-        metavar="NAME=FILE...", help="Substitutes, vectors, distances or pair ratings, each under a name."
+        metavar="NAME=FILE...", help="Substitutes, vectors, distances or ratings of pairs, each under a name."
     ),
 ]
 Usages = Annotated[

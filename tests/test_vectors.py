@@ -45,7 +45,7 @@ def test_bad_vectors(tmp_path, arrays, message):
 
 def test_an_odd_column_is_reported_and_text_beside_lists_is_not_used(tmp_path):
     FRAME.assign(year=1990).to_csv(tmp_path / "v.csv")
-    with pytest.warns(data.ClusterabilityWarning, match="year too"):
+    with pytest.warns(data.ClusterabilityWarning, match="year describes"):
         data.read_vectors(tmp_path / "v.csv")
     pd.DataFrame({"v": list(ROWS), "sentence": "text", **IDS}).to_parquet(tmp_path / "v.parquet")
     pd.testing.assert_frame_equal(data.read_vectors(tmp_path / "v.parquet"), FRAME)

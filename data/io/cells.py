@@ -1,7 +1,9 @@
 """The spellings of one cell: words, headers, ids, numbers and gaps."""
 
+import ast
 import re
 import unicodedata
+import warnings
 from functools import lru_cache
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
@@ -13,7 +15,10 @@ _WHOLE = re.compile(r"\d+([.,]0+)?")
 _SCIENTIFIC = re.compile(r"\d([.,]\d+)?e\+(\d\d)", re.IGNORECASE)
 # As Excel spells them in several languages, and as LibreOffice and Google Sheets do.
 _ERROR = re.compile(r"#[¡¿]?[^\W\d][\w/ ]*[!?]|#N/?[ADVB]|#Н/Д|#{3,}|Err:\d{3}")
-_NO_WORD = re.compile(r"[-‐‑–—−_.?/…\s]+|NIL|NULL|NONE|NaN|<NA>|(?i:n/a|n\.a\.|[(\[<](none|nil|blank)[)\]>])")
+_NO_WORD = re.compile(
+    r"[-‐‑–—−_.?*/…∅\s]+|NIL|NULL|NONE|NaN|<NA>"
+    r"|(?i:n/a|n\.a\.|no (answer|substitutes?)|[(\[<](none|nil|blank|empty)[)\]>])"
+)
 
 
 def clean(text: str) -> str:
@@ -43,7 +48,7 @@ def is_rounded(text: str) -> bool:
         return False
     digits = int(found[2]) + 1
     if "E" in text:
-        return digits > 11 or found[1] is not None
+        return digits > 11 or 0 < len(found[1] or "") < digits
     return digits > 15 or len(text) >= digits
 
 
@@ -59,6 +64,18 @@ def is_error(text: str) -> bool:
 def is_no_answer(text: str) -> bool:
     """Whether this is typed or shown in place of an answer. `nil`, `null` and `none` are words."""
     return is_error(text) or _NO_WORD.fullmatch(text) is not None
+
+
+def literal(text: str) -> object:
+    """The list or dictionary that JSON or Python wrote into a cell; None for any other text."""
+    if not re.match(r"""[\[{][\[({]?['"]""", text) or not text.endswith(("]", "}")):
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            value = ast.literal_eval(text)
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        return None
+    return value
 
 
 def number_text(value: float) -> str:

@@ -14,7 +14,6 @@ from .headers import HEADER_WITHIN, Columns, Layouts, Row, header_row, no_header
 
 TOP = 2_000_000  # characters in which a header is sought
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_LINE = re.compile(r"[^\r\n]*+(\r\n|\r|\n|\Z)")
 _WELL_QUOTED = re.compile(r' *"[^"]*+(?:""[^"]*+)*+" *')
 _NUMBERED = re.compile(r"v(\d{1,4})")
 
@@ -49,7 +48,7 @@ def text_rows(path: Path, text: str, layouts: Layouts, stated: Columns) -> tuple
 
 def _splittings(text: str) -> Iterator[tuple[str, list[Row]]]:
     """The top lines, split at each separator in turn."""
-    lines = (line[0] for line in _LINE.finditer(text, 0, TOP))
+    lines = io.StringIO(text[:TOP], newline=None)
     filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     top = [(number, line[:100_000]) for number, line in islice(filled, HEADER_WITHIN)]
     for mark in "\t;,|":
@@ -60,10 +59,10 @@ def _rows(path: Path, text: str, separator: str, first: Row) -> list[Row]:
     if separator != "\t":
         return _quoted_rows(path, text, separator)
     # Tab-separated text is often unquoted, with quotation marks that belong to its sentences.
-    plain = [(number, line.split("\t")) for number, line in enumerate(_LINE_END.split(text), 1)]
+    plain = [(number, line.split("\t")) for number, line in enumerate(_LINE_END.split(text), 1) if line]
     if '"' not in text:
         return plain
-    table = [cells for _, cells in plain[first[0] - 1 :] if cells != [""]]
+    table = [cells for number, cells in plain if number >= first[0]]
     if all(_WELL_QUOTED.fullmatch(cell) for cell in table[0][:1]):
         return _quoted_rows(path, text, separator)
     if all(len(cells) == len(table[0]) for cells in table) and any(
@@ -85,7 +84,8 @@ def _quoted_rows(path: Path, text: str, separator: str) -> list[Row]:
     line, limit = 1, csv.field_size_limit(min(len(text) + 1, 2**31 - 1))
     try:
         for cells in reader:
-            rows.append((line, cells))
+            if cells:
+                rows.append((line, cells))
             line = reader.line_num + 1
     except csv.Error as error:
         raise ClusterabilityError(

@@ -28,6 +28,7 @@ _BINARY = re.compile(rb"(?!\xff\xfe|\xfe\xff)(%PDF|BZh|.*[\x00-\x08\x0e-\x19])",
 _COMPRESSED: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # A spreadsheet runs a cell that starts like this. An apostrophe in front makes it text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_LONE_RETURN = re.compile(r"\r(?!\n)")  # is written without quotes, and would end the row
 
 
 @contextmanager
@@ -85,6 +86,8 @@ def read_text(
     path: AnyPath, encoding: str = "utf-8", *, newline: str | None = None, most: int | None = None
 ) -> str:
     """A file's text, or the first `most` characters of it."""
+    if most and as_path(path).is_fifo():
+        raise ClusterabilityError(f"{path}: is a pipe, which cannot be read twice. Save it as a file.")
     with opened(path, encoding, newline=newline) as file:
         return str(file.read(most) if most else read_whole(path, file)).removeprefix("\ufeff")
 
@@ -132,7 +135,10 @@ def unguard(text: str) -> str:
 
 
 def _guard(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+    if not isinstance(value, str):
+        return value
+    text = _LONE_RETURN.sub("\n", value)
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def csv_text(frame: pd.DataFrame, separator: str = ",") -> str:

@@ -63,14 +63,11 @@ def header_row(rows: Sequence[Row], layouts: Layouts, stated: Columns, usual: bo
         keys = {header_key(cell) for cell in cells} - {""}
         fitting = [layout for layout in layouts if not lacking(layout, keys, stated)]
         named = keys | {role for role, header in stated.items() if header_key(header) in keys}
-        if any(named.issuperset(map(header_key, layout)) for layout in fitting):
+        # `word` and `lemma` are words too, so a row of data must not pass for the header.
+        wider, numeric = len(keys) > widest, any(map(is_number, keys))
+        if (wider or not numeric) and any(named.issuperset(map(header_key, layout)) for layout in fitting):
             return index
-        # `word` and `target` are lemmas too, so a row of data must not pass for the header.
-        if (
-            fitting
-            and found is None
-            and (index == 0 or (len(keys) > widest and not any(map(is_number, keys))))
-        ):
+        if fitting and found is None and (index == 0 or (wider and not numeric)):
             found = index
         widest = max(widest, len(keys))
     return found if usual else None
@@ -87,6 +84,7 @@ def no_header(path: Path, rows: Sequence[Row], layouts: Layouts, stated: Columns
         keys = {header_key(cell) for cell in cells} - {""}
         for layout in layouts:
             absent = lacking(layout, keys, stated)
+            absent = absent or list(layout)  # a row of data that has a role's name in it
             present = len(layout) - len(absent)
             # With nothing to go by, the header is the first line, split as finely as it can be.
             candidates.append(((present, 0 if present else -line, len(keys)), line, cells, layout, absent))

@@ -12,8 +12,7 @@ from .files import suffix
 from .headers import Row
 
 SUFFIXES = (".jsonl", ".ndjson")
-MAX_FIELDS = 10_000
-_JSON = re.compile(r'[\s\[]*\{\s*"[^"\n]*"\s*:')
+_JSON = re.compile(r'[\s\[]*+\{\s*"[^"\n]*"\s*:|\s*\[[\s\[]*+"[^"\n]*"\s*(,\s*["\d\[]|\]\s*\n\s*\[)')
 
 
 def is_json(path: Path, top: str) -> bool:
@@ -41,8 +40,10 @@ def record_rows(path: Path, text: str) -> list[Row]:
     """A header of all the fields, and a row for each object."""
     found = list(records(path, enumerate(text.split("\n"), 1)))
     names = list(dict.fromkeys(name for _, record in found for name in record))
-    if len(names) > MAX_FIELDS:
-        raise ClusterabilityError(f"{path}: has over {MAX_FIELDS:,} different fields, so it is no table.")
+    if len(names) * len(found) > max(len(text), 1_000_000):
+        raise ClusterabilityError(
+            f"{path}: its lines share few of its {len(names):,} fields. It is no table."
+        )
     return [(1, names), *((number, [record.get(name, "") for name in names]) for number, record in found)]
 
 

@@ -1,5 +1,13 @@
 """What a column can be to a reader, and the headers that it usually has."""
 
+
+def _qualified(*names: str) -> list[str]:
+    """`start` as in `target_start`, `start_char` and `start` itself."""
+    kinds = ["", "target", "target_token", "target_char", "token", "word", "char", "span", "offset"]
+    kinds += ["index", "idx", "position", "pos"]
+    return [header for kind in kinds for name in names for header in (f"{kind}_{name}", f"{name}_{kind}")]
+
+
 # A role is found under its own name first, then under these in order. Letter case and spacing do not count.
 HEADERS: dict[str, tuple[str, ...]] = {
     "lemma": ("word", "headword", "lexeme", "lexelt", "target_lemma", "target_word", "target"),
@@ -9,21 +17,14 @@ HEADERS: dict[str, tuple[str, ...]] = {
     ),
     # Usages
     "context": ("sentence", "text"),
-    "target": ("target_word", "target_token", "target_form", "word_form"),
+    "target": ("target_word", "target_token", "target_form", "word_form", "word"),
     "span": (
-        *("indexes_target_token", "indices_target_token", "target_position", "target_positions"),
-        *("target_span", "target_offset", "target_offsets", "target_indices", "target_indexes"),
-        *("position", "positions", "offset", "offsets", "spans"),
+        *("indexes_target_token", "indices_target_token"),
+        *_qualified("span", "position", "offset", "spans", "positions", "offsets", "indices", "indexes"),
     ),
-    "start": (
-        *("target_start", "token_start", "char_start", "span_start", "offset_start", "start_char"),
-        *("start_offset", "start_index", "start_idx", "start_position", "start_pos", "begin"),
-    ),
-    "end": (
-        *("target_end", "token_end", "char_end", "span_end", "offset_end", "end_char"),
-        *("end_offset", "end_index", "end_idx", "end_position", "end_pos", "stop"),
-    ),
-    "token_index": ("target_index", "target_idx", "word_index", "token_position", "word_position"),
+    "start": (*_qualified("start", "begin"), "from"),
+    "end": (*_qualified("end", "stop"), "to"),
+    "token_index": ("target_index", "target_idx", "word_index", "word_idx"),
     "left": ("left_context", "context_left", "before", "context_before", "pre"),
     "keyword": ("kwic", "node", "hit", "match", "query_item"),
     "right": ("right_context", "context_right", "after", "context_after", "post"),

@@ -32,6 +32,7 @@ from .workbook import UNSAVED, workbook_rows
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", *records.SUFFIXES)
 
+MAX_LINES = 5_000_000
 _KEPT_DIGITS = 15  # of a number in a spreadsheet
 
 
@@ -105,6 +106,10 @@ class Sheet:
                 f"{len(self.lines):,}). Open the workbook in a spreadsheet, recalculate it and save it.",
             )
         return self.cells[key]
+
+    def first(self, name: str) -> str:
+        """A column's top cell, to tell what the column holds."""
+        return self.cells[self._key(name) or name][0].strip()
 
     def text(self, name: str, *, optional: bool = False) -> list[str]:
         cells = self.raw(name)
@@ -259,6 +264,8 @@ def read_sheet(
         raise ClusterabilityError(f"{path}: {suffix(path)} files are not read. Save it as .xlsx or .csv.")
     else:
         text = read_text(path, encoding, newline="")
+        if max(text.count("\n"), text.count("\r")) > MAX_LINES:
+            raise ClusterabilityError(f"{path}: a table may have {MAX_LINES:,} lines at most. Split it.")
         if records.is_json(path, text):
             separator, rows = "", records.record_rows(path, text)
         else:

@@ -4,7 +4,6 @@ import io
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from .cells import number_text
 from .files import MAX_UNPACKED, opened, read_whole
 from .headers import Columns, Layouts, Row, header_row
 
-MAX_CELLS = 10_000_000  # up to each row's last formatted cell
+MAX_CELLS = 10_000_000  # in all sheets, up to each row's last formatted cell
 UNSAVED = "\0a formula with no saved value"
 
 _DAMAGED = (OSError, EOFError, LookupError, ValueError, TypeError, SyntaxError, RuntimeError, AttributeError)
@@ -49,31 +48,36 @@ def _sheets(path: Path, content: io.BytesIO, stale: bool) -> dict[str, list[Row]
     import openpyxl
 
     book = openpyxl.load_workbook(content, read_only=True)
-    sheets = {}
+    sheets, walked = {}, 0
     for sheet in book.worksheets:
-        cells = dict(_cells(path, sheet))
+        cells, size = _cells(path, sheet, walked)
         formulas = [place for place, cell in cells.items() if cell.data_type == "f"]
         if formulas:
             values = openpyxl.load_workbook(content, read_only=True, data_only=True)[sheet.title]
-            cells = dict(_cells(path, values))
+            cells, _ = _cells(path, values, walked)
         text = {place: _text(cell.value) for place, cell in cells.items()}
         # Programs that cannot calculate save no value, or 0 for all and a request to calculate on opening.
         all_zero = stale and all(text.get(place) == "0" for place in formulas)
         text |= {place: UNSAVED for place in formulas if all_zero or place not in text}
+        walked += size
         sheets[sheet.title] = _grid(path, text)
     return sheets
 
 
-def _cells(path: Path, sheet: Any) -> Iterator[tuple[tuple[int, int], Any]]:
-    """The cells with a value. The sheet's declared size is ignored: one formatted cell can stretch it."""
+def _cells(path: Path, sheet: Any, walked: int) -> tuple[dict[tuple[int, int], Any], int]:
+    """The cells with a value, and how many were looked at.
+
+    The sheet's declared size is ignored: one formatted cell can stretch it.
+    """
     sheet.reset_dimensions()
-    walked = 0
+    cells, size = {}, 0
     for line, row in enumerate(sheet.iter_rows(), 1):
-        walked += max(len(row), 5)
-        _require_within_limit(path, walked)
+        size += len(row) or 3  # an empty row takes as long as that
+        _require_within_limit(path, walked + size)
         for index, cell in enumerate(row):
             if cell.value is not None or cell.data_type == "str":  # the last is a formula that gave ""
-                yield (line, index), cell
+                cells[line, index] = cell
+    return cells, size
 
 
 def _grid(path: Path, text: dict[tuple[int, int], str]) -> list[Row]:
@@ -86,7 +90,7 @@ def _grid(path: Path, text: dict[tuple[int, int], str]) -> list[Row]:
 def _require_within_limit(path: Path, cells: int) -> None:
     if cells > MAX_CELLS:
         raise ClusterabilityError(
-            f"{path}: a sheet has over {MAX_CELLS:,} cells, empty formatted ones included. Save it as .csv."
+            f"{path}: has over {MAX_CELLS:,} cells, empty formatted ones included. Save it as .csv."
         )
 
 

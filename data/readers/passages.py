@@ -8,16 +8,22 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+import regex
+
 from clusterability.data.errors import ClusterabilityError
 from clusterability.data.io import records
-from clusterability.data.io.cells import clean, header_key
+from clusterability.data.io.cells import clean, header_key, literal
 from clusterability.data.io.files import AnyPath, read_lines, read_text, suffix, unguard
 from clusterability.data.io.headers import Columns, find_column, no_header, stated_columns
 from clusterability.data.io.sheet import has_header, is_table, read_sheet
 
 _TOP = 100_000  # characters by which a file's form is told
-_CONLLU = re.compile(r"(\s*#.*\n)*+\s*1(-\d+)?(\t[^\t\n]*){9}\n")
-_IN_COLUMNS = re.compile(r'"?[^\s,;|"]+"?([,;|])"?[^\s,;|"]*\d[^\s,;|"]*"?\1')
+_CONLLU = re.compile(r"(\s*+#.*\n)*+\s*+1(-\d+)?((\t[^\t\n]*){9}|(?=.* _ )( ++\S++){9})\n")
+_MARKUP = re.compile(r"\s*(<\?xml|<!doctype|<html|<tei\b|\{\\rtf)", re.IGNORECASE)
+# Prose has a space after a comma, but for numbers and in scripts without spaces.
+_SEPARATOR = regex.compile(
+    r'\||[,;](?!(?<=\d,)\d+[\s.])"?[\w--\p{Han}--\p{Hiragana}--\p{Katakana}]', regex.V1
+)
 # Fields under other names are not parsed, which saves most of the time.
 _FIELDS = ("id", "form", "lemma", "upos", "5", "6", "7", "8", "9", "miscellany")
 _PARTS = {"NOUN": "n", "PROPN": "n", "VERB": "v", "AUX": "v", "ADJ": "a", "ADV": "r", "X": "", "_": ""}
@@ -42,22 +48,35 @@ def text_form(
     path: Path, encoding: str, columns: Columns | None
 ) -> Literal["conllu", "json", "table", "prose"]:
     """What a file is, by its name or else by its first lines."""
-    if (is_table(path) and suffix(path) not in records.SUFFIXES) or suffix(path) in (".xls", ".ods"):
+    if suffix(path) in (".xlsx", ".xls", ".ods", ".numbers"):
         return "table"
     top = read_text(path, encoding, most=_TOP)
     if suffix(path) == ".conllu" or _CONLLU.match(top + "\n"):
         return "conllu"
     if records.is_json(path, top):
         return "json"
-    lines = [line.strip() for line in top.split("\n") if line.strip()][:200]
-    tabbed = sum("\t" in line for line in lines)
-    separated = sum(bool(_IN_COLUMNS.match(line)) for line in lines)
+    lines = list(filter(None, map(str.strip, top.split("\n"))))[:200]
+    tabbed = sum("\t" in line for line in lines) > 0.5 * len(lines)
+    separated = sum(bool(_SEPARATOR.search(line)) for line in lines) > 0.9 * len(lines)
     layouts = [["context", role] for role in ("lemma", "target", "instance")] + [["left", "right"]]
-    if 2 * max(tabbed, separated) > len(lines) or has_header(
-        path, *layouts, encoding=encoding, columns=columns
-    ):
+    if is_table(path) or has_header(path, *layouts, encoding=encoding, columns=columns):
         return "table"
+    if _MARKUP.match(top):
+        raise ClusterabilityError(
+            f"{path}: holds markup, whose tags would pass for words. Save it as plain text."
+        )
+    if tabbed or separated:
+        return "table"
+    fields = [line.split() for line in lines]
+    if all(len(line) <= 4 for line in fields) and any(line[0] == "." for line in fields):
+        raise ClusterabilityError(f"{path}: has a word on each line. Give a sentence per line, or CoNLL-U.")
     return "prose"
+
+
+def sentence(cell: str) -> str:
+    """A cell's text, which a program may have written as a list of words."""
+    words = literal(cell)
+    return " ".join(map(str, words)) if isinstance(words, list) else cell
 
 
 def read_passages(
@@ -69,7 +88,7 @@ def read_passages(
     if form == "table":
         sheet = read_sheet(path, ["context"], encoding=encoding, columns=columns)
         for line, text in zip(sheet.lines, sheet.raw("context"), strict=True):
-            yield Passage(str(line), unguard(text), line)
+            yield Passage(str(line), unguard(sentence(text)), line)
     elif form == "conllu":
         yield from _sentences(path, read_lines(path, encoding))
     elif form == "json":
@@ -84,7 +103,7 @@ def _texts(path: Path, lines: Iterable[tuple[int, str]], stated: Columns) -> Ite
         key = find_column("context", fields, stated)
         if key is None:
             raise no_header(path, [(line, list(record))], [["context"]], stated)
-        yield Passage(str(line), fields[key], line)
+        yield Passage(str(line), sentence(fields[key]), line)
 
 
 def _sentences(path: Path, lines: Iterable[tuple[int, str]]) -> Iterator[Passage]:
@@ -99,11 +118,11 @@ def _sentences(path: Path, lines: Iterable[tuple[int, str]]) -> Iterator[Passage
                     f"{path}, line {line}: found {text.strip()[:60]!r}. CoNLL-U has ten fields, with tabs."
                 )
         try:
-            sentence = parse_token_and_metadata(clean("".join(text for _, text in block)), _FIELDS)
-            text, words = _aligned(list(sentence), sentence.metadata.get("text") or "")
+            parsed = parse_token_and_metadata(clean("".join(text for _, text in block)), _FIELDS)
+            text, words = _aligned(list(parsed), parsed.metadata.get("text") or "")
         except (ParseException, KeyError, ValueError) as error:
             raise ClusterabilityError(f"{path}, line {block[0][0]}: is not CoNLL-U ({error}).") from None
-        yield Passage(sentence.metadata.get("sent_id") or str(number), text, block[0][0], words)
+        yield Passage(parsed.metadata.get("sent_id") or str(number), text, block[0][0], words)
 
 
 def _aligned(tokens: list[Any], text: str) -> tuple[str, list[Word]]:

@@ -20,6 +20,7 @@ _SAMPLE = 50  # rows by which the way of counting is chosen
 _ATTESTED = 3  # usages that make an irregular form trusted
 _NUMBERS = re.compile(r"[(\[\s]*\d[\d\s:;,.()\[\]–-]*")
 _CLOCK = re.compile(r"(\d\d?\d?):(\d\d):00( [AP]M)?")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _WORD_AT = regex.compile(r"\w+")
 _EXACT, _FORM, _WHOLE, _INSIDE, _OUTSIDE = 4, 3, 2, 1, 0
 
@@ -90,7 +91,7 @@ def parse_positions(cell: str) -> list[Position]:
         hours = {None: int(clock[1]), " AM": int(clock[1]) % 12, " PM": int(clock[1]) % 12 + 12}
         return [(hours[clock[3]], int(clock[2]))]
     numbers = [int(digits) for digits in re.findall(r"\d{1,9}", identifier(cell))]
-    if not _NUMBERS.fullmatch(cell) or (len(numbers) % 2 and len(numbers) > 1):
+    if not _NUMBERS.fullmatch(cell) or _DATE.match(cell) or (len(numbers) % 2 and len(numbers) > 1):
         return []
     return sorted(zip(numbers[::2], numbers[1::2], strict=True)) if numbers[1:] else [(numbers[0], None)]
 
@@ -101,7 +102,7 @@ def choose_counting(rows: Sequence[Given]) -> tuple[Counting, float]:
     sample = sample[:: 1 + len(sample) // _SAMPLE]
     best, best_score = USUAL, (0, 0)
     for counting in _COUNTINGS:
-        fits = [_best_reading(row, counting)[0] for row in sample]
+        fits = [_best_reading(row, counting, quoted=False)[0] for row in sample]
         score = sum(fit >= _FORM for fit in fits), fits.count(_EXACT)
         if score > best_score and (counting is USUAL or 2 * score[0] > len(sample)):
             best, best_score = counting, score
@@ -125,7 +126,7 @@ def place(rows: Sequence[Given], counting: Counting) -> list[Placed]:
     ]
 
 
-def _readings(cell: str) -> Iterator[str]:
+def _readings(cell: str, quoted: bool) -> Iterator[str]:
     """The text that the positions may have been counted in, before it was written and saved again."""
     text = unguard(cell)
     yield text
@@ -135,17 +136,21 @@ def _readings(cell: str) -> Iterator[str]:
         yield text.replace("\r\n", "\n") if "\r" in text else text.replace("\n", "\r\n")
     yield text.lstrip()
     yield normalize("NFC", text)
-    # Quotation marks around a whole sentence look like those around a cell.
-    yield '"' + text.replace('"', '""') + '"'
-    if text.startswith('"') and text.endswith('"'):
+    # Quotation marks around a whole sentence look like those around a cell. They would also pass for
+    # counting from 1, so they have no part in choosing how to count.
+    if quoted:
+        yield '"' + text.replace('"', '""') + '"'
+    if quoted and text.startswith('"') and text.endswith('"'):
         yield text[1:-1].replace('""', '"')
 
 
-def _best_reading(row: Given, counting: Counting) -> tuple[int, Placed]:
+def _best_reading(row: Given, counting: Counting, *, quoted: bool = True) -> tuple[int, Placed]:
     positions, best = parse_positions(row.position), (_OUTSIDE, Placed(row.context, None))
-    for index, text in enumerate(_readings(row.context)):
+    for index, text in enumerate(_readings(row.context, quoted)):
         for position in positions[:10]:
             span = counting.span(text, position)
+            if span and position[1] is None:
+                span = _as_listed(text, span, row.words)
             fit = _fit(text, span, row.words) if span else _OUTSIDE
             # Another reading must do better than to land inside the sentence.
             if fit > best[0] and (index == 0 or fit > _INSIDE):
@@ -155,6 +160,15 @@ def _best_reading(row: Given, counting: Counting) -> tuple[int, Placed]:
         if best[0] == _EXACT or (best[0] == _FORM and " " in text):
             break
     return best
+
+
+def _as_listed(text: str, span: Span, words: Sequence[str]) -> Span:
+    """A target with no given end may be a phrase, or in a script without spaces: its word tells the end."""
+    for word in words:
+        end = span[0] + len(word)
+        if plain(text[span[0] : end]) == plain(word) and end <= len(text) and not splits_word(text, end):
+            return span[0], end
+    return span
 
 
 def _fit(text: str, span: Span, words: Sequence[str]) -> int:

@@ -48,9 +48,8 @@ class Instance:
 
 
 def is_xml(path: Path) -> bool:
-    with opened(path) as file:
-        start = file.read(4_096).replace(b"\0", b"")
-    corpus = re.match(rb"(?s)[^\w<]*<(.*<)?(corpus|lexelt|instances)\b", start)
+    start = read_text(path, "latin-1", most=4_096).replace("\0", "")
+    corpus = re.match(r"(?as)[^\w<]*<(.*<)?(corpus|lexelt|instances)\b", start)
     return suffix(path) == ".xml" or corpus is not None
 
 

@@ -7,15 +7,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
-from clusterability.data.io.cells import MISSING, clean, header_key, identifier, is_no_answer, is_number
-from clusterability.data.io.files import AnyPath, read_text, unguard
+from clusterability.data.errors import ClusterabilityError, count, listing, warn
+from clusterability.data.io.cells import clean, header_key, identifier, is_no_answer
+from clusterability.data.io.files import AnyPath, read_text
 from clusterability.data.io.frames import require_columns
 from clusterability.data.io.headers import Columns
 from clusterability.data.io.runs import as_path
 from clusterability.data.io.sheet import Sheet, has_header, is_table, read_sheet
 from clusterability.data.lemmas import warn_of_twins
 
+from .answers import NO_ANSWERS, answer_columns, row_answers
 from .folders import find_tables, require_one_data_set
 from .items import Companions, locate
 
@@ -25,11 +26,8 @@ MAX_COUNT = 1_000_000
 _USAGE = re.compile(r"(.*\S)\s+(\S+)")
 _ITEM = re.compile(r"(?:(.*\S)\s+)?(\d{1,6})(?:\.0+)?")
 _COUNT_LIKE = {"counts", "freq", "frequency", "n", "weight", "votes"}
-_NO_ANNOTATORS = ("lemma", "instance", "context", "target", "left", "keyword", "right", "grouping", "sense")
-_REMARK = re.compile(
-    r"(target)?pos|partofspeech|comments?|notes?|remarks?|gloss|translation|source|genre|date"
-)
-_LONGEST_ANSWER = 5  # words; a column of longer ones holds sentences or remarks
+# Words that people also type for no answer. NAME is the LEXSUB annotators' mark for a proper name.
+_DOUBTFUL = ("NA", "NAME", "Nil", "nil", "None", "none", "X", "x", "0")
 
 Entry = tuple[str, str, str, int]
 
@@ -57,15 +55,11 @@ def read_substitutes(
         return sheet_substitutes(
             read_sheet(path, COLUMNS[:3], COLUMNS[:2], encoding=encoding, columns=columns)
         )
-    return _summed(_semeval(path, encoding), path)
-
-
-def holds_substitutes(sheet: Sheet) -> bool:
-    return bool(_answer_columns(sheet))
+    return _summed(_semeval(path, encoding), path, own_marks=["pn"])  # a proper name
 
 
 def sheet_substitutes(sheet: Sheet) -> pd.DataFrame:
-    headers = _answer_columns(sheet)
+    headers = answer_columns(sheet)
     if not headers:
         raise sheet.error(
             0,
@@ -80,7 +74,7 @@ def sheet_substitutes(sheet: Sheet) -> pd.DataFrame:
     if "source" in sheet and sheet.raw("source")[0].startswith("model-generated"):
         warn(f"{sheet.path}: these substitutes are model-generated, and do not predict human judgments.")
     sheet = sheet.filled_down("lemma")
-    answers = _answers(sheet, headers)
+    answers = row_answers(sheet, headers)
     one_each = all(len(words) == 1 for words in answers)
     if one_each:
         sheet = sheet.filled_down("instance")
@@ -89,49 +83,8 @@ def sheet_substitutes(sheet: Sheet) -> pd.DataFrame:
     if vague and one_each and len(set(usages)) == len(usages):
         raise sheet.error(0, "'id' may number the rows. Name the usages' ids with --column instance=HEADER.")
     rows = zip(usages, answers, _counts(sheet, headers, one_each), strict=True)
-    entries = [(*usage, word, times) for usage, words, times in rows for word in words]
+    entries = [(*usage, word, own * times) for usage, words, times in rows for word, own in words]
     return _summed(entries, sheet.path, by_annotator="annotator" in sheet or not one_each)
-
-
-def _answer_columns(sheet: Sheet) -> list[str]:
-    """The `substitute` column, or else a column of short answers for each annotator."""
-    if sheet.several("substitute"):
-        return sheet.several("substitute")
-    if "substitute" in sheet:
-        return ["substitute"]
-    if "annotator" in sheet or "count" in sheet:
-        return []
-    headers = [name for name in sheet.others(*_NO_ANNOTATORS) if not _REMARK.fullmatch(header_key(name))]
-    found = [header for header in headers if _are_answers(sheet.raw(header)[:200])]
-    return found if len(found) > 1 and 2 * len(found) > len(headers) else []
-
-
-def _are_answers(cells: Sequence[str]) -> bool:
-    filled = [cell for cell in map(str.strip, cells) if cell.casefold() not in MISSING]
-    short = [cell for cell in filled if len(re.split(r"[,;]", cell)[0].split()) < _LONGEST_ANSWER]
-    return 2 * sum(not is_number(cell) for cell in short) > len(filled)
-
-
-def _answers(sheet: Sheet, headers: Sequence[str]) -> list[list[str]]:
-    """Each row's substitutes. A comma belongs to its phrase only in a table that is plainly one to a row."""
-    cells = [list(map(clean, sheet.raw(header))) for header in headers]
-    several = [cell for column in cells for cell in column if re.search(r"[,;|\n]", cell)]
-    plural = header_key(sheet.header(headers[0])).endswith("s")
-    if len(headers) == 1 and not plural and "count" in sheet and 5 * len(several) <= len(sheet.lines):
-        return [[word] for word in sheet.text(headers[0], optional=True)]
-    if several:
-        note(f"{sheet.path}: read {count(len(several), 'cell')} as lists, such as {several[0][:40]!r}.")
-    return [[word for cell in row for word in _listed(cell)] for row in zip(*cells, strict=True)]
-
-
-def _listed(cell: str) -> list[str]:
-    """The items of `a, b`, `a; b` or a program's `["a", "b"]`."""
-    cell = unguard(cell)
-    if re.fullmatch(r"\[(['\"].*['\"])?\]", cell, re.DOTALL):
-        words = re.split(r"['\"], *['\"]", cell[2:-2])
-    else:
-        words = re.split(r"[;|\r\n]" if re.search(r"[;|]", cell) else r"[,\r\n]", cell)
-    return [word.strip() for word in words if word.strip()] or [""]
 
 
 def _counts(sheet: Sheet, headers: Sequence[str], one_each: bool) -> list[int]:
@@ -144,7 +97,7 @@ def _counts(sheet: Sheet, headers: Sequence[str], one_each: bool) -> list[int]:
         whole = (numbers >= 0) & (numbers <= MAX_COUNT) & (numbers % 1 == 0)
         sheet.require(whole, "count", f"a whole number, not negative and at most {MAX_COUNT:,}")
         return [int(number) for number in numbers]
-    others = sheet.others(*COLUMNS, *headers, *_NO_ANNOTATORS, "annotator")
+    others = sheet.others(*COLUMNS, *headers, *NO_ANSWERS, "annotator")
     for name in others:
         if header_key(name) in _COUNT_LIKE:
             raise sheet.error(
@@ -157,15 +110,18 @@ def _counts(sheet: Sheet, headers: Sequence[str], one_each: bool) -> list[int]:
     return [1] * len(sheet.lines)
 
 
-def _summed(entries: list[Entry], path: Path, *, by_annotator: bool = False) -> pd.DataFrame:
+def _summed(
+    entries: list[Entry], path: Path, *, by_annotator: bool = False, own_marks: Sequence[str] = ()
+) -> pd.DataFrame:
     frame = pd.DataFrame(entries, columns=COLUMNS)
-    marks = sorted(filter(is_no_answer, set(frame["substitute"])))
+    marks = [*filter(is_no_answer, set(frame["substitute"])), *own_marks]
     # R writes NA for an empty cell, but a lone one may be a word.
     gaps = (frame["substitute"] == "NA").sum()
     if gaps > 1 or (gaps and by_annotator):
         marks.append("NA")
-    elif gaps:
-        warn(f"{path}: NA counts as a substitute, once. For no answer, leave the cell empty.")
+    doubtful = sorted(set(frame["substitute"]).intersection(_DOUBTFUL).difference(marks))
+    if doubtful:
+        warn(f"{path}: {listing(doubtful)} counts as a substitute. For no answer, leave it empty or write -.")
     given = ~frame["substitute"].isin(["", *marks]) & (frame["count"] > 0)
     if not given.any():
         raise ClusterabilityError(
@@ -175,8 +131,9 @@ def _summed(entries: list[Entry], path: Path, *, by_annotator: bool = False) -> 
         kept = given.groupby([frame["lemma"], frame["instance"]]).any()
         lost = [" ".join(usage) for usage in kept.index[~kept]]
         emptied = f", and {count(len(lost), 'usage')} left empty ({listing(lost)})" if lost else ""
-        kinds = listing(["blank", "zero", *(f"'{mark}'" for mark in ["pn", *marks])])
-        warn(f"{path}: left out {count(int((~given).sum()), 'answer')} ({kinds}){emptied}.")
+        dropped = sorted(set(frame.loc[~given, "substitute"]))
+        kinds = listing(f"'{word}'" if word else "blank" for word in dropped if word in ("", *marks))
+        warn(f"{path}: left out {count(int((~given).sum()), 'answer')} ({kinds or 'count 0'}){emptied}.")
     warn_of_twins(frame["lemma"].unique(), path)
     table = frame[given].groupby(COLUMNS[:3], as_index=False)[["count"]].sum()
     _warn_of_case(table, path)
@@ -219,8 +176,7 @@ def _semeval(path: Path, encoding: str) -> list[Entry]:
                     f"{where}: found {item[:60]!r}. Expected a substitute, a space and a whole count "
                     "that is not negative, as in 'job 2;'."
                 )
-            # `pn` marks a proper name; it is no substitute.
-            entries.append((*usage, "" if parts[1] in (None, "pn") else parts[1], int(parts[2])))
+            entries.append((*usage, parts[1] or "", int(parts[2])))
     return entries
 
 

@@ -12,14 +12,14 @@ from clusterability.data.io.sheet import Sheet
 from clusterability.data.lemmas import split_lemma
 
 _SUMMARY = re.compile(
-    r"((grand|overall|column) )?(total|sum|mean|average|avg|median|mode|min(imum)?|max(imum)?|range|spread"
-    r"|count|n|m|s\.?[de]\.?m?|std?\.? ?(dev|err)?|standard (deviation|error)|var(iance)?|iqr|overall|all"
-    r"|summe|mittelwert|gesamt|moyenne|somme|media|promedio|suma)s?[.:]?",
+    r"((grand|overall|column) )?((sub)?total|sum|mean|average|avg|median|mode|min(imum)?|max(imum)?|range"
+    r"|spread|count|n|m|s\.?[de]\.?m?|std?\.? ?(dev|err)?|standard (deviation|error)|var(iance)?|iqr"
+    r"|overall|all|summe|mittelwert|durchschnitt|gesamt|moyenne|somme|media|promedio|suma)s?[.:]?( \(.*\))?",
     re.IGNORECASE,
 )
 _STATISTICS = {
     "sum": r"total|sum|gesamt|somme",
-    "mean": r"mean|av|mittel|moyenne|media$|promedio|overall|all|^m$",
+    "mean": r"mean|av|mittel|durch|moyenne|media$|promedio|overall|all|^m$",
     "median": r"median",
     "min": r"min",
     "max": r"max",
@@ -36,7 +36,7 @@ def without_summaries(sheet: Sheet) -> Sheet:
     names = [cell.strip() for cell in sheet.raw("lemma")]
     named = [row for row, name in enumerate(names) if _SUMMARY.fullmatch(name)]
     lemmas = sorted(set(range(len(names))) - set(named))
-    if len(lemmas) < 2:
+    if len(lemmas) < 2 or len(named) > 100:  # so many are repeats, which the caller refuses
         return sheet
     styles = {_style(names[row]) for row in lemmas}
     unlike = {row for row in named if _style(names[row]) not in styles}
@@ -60,7 +60,7 @@ def _style(name: str) -> tuple[bool, bool]:
 
 def _sums_up(sheet: Sheet, row: int, others: Sequence[int]) -> bool:
     """Whether the row holds, in most of its numbers, the statistic that it is named for."""
-    name = sheet.raw("lemma")[row].strip().lower()
+    name = sheet.raw("lemma")[row].partition("(")[0].strip().lower()
     statistics = [statistic for statistic, words in _STATISTICS.items() if re.search(words, name)]
     table, verdicts = sheet.only([*others, row]), []
     for header in sheet.others("lemma"):

@@ -19,6 +19,7 @@ _MARK = re.compile(
     r"|\[\[(?P<linked>[^\[].{0,300}?)\]\]|\*\*\*?(?P<starred>[^*].{0,300}?)\*\*\*?",
     re.DOTALL | re.IGNORECASE,
 )
+_EMPHASIS = re.compile(r"<(i|em|u|mark)>([^<>]{1,100})</\1>", re.IGNORECASE)
 _FORMATTING = re.compile(r"</?(i|em|u|s|span|font|mark)(\s[^<>]*=[^<>]*)?>", re.IGNORECASE)
 WORDS = regex.compile(r"\w(.*\w)?", regex.DOTALL)  # from the first letter to the last
 _VOWELS = "aeiouyæøœаеиоуыэюяьйіїєαεηιουω"
@@ -67,6 +68,11 @@ def _is_form(form: str, word: str) -> bool:
     return len(word) >= 8 and SequenceMatcher(None, word, form[:100]).ratio() >= 0.8
 
 
+def is_inflected(form: str, words: Sequence[str]) -> bool:
+    """Whether this is one of the words with at most a short ending: `banks`, but not `bankruptcy`."""
+    return any(plain(form).startswith(stem(word)) and len(form) <= len(word) + 3 for word in words)
+
+
 def differs_in_vowels(form: str, words: Sequence[str]) -> bool:
     """As `ran` does from `run`, but also `bunk` from `bank`."""
     consonants = [re.sub(f"[{_VOWELS}]+", "_", plain(text)).rstrip("_") for text in (form, *words)]
@@ -100,15 +106,22 @@ def search(text: str, words: Sequence[str], *, stated: bool = False, any_mark: b
     Bold type and wiki links may be the text's own. They yield to a word that the user `stated`, or if they
     cover a clause, and without `any_mark` they count only on a form of the word. <head> always counts.
     """
-    context, marks = _unmarked(clean(text))
+    text = clean(text)
+    if not is_marked(text):
+        # Italics and underlining mark the target only on a form of the word.
+        text = _EMPHASIS.sub(
+            lambda mark: f"<b>{mark[2]}</b>" if is_inflected(mark[2], words) else mark[2], text
+        )
+    context, marks = _unmarked(text)
     found = find_words(context, words) if words else []
     chosen = [span for kind, span in marks if kind in ("head", "target", "tgt")]
+    fits = is_inflected if stated and found else is_form
     for kind, (start, end) in marks:
         inside = [span for span in found if start <= span[0] and span[1] <= end]
         size = len(context[start:end].split())
         if inside and (kind != "linked" or size > 3):
             chosen.append(inside[0])
-        elif size <= 3 and is_form(context[start:end], words):
+        elif size <= 3 and fits(context[start:end], words):
             chosen.append((start, end))
     if any_mark and not (stated and found):
         chosen += [(a, b) for _, (a, b) in marks if not found or len(context[a:b].split()) <= 3]
@@ -119,7 +132,7 @@ def search(text: str, words: Sequence[str], *, stated: bool = False, any_mark: b
         return Placed(placed.context, placed.span, doubtful=bool(words) and not regular)
     if found:
         return Placed(context, found[0])
-    return Placed(context, None, f"the target {' / '.join(words)} is not in it")
+    return Placed(context, None, f"the target {' / '.join(dict.fromkeys(words))} is not in it")
 
 
 def _unmarked(text: str) -> tuple[str, list[tuple[str, Span]]]:

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from clusterability.data.errors import note, warn
-from clusterability.data.io.cells import MISSING, header_key, identifier
+from clusterability.data.io.cells import MISSING, clean, header_key, identifier
 from clusterability.data.io.files import read_text, suffix, unguard
 from clusterability.data.io.headers import Columns
 from clusterability.data.io.sheet import Sheet, has_header, read_sheet
 from clusterability.data.lemmas import split_lemma
 from clusterability.data.words import splits_word
 
+from .passages import sentence
 from .positions import USUAL, Given, choose_counting, parse_positions, place
 from .targets import Placed, is_form, joined, search, without_formatting
 
@@ -24,6 +25,8 @@ _HEADERLESS = {
     r"\d+\t[^\t]+ [^\t]+": {"instance": "V1", "context": "V2"},
 }
 _SURELY_POSITIONS = ("start", "indexestargettoken", "indicestargettoken")
+_NO_POSITIONS = ("lemma", "instance", "context", "sense", "grouping", "span", "start", "end", "token_index")
+_MOST_TRIED = 20  # further columns of numbers
 _WORD_OR_FORM = ("word", "targetword", "target")
 
 
@@ -91,7 +94,7 @@ def table_targets(sheet: Sheet, lemmas: Sequence[str], forms: Sequence[str]) -> 
         # In a table of several lemmas, --target gives the forms of one.
         others = stems if single or word in stems else []
         words.append([split_lemma(form)[0] or word, *others, word])
-    contexts = sheet.raw("context")
+    contexts = list(map(sentence, sheet.raw("context")))
     placed = _at_positions(sheet, contexts, words)
     if placed:
         return placed
@@ -116,28 +119,33 @@ def _at_positions(sheet: Sheet, contexts: Sequence[str], words: list[list[str]])
     roles = [role for role in ("span", "start", "token_index") if role in sheet]
     # A stated column comes first, and one that can only mean positions before one such as `position`.
     roles.sort(key=lambda role: (header_key(role) not in sheet.stated, not _is_sure(sheet, role)))
-    for role in roles:
-        cells = [_position(cell) for cell in sheet.text(role, optional=True)]
+    # Under any other header, numbers are positions only if nearly all of them point at the word.
+    others = [name for name in sheet.others(*_NO_POSITIONS) if parse_positions(sheet.first(name))]
+    for role in roles + others[:_MOST_TRIED]:
+        cells = list(map(_position, sheet.raw(role)))
         if role == "start" and "end" in sheet:
-            ends = map(_position, sheet.text("end", optional=True))
-            cells = [
-                f"{start}:{end}" if start and end else "" for start, end in zip(cells, ends, strict=True)
-            ]
+            pairs = zip(cells, map(_position, sheet.raw("end")), strict=True)
+            cells = [f"{start}:{end}" if start and end else "" for start, end in pairs]
         if not any(cells):
             continue
         rows = list(map(Given, contexts, cells, words))
         counting, share = choose_counting(rows)
-        pairs = any(end is not None for cell in cells[:100] for _, end in parse_positions(cell))
-        if _is_sure(sheet, role) or share > (0 if pairs else 0.5):
-            if counting is not USUAL:
+        with_ends = any(end is not None for cell in cells[:100] for _, end in parse_positions(cell))
+        needed = (0 if with_ends else 0.5) if role in roles else 0.8
+        if _is_sure(sheet, role) or share > needed:
+            if counting is not USUAL or role in others:
                 note(f"{sheet.path}: the positions in '{sheet.header(role)}' count {counting.name}.")
             return place(rows, counting)
-        warn(f"{sheet.path}: '{sheet.header(role)}' is not used, as its values do not point at the targets.")
+        if role in roles or share > 0.5:
+            warn(
+                f"{sheet.path}: '{sheet.header(role)}' is not used, as too few of its values point at the "
+                f"targets. If they are positions, add --column span={sheet.header(role)}."
+            )
     return []
 
 
 def _position(cell: str) -> str:
-    return "" if cell.casefold() in MISSING else identifier(cell)
+    return "" if clean(cell).casefold() in MISSING else identifier(unguard(clean(cell)))
 
 
 def _is_sure(sheet: Sheet, role: str) -> bool:

@@ -35,8 +35,8 @@ BINARY = (".npz", ".parquet")
 WRITTEN = (*BINARY, ".csv", ".tsv")
 
 _DESCRIPTION = re.compile(
-    r"year|date|decade|century|period|time|group(ing)?|label|sense|cluster|class|fold|split|layer"
-    r"|(doc|sent(ence)?|row|token|sense)?(id|index)|row|start|end|position|length|freq(uency)?"
+    r"\w*(year|decade|century|period|label|sense|cluster)|date|time|group(ing)?|class|fold|split|layer"
+    r"|(doc|sent(ence)?|row|token|sense|cluster)?(id|index)|row|start|end|position|length|freq(uency)?"
 )
 _OUT_OF_SCALE = 50  # times the median column's largest value
 
@@ -211,8 +211,8 @@ def _dimensions(numbers: pd.DataFrame, source: str) -> list[str]:
     describing = [name for name in odd if _DESCRIPTION.fullmatch(header_key(name))]
     if describing:
         warn(
-            f"{source}: every numeric column is a dimension, which would make one of {listing(describing)} "
-            "too. That describes the usages, so it is left out. To keep it, rename it."
+            f"{source}: every numeric column is a dimension, but {listing(describing)} describes the usages "
+            "and is left out. To keep it, rename it."
         )
     kept = [name for name in odd if name not in describing]
     if kept:

@@ -3,6 +3,7 @@
 import requests
 from requests.adapters import HTTPAdapter
 from urllib3 import BaseHTTPResponse, Retry
+from urllib3.exceptions import InvalidHeader
 
 from clusterability.data.errors import ClusterabilityError, note
 
@@ -15,6 +16,12 @@ class ServerAway(ClusterabilityError):
 
 
 class _Retry(Retry):
+    def parse_retry_after(self, retry_after: str) -> float:
+        try:
+            return super().parse_retry_after(retry_after)
+        except InvalidHeader:
+            return 0
+
     def sleep(self, response: BaseHTTPResponse | None = None) -> None:
         if response is not None:
             wait = self.get_retry_after(response) or self.get_backoff_time()
@@ -33,11 +40,14 @@ def session() -> requests.Session:
     return connection
 
 
-def get(connection: requests.Session, url: str) -> bytes:
+def get(connection: requests.Session, url: str, tries: int = 3) -> bytes:
     try:
         response = connection.get(url, timeout=30)
         response.raise_for_status()
     except requests.RequestException as error:
+        # urllib3 retries only until the answer begins.
+        if isinstance(error, requests.exceptions.ChunkedEncodingError) and tries > 1:
+            return get(connection, url, tries - 1)
         refused = error.response is not None and error.response.status_code == 429
         kind = ServerAway if refused or isinstance(error, requests.ConnectionError) else ClusterabilityError
         raise kind(f"{url}: cannot be downloaded ({error}).") from None

@@ -1,0 +1,213 @@
+"""Usages in every layout have their target on the right word, or are refused."""
+
+import gzip
+import json
+import os
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from clusterability import data
+from clusterability.data import ClusterabilityError, ClusterabilityWarning
+
+LAYOUTS = Path(__file__).parent / "layouts"
+TEXT = "A crane flew past the cranes today."
+SECOND = "A crane flew past the [cranes] today."
+
+
+def marked(path, **options):
+    usages = data.read_usages(path, **options).itertuples()
+    return [f"{u.context[: u.start]}[{u.context[u.start : u.end]}]{u.context[u.end :]}" for u in usages]
+
+
+@pytest.mark.parametrize(
+    ("name", "twin", "target", "size"),
+    [
+        ("markdown.txt", "plain.txt", "crane", 8),
+        ("corpus.conllu", "plain.txt", "crane", 8),
+        ("corpus.jsonl", "plain.txt", "crane", 8),
+        ("concordance.csv", "spans.csv", "crane", 12),
+        ("bold-italic.csv", "spans.csv", None, 12),
+        ("lookalike-uses.csv", "spans.csv", None, 12),
+        ("lexsub.preprocessed", "lexsub-clean.csv", "crane.n", 12),
+        ("twsi.csv", "twsi-clean.csv", None, 12),
+        ("russe.csv", "russe-clean.csv", None, 12),
+        ("semeval2013.xml", "semeval2013-clean.csv", None, 12),
+        ("two-documents.xml", "one-document.xml", None, 12),
+    ],
+)
+def test_a_published_layout_reads_as_its_twin_also_from_windows_and_gzip(write, name, twin, target, size):
+    def read(path):
+        usages = data.read_usages(path, target=target)
+        return usages.assign(context=usages.context.str.strip())
+
+    expected = read(LAYOUTS / twin)
+    assert len(expected) == size
+    content = (LAYOUTS / name).read_text("utf-8")
+    windows = write(name, "\ufeff" + content.replace("\n", "\r\n"))
+    for path in LAYOUTS / name, windows, write(f"{name}.gz", gzip.compress(content.encode())):
+        pd.testing.assert_frame_equal(read(path), expected)
+
+
+def test_spans_on_lookalikes_are_named():
+    with pytest.warns(ClusterabilityWarning, match="Left out 2 usages.*'crate'.*'cane'"):
+        data.read_usages(LAYOUTS / "lookalike-uses.csv")
+
+
+@pytest.mark.parametrize(
+    ("headers", "cells"),
+    [
+        ("Target Position", '"22,28"'),
+        ("char_span", '"[22, 28]"'),
+        ("positions", "22-28"),
+        ("span", "22:28:00"),  # as a spreadsheet saves it
+        ("Stelle", "22:28"),
+        ("tokenStart,tokenEnd", "22,28"),
+        ("pos_begin,pos_end", "22.0,28.0"),
+        ("from,to", "23,28"),  # as R counts
+        ("offset,length", "22,6"),
+        ("token_index", "5"),
+        ("rating,loc", "4,6"),
+    ],
+)
+def test_a_position_wins_over_a_search(write, headers, cells):
+    assert marked(write("x.csv", f"lemma,context,{headers}\ncrane,{TEXT},{cells}\n")) == [SECOND]
+
+
+def test_numbers_that_point_nowhere_are_no_positions(write):
+    with pytest.warns(ClusterabilityWarning, match="'position' is not used"):
+        found = marked(write("x.csv", f"lemma,context,position,rating\ncrane,{TEXT},99,4\n"))
+    assert found == ["A [crane] flew past the cranes today."]
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        (f'crane,"   {TEXT}",25,31', f"   {SECOND}"),
+        (f"crane,   {TEXT},25,31", f"   {SECOND}"),
+        (f'crane,"Hi\r\n{TEXT}",26,32', f"Hi\n{SECOND}"),
+        (f'crane,"Hi\r\n{TEXT}",25,31', f"Hi\n{SECOND}"),  # counted before Windows saved it
+        (f"crane,'- {TEXT},24,30", f"- {SECOND}"),
+        ("go,She went to go,4,8\ngo,He went,3,7", "She [went] to go"),
+    ],
+)
+def test_spans_survive_saving(write, row, expected):
+    assert marked(write("x.csv", f"lemma,context,start,end\r\n{row}\r\n"))[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        ("银行,银行旁的银行关门了,4", "银行旁的[银行]关门了"),
+        ("ice cap,An ice cap and ice cap,15", "and [ice cap]"),
+    ],
+)
+def test_a_start_alone_ends_with_its_word(write, row, expected):
+    assert marked(write("x.csv", f"lemma,context,start\n{row}\n"))[0].endswith(expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The <b>bankruptcy</b> of a bank", "The bankruptcy of a [bank]"),
+        ("A bank and two **banks**", "A bank and two [banks]"),
+        ("A bank and a <u>bank</u>", "A bank and a [bank]"),
+        ("<i>The Times</i> has a bank", "The Times has a [bank]"),
+    ],
+)
+def test_the_stated_target_wins_over_stray_markup(write, text, expected):
+    assert marked(write("x.csv", f"context\n{text}\n"), target="bank") == [expected]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        (
+            "antconc.txt",
+            "File\tLeft Context\tHit\tRight Context\na.txt\tA crane flew past the\tcranes\ttoday.\n",
+        ),
+        ("quanteda.csv", "docname,from,to,pre,keyword,post\nt,6,6,A crane flew past the,cranes,today.\n"),
+        ("form.csv", f"lemma,word,context\ncrane,cranes,{TEXT}\n"),
+        ("tokens.jsonl", json.dumps({"word": "crane", "text": TEXT.split(), "index": 5})),
+        ("tokens.csv", f'context,token_index\n"{TEXT.split()}",5\n'),
+    ],
+)
+def test_other_tools_exports(write, name, content):
+    assert marked(write(name, content), target="crane") == [SECOND]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("crane\tN\t2-1\tthe tall crane\ta crane flew\n", "no header.*V1, V2"),
+        ('crane.n,bird,"a crane flew"\ncrane.n,machine,"a tall crane"\n', "no header"),
+        ("1,a crane flew\n2,a tall crane\n", "no header"),
+        ("crane;a crane flew\n", "no header"),
+        ("crane | 1 | a crane flew\n", "no header"),
+        ("A DT B-NP O\ncrane NN I-NP O\n. . O O\n", "a word on each line"),
+        ("1  crane  crane  NOUN  _  _  0  root  _  _\n", "ten fields, with tabs"),
+        (json.dumps([{"text": TEXT}], indent=1), "JSON Lines"),
+        (json.dumps([TEXT, TEXT]), "JSON Lines"),
+        ('<!DOCTYPE html><p class="crane">A crane</p>', "markup"),
+        (r"{\rtf1\ansi A crane \par}", "markup"),
+    ],
+)
+def test_structured_text_is_never_prose(write, content, message):
+    with pytest.raises(ClusterabilityError, match=message):
+        data.read_usages(write("x.txt", content), target="crane")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '"Look," she said, "a crane; no, two."',
+        "The crane lifted 1,200 tons, or 2,5 million",
+        "[[crane]] is a word",
+        '["Yes"] said the crane',
+        "\tAn indented crane.",
+        "他看到crane,然后走了",
+    ],
+)
+def test_prose_stays_prose(write, line):
+    assert marked(write("x.txt", f"{line}\n" * 3), target="crane")[0].count("[crane]") == 1
+
+
+def test_the_advised_columns_mend_a_refusal(write):
+    named = write("a.csv", "Stichwort;Beleg\nKran;Ein Kran\n")
+    with pytest.raises(
+        ClusterabilityError, match=r"lacks context.*Stichwort, Beleg.*--column context=HEADER"
+    ):
+        data.read_usages(named)
+    assert marked(named, columns={"lemma": "Stichwort", "context": "Beleg"}) == ["Ein [Kran]"]
+    assert marked(write("b.txt", "Kran;Ein Kran\n"), columns={"lemma": "V1", "context": "V2"}) == [
+        "Ein [Kran]"
+    ]
+
+
+@pytest.mark.parametrize("saved", ["utf-16", "utf-16-le", "utf-16-be", "utf-8", "utf-8-sig"])
+def test_xml_that_declares_utf_16(write, saved):
+    instance = '<instance id="1"><context>Un <head>café</head></context></instance>'
+    text = f'<?xml version="1.0" encoding="UTF-16"?><corpus><lexelt item="café">{instance}</lexelt></corpus>'
+    assert marked(write("x.xml", text.encode(saved))) == ["Un [café]"]
+
+
+def test_xml_that_is_cut_short_is_refused(write):
+    text = (LAYOUTS / "one-document.xml").read_text()
+    with pytest.raises(ClusterabilityError, match="Is a tag missing"):
+        data.read_usages(write("x.xml", text[: text.rindex("<instance")]))
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs pipes")
+def test_a_pipe_is_not_read_in_part(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(ClusterabilityError, match="is a pipe"):
+        data.read_usages(tmp_path / "pipe", target="crane")
+
+
+@pytest.mark.slow
+def test_comedi_loads_as_published(corpora):
+    with pytest.warns(ClusterabilityWarning, match="Left out 13 usages"):
+        usages = data.read_usages(corpora / "comedi")
+    rows = sum(path.read_bytes().count(b"\n") - 1 for path in (corpora / "comedi").rglob("uses.tsv"))
+    assert (len(usages), usages.lemma.nunique()) == (rows - 13, 434)
