@@ -73,7 +73,10 @@ def test_a_link_needs_a_difference_strictly_below_the_threshold():
 
 
 @pytest.mark.parametrize("seed", range(15))
-def test_components_and_cliques_against_their_definitions(seed):
+def test_components_and_cliques_against_their_definitions(seed, monkeypatch):
+    if seed % 2:  # as for a large lemma: with sparse matrices, a few rows at a time
+        monkeypatch.setattr(graph, "_FEW", 0)
+        monkeypatch.setattr(graph, "_CELLS_AT_ONCE", 24)
     frame = random_bags(seed, 8)
     frame = pd.concat([frame, frame[frame.instance == 0].assign(instance=8)])
     sets = frame.groupby("instance").substitute.agg(set)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import combinations, islice
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +13,7 @@ from clusterability.clustering.arrays import Ints, relabel
 
 MAX_CLIQUES = 100_000
 MAX_LINKS = 200_000
+_FEW = 30
 _CELLS_AT_ONCE = 4_000_000
 
 
@@ -43,16 +44,31 @@ class Graph:
 def substitute_graph(bags: Sequence[frozenset[int]], threshold: int) -> Graph:
     """Link usages that share a substitute and whose symmetric difference is strictly below `threshold`."""
     nodes = {bag: index for index, bag in enumerate(dict.fromkeys(bags))}
-    labels = np.arange(len(nodes))
+    labels, links = (_among_few if len(nodes) <= _FEW else _among_many)(list(nodes), threshold)
+    node_of = np.array([nodes[bag] for bag in bags])
+    return Graph(node_of, relabel(labels[node_of]), links)
+
+
+def _among_few(bags: list[frozenset[int]], threshold: int) -> tuple[Ints, Ints | None]:
+    """Each bag's component, and the links. Setting up sparse matrices would take ten times as long."""
+    labels, links = np.arange(len(bags)), []
+    for (i, a), (j, b) in combinations(enumerate(bags), 2):
+        if a & b and len(a ^ b) < threshold:
+            labels[labels == labels[j]] = labels[i]
+            links.append((i, j))
+    return labels, np.array(links, dtype=int).reshape(-1, 2)
+
+
+def _among_many(bags: list[frozenset[int]], threshold: int) -> tuple[Ints, Ints | None]:
+    labels = np.arange(len(bags))
     blocks, total = [], 0
-    for first, second in _links(list(nodes), threshold):
-        joined = sparse.csr_array((np.ones(len(first)), (labels[first], labels[second])), (len(nodes),) * 2)
+    for first, second in _links(bags, threshold):
+        joined = sparse.csr_array((np.ones(len(first)), (labels[first], labels[second])), (len(bags),) * 2)
         labels = connected_components(joined, directed=False)[1][labels]
         total += len(first)
         if total <= MAX_LINKS:
             blocks.append(np.column_stack([first, second]))
-    node_of = np.array([nodes[bag] for bag in bags])
-    return Graph(node_of, relabel(labels[node_of]), np.vstack(blocks) if total <= MAX_LINKS else None)
+    return labels, np.vstack(blocks) if total <= MAX_LINKS else None
 
 
 def _links(bags: list[frozenset[int]], threshold: int) -> Iterator[tuple[Ints, Ints]]:
@@ -61,7 +77,7 @@ def _links(bags: list[frozenset[int]], threshold: int) -> Iterator[tuple[Ints, I
     has = sparse.csr_array((np.ones(len(words), np.int32), words, np.append(0, sizes.cumsum())))
     step = max(1, _CELLS_AT_ONCE // len(bags))
     for start in range(0, len(bags), step):
-        shared = (has[start : start + step] if step < len(bags) else has) @ has.T
+        shared = has[start : start + step] @ has.T
         first = start + np.repeat(np.arange(shared.shape[0]), np.diff(shared.indptr))
         second = shared.indices
         linked = (first < second) & (sizes[first] + sizes[second] - 2 * shared.data < threshold)
