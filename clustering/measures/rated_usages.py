@@ -107,7 +107,7 @@ def partition(
     Returns one row per usage: `lemma`, `instance` and `cluster` (from 1, the largest first); the lemma's
     `loss`, a proven lower `bound` on the loss of any partition, and `exact` (the two are equal); and
     `conflict`, the share of the usage's own weight that the partition contradicts. A usage that is set
-    aside has no cluster, and `note` says why. docs/partition.md has the rules.
+    aside has no cluster, and `note` says why. docs/graphs.md has the rules.
 
     >>> from clusterability import data
     >>> table = partition(data.read_judgments(data.PACKAGE / "examples/bank-ratings.csv", min_annotators=1))

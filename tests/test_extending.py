@@ -1,0 +1,52 @@
+"""The examples of docs/extending.md print what the page says, and what they add reaches every command."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from test_docs import blocks
+
+from clusterability import data
+from clusterability.analysis.models.families import FAMILIES
+from clusterability.clustering.measures.view_kinds import KINDS
+from clusterability.reports.render.formats import FORMATS
+
+PAGE = "docs/extending.md"
+
+
+@pytest.fixture
+def examples(run, capsys):
+    """The names that the examples define. What they register is taken out again afterwards."""
+    kinds, names = list(KINDS), {"__name__": "examples"}
+    try:
+        for code, printed in zip(blocks(PAGE, "python"), blocks(PAGE, "text"), strict=True):
+            exec(code, names)
+            assert capsys.readouterr().out == printed
+        yield names
+    finally:
+        KINDS[:] = kinds
+        FAMILIES.pop("poisson", None)
+        FORMATS.pop("json", None)
+
+
+def test_the_new_view_and_format_reach_the_commands(examples, run, tmp_path):
+    run("measure", "S=frames.csv", "-o", "m.json")
+    rows = json.loads((tmp_path / "m.json").read_text())["measurements"]
+    assert [row[2] for row in rows] == ["VR", "SEP", "WPR", "SIL"] and rows[-1][-1] == "0.750"
+    run("inspect", "run", "S=frames.csv", "-o", "page.html")
+    assert "S: 4 usages in 2 clusters" in (tmp_path / "page.html").read_text()
+
+
+def test_the_new_family_gets_its_tests_influence_and_predictions(examples, run):
+    fits, lexsub = examples["fits"], examples["stored"].query("substitute_set == 'LEXSUB'")
+    frame = lexsub.dropna(subset="value").merge(examples["senses"])
+    theirs = smf.poisson("senses ~ k", frame).fit(disp=False)
+    np.testing.assert_allclose(fits.tidy()[["estimate", "std_error"]].T, [theirs.params, theirs.bse], rtol=1e-4)
+    np.testing.assert_allclose(fits.glance()[["aic", "p_value"]].T, [[theirs.aic], [theirs.llr_pvalue]], rtol=1e-4)
+    assert fits.augment().leverage.sum() == pytest.approx(2)
+    np.testing.assert_allclose(fits.predict(lexsub.dropna(subset="value")).predicted, theirs.predict(), rtol=1e-4)
+    data.write_csv(examples["senses"], "senses.csv")
+    run("regress", "--gold", "senses.csv", "--family", "poisson", "-o", "fits.csv")
+    assert set(pd.read_csv("fits.csv").family) == {"poisson"}
