@@ -10,7 +10,7 @@ from clusterability.data.io.headers import Columns
 from clusterability.data.io.sheet import Sheet, is_table, read_sheet
 from clusterability.data.lemmas import match_lemmas, split_lemma
 
-from .folders import companion, kind_of, tables_in
+from .folders import companions, kind_of, tables_in
 from .targets import Placed, Span, search
 from .usage_tables import LAYOUTS, table_targets
 from .usages import grouped_usages
@@ -46,7 +46,7 @@ def contexts_of_set(path: Path, lemma: str, *, encoding: str, columns: Columns |
     else:
         tables = [path] if is_table(path) else []
         if tables and kind_of(path):
-            tables += filter(None, [companion(path, "uses")])
+            tables += companions([path], "uses").values()
     found: dict[str, Context] = {}
     for table in tables:
         with suppress(ClusterabilityError), quietly():
