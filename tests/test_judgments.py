@@ -111,6 +111,16 @@ def test_undefined_agreement_is_empty(gold):
     assert found[["Uiaa", "alpha"]].isna().all(axis=None) and found.Umid.item() == 0
 
 
+def test_equal_agreement_ties(gold):
+    def rows(lemma, sizes):
+        """Two annotators overlap by 1 / size on each usage."""
+        second = [(lemma, usage, "B", f"s{n}") for usage, size in enumerate(sizes) for n in range(size)]
+        return lines([(lemma, usage, "A", "s0") for usage in range(len(sizes))] + second)
+
+    found = gold("lemma,instance,annotator,sense\n" + rows("v", [1, 3, 3]) + rows("w", [3, 3, 1]))
+    assert found.Uiaa.tolist() == [round(5 / 9, 12)] * 2
+
+
 def test_several_labels_overlap(gold):
     rows = [
         ("w", 1, "A", "x"),

@@ -84,7 +84,8 @@ def derive_gold(
     }
     if errors:
         columns["ratings"] = _named("ratings", name)
-    gold = table[list(columns)].rename(columns=columns).rename_axis("lemma").reset_index()
+    # Rounded, so that equal values tie in a ranking.
+    gold = table[list(columns)].round(12).rename(columns=columns).rename_axis("lemma").reset_index()
     gold.attrs["extra"] = [named for column, named in columns.items() if column not in kinds]
     return gold
 
