@@ -26,8 +26,9 @@ def pool(correlations: pd.DataFrame, *, by: Sequence[str] | None = None) -> pd.D
     Fisher's z gets the variance 1 / (n - 3 - `controls`) and DerSimonian and Laird's `tau2`. Returns the
     number of `samples`, their total `n`, the mean `rho`, its 95% interval `conf_low` to `conf_high` (Hartung
     and Knapp's, or the normal one where that is wider), the `p_value` that goes with it, `p_holm` over one
-    gold standard's rows, `tau2` on the scale of z, and `i2`: the share of the variation, from 0 to 1, that
-    sampling does not explain. `expected` and `opposite` are as in `correlate`, if the table has them.
+    gold standard's rows of several samples, `tau2` on the scale of z, and `i2`: the share of the variation,
+    from 0 to 1, that sampling does not explain. `expected` and `opposite` are as in `correlate`, if the
+    table has them.
 
     >>> found = pool(pd.DataFrame({"rho": [0.28, 0.3, 0.31, 0.32], "n": [40, 26, 46, 40]}))
     >>> found[["rho", "conf_low", "conf_high", "tau2"]].round(2).values.tolist()
@@ -50,8 +51,9 @@ def pool(correlations: pd.DataFrame, *, by: Sequence[str] | None = None) -> pd.D
         warn("A rho of 1 in size has no Fisher's z, so it is taken halfway to the next possible rho.")
     groups = [rows for _, rows in table.groupby(keys, sort=False, dropna=False)] if keys else [table]
     pooled = pd.DataFrame([_pooled_row(rows, keys) for rows in groups])
-    pooled["p_holm"] = holm_by_gold(pooled, "p_value") if "gold" in keys else holm(pooled["p_value"])
-    if (pooled["samples"] == 1).all():
+    tested = pooled[pooled["samples"] > 1]
+    pooled["p_holm"] = holm_by_gold(tested, "p_value") if "gold" in keys else holm(tested["p_value"])
+    if tested.empty:
         warn(
             f"Nothing was pooled: no two rows have the same {listing(keys) or 'keys'}. A study's `rename` "
             "gives the gold standards or sets of its data sets one name."

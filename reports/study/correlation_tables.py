@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from clusterability.analysis.correlations.ranks import BOOTSTRAPS, MAX_ENUMERATED, PERMUTATIONS
+from clusterability.data.errors import count
 from clusterability.reports.render.table import (
     INTERVAL,
     Column,
@@ -25,14 +26,14 @@ _TESTED = [*numbers(0, "n"), RHO, INTERVAL, p_column(), p_column("p_holm", "Holm
 
 def _expectations(frame: pd.DataFrame) -> list[str]:
     """Which sign the theory predicts for which metrics."""
-    notes = []
+    golds: dict[str, list[str]] = {}
     for gold, rows in frame.groupby("gold", sort=False):
         by_sign = rows.groupby("expected")["metric"].unique()
         ends = [
             f"{'above' if sign == 1 else 'below'} 0 for {', '.join(names)}" for sign, names in by_sign.items()
         ]
-        notes.append(f"With {gold}, ρ is expected {' and '.join(ends)}.")
-    return notes
+        golds.setdefault(" and ".join(ends), []).append(str(gold))
+    return [f"With {', '.join(names)}, ρ is expected {ends}." for ends, names in golds.items()]
 
 
 def _notes(frame: pd.DataFrame) -> list[str]:
@@ -99,10 +100,13 @@ def pooled(frame: pd.DataFrame) -> Table:
         "τ². The interval is Hartung and Knapp's, or the normal one where that is wider; with two or three "
         "samples it is very wide. I² is the share of their variation that sampling does not explain."
     ]
+    shown = frame[frame["samples"] > 1] if (frame["samples"] > 1).any() else frame
+    if len(shown) < len(frame):
+        notes.append(f"Only the CSV has the {count(len(frame) - len(shown), 'row')} of a single sample.")
     if {"gold", "metric", "expected"} <= set(frame):
-        notes += [*_expectations(frame), _HOLM]
+        notes += [*_expectations(shown), _HOLM]
     rows = list(frame.columns[: list(frame).index("samples")].drop(["gold", "dataset"], errors="ignore"))
     caption = "Pooled Spearman correlations"
     return long_table(
-        "pooled", caption, frame, rows, columns, shown=intervals(frame), notes=notes, label="pooled"
+        "pooled", caption, frame, rows, columns, shown=intervals(shown), notes=notes, label="pooled"
     )

@@ -15,7 +15,6 @@ from clusterability.analysis.alignment import (
 )
 from clusterability.analysis.correlations.correlation import (
     banded,
-    holm_by_gold,
     over_all_lemmas,
     within_bands,
 )
@@ -212,8 +211,7 @@ class Results:
         if not self.several or self.plain["rho"].isna().all():
             return pd.DataFrame(columns=["gold"])
         table = pool(self.plain.dropna(subset="rho"))
-        table = table[table["samples"] > 1].reset_index(drop=True)
-        return table.assign(p_holm=holm_by_gold(table, "p_value"))
+        return table[table["samples"] > 1].reset_index(drop=True)
 
     @cached_property
     def fits(self) -> Fits:
