@@ -1,5 +1,7 @@
 """The study file: one TOML file, with paths relative to itself."""
 
+import re
+import reprlib
 import shutil
 import tomllib
 from collections.abc import Mapping
@@ -11,6 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from .bands import BANDS, check_bands
 from .errors import ClusterabilityError, listing, suggest, warn
 from .io.files import PACKAGE, AnyPath, read_text, replacing, suffix
+from .io.runs import as_path
 from .io.sheet import SUFFIXES
 from .metrics import PAPER_METRICS, metric_names
 from .sources.corpora import at_hand, corpora_folder
@@ -41,7 +44,7 @@ class _Keys(BaseModel):
 class RawGold(_Keys):
     """Raw judgments from which the study derives gold standards."""
 
-    path: str | list[str]
+    path: str | Annotated[list[str], Field(min_length=1)]
     name: str = ""
     scale: OneOrMore[float] = []
     cannot_decide: str | int | float | None = None
@@ -115,7 +118,7 @@ class Settings(_Keys):
     def locate(self, name: str) -> Path:
         if name.startswith(IN_CORPORA):
             return corpora_folder() / name.removeprefix(IN_CORPORA)
-        return self.path.parent / Path(name).expanduser()
+        return self.path.parent / as_path(name)
 
     def at_hand(self, name: str) -> bool:
         """Only the corpora may be absent; any other missing file is a mistake, reported when it is read."""
@@ -187,7 +190,7 @@ class Settings(_Keys):
 
 def study_file(study: AnyPath | None) -> Path:
     """A study file, a folder's `study.toml`, or a shipped study's; "paper" is the default."""
-    path = Path(study or SHIPPED["paper"]).expanduser()
+    path = as_path(study or SHIPPED["paper"])
     if (path / "study.toml").exists():
         return path / "study.toml"
     return path if path.is_file() else SHIPPED.get(str(study), path)
@@ -201,10 +204,12 @@ def read_study(study: AnyPath | None = None, **changes: Any) -> Settings:
         return _settings(tomllib.loads(text) | changes, path)
     except tomllib.TOMLDecodeError as error:
         raise ClusterabilityError(
-            f"{path}: {error}. In TOML, text is quoted, and true and false are lower-case."
+            f"{path}: {error}. In TOML, text is quoted, true and false are lower-case, and a path has /."
         ) from None
     except ClusterabilityError as error:
         raise ClusterabilityError(f"{path}: {error}") from None
+    except (RecursionError, ValueError):
+        raise ClusterabilityError(f"{path}: has a number too long, or lists nested too deep.") from None
 
 
 def _settings(table: dict[str, Any], path: Path) -> Settings:
@@ -217,6 +222,11 @@ def _settings(table: dict[str, Any], path: Path) -> Settings:
     except ValidationError as error:
         raise ClusterabilityError(_explain(error, table)) from None
     check_bands(found.bands)
+    for name in [*found.inputs(), found.stored, *found.datasets.values()]:
+        if re.search(r"[\x00-\x1f]|[^/]{256}", name):
+            raise ClusterabilityError(
+                f"{reprlib.repr(name)} cannot name a file. Write a path with /, not \\."
+            )
     if found.datasets:
         misplaced = [key for key in _OF_ONE_DATASET if found.stated(key)]
         if misplaced:
@@ -261,7 +271,7 @@ def _explain(error: ValidationError, table: Mapping[str, Any]) -> str:
         if each["input"] is fault["input"]
     )
     verb = "is" if table[str(first)] is fault["input"] else "has"
-    return f"'{first}' {verb} {fault['input']!r}, and that must be {' or '.join(forms)}."
+    return f"'{first}' {verb} {reprlib.repr(fault['input'])}, and that must be {' or '.join(forms)}."
 
 
 def init_study(folder: AnyPath) -> Path:

@@ -263,6 +263,23 @@ def test_a_mistaken_key_writes_nothing_and_suggests_the_nearest(small, tmp_path,
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("seed = -1", "greater than or equal to 0"),
+        (f"seed = {'9' * 5000}", "number too long"),
+        (f"gold = {'[' * 5000}{']' * 5000}", "nested too deep"),
+        (r'gold = "gold\ratings.csv"', "Write a path with /"),
+        (r'gold = "gold\mine.csv"', "a path has /"),
+        ("judgments = { path = [] }", "at least 1 item"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_study_file_that_cannot_be_right_is_refused(write, line, message):
+    with pytest.raises(ClusterabilityError, match=message):
+        reports.Study(write("study.toml", line))
+
+
 def test_a_study_chooses_its_measure_outputs_and_formats_and_numbers_its_own_tables(tmp_path):
     study = data.init_study(tmp_path)
     keys = {"featured": "VR_CLLS", "outputs": ["side-by-side-Umid", "figure-scatter-Umid"]}
