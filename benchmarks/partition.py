@@ -30,7 +30,9 @@ print(
     f"  loss above the published in {(table.loss > table.published).sum()}, below it in "
     f"{(table.loss < table.published).sum()}"
 )
-print(f"  median {table.seconds.median():.3f} s, longest {table.seconds.max():.1f} s, all {table.seconds.sum():.0f} s")
+print(
+    f"  median {table.seconds.median():.3f} s, longest {table.seconds.max():.1f} s, all {table.seconds.sum():.0f} s"
+)
 for row in table.query("loss != published or loss != bound").itertuples():
     print(f"    {row.lemma}: {row.loss:g}, bound {row.bound:g}, published {row.published:g}")
 

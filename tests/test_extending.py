@@ -43,10 +43,16 @@ def test_the_new_family_gets_its_tests_influence_and_predictions(examples, run):
     fits, lexsub = examples["fits"], examples["stored"].query("substitute_set == 'LEXSUB'")
     frame = lexsub.dropna(subset="value").merge(examples["senses"])
     theirs = smf.poisson("senses ~ k", frame).fit(disp=False)
-    np.testing.assert_allclose(fits.tidy()[["estimate", "std_error"]].T, [theirs.params, theirs.bse], rtol=1e-4)
-    np.testing.assert_allclose(fits.glance()[["aic", "p_value"]].T, [[theirs.aic], [theirs.llr_pvalue]], rtol=1e-4)
+    np.testing.assert_allclose(
+        fits.tidy()[["estimate", "std_error"]].T, [theirs.params, theirs.bse], rtol=1e-4
+    )
+    np.testing.assert_allclose(
+        fits.glance()[["aic", "p_value"]].T, [[theirs.aic], [theirs.llr_pvalue]], rtol=1e-4
+    )
     assert fits.augment().leverage.sum() == pytest.approx(2)
-    np.testing.assert_allclose(fits.predict(lexsub.dropna(subset="value")).predicted, theirs.predict(), rtol=1e-4)
+    np.testing.assert_allclose(
+        fits.predict(frame.drop(columns="senses")).predicted, theirs.predict(), rtol=1e-4
+    )
     data.write_csv(examples["senses"], "senses.csv")
     run("regress", "--gold", "senses.csv", "--family", "poisson", "-o", "fits.csv")
     assert set(pd.read_csv("fits.csv").family) == {"poisson"}

@@ -45,10 +45,16 @@ def cards(root):
 @pytest.fixture
 def graph_folder(write):
     """Two senses: a, b and c, and d and e. The usage f was never rated."""
-    uses = "".join(f"x_nn\t{name}\t{period}\tThe x of {name}.\n" for name, period in zip("abcdef", "112222", strict=True))
+    uses = "".join(
+        f"x_nn\t{name}\t{period}\tThe x of {name}.\n" for name, period in zip("abcdef", "112222", strict=True)
+    )
     write("wug/x/uses.csv", "lemma\tidentifier\tgrouping\tcontext\n" + uses)
-    rated = "".join(f"x_nn\t{w[0]}\t{w[1]}\tann\t{w[2]}\n" for w in ["ab4", "bc4", "de4", "ad1", "ce1", "cd3"])
-    return write("wug/x/judgments.csv", "lemma\tidentifier1\tidentifier2\tannotator\tjudgment\n" + rated).parent.parent
+    rated = "".join(
+        f"x_nn\t{w[0]}\t{w[1]}\tann\t{w[2]}\n" for w in ["ab4", "bc4", "de4", "ad1", "ce1", "cd3"]
+    )
+    return write(
+        "wug/x/judgments.csv", "lemma\tidentifier1\tidentifier2\tannotator\tjudgment\n" + rated
+    ).parent.parent
 
 
 @pytest.mark.parametrize("source", [vectors(LINE), pairs(squareform(pdist(LINE)))])
@@ -128,7 +134,10 @@ def test_several_kinds_of_set_in_one_picture_whatever_the_order_of_rows(run, tmp
         pairs(squareform(pdist(LINE)))[::step].to_csv(tmp_path / "d.csv", index=False)
         run("inspect", "x", "v.csv", "d.csv", "--graph", f"{name}.svg", "-o", f"{name}.csv")
     assert (tmp_path / "a.svg").read_bytes() == (tmp_path / "b.svg").read_bytes()
-    assert pd.read_csv(tmp_path / "a.csv").usages.tolist() == ["000, 001, 002, 003, 004", "005, 006, 007, 008"] * 2
+    assert (
+        pd.read_csv(tmp_path / "a.csv").usages.tolist()
+        == ["000, 001, 002, 003, 004", "005, 006, 007, 008"] * 2
+    )
 
 
 def test_a_lemma_too_large_to_draw(run, page, monkeypatch):

@@ -8,7 +8,7 @@ import pytest
 from test_exact import partitions
 
 from clusterability import clustering, data
-from clusterability.clustering.measures import rated_usages
+from clusterability.clustering.measures import multicut, rated_usages
 from clusterability.clustering.measures.multicut import solve
 from clusterability.clustering.measures.signed_graph import SignedGraph
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
@@ -79,6 +79,13 @@ def test_past_the_budget_the_optimum_lies_between_bound_and_loss():
     assert whole.exact and not some.exact
     assert 0 == none.bound < some.bound < whole.loss <= some.loss
     assert (solve(graph, 100).labels == some.labels).all()
+
+
+@pytest.mark.parametrize("budget", range(25, 130, 15))
+def test_a_solve_that_is_cut_short_still_gives_a_true_bound(budget, monkeypatch):
+    monkeypatch.setattr(multicut, "_RESTARTS", 0)
+    graph = random_graph(2, 16)
+    assert 0 < solve(graph, budget).bound <= solve(graph).loss + 1e-9
 
 
 def test_a_weight_is_the_median_of_the_annotators_less_the_midpoint(ratings):

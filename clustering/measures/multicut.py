@@ -28,6 +28,7 @@ _LEAST_ITERATIONS = 20  # what a solve counts for, however few it takes
 _VIOLATED = 1e-4
 _HOP = 1e-8  # added to each edge's length, so that the path with the fewest edges is taken
 _RESTARTS = 30
+_HOT, _WARM = 1.5, 0.6  # in mean weights; the first melts clusters, the second only frays them
 _SOURCES_AT_ONCE = 256
 
 Fixed = tuple[tuple[int, int], ...]  # the edges that a branch has decided, with their values
@@ -52,9 +53,11 @@ def solve(graph: SignedGraph, budget: int = BUDGET) -> Solution:
         return Solution(by_size(best), 0.0, 0.0)
     size = max(1, len(graph.weight) / _USUAL_EDGES)
     best, bound = _branch_and_cut(graph, best, _Relaxation(graph, int(budget / size)))
-    for seed in range(ceil(_RESTARTS / size)):
+    for seed in range(max(3, ceil(_RESTARTS / size))):
         if bound < graph.loss(best) - graph.slack:
-            best = min(best, graph.annealed(seed), key=graph.loss)
+            # A fresh start finds other clusters. In a large graph, refining the best ones gains more.
+            start, hot = (best, _WARM) if seed % 3 else (np.arange(graph.n), _HOT)
+            best = min(best, graph.annealed(start, hot, seed), key=graph.loss)
     loss = graph.loss(best)
     return Solution(by_size(best), loss, bound if bound < loss - graph.slack else loss)
 
@@ -114,14 +117,31 @@ class _Relaxation:
                 yield inf
             if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
                 self.budget = 0
+                yield self._as_loss(self._dual_value(lower, upper))
                 return
             self.cut = np.clip(highs.getSolution().col_value, 0, 1)
-            value = float(weight @ self.cut - weight[weight < 0].sum())
-            yield self._step * ceil(value / self._step - 1e-4) if self._step else value
+            yield self._as_loss(float(weight @ self.cut))
             cycles = list(self._violated_cycles())
             if not cycles:
                 return
             self._add(cycles)
+
+    def _as_loss(self, objective: float) -> float:
+        weight = self._graph.weight
+        value = objective - float(weight[weight < 0].sum())
+        return self._step * ceil(value / self._step - 1e-4) if self._step else value
+
+    def _dual_value(self, lower: Floats, upper: Floats) -> float:
+        """A bound from an unfinished solve. Any prices on the cycles give one, if none is negative."""
+        weight, rows = self._graph.weight, self._highs.getNumRow()
+        prices = np.nan_to_num(self._highs.getSolution().row_dual).clip(0) * abs(weight).max()
+        if not rows or len(prices) != rows:
+            return float(np.minimum(weight * lower, weight * upper).sum())
+        _, starts, edges, signs = self._highs.getRowsEntries(rows, np.arange(rows))
+        reduced = weight - prices @ sparse.csr_array(
+            (signs, edges, [*starts, len(edges)]), (rows, len(weight))
+        )
+        return float(np.minimum(reduced * lower, reduced * upper).sum())
 
     def alternatives(self) -> list[tuple[int, int]]:
         """Both values of the fractional edge with most at stake around it; none if `cut` is a partition."""

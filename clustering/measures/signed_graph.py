@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from clusterability.clustering.arrays import Floats, Ints, Mask, relabel
 
 _SWEEPS = 100
-_HOT, _COLD = 1.5, 0.1  # the temperatures of annealing, in mean weights
+_COLD = 0.1  # the last temperature of annealing, in mean weights
 
 
 @dataclass(frozen=True)
@@ -79,10 +79,10 @@ class SignedGraph:
             if (labels == relabel(moved)).all():
                 return labels
 
-    def annealed(self, seed: int) -> Ints:
+    def annealed(self, start: Ints, hot: float, seed: int) -> Ints:
         """A partition from simulated annealing, in which each usage in turn draws its cluster."""
-        random, labels = np.random.default_rng(seed), list(range(self.n))
-        for temperature in np.geomspace(_HOT, _COLD, _SWEEPS) * abs(self.weight).mean():
+        random, labels = np.random.default_rng(seed), start.tolist()
+        for temperature in np.geomspace(hot, _COLD, _SWEEPS) * abs(self.weight).mean():
             # The largest of values with Gumbel noise is a draw from their Boltzmann distribution.
             noise = random.gumbel(scale=temperature, size=2 * (len(self.weight) + self.n))
             self._sweep(labels, iter(noise.tolist()))

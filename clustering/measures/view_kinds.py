@@ -263,7 +263,13 @@ class RatingView(View):
             path, encoding=options.encoding, columns=options.columns
         ):
             return None
-        return read_judgments(path, min_annotators=1, **asdict(options))
+        try:
+            return read_judgments(path, min_annotators=1, **asdict(options))
+        except ClusterabilityError as error:
+            raise ClusterabilityError(
+                f"{error} (Pairs are read as ratings unless they have a `distance` or `similarity` column, "
+                "which --column can name.)"
+            ) from None
 
     @classmethod
     def holds(cls, source: object) -> bool:
