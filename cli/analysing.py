@@ -29,11 +29,11 @@ def _study(
     from clusterability.data.study import read_study
 
     keys = given(**keys)
-    auxiliary = read_study(study, **keys).variables()
+    variables = read_study(study, **keys).variables()
     return reports.Study(
         study,
         measurements=data.read_measurements(measurements, **reading) if measurements else None,
-        gold=data.read_gold(*gold, extra=auxiliary, **reading) if gold else None,
+        gold=data.read_gold(*gold, **variables, **reading) if gold else None,
         covariates=data.read_covariates(covariates, **reading) if covariates else None,
         **keys,
     )

@@ -37,6 +37,13 @@ class Reading(TypedDict):
     columns: dict[str, str]
 
 
+class Variables(TypedDict):
+    """What `read_gold` keeps besides the gold standards."""
+
+    extra: list[str]
+    used: list[str]
+
+
 class _Keys(BaseModel):
     model_config = ConfigDict(strict=True, frozen=True, extra="forbid", defer_build=True)
 
@@ -143,11 +150,13 @@ class Settings(_Keys):
         raw = [name for entry in self.judgments for name in entry.paths]
         return [*self.sets.values(), *self.measurements, *self.gold, *raw, *filter(None, [self.covariates])]
 
-    def variables(self) -> list[str]:
-        """The columns of gold tables that are no gold standards: `auxiliary`, and any weights."""
+    def variables(self) -> Variables:
         formulas = self.formulas.values() if isinstance(self.formulas, dict) else self.formulas
         weights = [self.weights, *(each.get("weights", "") for each in formulas if isinstance(each, dict))]
-        return [*self.auxiliary, *filter(None, weights)]
+        words = re.findall(r"`([^`]+)`|([\w.]+)", f"{self.formulas} {self.weights}")
+        # `n` in a formula is the number of usages.
+        used = [quoted or bare for quoted, bare in words if bare != "n"]
+        return {"extra": [*self.auxiliary, *filter(None, weights)], "used": used}
 
     def corpora(self) -> list[str]:
         """The paths under the corpora folder that the study, or its data sets, name."""

@@ -8,7 +8,7 @@ import pandas as pd
 from clusterability.analysis.models.fits import Fits
 from clusterability.data.errors import ClusterabilityError
 
-from .commands import measurement_tables, prediction_tables, sense_tables
+from .commands import measurement_tables, plan_tables, prediction_tables, sense_tables
 from .render.table import Column, Table
 from .study import correlation_tables, model_tables
 
@@ -28,7 +28,7 @@ _KINDS: dict[str, Callable[[pd.DataFrame], Table]] = {
     "gold first second n rho_first rho_second difference conf_low conf_high p_value controls note": (
         correlation_tables.comparison
     ),
-    f"{_MODEL} n test statistic p_value p_holm r_squared loo_r_squared n_aic aic delta_aic best response family weighted_by": (
+    f"{_MODEL} n test statistic p_value p_holm r_squared loo_r_squared n_aic aic delta_aic best response": (
         model_tables.overview
     ),
     f"{_MODEL} term estimate std_error p_value vif errors": model_tables.coefficients,
@@ -39,6 +39,7 @@ _KINDS: dict[str, Callable[[pd.DataFrame], Table]] = {
     "lemma gold metric n k value predicted pred_low pred_high rank out_of advice loo_r_squared note": (
         prediction_tables.predictions
     ),
+    "gold annotators pairs ratings reliability conf_low conf_high cheapest lemmas total power": plan_tables.table,
     "lemma method n senses precision recall f f_strict majority": sense_tables.scores,
 }
 

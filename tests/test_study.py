@@ -218,6 +218,17 @@ def test_auxiliary_columns_are_variables_and_no_gold_standards(small, usim, writ
         _ = reports.Study(small, auxiliary="trsut").gold
 
 
+def test_counts_and_errors_that_a_model_uses_need_no_naming(small, usim, sep, write):
+    gold = usim[["lemma", "Umid"]].assign(Umid_se=np.linspace(0.02, 0.1, 40), ratings=np.arange(10, 50), n=3)
+    write("small/gold/g.csv", gold.to_csv(index=False))
+    study = reports.Study(small, formulas="gold ~ clust + log(ratings)", weights="1 / Umid_se^2")
+    assert study.gold.columns.tolist() == ["lemma", "Umid"]
+    rows = gold.merge(sep, on="lemma")
+    x = np.column_stack([np.ones(40), rows.value, np.log(rows.ratings)]) / rows[["Umid_se"]].to_numpy()
+    expected = np.linalg.lstsq(x, rows.Umid / rows.Umid_se)[0]
+    assert study.fits.tidy().estimate.tolist() == pytest.approx(expected)
+
+
 def test_columns_name_the_headers_of_a_file(small, usim, write):
     write("small/gold/g.csv", usim.rename(columns={"lemma": "Stichwort"}).to_csv(index=False))
     for columns in ({"lemma": "Stichwort"}, {"gold/g.csv": {"lemma": "Stichwort"}}):

@@ -25,13 +25,18 @@ _MOST_PERCENT_LEVELS = 5
 
 
 def read_gold(
-    *paths: AnyPath, encoding: str = "utf-8", columns: Columns | None = None, extra: Collection[str] = ()
+    *paths: AnyPath,
+    encoding: str = "utf-8",
+    columns: Columns | None = None,
+    extra: Collection[str] = (),
+    used: Collection[str] = (),
 ) -> pd.DataFrame:
     """Read gold tables (CSV, TSV or xlsx): a `lemma` column and one numeric column per gold standard.
 
     Several files are joined on `lemma`; no two may define the same gold standard. `columns` may give the
     header of the lemmas, as in {"lemma": "Stichwort"}. Remarks, row numbers, counts of raters and standard
     errors are left out, unless `extra` names them: then they are kept, and listed in `attrs["extra"]`.
+    `used` is for the words of a formula: it keeps those that are counts or errors, and passes over the rest.
 
     >>> from clusterability import data
     >>> read_gold(data.PACKAGE / "gold/usim.csv").head(2)
@@ -39,17 +44,19 @@ def read_gold(
     0  account.n  0.39  0.66
     1     call.v  0.18  0.65
     """
-    tables = [(str(path), _gold_table(_per_lemma(path, encoding, columns), extra)) for path in paths]
+    tables = [(str(path), _gold_table(_per_lemma(path, encoding, columns), extra, used)) for path in paths]
     return join_gold(tables)
 
 
-def _gold_table(sheet: Sheet, extra: Collection[str]) -> pd.DataFrame:
+def _gold_table(sheet: Sheet, extra: Collection[str], used: Collection[str]) -> pd.DataFrame:
     wanted = {header_key(name) for name in extra}
     kept = [name for name in sheet.others("lemma") if header_key(name) in wanted]
     names = [name for name in sheet.others("lemma") if name not in kept]
     remarks = [name for name in names if _is_remark(name, sheet.raw(name))]
     aids = [name for name in names if name not in remarks and _describes_a_standard(name, sheet)]
     standards = [name for name in names if name not in remarks + aids]
+    kept += [name for name in aids if header_key(name) in map(header_key, used)]
+    aids = [name for name in aids if name not in kept]
     if not standards and not kept:
         # Nothing else is there, so these were meant; if they are text, reading them says so.
         standards, remarks, aids = aids or remarks, [], []

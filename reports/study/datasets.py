@@ -24,9 +24,10 @@ class Datasets:
         """By name; a study without `datasets` is its own one part, named ""."""
         studies = self.study.dataset_studies() or {"": self.study}
         # A part has its auxiliary columns under their names before `rename`.
-        names = self.study.variables()
-        names += [old for old, new in self.study.rename.items() if new in names]
-        return {name: Inputs(study, names) for name, study in studies.items()}
+        variables = self.study.variables()
+        for names in (variables["extra"], variables["used"]):
+            names.extend([old for old, new in self.study.rename.items() if new in names])
+        return {name: Inputs(study, variables) for name, study in studies.items()}
 
     def files(self) -> list[Path]:
         """Whatever the study and its parts name, whether or not a run needs it."""

@@ -18,7 +18,7 @@ from clusterability.data.metrics import METRICS
 from clusterability.data.readers.gold import join_gold, read_covariates, read_gold
 from clusterability.data.readers.judgments import OneAnnotator, read_judgments
 from clusterability.data.readers.measurements import read_measurements
-from clusterability.data.study import RawGold, Settings, read_study
+from clusterability.data.study import RawGold, Settings, Variables, read_study
 
 from .stored import FETCH, Derived, Stored
 
@@ -31,11 +31,12 @@ class Inputs:
     """Each part is read when it is first asked for."""
 
     study: Settings
-    auxiliary: Sequence[str] = ()  # besides the study's own, if it is a part of another
+    outer: Variables | None = None  # of a study that has this one among its data sets
 
-    @property
-    def _variables(self) -> list[str]:
-        return [*self.study.variables(), *self.auxiliary]
+    @cached_property
+    def variables(self) -> Variables:
+        own, outer = self.study.variables(), self.outer or Variables(extra=[], used=[])
+        return {"extra": own["extra"] + outer["extra"], "used": own["used"] + outer["used"]}
 
     @cached_property
     def absent(self) -> list[str]:
@@ -138,8 +139,11 @@ class Inputs:
             note(f"{paths[0]}: left out {count(lemmas[~kept].nunique(), 'lemma')} outside the sample.")
             judgments = replace(judgments, table=judgments.table[kept])
         reliability = analysis.reliability(judgments, name=entry.name, seed=study.seed)
-        gold = analysis.derive_gold(judgments, name=entry.name, errors=bool(self._variables))
-        named = [name for name in gold.columns if header_key(name) in map(header_key, self._variables)]
+        extra, used = (set(map(header_key, self.variables[key])) for key in ("extra", "used"))
+        errors = bool(extra) or any(word.startswith("ratings") or word.endswith("se") for word in used)
+        gold = analysis.derive_gold(judgments, name=entry.name, errors=errors)
+        named = [name for name in gold.columns if header_key(name) in extra]
+        named += [name for name in gold.attrs["extra"] if header_key(name) in used - extra]
         gold = gold[list(dict.fromkeys(["lemma", *reliability["gold"], *named]))]
         gold.attrs["extra"] = named
         return Derived(entry, gold, reliability)
@@ -150,7 +154,7 @@ class Inputs:
         found = []
         for entry in self.study.judgments:
             at_hand = all(map(self.study.at_hand, entry.paths))
-            derived = self._derive(entry) if at_hand else Stored(self.study).derived(entry, self._variables)
+            derived = self._derive(entry) if at_hand else Stored(self.study).derived(entry, self.variables)
             if derived is None:
                 warn(f"{entry.paths[0]}: has only one annotator. The study leaves these judgments out.")
             else:
@@ -163,7 +167,7 @@ class Inputs:
         study = self.study
         tables = [(each.entry.paths[0], each.gold) for each in self.derived]
         for path in study.gold_files():
-            tables.append((str(path), read_gold(path, extra=self._variables, **study.reading(path))))
+            tables.append((str(path), read_gold(path, **self.variables, **study.reading(path))))
         if not tables:
             raise ClusterabilityError(
                 f"{study.path}: has no gold standard. Put a table in {study.locate('gold')}."

@@ -46,6 +46,8 @@ def model_notes(frame: pd.DataFrame) -> list[str]:
             if value != usual:
                 some = "" if len(rows) == len(frame) else f" for {listing(rows['model'].unique(), 5)}"
                 notes.append(f"{sentence.format(value)}{some}.")
+    if "aic" in frame and (frame["family"] == "quasibinomial").any():
+        notes.append("A quasibinomial model has no AIC.")
     noted = frame[frame["note"] != ""] if "note" in frame else frame.iloc[:0]
     reasons = [
         f"{listing(rows['model'].unique(), 3)}{_where(rows, frame)}: {reason}."
@@ -85,6 +87,8 @@ def _table(
 ) -> Table:
     """Rows that several metrics share are printed once, for all of them."""
     shown = intervals(frame) if INTERVAL in columns else frame
+    # Models of named variables have no set and no metric.
+    rows = [name for name in rows if name not in MEASURE or frame[name].any()]
     table = long_table(name, caption, frame, rows, columns, shown=shown, notes=notes, label=label)
     metrics = frame.groupby(_alike(frame), dropna=False, sort=False)["metric"].transform(", ".join)
     shown = shown.assign(metric=metrics)[~repeats(frame)]
@@ -97,12 +101,12 @@ def _table(
 
 def overview(frame: pd.DataFrame) -> Table:
     """What `regress` prints."""
-    columns = [*numbers(0, "n"), test_column(frame), p_column("p_holm", "Holm p")]
+    columns = [*numbers(0, "n"), test_column(frame), p_column(), p_column("p_holm", "Holm p")]
     columns += [Column("r_squared", "R²", 2), Column("loo_r_squared", "LOO R²", 2)]
-    columns += [Column("n_aic", "n AIC", 0), AIC, Column("delta_aic", "ΔAIC", 1)]
-    return _table(
-        "regressions", "Regressions", frame, _MODEL, columns, ["LOO: left one out.", *model_notes(frame)]
-    )
+    if frame["aic"].notna().any():
+        columns += [Column("n_aic", "n AIC", 0), AIC, Column("delta_aic", "ΔAIC", 1)]
+    notes = ["LOO: left one out.", *model_notes(frame)]
+    return _table("regressions", "Regressions", frame, _MODEL, columns, notes)
 
 
 def fit(frame: pd.DataFrame) -> Table:

@@ -66,7 +66,7 @@ class Results:
         """With the auxiliary columns."""
         if self.given.gold is None:
             return self.files.gold
-        gold, named = self.given.gold.copy(), [name.casefold() for name in self.study.variables()]
+        gold, named = self.given.gold.copy(), [name.casefold() for name in self.study.variables()["extra"]]
         extra = [name for name in gold.columns if name.casefold() in named]
         gold.attrs["extra"] = list(dict.fromkeys([*gold.attrs.get("extra", []), *extra]))
         return gold

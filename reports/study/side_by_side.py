@@ -68,8 +68,10 @@ def side_by_side(results: Results, gold: str) -> Table:
     frame = models[ids].merge(results.tidy)
     spellings = frame["term"].map(_spelling)
     written = frame["term"].groupby(spellings, sort=False).first().drop("", errors="ignore").to_dict()
-    # Main effects come before interactions, whichever model has them first.
-    terms = list(map(_spelling, options.terms)) or sorted(map(str, written), key=lambda term: term.count(":"))
+    # Main effects come before interactions, whichever model has them first, and random effects last.
+    random = set(spellings[frame["estimate"].notna() & frame["std_error"].isna()])
+    in_order = sorted(map(str, written), key=lambda term: (term in random, term.count(":")))
+    terms = list(map(_spelling, options.terms)) or in_order
     terms = [term for term in dict.fromkeys(terms) if term in written]
     levels = LEVELS if options.stars is True else tuple(options.stars or ())
     estimate = Column("estimate", "", options.digits, stars="p_value", any_size=True, levels=levels)
@@ -111,6 +113,8 @@ def side_by_side(results: Results, gold: str) -> Table:
         *model_notes(models),
         legend(levels),
     ]
+    if any("|" in term for term in random):
+        notes.insert(1, "A mixed model's estimates are by REML, with z tests, and its AIC is by ML.")
     if set(spellings) - {"", *terms}:
         notes.insert(1, "Not every term is shown.")
     return Table(
@@ -139,6 +143,8 @@ def _below(row: Row, options: SideBySide) -> Cell:
     def printed(key: str) -> str:
         return Column(key, "", options.digits, any_size=True).cell(row).text
 
+    if pd.isna(row["std_error"]):
+        return Cell("")
     if options.below == "interval":
         return Cell(f"[{printed('conf_low')}, {printed('conf_high')}]")
     return Cell(f"({printed('std_error')})")

@@ -16,7 +16,7 @@ from clusterability.data.io.runs import will_write
 from clusterability.data.io.sheet import read_sheet
 from clusterability.data.readers.gold import read_gold
 from clusterability.data.readers.measurements import read_measurements
-from clusterability.data.study import IN_CORPORA, RawGold, Settings
+from clusterability.data.study import IN_CORPORA, RawGold, Settings, Variables
 from clusterability.reports.render.table import slug
 
 FETCH = "Run `make corpora`, or set CLUSTERABILITY_CORPORA."
@@ -93,7 +93,7 @@ class Stored:
             pd.Series(sheet.numbers(name), sheet.text("lemma")) if name in sheet else pd.Series(dtype=float)
         )
 
-    def derived(self, entry: RawGold, auxiliary: Sequence[str]) -> Derived | None:
+    def derived(self, entry: RawGold, variables: Variables) -> Derived | None:
         """None where the judgments gave no gold standard."""
         if entry.model_dump() in self._settings.get("left_out", []):
             return None
@@ -103,7 +103,7 @@ class Stored:
             )
         sheet = read_sheet(self._path(self._earlier_file("reliability", entry)), ["gold"])
         figures = {"gold": sheet.text("gold")} | {name: sheet.numbers(name) for name in sheet.others("gold")}
-        gold = read_gold(self._path(self._earlier_file("gold", entry)), extra=auxiliary)
+        gold = read_gold(self._path(self._earlier_file("gold", entry)), **variables)
         return Derived(entry, gold, pd.DataFrame(figures))
 
     def _earlier_file(self, kind: str, entry: RawGold) -> str:
