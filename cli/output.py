@@ -81,9 +81,9 @@ def check_output(
     if path is None:
         return
     if not formats:
-        from clusterability.reports.render.formats import RENDERERS
+        from clusterability.reports.render.formats import FORMATS
 
-        formats = list(RENDERERS)
+        formats = [f".{name}" for name in FORMATS]
     if path.suffix.lower() not in formats:
         raise ClusterabilityError(f"{path}: the extension names the format. Use one of {', '.join(formats)}.")
     require_apart([path], [named_path(name)[1] if isinstance(name, str) else name for name in inputs if name])

@@ -1,15 +1,17 @@
-"""The spellings of one cell: words, headers, ids, numbers and gaps."""
+"""The spellings of cells: words, headers, ids, numbers and gaps."""
 
 import ast
 import re
 import unicodedata
 import warnings
+from collections.abc import Iterable
 from functools import lru_cache
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
 # A number that is written so could be a decimal, or have a thousands separator.
 GROUPED = re.compile(r"[+−-]?[1-9]\d{0,2}[.,]\d{3}")
 
+_KEPT_DIGITS = 15  # of a number in a spreadsheet
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _WHOLE = re.compile(r"\d+([.,]0+)?")
 _SCIENTIFIC = re.compile(r"\d([.,]\d+)?e\+(\d\d)", re.IGNORECASE)
@@ -49,7 +51,7 @@ def is_rounded(text: str) -> bool:
     digits = int(found[2]) + 1
     if "E" in text:
         return digits > 11 or 0 < len(found[1] or "") < digits
-    return digits > 15 or len(text) >= digits
+    return digits > _KEPT_DIGITS or len(text) >= digits
 
 
 def is_number(text: str) -> bool:
@@ -64,6 +66,32 @@ def is_error(text: str) -> bool:
 def is_no_answer(text: str) -> bool:
     """Whether this is typed or shown in place of an answer. `nil`, `null` and `none` are words."""
     return is_error(text) or _NO_WORD.fullmatch(text) is not None
+
+
+def decimal_marks(cells: Iterable[str]) -> set[str]:
+    """The marks in those numbers that can be read in one way only."""
+    plain = [word for word in map(str.strip, cells) if is_number(word) and not GROUPED.fullmatch(word)]
+    return {mark for mark in ".," if any(mark in word for word in plain)}
+
+
+def rounded_ids(ids: dict[str, str]) -> set[str]:
+    """Ids with an exponent, or long ones that all end in zeros where a spreadsheet's precision ends."""
+    tails = {word: plain[_KEPT_DIGITS:] for word, plain in ids.items() if plain.isdigit()}
+    zeros = "".join(tails.values())
+    if len(zeros) > 3 and not zeros.strip("0"):
+        return {word for word, tail in tails.items() if tail}
+    return set(filter(is_rounded, ids))
+
+
+def ungrouped_ids(ids: dict[str, str]) -> dict[str, str]:
+    """1,000 among smaller whole ids is 1000; where every id is like 4.000, they are decimals."""
+    grouped = [word for word in ids if GROUPED.fullmatch(word)]
+    whole = [word for word in ids if word.isdigit() and len(word) <= 3]
+    if len(grouped) == len(ids) and all(word.endswith(".000") for word in grouped):
+        return {word: word[:-4] for word in grouped}
+    if len(grouped) + len(whole) == len(ids) and (whole or all("," in word for word in grouped)):
+        return {word: word[:-4] + word[-3:] for word in grouped}
+    return {}
 
 
 def literal(text: str) -> object:

@@ -15,7 +15,7 @@ from .headers import HEADER_WITHIN, Columns, Layouts, Row, header_row, no_header
 TOP = 2_000_000  # characters in which a header is sought
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _WELL_QUOTED = re.compile(r' *"[^"]*+(?:""[^"]*+)*+" *')
-_NUMBERED = re.compile(r"v(\d{1,4})")
+_NUMBERED = re.compile(r"v\d{1,4}")
 
 
 def find_header(text: str, layouts: Layouts, stated: Columns) -> tuple[str, Row] | None:
@@ -32,7 +32,7 @@ def find_header(text: str, layouts: Layouts, stated: Columns) -> tuple[str, Row]
 
 def text_rows(path: Path, text: str, layouts: Layouts, stated: Columns) -> tuple[str, list[Row]]:
     """The separator and the rows. With no header, columns that are stated as V1, V2 and so on get one."""
-    numbers = [int(found[1]) for name in stated.values() if (found := _NUMBERED.fullmatch(header_key(name)))]
+    numbers = [int(key[1:]) for key in map(header_key, stated.values()) if _NUMBERED.fullmatch(key)]
     if numbers and len(numbers) == len(stated) and not find_header(text, [list(stated.values())], {}):
         for separator, top in _splittings(text):
             if top and len(top[0][1]) >= max(numbers):

@@ -143,9 +143,11 @@ def _guard(value: object) -> object:
 
 def csv_text(frame: pd.DataFrame, separator: str = ",") -> str:
     """A frame as CSV, unrounded, with no cell that a spreadsheet would take for a formula."""
-    words = {name: frame[name].map(_guard) for name in frame.select_dtypes(exclude=["number", "bool"])}
-    safe = frame.assign(**words).rename(columns=_guard)
-    return str(safe.to_csv(index=False, sep=separator, lineterminator="\n"))
+    words = frame.select_dtypes(exclude=["number", "bool"]).columns
+    safe = frame.copy(deep=False)
+    for name in words:
+        safe[name] = frame[name].map(_guard)
+    return str(safe.rename(columns=_guard).to_csv(index=False, sep=separator, lineterminator="\n"))
 
 
 def write_csv(frame: pd.DataFrame, path: AnyPath) -> None:

@@ -13,7 +13,18 @@ from numpy.typing import NDArray
 from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
 
 from . import records
-from .cells import GROUPED, clean, header_key, identifier, is_error, is_no_answer, is_number, is_rounded
+from .cells import (
+    GROUPED,
+    clean,
+    decimal_marks,
+    header_key,
+    identifier,
+    is_error,
+    is_no_answer,
+    is_number,
+    rounded_ids,
+    ungrouped_ids,
+)
 from .cells import MISSING as MISSING
 from .delimited import TOP, find_header, text_rows
 from .files import AnyPath, read_text, suffix, unguard
@@ -33,7 +44,10 @@ from .workbook import UNSAVED, workbook_rows
 SUFFIXES = (".csv", ".tsv", ".xlsx", *records.SUFFIXES)
 
 MAX_LINES = 5_000_000
-_KEPT_DIGITS = 15  # of a number in a spreadsheet
+
+
+class NoRows(ClusterabilityError):
+    """An empty table, which a data set may have for a word that nobody has annotated yet."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +106,8 @@ class Sheet:
         ):
             return self
         note(f"{self.path}: an empty '{self.headers[key]}' is read as the one above it.")
-        return replace(self, cells=self.cells | {key: list(accumulate(cells, lambda old, new: new or old))})
+        filled: list[str] = list(accumulate(cells, lambda old, new: new or old))
+        return replace(self, cells={**self.cells, key: filled})
 
     def error(self, row: int, message: str) -> ClusterabilityError:
         return ClusterabilityError(f"{self.path}, line {self.lines[row]}: {message}")
@@ -129,7 +144,7 @@ class Sheet:
         gaps = {word for word in ids if word.casefold() in MISSING}
         if gaps and all(ids[word].isdigit() for word in ids.keys() - gaps):
             self.require((word not in gaps for word in words), name, "an id, on every row")
-        rounded = _rounded(ids)
+        rounded = rounded_ids(ids)
         if rounded:
             row = next(row for row, word in enumerate(words) if word in rounded)
             raise self.error(
@@ -137,7 +152,7 @@ class Sheet:
                 f"'{name}' is '{words[row]}', a long id that a spreadsheet has rounded, so different ids may "
                 "have become one. Go back to the original, and import that column as text.",
             )
-        ids |= _ungrouped(ids)
+        ids |= ungrouped_ids(ids)
         return [ids[word] for word in words]
 
     def labels(self, name: str) -> list[str]:
@@ -197,7 +212,7 @@ class Sheet:
         doubtful = [cell for cell in numbers if GROUPED.fullmatch(cell.strip())]
         if not doubtful:
             return
-        marks = _decimal_marks(numbers)
+        marks = decimal_marks(numbers)
         whole = [cell.strip(" +−-") for cell in numbers if cell.strip(" +−-").isdigit()]
         # Whatever writes the decimal 1.200 also writes 870.000, and not 870.
         padded = any(cell.strip().endswith("0") for cell in doubtful)
@@ -217,37 +232,11 @@ class Sheet:
 
     @cached_property
     def _marks(self) -> set[str]:
-        return _decimal_marks({cell for column in self.cells.values() for cell in set(column)})
+        return decimal_marks({cell for column in self.cells.values() for cell in set(column)})
 
     @cached_property
     def _unsaved(self) -> set[str]:
         return {key for key, column in self.cells.items() if not self.separator and UNSAVED in column}
-
-
-def _decimal_marks(cells: Iterable[str]) -> set[str]:
-    """The marks in those numbers that can be read in one way only."""
-    plain = [word for word in map(str.strip, cells) if is_number(word) and not GROUPED.fullmatch(word)]
-    return {mark for mark in ".," if any(mark in word for word in plain)}
-
-
-def _rounded(ids: dict[str, str]) -> set[str]:
-    """Ids with an exponent, or long ones that all end in zeros where a spreadsheet's precision ends."""
-    tails = {word: plain[_KEPT_DIGITS:] for word, plain in ids.items() if plain.isdigit()}
-    zeros = "".join(tails.values())
-    if len(zeros) > 3 and not zeros.strip("0"):
-        return {word for word, tail in tails.items() if tail}
-    return set(filter(is_rounded, ids))
-
-
-def _ungrouped(ids: dict[str, str]) -> dict[str, str]:
-    """1,000 among smaller whole ids is 1000; where every id is like 4.000, they are decimals."""
-    grouped = [word for word in ids if GROUPED.fullmatch(word)]
-    whole = [word for word in ids if word.isdigit() and len(word) <= 3]
-    if len(grouped) == len(ids) and all(word.endswith(".000") for word in grouped):
-        return {word: word[:-4] for word in grouped}
-    if len(grouped) + len(whole) == len(ids) and (whole or all("," in word for word in grouped)):
-        return {word: word[:-4] + word[-3:] for word in grouped}
-    return {}
 
 
 def read_sheet(
@@ -272,7 +261,7 @@ def read_sheet(
             separator, rows = text_rows(path, text, layouts, stated)
     rows = [(line, cells) for line, cells in rows if any(map(str.strip, cells))]
     if not rows:
-        raise ClusterabilityError(f"{path}, line 1: the file is empty. Expected {describe(layouts[0])}.")
+        raise NoRows(f"{path}, line 1: the file is empty. Expected {describe(layouts[0])}.")
     start = header_row(rows, layouts, stated)
     if start is None:
         raise no_header(path, rows, layouts, stated)
@@ -281,7 +270,7 @@ def read_sheet(
     line, header = rows[start]
     body = [row for row in rows[start + 1 :] if row[1] != header]
     if not body:
-        raise ClusterabilityError(f"{path}, line {line}: the table has a header and no rows.")
+        raise NoRows(f"{path}, line {line}: the table has a header and no rows.")
     headers, cells = split_columns(path, rows[start], body, separator)
     return Sheet(path, headers, cells, [number for number, _ in body], separator, stated)
 

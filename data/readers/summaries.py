@@ -40,7 +40,8 @@ def without_summaries(sheet: Sheet) -> Sheet:
         return sheet
     styles = {_style(names[row]) for row in lemmas}
     unlike = {row for row in named if _style(names[row]) not in styles}
-    last, dropped = lemmas[-1], []
+    last = lemmas[-1]
+    dropped: list[int] = []
     lemmas += [row for row in named if row < last and row not in unlike]
     for row in sorted(set(named) - set(lemmas)):
         where = f"{sheet.path}, line {sheet.lines[row]}"

@@ -180,7 +180,7 @@ def _blocks(frames: Iterable[pd.DataFrame], source: str, stated: Columns) -> Ite
         ids = frame[[name for name in named if name]].rename(columns=named)
         numbers = frame.drop(columns=[*named, *IDS], errors="ignore")
         ids = require_columns(ids, IDS, source)
-        objects = numbers.select_dtypes(object, exclude="str")
+        objects: pd.DataFrame = numbers.select_dtypes(object, exclude="str")
         lists = [name for name in objects.columns if np.ndim(objects[name].iloc[0]) == 1]
         if len(lists) == 1:
             sizes = sorted({np.size(row) for row in numbers[lists[0]]})
