@@ -64,7 +64,9 @@ def test_tables_open_whole(tmp_path, name, read):
 
 
 def test_a_study_with_every_key_gives_the_numbers_that_it_gave(tmp_path):
-    folder = reports.tables(FILES, tmp_path)
+    folder = reports.tables(
+        FILES, tmp_path, only=[path.stem for path in (FILES / "results").iterdir()], formats="csv"
+    )
     for path in (FILES / "results").iterdir():
         released = pd.read_csv(path)
         pd.testing.assert_frame_equal(pd.read_csv(folder / path.name)[released.columns], released, rtol=1e-9)
