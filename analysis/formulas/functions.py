@@ -5,6 +5,7 @@ to apply, so that a prediction for new lemmas uses the fitted centre, ranks, bre
 """
 
 import inspect
+import math
 from collections.abc import Callable
 from functools import cache, reduce
 from typing import Any
@@ -47,7 +48,7 @@ def _elementwise(function: Callable[[Array], Array]) -> Callable[[Value], Value]
     return lambda x: calculate(function, x)
 
 
-def _log(x: Value, base: Value = np.e) -> Value:
+def _log(x: Value, base: Value = math.e) -> Value:
     return calculate(lambda x, base: np.log(x) / np.log(base), x, base)
 
 
@@ -110,6 +111,10 @@ def _quantile(x: Value, probs: Value = (0, 0.25, 0.5, 0.75, 1)) -> Learned:
         raise ValueError("probs must lie from 0 to 1")
     found = np.quantile(finite(x), shares).tolist()
     return lambda _: tuple(found) if len(found) > 1 else found[0]
+
+
+def _range(x: Value) -> Learned:
+    return _quantile(x, (0.0, 1.0))
 
 
 def _scale(x: Value, center: Value = True, scale: Value = True) -> Learned:
@@ -208,7 +213,7 @@ LEARNERS: dict[str, Callable[..., Learned]] = {
     "var": _summary(lambda x: x.var(ddof=1)),
     "IQR": _summary(lambda x: np.ptp(np.quantile(x, [0.25, 0.75]))),
     "mad": _summary(lambda x: 1.4826 * np.median(abs(x - np.median(x)))),
-    "range": lambda x: _quantile(x, (0, 1)),
+    "range": _range,
     "quantile": _quantile,
     "scale": _scale,
     "rank": _rank,

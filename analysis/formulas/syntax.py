@@ -38,7 +38,7 @@ _NAME = r"(?:[^\W\d]|\.(?!\d))[\w.]*"
 _TOKEN = re.compile(
     rf"""(?P<quoted>`[^`]+`|Q\(\s*(?:"[^"]+"|'[^']+')\s*\))|(?P<text>"[^"\\]*"|'[^'\\]*')
     |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?L?)
-    |(?P<function>(?:\w+::)?{_NAME})(?=\s*\()|(?P<keyword>{_NAME})(?=\s*=(?!=))
+    |(?P<function>(?:(?:base|stats|splines|car|mgcv|dplyr)::)?{_NAME})(?=\s*\()|(?P<keyword>{_NAME})(?=\s*=(?!=))
     |(?P<name>{_NAME})|(?P<symbol>\*\*|[<>=!]=|\|\||&&|%[^%\s]*%|\S)""",
     re.VERBOSE,
 )
@@ -157,15 +157,17 @@ def fault(source: str, start: int, end: int, message: str) -> ClusterabilityErro
     return ClusterabilityError(f"{message}\n    {source}\n    {' ' * start}{'^' * max(end - start, 1)}")
 
 
-def check_length(text: str) -> None:
+def check_text(text: str) -> None:
     if len(text) > MAX_LENGTH:
         raise ClusterabilityError(f"A formula has {len(text):,} characters; the limit is {MAX_LENGTH:,}.")
+    if re.search("[\ud800-\udfff]", text):
+        raise ClusterabilityError(f"The formula {text!a} holds bytes that are no text in this terminal.")
 
 
 def read(text: str, variables: Collection[str]) -> Node:
     """The tree of a formula or an expression, whose names must be among `variables`."""
     source = " ".join(clean(text).split())
-    check_length(source)
+    check_text(source)
     parser = _Parser(source, variables)
     tree = parser.expression(0, 0)
     if parser.next.word:

@@ -99,6 +99,8 @@ def _share_lemmas(models: list[Model], gold: str) -> None:
     common = reduce(np.intersect1d, (model.full.rows for model in models))
     for model in models:
         model.common = model.on(common)
+    if not any(model.full.fit and np.isfinite(model.full.fit.log_likelihood) for model in models):
+        return
     report = f"{gold}: AIC uses the {len(common)} of {models[0].judged.sum()} lemmas valid in every model"
     if len(common) >= SMALL_COMMON_SUBSET:
         note(f"{report}.")

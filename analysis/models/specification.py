@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from clusterability.analysis.formulas.formula import Formula, parse
-from clusterability.analysis.formulas.syntax import check_length
+from clusterability.analysis.formulas.syntax import check_text
 from clusterability.analysis.formulas.variables import PER_MEASURE, STACKED, Variables
 from clusterability.data.errors import ClusterabilityError, require_known
 
@@ -60,7 +60,7 @@ def _specification(
 ) -> Specification:
     settings = _settings(entry)
     text = settings["formula"]
-    check_length(" ".join(text.split()))
+    check_text(" ".join(text.split()))
     name = name or settings.get("name")
     named = _NAMED.fullmatch(" ".join(text.split()))
     # An open bracket makes it the argument of a call, as in log(gold, base = 2) ~ clust.
