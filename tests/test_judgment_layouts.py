@@ -94,6 +94,17 @@ def test_the_uses_decide_the_lemma(save, tmp_path):
         assert gold(tmp_path) == {"crane": CRANE}
 
 
+def test_a_word_that_nobody_has_annotated_yet(save, tmp_path):
+    shutil.copytree(CASES / "phitag-usage-pairs", tmp_path, dirs_exist_ok=True)
+    (tmp_path / "crane.n/senses.tsv").touch()
+    empty = save("ant.n/judgments.tsv", pd.DataFrame(columns=["instanceID", "label", "annotator"]))
+    with pytest.warns(ClusterabilityWarning, match="Skipped 1 table with no judgments"):
+        assert gold(tmp_path) == {"crane.n": CRANE}
+    assert holds_pair_ratings(tmp_path)
+    with pytest.raises(ClusterabilityError, match="no rows"):
+        gold(empty)
+
+
 def test_sense_labels_beside_a_graph(write, tmp_path):
     write("w/uses.csv", "identifier,lemma\na,w\nb,w\nc,w\n")
     write("w/senses.csv", "identifier_sense,description_sense\nx,bird\ny,machine\n")

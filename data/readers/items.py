@@ -4,6 +4,7 @@ That comes from the table's columns and its data set's `uses`, `instances` and `
 """
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -13,7 +14,7 @@ import pandas as pd
 from clusterability.data.errors import ClusterabilityError, count, listing, warn
 from clusterability.data.io.cells import header_key, identifier
 from clusterability.data.io.headers import Columns
-from clusterability.data.io.sheet import Sheet, read_sheet
+from clusterability.data.io.sheet import NoRows, Sheet, read_sheet
 from clusterability.data.lemmas import match_lemmas, unify_lemmas
 
 from .folders import companions, kind_of
@@ -33,7 +34,7 @@ class Companions:
     encoding: str = "utf-8"
     columns: Columns | None = None
     _found: dict[str, dict[Path, Path]] = field(default_factory=dict)
-    _read: dict[Path, Sheet] = field(default_factory=dict)
+    _read: dict[Path, Sheet | None] = field(default_factory=dict)
 
     def of(self, sheet: Sheet, kind: str) -> Sheet | None:
         if kind not in self._found:
@@ -42,7 +43,11 @@ class Companions:
         if path is None:
             return None
         if path not in self._read:
-            self._read[path] = read_sheet(path, _LAYOUTS[kind], encoding=self.encoding, columns=self.columns)
+            self._read[path] = None
+            with suppress(NoRows):  # the DURel tool exports the tables that a project does not use, too
+                self._read[path] = read_sheet(
+                    path, _LAYOUTS[kind], encoding=self.encoding, columns=self.columns
+                )
         return self._read[path]
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from clusterability.data.io.cells import header_key
 from clusterability.data.io.files import AnyPath, unpacked
 from clusterability.data.io.headers import Columns
 from clusterability.data.io.runs import as_path
-from clusterability.data.io.sheet import read_sheet
+from clusterability.data.io.sheet import NoRows, read_sheet
 from clusterability.data.lemmas import unify_lemmas
 
 from .folders import judgment_tables, require_one_data_set
@@ -157,33 +158,36 @@ def read_pair_ratings(
 
 def holds_pair_ratings(path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None) -> bool:
     """Whether a table, or a folder's first table of judgments, is about pairs of usages."""
-    try:
-        with quietly():
-            first = judgment_tables(as_path(path))[0]
-            sheet = read_sheet(
-                first, ["instance1", "instance2"], ["instanceID"], encoding=encoding, columns=columns
-            )
-            if sheet.fits(["instance1", "instance2"]):
-                return "distance" not in sheet and ("similarity" not in sheet or "annotator" in sheet)
-            return locate(sheet, Companions([first], encoding, columns)).target == "pair"
-    except ClusterabilityError:
-        return False
+    layouts = ["instance1", "instance2"], ["instanceID"]
+    with quietly(), suppress(ClusterabilityError):
+        for table in judgment_tables(as_path(path)):
+            with suppress(NoRows):
+                sheet = read_sheet(table, *layouts, encoding=encoding, columns=columns)
+                if sheet.fits(layouts[0]):
+                    return "distance" not in sheet and ("similarity" not in sheet or "annotator" in sheet)
+                return locate(sheet, Companions([table], encoding, columns)).target == "pair"
+    return False
 
 
 def _parts(
     path: Path, scale: Scale | None, undecided: str, encoding: str, columns: Columns | None
 ) -> list[Part]:
     tables = judgment_tables(path)
-    others = Companions(tables, encoding, columns)
-    parts = [
-        read_part(open_table(table, encoding, columns), others, scale_given=bool(scale), undecided=undecided)
-        for table in tables
-    ]
-    homes = zip(parts, tables, strict=True)
-    require_one_data_set(
-        path, [(lemma, table) for part, table in homes for lemma in part.rows["lemma"].unique() if lemma]
-    )
-    return parts
+    others, parts, empty = Companions(tables, encoding, columns), {}, []
+    for table in tables:
+        try:
+            sheet = open_table(table, encoding, columns)
+        except NoRows:
+            empty.append(table)
+            if empty == tables:
+                raise
+        else:
+            parts[table] = read_part(sheet, others, scale_given=bool(scale), undecided=undecided)
+    if empty:
+        warn(f"Skipped {count(len(empty), 'table')} with no judgments: {listing(empty, 3)}.")
+    homes = [(lemma, table) for table, part in parts.items() for lemma in set(part.rows["lemma"]) - {""}]
+    require_one_data_set(path, sorted(homes))
+    return list(parts.values())
 
 
 def _common(parts: Sequence[Part], scale: Scale | None, source: str) -> tuple[str, Conventions]:
