@@ -86,7 +86,7 @@ def inspect(
         Option(
             "--output",
             "-o",
-            help="Write a page to explore (.html), the tables (.tex, .docx, .typ, .md) or the clusters (.csv).",
+            help="Write a page (.html), the tables (.tex, .docx, .typ, .md) or the clusters (.csv).",
         ),
     ] = None,
     graph: Annotated[

@@ -33,7 +33,9 @@ def worst_pair_ratio(points, clusters):
     return min(d for same, d in pairs if not same) / max(d for same, d in pairs if same)
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize(
+    "seed", [*range(12), *(pytest.param(n, marks=pytest.mark.slow) for n in range(12, 60))]
+)
 def test_agrees_with_brute_force(seed):
     random = np.random.default_rng(seed)
     n = int(random.integers(3, 9))
@@ -51,6 +53,7 @@ def test_agrees_with_brute_force(seed):
             assert solver.worst_pair_ratio(k) == pytest.approx(max(worst_pair_ratio(points, c) for c in tied))
 
 
+@pytest.mark.slow
 def test_sixteen_usages_that_share_nothing_tie_in_every_partition():
     table = clustering.measure(
         {"S": pd.DataFrame({"lemma": "x", "instance": range(16), "substitute": list("abcdefghijklmnop")})}

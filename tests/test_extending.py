@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from statsmodels.genmod.families import Poisson
 from test_docs import blocks
 
 from clusterability import data
@@ -49,10 +50,16 @@ def test_the_new_family_gets_its_tests_influence_and_predictions(examples, run):
     np.testing.assert_allclose(
         fits.glance()[["aic", "p_value"]].T, [[theirs.aic], [theirs.llr_pvalue]], rtol=1e-4
     )
-    assert fits.augment().leverage.sum() == pytest.approx(2)
+    influence = smf.glm("senses ~ k", frame, family=Poisson()).fit().get_influence()
+    np.testing.assert_allclose(
+        fits.augment()[["leverage", "cooks_distance"]].T,
+        [influence.hat_matrix_diag, influence.cooks_distance[0]],
+        rtol=1e-4,
+    )
     np.testing.assert_allclose(
         fits.predict(frame.drop(columns="senses")).predicted, theirs.predict(), rtol=1e-4
     )
     data.write_csv(examples["senses"], "senses.csv")
-    run("regress", "--gold", "senses.csv", "--family", "poisson", "-o", "fits.csv")
+    data.write_csv(lexsub, "m.csv")
+    run("regress", "--measurements", "m.csv", "--gold", "senses.csv", "--family", "poisson", "-o", "fits.csv")
     assert set(pd.read_csv("fits.csv").family) == {"poisson"}

@@ -1,12 +1,14 @@
 """`inspect` on every kind of view: its tables, its picture and its page."""
 
 import re
+import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
 from lxml import html
 from scipy.spatial.distance import pdist, squareform
+from test_docs import commands
 from test_measure import bags, blobs, vectors
 from test_views import pairs
 
@@ -81,7 +83,8 @@ def test_a_usage_graph_brings_its_sentences_and_the_shares_in_each_grouping(run,
 
 def test_a_pilot_sheet_and_a_table_of_substitutes_bring_their_sentences(run, write):
     assert "The last [match] in the box" in words(run, "match", f"H={EXAMPLES / 'pilot-rated.csv'}")
-    table = "lemma,instance,substitute,count,sentence\nx,1,p,1,An x.\nx,1,q,1,\nx,2,p,1,No target.\ny,1,p,1,A y.\n"
+    table = "lemma,instance,substitute,count,sentence\nx,1,p,1,An x.\nx,1,q,1,\nx,2,p,1,No target.\n"
+    table += "y,1,p,1,A y.\n"
     printed = words(run, "x", write("s.csv", table))
     assert "An [x]." in printed and "No target." in printed and "A [y]" not in printed
 
@@ -145,3 +148,12 @@ def test_a_lemma_too_large_to_draw(run, page, monkeypatch):
     assert "more than 12 usages" in run("inspect", "bank", RATINGS, "--graph", "g.png", status=2).err
     root = page("bank", RATINGS)
     assert not cards(root) and "CONFLICT" in root.text_content()
+
+
+def test_the_commands_of_the_manual(run, tmp_path):
+    shutil.copytree(EXAMPLES, tmp_path / "data/examples")
+    notices = "".join(run(*arguments).err for _, *arguments in commands("docs/graphs.md"))
+    assert "A gold standard from the same ratings" in notices
+    assert "paid in her first wages" in (tmp_path / "bank.html").read_text()
+    tags = data.read_senses(EXAMPLES / "bank.csv", key=tmp_path / "clusters.csv")
+    assert tags.sense.value_counts().to_dict() == {"1": 6, "2": 6, "3": 1}

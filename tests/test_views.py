@@ -10,6 +10,7 @@ from scipy.spatial.distance import pdist, squareform
 from test_measure import bags, blobs, own, random_bags, vectors
 
 from clusterability import analysis, clustering, data
+from clusterability.analysis.alignment import align_measurements
 from clusterability.clustering import Metric
 from clusterability.clustering.measures.measurement import measure_thresholds
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
@@ -145,6 +146,15 @@ def test_the_direction_survives_a_file_and_reaches_the_analysis(tmp_path):
     gold = pd.DataFrame({"lemma": [f"w{gap}" for gap in range(1, 9)], "Umid": range(8)})
     found = analysis.correlate(data.read_measurements(tmp_path / "m.csv"), gold).dropna(subset="rho")
     assert (found.rho > 0).all() and len(found) and not found.opposite.any()
+
+
+def test_a_metrics_own_k_never_stands_for_its_sets_k_in_any_order_of_rows():
+    sets = {"V": pd.concat(vectors(blobs(n, 9, n, 2 + n % 3), f"w{n}") for n in range(5, 13))}
+    sized = Metric("SIZED", lambda view: view.distances.mean(), direction="high", k=lambda view: view.n)
+    table = clustering.measure(sets, metrics=["SIL", sized])
+    for rows in (table, table[::-1]):
+        ks = align_measurements(rows).ks["V"]
+        assert [ks[f"w{n}"] for n in range(5, 13)] == [2 + n % 3 for n in range(5, 13)]
 
 
 def test_a_file_without_directions_gets_the_registrys_or_high(write):

@@ -95,7 +95,7 @@ class _Relaxation:
         self._graph, self._step, self._all = graph, _common_divisor(graph.weight), np.arange(size)
         ends = zip(graph.first.tolist(), graph.second.tolist(), strict=True)
         self._edge = {frozenset(pair): edge for edge, pair in enumerate(ends)}
-        self._highs = highspy.Highs()
+        self._highs = highspy.Highs()  # type: ignore[no-untyped-call]
         self._highs.silent()
         self._highs.addVars(size, np.zeros(size), np.ones(size))
         self._highs.changeColsCost(size, self._all, graph.weight / abs(graph.weight).max())
@@ -137,7 +137,7 @@ class _Relaxation:
         prices = np.nan_to_num(self._highs.getSolution().row_dual).clip(0) * abs(weight).max()
         if not rows or len(prices) != rows:
             return float(np.minimum(weight * lower, weight * upper).sum())
-        _, starts, edges, signs = self._highs.getRowsEntries(rows, np.arange(rows))
+        _, starts, edges, signs = self._highs.getRowsEntries(rows, np.arange(rows, dtype=np.int32))
         reduced = weight - prices @ sparse.csr_array(
             (signs, edges, [*starts, len(edges)]), (rows, len(weight))
         )

@@ -45,7 +45,7 @@ def rated_lemmas(judgments: Judgments, source: str) -> dict[str, RatedUsages]:
     edges = (medians - (low + high) / 2).rename("weight").reset_index()
     rows = edges.groupby("lemma").indices
     lemmas = {
-        str(lemma): _rated(usages, edges.take(rows.get(lemma, [])), high - low)
+        str(lemma): _rated(usages, edges.take(list(rows.get(lemma, []))), high - low)
         for lemma, usages in judgments.pairs.usages.groupby("lemma")
     }
     for lemma, rated in lemmas.items():

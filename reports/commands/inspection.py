@@ -143,10 +143,12 @@ class Inspection:
             return []
         keys = ["substitute_set", "cluster"]
         counts = pd.concat(
-            pd.crosstab([part[key] for key in keys], part["grouping"]).stack()
+            pd.crosstab([part[key] for key in keys], part["grouping"]).melt(
+                value_name="n", ignore_index=False
+            )
             for _, part in grouped.groupby("substitute_set", sort=False)
         )
-        frame = counts.reset_index(name="n")
+        frame = counts.reset_index()
         frame["share"] = frame["n"] / frame.groupby(["substitute_set", "grouping"])["n"].transform("sum")
         stub, values = [*text(keys[0]), *numbers(0, keys[1])], [*numbers(0, "n"), *numbers(2, "share")]
         if frame["grouping"].nunique() <= _MOST_GROUPS:

@@ -122,7 +122,9 @@ def _lines(links: SignedGraph, places: Floats, box: Floats, kinds: dict[str, Mas
 def _card(found: Inspection, name: str, usage: int) -> HtmlElement:
     view, standing = found.views[name], found.standings[name]
     context = found.context(view.instances[usage])
-    cell = Column("sentence", "", target="target").cell(context._asdict())
+    cell = Column("sentence", "", target="target").cell(
+        {"sentence": context.sentence, "target": context.target}
+    )
     facts = [f"cluster {view.partition[usage] + 1}", f"{standing.name} {round(standing.values[usage], 2):zg}"]
     if standing.between[usage]:
         facts.append("in between")

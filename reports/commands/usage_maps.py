@@ -118,7 +118,8 @@ def write_picture(found: Inspection, path: AnyPath) -> None:
         for axes, (name, drawn) in zip(panels, maps.items(), strict=True):
             instances = found.views[name].instances
             if len(instances) <= _MOST_NAMED:
-                label_points(axes, *drawn.places.T, [short(instance, 5) for instance in instances])
+                names = [short(instance, 5) for instance in instances]
+                label_points(axes, drawn.places[:, 0], drawn.places[:, 1], names)
     with replacing(path) as scratch:
         figure.savefig(scratch)
 
@@ -135,9 +136,8 @@ def _draw(axes: Axes, found: Inspection, name: str, drawn: UsageMap) -> None:
         colour, marker = drawn.colour(members[0]), series(rank)["marker"]
         fill = np.where(between[members], "white", colour)
         size = min(4.5, 200 * drawn.dot) ** 2
-        axes.scatter(
-            *drawn.places[members].T, size, fill, marker=marker, edgecolors=colour, linewidths=0.7, zorder=3
-        )
+        across, up = drawn.places[members].T
+        axes.scatter(across, up, size, fill, marker=marker, edgecolors=colour, linewidths=0.7, zorder=3)
         others = len(set(view.partition[members]))
         label = f"cluster {view.partition[members[0]] + 1}" if others == 1 else f"{others} other clusters"
         legend.append(Line2D([], [], color=colour, marker=marker, ls="", label=f"{label} ({len(members)})"))
