@@ -153,7 +153,7 @@ def test_a_metrics_own_k_never_stands_for_its_sets_k_in_any_order_of_rows():
     sized = Metric("SIZED", lambda view: view.distances.mean(), direction="high", k=lambda view: view.n)
     table = clustering.measure(sets, metrics=["SIL", sized])
     for rows in (table, table[::-1]):
-        ks = align_measurements(rows).ks["V"]
+        ks = align_measurements(rows).k["V"]
         assert [ks[f"w{n}"] for n in range(5, 13)] == [2 + n % 3 for n in range(5, 13)]
 
 
