@@ -1,5 +1,6 @@
 """What a command prints and writes: results, notices and errors."""
 
+import errno
 import logging
 import os
 import sys
@@ -26,9 +27,13 @@ def show(text: str, stream: TextIO | None) -> None:
     encoding = stream.encoding or "utf-8"
     try:
         print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
-    except BrokenPipeError:
+    except OSError as error:
         with Path(os.devnull).open("w") as nowhere:
             os.dup2(nowhere.fileno(), stream.fileno())
+        if stream is sys.stdout and error.errno == errno.ENOSPC:
+            from clusterability.data import ClusterabilityError
+
+            raise ClusterabilityError(f"Standard output cannot be written ({error.strerror}).") from None
 
 
 class _Notices(logging.Handler):

@@ -127,6 +127,21 @@ def test_a_number_in_a_phrase_is_no_count_and_a_score_is_refused(write):
         data.read_substitutes(write("s.jsonl", '{"lemma": "w", "instance": 1, "substitutes": {"a": 0.7}}'))
 
 
+def test_stated_columns_of_annotators(write):
+    path = write("s.csv", "Wort;Nr;Ann;Bo;Glosse\nw;1;a;a;x\nw;2;b;;y\n")
+    table = data.read_substitutes(path, columns={"lemma": "Wort", "instance": "Nr", "substitute": "Ann,Bo"})
+    assert table.values.tolist() == [["w", "1", "a", 2], ["w", "2", "b", 1]]
+    with pytest.raises(ClusterabilityError, match=r"'lema' is no role. Did you mean 'lemma'"):
+        data.read_substitutes(path, columns={"lema": "Wort"})
+
+
+def test_a_phitag_folder_of_substitutes(write, tmp_path):
+    write("set/w/uses.tsv", "dataID\tlemma\tcontext\nu-1\tbank.n\tA bank\n")
+    write("set/w/instances.tsv", "instanceID\tdataIDs\tlabel_set\tnon_label\ni\tu-1\t\t-\n")
+    write("set/w/judgments.tsv", "instanceID\tlabel\tannotator\ni\tshore\tA\ni\tshore\tB\ni\t-\tC\n")
+    assert data.read_substitutes(tmp_path / "set").values.tolist() == [["bank.n", "u-1", "shore", 2]]
+
+
 def test_numbered_columns_are_all_read_however_sparse(write):
     path = write("s.csv", "word,id,substitute,substitute 2\nw,1,a,1st\nw,2,a,\n")
     assert data.read_substitutes(path).substitute.tolist() == ["1st", "a", "a"]

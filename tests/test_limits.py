@@ -17,7 +17,7 @@ from clusterability.data.io import files
 from clusterability.data.io.sheet import read_sheet
 
 LAYOUTS = Path(__file__).parent / "layouts"
-ROUNDS = [pytest.param(range(40), id="few"), pytest.param(range(40, 500), id="many", marks=pytest.mark.slow)]
+ROUNDS = [pytest.param(range(25), id="few"), pytest.param(range(25, 500), id="many", marks=pytest.mark.slow)]
 PIECES = [
     *",;\t|\n\r\"' -=#[]{}:.<>&\0\ufeff\u2028\x85²٣é",
     *(

@@ -50,6 +50,13 @@ def test_the_output_is_written_without_standard_output(run, tmp_path, monkeypatc
     assert (tmp_path / "out.csv").read_text().count("\n") == 1 + 12
 
 
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_is_reported(run, monkeypatch):
+    with Path("/dev/full").open("w") as full, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", full)
+        assert "cannot be written" in run("gold", RATINGS, "--scale", 1, 4, status=2).err
+
+
 def test_a_stream_with_no_encoding_is_printed_to(run, monkeypatch):
     stream = io.StringIO()
     with monkeypatch.context() as patch:

@@ -173,6 +173,38 @@ def test_prose_stays_prose(write, line):
     assert marked(write("x.txt", f"{line}\n" * 3), target="crane")[0].count("[crane]") == 1
 
 
+def conllu(*rows):
+    return "".join("\t".join([*row.split(), *["_"] * 6]) + "\n" for row in rows) + "\n"
+
+
+def test_conllu_finds_a_lemma_by_its_tag_and_inside_a_contraction(write):
+    verb = conllu("1 Vino venir VERB", "2-3 del _ _", "2 de de ADP", "3 el el DET", "4 mar mar NOUN")
+    noun = "# sent_id = s2\n# text = El vino.\n" + conllu("1 El el DET", "2 vino vino NOUN", "3 . . PUNCT")
+    path = write("x.conllu", verb + noun)
+    assert marked(path, target="venir.v") == ["[Vino] del mar"]
+    assert marked(path, target="de") == ["Vino [del] mar"]
+    assert data.read_usages(path, target="vino.n").values.tolist() == [["vino.n", "s2", "El vino.", 3, 7]]
+
+
+def test_positions_in_bytes(write):
+    assert marked(write("x.csv", "lemma,context,span\nключ,Вот ключ,7:15\n")) == ["Вот [ключ]"]
+
+
+def test_a_usage_graphs_pooled_copy_counts_once_and_its_clusters_are_senses(write, tmp_path):
+    uses = (
+        f"lemma\tidentifier\tcontext\tindexes_target_token\ncrane\ta\t{TEXT}\t22:28\ncrane\tb\t{TEXT}\t2:7\n"
+    )
+    write("graph/data/uses.csv", uses)
+    write("graph/data/crane/uses.csv", uses)
+    write("graph/clusters/opt/crane.csv", "identifier\tcluster\na\t0\nb\t-1\n")
+    graph = tmp_path / "graph"
+    assert data.read_usages(graph).instance.tolist() == ["a", "b"]
+    assert data.read_senses(graph, key=graph).values.tolist() == [["crane", "a", "0"]]
+    write("graph/data/uses.csv", uses.replace("22:28", "2:7"))
+    with pytest.raises(ClusterabilityError, match="instance a of crane is repeated"):
+        data.read_usages(graph)
+
+
 def test_the_advised_columns_mend_a_refusal(write):
     named = write("a.csv", "Stichwort;Beleg\nKran;Ein Kran\n")
     with pytest.raises(

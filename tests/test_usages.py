@@ -103,6 +103,7 @@ def test_a_bad_span_is_named_and_the_rest_is_kept(write, span, message):
     assert len(usages) == 1
 
 
+@pytest.mark.slow
 def test_the_corpora_are_read_whole(corpora):
     assert len(data.read_usages(corpora / "line-hard-serve/line.pos")) == 4_146
     rows = sum(

@@ -47,11 +47,11 @@ def _are_answers(cells: Sequence[str]) -> bool:
 
 def row_answers(sheet: Sheet, headers: Sequence[str]) -> list[list[Answer]]:
     """Each row's answers. A comma belongs to its phrase only in a table that is plainly one to a row."""
-    columns = [[unguard(clean(cell)) for cell in sheet.raw(header)] for header in headers]
-    several = [cell for column in columns for cell in column if _LIST.search(cell)]
+    several = [cell for header in headers for cell in sheet.raw(header) if _LIST.search(cell.strip())]
     plural = header_key(sheet.header(headers[0])).endswith("s")
     if len(headers) == 1 and not plural and "count" in sheet and 5 * len(several) <= len(sheet.lines):
         return [[(word, 1)] for word in sheet.text(headers[0], optional=True)]
+    columns = [[unguard(clean(cell)) for cell in sheet.raw(header)] for header in headers]
     rows = [
         [word for cell in cells for word in _listed(cell, sheet, row) or [""]]
         for row, cells in enumerate(zip(*columns, strict=True))

@@ -1,7 +1,6 @@
 """Lexical substitutes: the SemEval format, tables as people type them, and PhiTag's folders."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -114,12 +113,13 @@ def _summed(
     entries: list[Entry], path: Path, *, by_annotator: bool = False, own_marks: Sequence[str] = ()
 ) -> pd.DataFrame:
     frame = pd.DataFrame(entries, columns=COLUMNS)
-    marks = [*filter(is_no_answer, set(frame["substitute"])), *own_marks]
+    words = set(frame["substitute"].unique())
+    marks = [*filter(is_no_answer, words), *own_marks]
     # R writes NA for an empty cell, but a lone one may be a word.
     gaps = (frame["substitute"] == "NA").sum()
     if gaps > 1 or (gaps and by_annotator):
         marks.append("NA")
-    doubtful = sorted(set(frame["substitute"]).intersection(_DOUBTFUL).difference(marks))
+    doubtful = sorted(words.intersection(_DOUBTFUL).difference(marks))
     if doubtful:
         warn(f"{path}: {listing(doubtful)} counts as a substitute. For no answer, leave it empty or write -.")
     given = ~frame["substitute"].isin(["", *marks]) & (frame["count"] > 0)
@@ -141,10 +141,10 @@ def _summed(
 
 
 def _warn_of_case(table: pd.DataFrame, path: Path) -> None:
-    spellings = defaultdict(set)
-    for lemma, word in zip(table["lemma"].tolist(), table["substitute"].tolist(), strict=True):
-        spellings[lemma, word.casefold()].add(word)
-    twins = [f"{' / '.join(sorted(words))} ({key[0]})" for key, words in spellings.items() if len(words) > 1]
+    words = table[["lemma", "substitute"]].drop_duplicates()
+    words["folded"] = words["substitute"].str.casefold()
+    alike = words[words.duplicated(["lemma", "folded"], keep=False)].groupby(["lemma", "folded"])
+    twins = [f"{' / '.join(sorted(group['substitute']))} ({lemma})" for (lemma, _), group in alike]
     if twins:
         warn(f"{path}: substitutes that differ only in case are kept apart: {listing(twins, 3)}.")
 
