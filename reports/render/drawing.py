@@ -33,9 +33,10 @@ _DASHES = ["-", "--", "-.", ":"]
 LARGE, SMALL = 9, 8  # points
 RULER = Ruler("times")  # STIX has the widths of Times
 _COMMON = "STIXGeneral, common signs"
-_FAMILIES = [_COMMON, "STIXGeneral", "DejaVu Sans"]  # they come with matplotlib
+_COMMON_SIGNS = frozenset([*map(chr, range(32, 127)), *"−–×≤≥…²ρ"])
+_PREFERENCE = {"STIXGeneral": 0, "DejaVu Sans": 1}
 _STYLE = {
-    "font.family": _FAMILIES,
+    "font.family": [_COMMON],
     **{"font.size": LARGE, "axes.titlesize": LARGE, "xtick.labelsize": SMALL, "ytick.labelsize": SMALL},
     **{"legend.fontsize": SMALL, "legend.frameon": False, "legend.borderpad": 0, "legend.handlelength": 1.8},
     **{"legend.handletextpad": 0.4, "legend.columnspacing": 1.2, "legend.labelspacing": 0.3},
@@ -47,15 +48,15 @@ _DPI = 200
 
 
 @cache
-def _common_signs() -> TemporaryDirectory[str]:
-    """Register a small copy of the font. Embedding a part of it in a PDF is several times faster."""
+def _register_common_signs() -> TemporaryDirectory[str]:
+    """A small copy of the font. Embedding a part of it in a PDF is several times faster."""
     folder = TemporaryDirectory()
     path = str(Path(folder.name, "common.ttf"))
     options = subset.Options(hinting=False, layout_features=[])
     options.drop_tables += ["FFTM", "GDEF", "GPOS", "GSUB"]
     with subset.load_font(font_manager.findfont("STIXGeneral"), options) as font:
         subsetter = subset.Subsetter(options)
-        subsetter.populate(text="".join(map(chr, range(32, 127))) + "−–×≤≥…²ρ")
+        subsetter.populate(text="".join(_COMMON_SIGNS))
         subsetter.subset(font)
         font.save(path)
     font_manager.fontManager.ttflist.append(font_manager.FontEntry(path, name=_COMMON, size="scalable"))
@@ -64,35 +65,41 @@ def _common_signs() -> TemporaryDirectory[str]:
 
 @cache
 def _family_with(signs: frozenset[str]) -> str | None:
-    """The first installed font that has all these signs."""
-    for font in sorted(font_manager.fontManager.ttflist, key=lambda font: (font.name, font.fname)):
-        if font.style == "normal" and font.weight == 400 and "Last" not in font.name:
-            with suppress(OSError, RuntimeError):
-                if all(map(font_manager.get_font(font.fname).get_char_index, map(ord, signs))):
-                    return font.name
+    """A font that has all these signs: one that comes with matplotlib, or else the first installed."""
+    fonts = (
+        font for font in font_manager.fontManager.ttflist if (font.style, font.weight) == ("normal", 400)
+    )
+    for font in sorted(fonts, key=lambda font: (_PREFERENCE.get(font.name, 2), font.name, font.fname)):
+        with suppress(OSError, RuntimeError):
+            has_sign = font_manager.get_font(font.fname).get_char_index
+            if not font.name.startswith("Last") and all(has_sign(ord(sign)) for sign in signs):
+                return font.name
     return None
 
 
 def _lend_fonts(texts: Sequence[Text]) -> None:
-    """Text in a script that matplotlib's own fonts lack, such as Chinese, gets one of this computer's."""
-    own = [font_manager.get_font(font_manager.findfont(family)) for family in _FAMILIES[1:]]
+    """Only texts with uncommon signs get a second font, since each one slows the drawing."""
     for text in texts:
-        signs = {sign for sign in text.get_text() if not sign.isascii() and sign.isprintable()}
-        lacking = frozenset(sign for sign in signs if not any(font.get_char_index(ord(sign)) for font in own))
-        if lacking:
-            family = _family_with(lacking)
-            if family:
-                text.set_fontfamily([*_FAMILIES, family])
-            else:
-                warn("Some names in the figures are boxes: install a font for their script, such as Noto.")
+        rare = frozenset(filter(str.isprintable, text.get_text())) - _COMMON_SIGNS
+        if rare and text.get_fontfamily() == [_COMMON]:
+            families = {_family_with(rare)} - {None} or {_family_with(frozenset(sign)) for sign in rare}
+            text.set_fontfamily([_COMMON, *sorted(filter(None, families))])
+            if None in families:
+                warn(
+                    "Some names in the figures are drawn as boxes. Install a font for their script, such as "
+                    f"Noto's, and delete matplotlib's list of fonts in {matplotlib.get_cachedir()}."
+                )
 
 
 @contextmanager
 def style() -> Iterator[None]:
     """For drawing and saving, whatever the user's own matplotlib settings."""
+    if matplotlib.rcParams["font.family"] == [_COMMON]:
+        yield
+        return
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        _common_signs()
+        _register_common_signs()
         yield
 
 
@@ -117,8 +124,8 @@ class Drawing(Figure):
         """Equal figures give equal bytes, because no date is written."""
         kind = options.get("format") or str(fname).rpartition(".")[2].lower()
         undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind)
-        self.settle()
         with style():
+            self.settle()
             super().savefig(fname, **{"dpi": _DPI, "metadata": undated, **options})
 
     def pdf(self) -> bytes:

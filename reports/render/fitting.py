@@ -6,7 +6,7 @@ the footnotes'), closer columns and wrapped text. Then it is cut between groups 
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from .layout import Layout
@@ -230,6 +230,7 @@ class Fit:
         return parts
 
 
+@lru_cache(maxsize=256)  # a table is set for its own file, and again for the report
 def fit_table(table: Table, layout: Layout, ruler: Ruler) -> Fit:
     """The first way to set the table that leaves it whole, or else the one that cuts it least."""
     rows = rows_of(table)

@@ -25,6 +25,7 @@ _PREAMBLE = r"""\usepackage{booktabs}
 \setlength{\parindent}{0pt}\setlength{\parskip}{4pt}\setlength{\emergencystretch}{3em}\raggedbottom
 \begin{document}"""
 _HEADING_ROOM = 70  # points that the report's page is taller, for a heading above a full-page table
+_MOST_WAITING = 3  # pages of one table; a longer one is set at once, since LaTeX queues only 52 floats
 _LONGEST_WORD = 8  # ems, in running text: TeX cannot hyphenate a long name, so it gets places to break
 
 
@@ -102,6 +103,8 @@ def _table(table: Table, anchor: str, layout: Layout) -> str:
         lines = [caption, r"\smallskip", *body] if layout.captions == "above" else [*body, caption]
         floats.append(_float("table", fit.wide, lines))
         caption = r"\addtocounter{table}{-1}\caption[]{Continued.}"
+    if len(floats) > _MOST_WAITING:
+        floats = [f"{code}\\clearpage\n" for code in floats]
     return "\n".join(floats)
 
 

@@ -72,6 +72,10 @@ class Column:
         """The key, without what `spread` or `intervals` added to it."""
         return self.key.removeprefix(_OURS).partition(_OURS)[0]
 
+    @property
+    def keys(self) -> tuple[str, str, str, str, str]:
+        return self.key, self.stars, self.bold, self.dagger, self.target
+
     def cell(self, row: Row) -> Cell:
         value: Any = row.get(self.key)
         if isinstance(value, Cell):
@@ -98,8 +102,7 @@ class Column:
 
     def under(self, group: str) -> "Column":
         """This column in a frame that `spread` has widened."""
-        keys = (self.key, self.stars, self.bold, self.dagger, self.target)
-        key, stars, bold, dagger, target = (f"{key}{_OURS}{group}" if key else "" for key in keys)
+        key, stars, bold, dagger, target = (f"{key}{_OURS}{group}" if key else "" for key in self.keys)
         return replace(self, group=group, key=key, stars=stars, bold=bold, dagger=dagger, target=target)
 
 
@@ -115,7 +118,7 @@ class Result(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Table:
     """A table for print. It shows in a notebook, and `save` writes it in any format.
 
@@ -140,7 +143,7 @@ class Table:
 
     @cached_property
     def cells(self) -> list[list[Cell]]:
-        rows = (self.frame if self.shown is None else self.shown).to_dict("records")
+        rows = records(self.frame if self.shown is None else self.shown)
         return [[column.cell(row) for column in self.columns] for row in rows]
 
     def groups(self, columns: Sequence[int] | None = None) -> list[tuple[str, list[int]]]:
@@ -178,9 +181,14 @@ class Table:
         return fragment(self)
 
 
+def records(frame: pd.DataFrame) -> list[Row]:
+    """The frame's rows, several times faster than `to_dict`."""
+    names = frame.columns.tolist()
+    return [dict(zip(names, values, strict=True)) for values in frame.to_numpy(object).tolist()]
+
+
 def _true(row: Row, key: str, *, zero: bool = False) -> bool:
-    value = row.get(key) if key else None
-    return bool(pd.notna(value) and (zero or value))
+    return bool(key and pd.notna(row.get(key)) and (zero or row[key]))
 
 
 def one_line(text: str) -> str:
@@ -247,12 +255,17 @@ def spread(
     frame: pd.DataFrame, rows: list[str], by: str, columns: Sequence[Column]
 ) -> tuple[pd.DataFrame, list[Column]]:
     """One row per `rows`, and `columns` once for each value of `by`, all in order of first appearance."""
-    wide, spread_columns = frame[rows].drop_duplicates(), []
-    for group, part in frame.groupby(by, sort=False, dropna=False):
-        part = part.rename(columns={key: f"{key}{_OURS}{group}" for key in part if key not in rows})
-        wide = wide.merge(part, on=rows, how="left", validate="1:1")
-        spread_columns += [column.under(str(group)) for column in columns]
-    return wide, spread_columns
+    if frame.duplicated([*rows, by]).any():
+        raise ValueError(f"Several rows have the same {', '.join(rows)} and {by}.")
+    keys = {key for column in columns for key in column.keys if key in frame}
+    places = frame.groupby(rows, sort=False, dropna=False).ngroup()
+    wide: dict[int, dict[str, Any]] = {}
+    for place, row in zip(places, records(frame), strict=True):
+        values = {f"{key}{_OURS}{row[by]}": row[key] for key in keys}
+        wide.setdefault(place, {name: row[name] for name in rows}).update(values)
+    groups = [str(group) for group in frame[by].unique()]
+    names = [*rows, *(f"{key}{_OURS}{group}" for group in groups for key in sorted(keys))]
+    return pd.DataFrame(wide.values(), columns=names), [c.under(group) for group in groups for c in columns]
 
 
 def keyed(frame: pd.DataFrame, key: str, columns: Sequence[Column]) -> list[Result]:
@@ -261,8 +274,8 @@ def keyed(frame: pd.DataFrame, key: str, columns: Sequence[Column]) -> list[Resu
     The key "{gold}/{metric}" and the column `rho` give "Umid/SEP/rho". An empty part of a key is dropped.
     """
     results = []
-    for row in frame.to_dict("records"):
-        filled = (part.format_map({str(name): row[name] for name in row}) for part in key.split("/"))
+    for row in records(frame):
+        filled = (part.format_map(row) for part in key.split("/"))
         parts = [part for part in map(one_line, filled) if part]
         for column in columns:
             name = "/".join([*parts, column.name])

@@ -1,6 +1,8 @@
 """Word: real tables, headings and captions, on a page of one column."""
 
 from dataclasses import replace
+from functools import cache
+from html import escape
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
@@ -8,10 +10,10 @@ import docx
 from docx.document import Document
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
-from docx.oxml.ns import nsmap, qn
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 from docx.shared import Pt, RGBColor
 from docx.text.paragraph import Paragraph
-from lxml import etree
 
 from .fitting import Fit, fit_table
 from .layout import Layout
@@ -26,10 +28,13 @@ _TWIPS = 20  # in a point
 _STRETCH = 1.3  # columns grow by this where there is room, so that a wider font breaks no number
 _KEPT_TOGETHER = 25  # rows of a table that stays on one page
 _STYLES = {"small": "Table Text", "footnotesize": "Small Table Text"}
+_TEXT_STYLES = ("Normal", "Caption", "Title", "Heading 1", "Heading 2")
+_BASE_STYLES = ("Default Paragraph Font", "Normal Table", "No List")
 
 
 def render(report: Report, layout: Layout) -> bytes:
-    document = _document(report.title, layout)
+    document = docx.Document(BytesIO(_template(layout)))
+    document.core_properties.title = one_line(report.title)[:255]
     if report.title:
         document.add_heading(one_line(report.title), 0)
     for block in report.flow():
@@ -48,10 +53,18 @@ def render(report: Report, layout: Layout) -> bytes:
     return _undated(document)
 
 
-def _document(title: str, layout: Layout) -> Document:
+@cache
+def _template(layout: Layout) -> bytes:
+    """An empty document, with only the styles that are used: each would follow a table into a paper."""
     document = docx.Document()
+    for style in list(document.styles):
+        if style.name.removesuffix(" Char") not in (*_TEXT_STYLES, *_BASE_STYLES):
+            style.delete()
+    for links in (document.part.rels, document.part.package.rels):
+        for key in [key for key in links if links[key].reltype.endswith(("WithEffects", "thumbnail"))]:
+            del links[key]
     properties, page = document.core_properties, document.sections[0]
-    properties.title, properties.author, properties.comments = one_line(title)[:255], "", ""
+    properties.author = properties.comments = properties.last_modified_by = ""
     width, height = max(595.3, layout.page + 100), max(841.9, layout.height + 100)
     page.page_width, page.page_height = Pt(width), Pt(height)
     page.left_margin = page.right_margin = Pt((width - layout.page) / 2)
@@ -62,7 +75,7 @@ def _document(title: str, layout: Layout) -> Document:
         style.font.size = Pt(layout.type_size(size)[0])
         style.paragraph_format.space_before = Pt(4 if name == "Table Note" else 1)
         style.paragraph_format.space_after = Pt(10 if name == "Table Note" else 1)
-    for name in ("Normal", "Caption", "Title", "Heading 1", "Heading 2"):
+    for name in _TEXT_STYLES:
         style = document.styles[name]
         # The template's theme fonts would win over a named one.
         style.element.get_or_add_rPr().get_or_add_rFonts().attrib.clear()
@@ -70,13 +83,10 @@ def _document(title: str, layout: Layout) -> Document:
         style.paragraph_format.line_spacing = 1
     for name in ("Normal", "Caption"):
         style = document.styles[name]
-        style.font.size, style.font.bold, style.paragraph_format.space_after = (
-            Pt(layout.font_size),
-            False,
-            Pt(6),
-        )
+        style.font.size, style.font.bold = Pt(layout.font_size), False
+        style.paragraph_format.space_after = Pt(6)
     document.styles["Caption"].paragraph_format.space_before = Pt(8)
-    return document
+    return _undated(document)
 
 
 def _undated(document: Document) -> bytes:
@@ -102,36 +112,34 @@ def _table(document: Document, table: Table, label: str, layout: Layout) -> None
         caption.paragraph_format.keep_with_next = True
         _prose(caption, label + table.caption)
     for panel in fit.panels:
-        document.element.body.sectPr.addprevious(_grid(fit, panel))
-        _prose(
-            document.add_paragraph(style="Table Note"), table.footnote() if panel is fit.panels[-1] else ""
+        document.element.body.sectPr.addprevious(
+            parse_xml(f"<w:tbl {nsdecls('w')}>{_grid(fit, panel)}</w:tbl>")
         )
+        note = table.footnote() if panel is fit.panels[-1] else ""
+        _prose(document.add_paragraph(style="Table Note"), note)
 
 
 # python-docx has no rules or repeated headers, and fills cells slowly, so a table is written as XML.
 
 
-def _w(tag: str, *children: etree._Element | None, **attributes: str | float) -> etree._Element:
-    element = etree.Element(qn(f"w:{tag}"), nsmap={"w": nsmap["w"]})
-    for name, value in attributes.items():
-        element.set(qn(f"w:{name}"), value if isinstance(value, str) else f"{value:.0f}")
-    element.extend(child for child in children if child is not None)
-    return element
+def _w(tag: str, *children: str | None, **attributes: str | float) -> str:
+    """An element as text. Users' text enters only through `_run`, which escapes it."""
+    values = {name: value if isinstance(value, str) else round(value) for name, value in attributes.items()}
+    pairs = "".join(f' w:{name}="{value}"' for name, value in values.items())
+    return f"<w:{tag}{pairs}>{''.join(filter(None, children))}</w:{tag}>"
 
 
-def _rule(side: str, size: int = _THIN) -> etree._Element:
+def _rule(side: str, size: int = _THIN) -> str:
     return _w(side, val="single", sz=size, space=0, color="auto")
 
 
-def _run(text: str, look: str = "") -> etree._Element:
+def _run(text: str, look: str = "") -> str:
     """`look` is "b" for bold, or "i" for italics."""
-    letters = _w("t")
-    letters.text = text
-    letters.set(qn("xml:space"), "preserve")
+    letters = f'<w:t xml:space="preserve">{escape(text)}</w:t>'
     return _w("r", _w("rPr", _w(look)) if look else None, letters)
 
 
-def _grid(fit: Fit, panel: list[int]) -> etree._Element:
+def _grid(fit: Fit, panel: list[int]) -> str:
     em = fit.layout.em(fit.size) * _TWIPS
     stretch = min(_STRETCH, (fit.room + fit.gap) / (fit.span(panel) + fit.gap))
     widths = {index: (fit.widths[index] + fit.gap) * stretch * em for index in panel}
@@ -142,7 +150,7 @@ def _grid(fit: Fit, panel: list[int]) -> etree._Element:
         _w("tblBorders", _rule("top", _THICK), _rule("bottom", _THICK)),
         _w("tblCellMar", *margins),
     )
-    grid = _w("tbl", properties, _w("tblGrid", *(_w("gridCol", w=width) for width in widths.values())))
+    grid = [properties, _w("tblGrid", *(_w("gridCol", w=width) for width in widths.values()))]
     if fit.table.headed:
         grid.extend(_head(fit, widths))
     marks = {i: max((_RULER.width(row.cells[i].mark) for row in fit.rows), default=0) for i in panel}
@@ -151,22 +159,20 @@ def _grid(fit: Fit, panel: list[int]) -> etree._Element:
             title = _paragraph(fit, [_run(row.block, "i")], _w("keepNext"), _w("spacing", before=em / 2))
             grid.append(_w("tr", _cell(title, list(widths.values()))))
         grid.append(_row(fit, row, widths, marks))
-    return grid
+    return "".join(grid)
 
 
-def _paragraph(fit: Fit, runs: list[etree._Element], *properties: etree._Element | None) -> etree._Element:
+def _paragraph(fit: Fit, runs: list[str], *properties: str | None) -> str:
     return _w("p", _w("pPr", _w("pStyle", val=_STYLES[fit.size].replace(" ", "")), *properties), *runs)
 
 
-def _cell(
-    paragraph: etree._Element, widths: list[float], *properties: etree._Element | None
-) -> etree._Element:
+def _cell(paragraph: str, widths: list[float], *properties: str | None) -> str:
     span = _w("gridSpan", val=len(widths)) if len(widths) > 1 else None
     return _w("tc", _w("tcPr", _w("tcW", w=sum(widths), type="dxa"), span, *properties), paragraph)
 
 
-def _head(fit: Fit, widths: dict[int, float]) -> list[etree._Element]:
-    def runs(text: str) -> list[etree._Element]:
+def _head(fit: Fit, widths: dict[int, float]) -> list[str]:
+    def runs(text: str) -> list[str]:
         return [_run(part, "i" if variable else "") for part, variable in variables(one_line(text))]
 
     groups, headers = [], []
@@ -184,7 +190,7 @@ def _head(fit: Fit, widths: dict[int, float]) -> list[etree._Element]:
     return [_w("tr", _w("trPr", _w("cantSplit"), _w("tblHeader")), *cells) for cells in rows]
 
 
-def _row(fit: Fit, row: Row, widths: dict[int, float], marks: dict[int, float]) -> etree._Element:
+def _row(fit: Fit, row: Row, widths: dict[int, float], marks: dict[int, float]) -> str:
     em, printed, cells = fit.layout.em(fit.size) * _TWIPS, row.printed, []
     spaced = row.opens and row is not fit.rows[0] and not fit.headings
     for index, width in widths.items():
