@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from clusterability.data.errors import ClusterabilityError, count, listing, note
 from clusterability.data.io.runs import AnyPath, as_path
@@ -14,17 +13,10 @@ from .formats import FORMATS, as_bytes, chosen
 from .layout import AnyLayout, Layout, as_layout
 from .report import SAFE_NAME, Figure, Item, Report, Sections, as_report
 
-if TYPE_CHECKING:
-    from .drawing import Drawing
-
-__all__ = ["Figure", "Sections", "save_figure", "write_report"]
+__all__ = ["Figure", "Sections", "write_report"]
 
 _DEFAULT = ("tex", "md", "csv")
 _DEFAULT_REPORTS = ("html", "tex")
-
-
-def save_figure(drawing: "Drawing", path: Path) -> None:
-    drawing.savefig(path)
 
 
 def write_report(

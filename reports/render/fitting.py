@@ -65,13 +65,13 @@ class Fit:
         table, ruler = self.table, self.ruler
         headers = [ruler.width(column.header) for column in table.columns]
         floors = [
-            ems if ems < _SHORT_HEADER else min(_LONG_WORD, ruler.longest_word(column.header))
+            ems if ems < _SHORT_HEADER else self._least_width(column.header)
             for ems, column in zip(headers, table.columns, strict=True)
         ]
         widths = [max(ems, floor) + 0.01 for ems, floor in zip(self.natural, floors, strict=True)]
         groups = table.groups(self.columns)
         for name, run in groups:
-            self._widen(widths, run, min(_LONG_WORD, ruler.longest_word(name)))
+            self._widen(widths, run, self._least_width(name))
         if self.least is not None:
             self._wrap(widths, self.least, floors)
         # Room that is left goes to the headers that would be wrapped.
@@ -80,6 +80,10 @@ class Fit:
             if more < _LONG_WORD / 2 and self.span(self.columns, widths) + more + 0.01 < self.room:
                 self._widen(widths, run, ems)
         return widths
+
+    def _least_width(self, header: str) -> float:
+        """For whole words, on about three lines."""
+        return min(_LONG_WORD, max(self.ruler.longest_word(header), self.ruler.width(header) / 2.5))
 
     def _widen(self, widths: list[float], run: list[int], ems: float) -> None:
         more = max(0, ems + 0.01 - self.span(run, widths))
@@ -131,6 +135,9 @@ class Fit:
                 panels[-1] = panels[-1] + part
         return panels
 
+    def rows_in(self, panel: list[int]) -> list[Row]:
+        return self.rows if len(self.panels) == 1 else rows_of(self.table, panel)
+
     @property
     def whole(self) -> bool:
         return self.span(self.columns) <= self.room
@@ -154,6 +161,9 @@ class Fit:
     def lines(self, text: str, columns: list[int]) -> list[str]:
         """A header or heading, wrapped to these columns."""
         return [line.strip() for line in self.ruler.wrap(text, self.span(columns))]
+
+    def header_width(self, index: int) -> float:
+        return max(map(self.ruler.width, self.lines(self.table.columns[index].header, [index])))
 
     def heading(self, row: Row) -> str:
         return row.block if self.headings and row.opens else ""
@@ -194,7 +204,7 @@ class Fit:
 
     def _pages(self, panel: list[int], free: float) -> Iterator[tuple[list[Row], float]]:
         """Each page's rows and their height. The pages are about equally full."""
-        rows = [part for row in self.rows for part in self._cut(row, panel, int(free) - 2)]
+        rows = [part for row in self.rows_in(panel) for part in self._cut(row, panel, int(free) - 2)]
         heights = [self._height(row, panel) for row in rows]
         pages = -(-sum(heights) // free)
         even = free if pages <= 1 else min(free, sum(heights) / pages + 3)

@@ -1,21 +1,22 @@
 """HTML: one page that holds its own style and pictures, and loads nothing."""
 
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from lxml.html import HtmlElement, tostring
 from lxml.html.builder import E
 
 from .layout import Layout
-from .report import Figure, Heading, Item, Report, variables
+from .prose import Part, prose_parts
+from .report import Figure, Heading, Item, Report
 from .rows import Row, rows_of
-from .table import Cell, Table, one_line
+from .table import Table, one_line
 
 _TABLE_STYLE = """
 .result { margin: 2em 0; }
 .result figcaption, .result .notes { max-width: 48em; overflow-wrap: anywhere; text-align: left; }
 .result .notes { font-size: 0.85em; margin: 0.4em 0 0; }
-.result .name { font: 0.75em ui-monospace, monospace; opacity: 0.7; }
+.result .name { font: 0.75em ui-monospace, monospace; opacity: 0.7; display: inline-block; }
 .result .scroll { overflow-x: auto; margin-top: 0.5em; }
 .result img { max-width: 100%; height: auto; }
 .result table { border-collapse: collapse; border-block: 1.5px solid; font-size: 0.92em;
@@ -23,7 +24,8 @@ _TABLE_STYLE = """
 .result th, .result td { padding: 0.15em 0.55em; font-weight: normal; text-align: left; vertical-align: top;
   white-space: nowrap; }
 .result thead { border-bottom: 1px solid; }
-.result thead th { vertical-align: bottom; white-space: normal; }
+.result thead th { vertical-align: bottom; }
+.result thead th.wraps, .result th.group { white-space: normal; }
 .result th.group, .result th.marked { text-align: center; }
 .result th.group div { border-bottom: 1px solid #888; }
 .result th.number, .result td.number { text-align: right; }
@@ -43,11 +45,17 @@ p { max-width: 46em; margin: 0.4em 0; }
 nav { margin: 1.5em 0; } nav ul { list-style: none; margin: 0.3em 0; padding-left: 1.2em; }
 nav.short a { margin-right: 1em; } summary { cursor: pointer; }
 a { color: #005a8c; }
+/* A shadow shows where a table goes on, until the white that scrolls with it covers the shadow. */
+.scroll { background: linear-gradient(to left, white 40%, #fff0) right / 3em 100% no-repeat local,
+  linear-gradient(to left, #0005, #0000) right / 1em 100% no-repeat scroll; }
+@media (max-width: 40rem) { .result .scroll table { font-size: 0.8em; }
+  .result .scroll :is(th, td) { padding-inline: 0.35em; } }
 @media print { nav { display: none; } .result { break-inside: avoid; }
   .result .scroll { overflow: visible; } }
 """
 _LOADS_NOTHING = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _LONG = 32  # characters; a column with such a cell is wrapped
+_SHORT_HEADER = 12  # characters that are never wrapped
 _PIXELS = 1.7  # in a point of a figure, so that its text is about as large as the page's
 
 
@@ -100,9 +108,12 @@ def _contents(sections: list[tuple[HtmlElement, list[HtmlElement]]]) -> HtmlElem
     return E.nav({"class": "short"}, *(part for link in links for part in (link, " ")))
 
 
+def _styled(parts: Iterable[Part]) -> Iterator[HtmlElement | str]:
+    return (E(look, part) if look else part for part, look in parts)
+
+
 def _prose(text: str) -> Iterator[HtmlElement | str]:
-    for part, variable in variables(one_line(text)):
-        yield E.i(part) if variable else part
+    return _styled(prose_parts(one_line(text)))
 
 
 def _item(item: Item, label: str) -> HtmlElement:
@@ -147,8 +158,10 @@ def _head(table: Table, marks: list[int]) -> HtmlElement:
             head[0].append(title if name else E.td())
     head.append(E.tr())
     for column, marked in zip(table.columns, marks, strict=True):
-        kind = {"class": "marked" if marked else "number"} if column.numeric else {}
-        head[-1].append(E.th(kind, *_prose(column.header), scope="col"))
+        kinds = ["marked" if marked else "number"] if column.numeric else []
+        if len(column.header) > _SHORT_HEADER:
+            kinds.append("wraps")
+        head[-1].append(E.th({"class": " ".join(kinds)}, *_prose(column.header), scope="col"))
     return head
 
 
@@ -157,7 +170,8 @@ def _row(row: Row, stub: int, kinds: list[str], marks: list[int]) -> HtmlElement
         E.tr({"class": "rule" if row.rule else "opens"}) if row.rule or (row.opens and row.block) else E.tr()
     )
     for index, cell in enumerate(row.printed):
-        box = E.th(*_text(cell), scope="row") if index < stub and cell.text else E.td(*_text(cell))
+        content = _styled(cell.parts())
+        box = E.th(*content, scope="row") if index < stub and cell.text else E.td(*content)
         if kinds[index]:
             box.set("class", kinds[index])
         if kinds[index] == "long":
@@ -168,8 +182,3 @@ def _row(row: Row, stub: int, kinds: list[str], marks: list[int]) -> HtmlElement
         element.append(box)
     element.tail = "\n"
     return element
-
-
-def _text(cell: Cell) -> Iterator[HtmlElement | str]:
-    for part, bold in cell.parts():
-        yield E.b(part) if bold else part

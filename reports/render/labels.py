@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -47,7 +48,11 @@ def row_plot(rows: pd.DataFrame, xlabel: str, layout: Layout, pitch: float = 10.
     panels = [(axes, placed[placed["panel"] == place]) for place, axes in enumerate(all_axes)]
     for axes, part in panels:
         # Plain texts, since a tick costs several times as much to draw.
-        look = {"size": SMALL, "va": "center_baseline", "transform": axes.get_yaxis_transform()}
+        look: dict[str, Any] = {
+            "size": SMALL,
+            "va": "center_baseline",
+            "transform": axes.get_yaxis_transform(),
+        }
         for label, y in zip(part["label"], part["y"], strict=True):
             axes.text(-0.02, y, short(label, 0.42 * ems), ha="right", **look)
         for heading, y in part.groupby("heading", sort=False)["y"].min().items():

@@ -2,13 +2,15 @@
 
 from itertools import zip_longest
 
+from clusterability.data.errors import warn
+
 from .fitting import Fit, Piece, fit_table
-from .latex_text import escape, prose
+from .latex_text import NEEDS_UNICODE, escape, prose, styled
 from .layout import Layout
 from .report import Figure, Heading, Report
 from .rows import Row
 from .ruler import Ruler
-from .table import Cell, Table
+from .table import Table
 
 _FONTS = {"modern": r"\usepackage{lmodern}", "times": r"\usepackage{times}"}
 # In the report nothing floats, so each item stays below its heading.
@@ -30,10 +32,16 @@ _LONGEST_WORD = 8  # ems, in running text: TeX cannot hyphenate a long name, so 
 
 
 def render(report: Report, layout: Layout) -> str:
-    return "\n".join(
+    code = "\n".join(
         _table(item, anchor, layout) if isinstance(item, Table) else _figure(item, layout)
         for item, anchor in report.anchored()
     )
+    if NEEDS_UNICODE in code:
+        warn(
+            "Some names have letters that pdflatex prints as codes, such as [U+94F6]. lualatex and xelatex "
+            "print the letters, given a font that has them."
+        )
+    return code
 
 
 def gather(report: Report, layout: Layout) -> str:
@@ -115,41 +123,36 @@ def _tabular(fit: Fit, piece: Piece) -> str:
         ("r" if fit.table.columns[index].numeric else "l") + ("@{}l" if span > 1 else "")
         for index, span in spans.items()
     )
+    # LaTeX would put all the room under a wide header to the right of such numbers.
+    spare = {index: fit.header_width(index) - fit.natural[index] for index in spans if spans[index] > 1}
+    pads = {index: rf"\hspace{{{ems / 2:.1f}em}}" for index, ems in spare.items() if ems > 1}
     lines = [rf"\begin{{tabular}}{{@{{}}{sides}@{{}}}}", r"\toprule"]
     if fit.table.headed:
         lines += [*_head(fit, spans), r"\midrule"]
     for place, row in enumerate(piece.rows):
         if row.rule:
             lines.append(r"\midrule")
-        elif place and (row.opens or fit.airy):
+        elif place and (row.opens or (fit.airy and not row.follows)):
             lines.append(r"\addlinespace" if row.opens else r"\addlinespace[0.25em]")
-        lines += _row(fit, row, spans)
+        lines += _row(fit, row, spans, pads)
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
 
 
-def _row(fit: Fit, row: Row, spans: dict[int, int]) -> list[str]:
+def _row(fit: Fit, row: Row, spans: dict[int, int], pads: dict[int, str]) -> list[str]:
     titles = fit.lines(row.block, list(spans)) if fit.heading(row) else []
     across = sum(spans.values())
     lines = [rf"\multicolumn{{{across}}}{{@{{}}l@{{}}}}{{\itshape {escape(title)}}} \\" for title in titles]
     cells, codes = row.printed, []
     for index, span in spans.items():
         if fit.wraps(cells[index], index):
-            code = _text(fit.breakable(cells[index], index))
+            code = styled(fit.breakable(cells[index], index).parts())
             codes.append(rf"\parbox[t]{{{fit.widths[index]:.2f}em}}{{\raggedright\strut {code}\strut}}")
         else:
-            codes.append(_text(cells[index]))
+            codes.append(pads.get(index, "") + styled(cells[index].parts()))
         if span > 1:
             mark = cells[index].mark
             codes.append(mark if mark in ("", ")", "]") else "$^{" + mark.replace("†", r"\dagger") + "}$")
     return [*lines, " & ".join(codes) + r" \\"]
-
-
-def _text(cell: Cell) -> str:
-    # The series b has digits as wide as plain type, unlike \textbf, so bold decimals stay aligned.
-    return "".join(
-        rf"{{\fontseries{{b}}\selectfont {escape(part)}}}" if bold else escape(part)
-        for part, bold in cell.parts()
-    )
 
 
 def _head(fit: Fit, spans: dict[int, int]) -> list[str]:

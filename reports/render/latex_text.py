@@ -2,12 +2,16 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache, lru_cache
 
-from .report import variables
+from .prose import Part, prose_parts
 
 BREAK = "\u200b"  # a space of no width: a line may end here
+NEEDS_UNICODE = r"\ifdefined\Umathcode"  # true in XeLaTeX and LuaLaTeX
 
+# The series b has digits as wide as plain type, unlike \textbf, so bold decimals stay aligned.
+_LOOKS = {"": "%s", "i": "$%s$", "b": r"{\fontseries{b}\selectfont %s}"}
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi - pi rho varsigma sigma tau "
     "upsilon phi chi psi omega"
@@ -49,16 +53,17 @@ def escape(text: str) -> str:
     return re.sub(r"([-,])(?=\1)(?!-+\{\})", r"\1{}", code)
 
 
+def styled(parts: Iterable[Part]) -> str:
+    return "".join(_LOOKS[look] % escape(part) for part, look in parts)
+
+
 def prose(text: str) -> str:
-    """Escaped, with the one-letter names of statistics in italics."""
-    code = "".join(f"${part}$" if variable else escape(part) for part, variable in variables(text))
-    code = code.replace(r" \ensuremath{<} ", r"~\ensuremath{<}~")
-    return code.replace("{*} $p$", "{*}~$p$").replace(r"\dag{} ", r"\dag~")
+    return styled(prose_parts(text))
 
 
 def printable(sign: str) -> bool:
     """Whether pdflatex has the sign."""
-    return "Umathcode" not in _character(sign)
+    return NEEDS_UNICODE not in _character(sign)
 
 
 @cache
@@ -74,4 +79,4 @@ def _character(sign: str) -> str:
             code = f"\\{_ACCENTS[mark]}{{{code}}}"
         return _T1 % code if "\u0328" in marks else code
     # pdflatex has no font for other scripts, and prints the code point. XeLaTeX and LuaLaTeX print the sign.
-    return rf"\ifdefined\Umathcode {sign}\else{{[U+{ord(sign):04X}]}}\fi{{}}"
+    return rf"{NEEDS_UNICODE} {sign}\else{{[U+{ord(sign):04X}]}}\fi{{}}"

@@ -9,7 +9,7 @@ from clusterability.data.errors import ClusterabilityError, listing, require_kno
 
 POINTS_PER = {"pt": 1.0, "in": 72.27, "cm": 72.27 / 2.54, "mm": 72.27 / 25.4}
 # LaTeX's sizes of type and their distances between lines, for each size of the body text.
-_TYPE_SIZES = {
+_TYPE_SIZES: dict[int, dict[str, tuple[float, float]]] = {
     10: {"normalsize": (10, 12), "small": (9, 11), "footnotesize": (8, 9.5)},
     11: {"normalsize": (10.95, 13.6), "small": (10, 12), "footnotesize": (9, 11)},
     12: {"normalsize": (12, 14.5), "small": (10.95, 13.6), "footnotesize": (10, 12)},
@@ -78,7 +78,9 @@ def as_layout(layout: AnyLayout) -> Layout:
         return LAYOUTS[require_known(layout, LAYOUTS, "layout")]
     keys = [field.name for field in fields(Layout)]
     given: dict[str, Any] = {require_known(key, keys, "key of a layout"): layout[key] for key in layout}
-    lengths = {key: _length(key, given[key]) for key in ("column", "page", "height") if key in given}
+    lengths: dict[str, float] = {
+        key: _length(key, given[key]) for key in ("column", "page", "height") if key in given
+    }
     width = lengths.get("column", lengths.get("page"))
     if width is None:
         raise ClusterabilityError('A layout needs its widths, such as { column = "7.7cm", page = "16cm" }.')

@@ -59,7 +59,7 @@ def _paragraph(text: str) -> str:
 
 
 def _markdown_cell(cell: Cell) -> str:
-    parts = (f"**{_escape(text)}**" if bold else _escape(text) for text, bold in cell.parts())
+    parts = (f"**{_escape(text)}**" if look == "b" else _escape(text) for text, look in cell.parts())
     return "".join(parts) + _escape(cell.mark)
 
 

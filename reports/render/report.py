@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from .drawing import Drawing
 
 SAFE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
-_VARIABLE = re.compile(r"(?:^|(?<=[ (]))([knptFR])(?=$|[ ,:;)²]|\.(?: |$))")
 
 
 @dataclass(frozen=True)
@@ -110,8 +109,3 @@ def as_report(content: Item | Sequence[Item] | Report) -> Report:
     if isinstance(content, Report):
         return content
     return Report(sections={"": content if isinstance(content, Sequence) else [content]})
-
-
-def variables(text: str) -> list[tuple[str, bool]]:
-    """The stretches of a text, and whether each is the one-letter name of a statistic, to go in italics."""
-    return [(part, place % 2 == 1) for place, part in enumerate(_VARIABLE.split(text)) if part]

@@ -1,9 +1,11 @@
 """A table's rows as print shows them: in blocks, and without the names that repeat from the row above."""
 
+from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, groupby
+from itertools import groupby
 
-from .table import Cell, Table
+from .table import GAP, Cell, Table
 
 
 @dataclass(frozen=True)
@@ -20,10 +22,16 @@ class Row:
         return [Cell("")] * self.repeats + self.cells[self.repeats :]
 
 
-def rows_of(table: Table) -> list[Row]:
-    cells = _hanging(table)
+def rows_of(table: Table, columns: Sequence[int] | None = None) -> list[Row]:
+    """With `columns`, for one part of a split table, without the rows that have values only elsewhere."""
+    hanging = _hanging(table)
+    kept = list(range(len(hanging))) if columns is None else _filled(table, columns)
+    cells = [hanging[place] for place in kept]
+    rules = {bisect_left(kept, place) for place in table.rules} - {0}
     # A row without a name belongs to the row above.
-    names = list(accumulate((row[0].text for row in cells), lambda above, name: name or above))
+    names = [row[0].text for row in cells]
+    for place in range(1, len(names)):
+        names[place] = names[place] or names[place - 1]
     in_blocks = table.stub > 0 and 2 * len(list(groupby(names))) <= len(names)
     # The last name of a row is always printed, and so is a number that could be taken for a gap.
     most = max(table.stub - 1, 1 if in_blocks else 0)
@@ -35,10 +43,21 @@ def rows_of(table: Table) -> list[Row]:
             repeats += 1
         unnamed = table.stub > 0 and not any(cell.text for cell in row[: table.stub])
         follows = unnamed or (table.stub > 2 and repeats == table.stub - 1)
-        rows.append(
-            Row(row, repeats, names[place] if in_blocks else "", opens, place in table.rules, follows)
-        )
+        rows.append(Row(row, repeats, names[place] if in_blocks else "", opens, place in rules, follows))
     return rows
+
+
+def _filled(table: Table, columns: Sequence[int]) -> list[int]:
+    def has_value(row: list[Cell], among: Sequence[int]) -> bool:
+        return any(row[index].text not in ("", GAP) for index in among if index >= table.stub)
+
+    rows = table.cells
+    wanted = [has_value(row, columns) or not has_value(row, range(len(row))) for row in rows]
+    # A row without a name needs the row above.
+    for place in reversed(range(1, len(rows))):
+        if wanted[place] and not any(cell.text for cell in rows[place][: table.stub]):
+            wanted[place - 1] = True
+    return [place for place, keep in enumerate(wanted) if keep]
 
 
 def _hanging(table: Table) -> list[list[Cell]]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 import zlib
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
@@ -15,6 +15,7 @@ from clusterability.data.errors import ClusterabilityError
 from clusterability.data.io.files import AnyPath
 
 from .layout import AnyLayout
+from .prose import Part, prose_parts
 
 LEVELS = (0.05, 0.01, 0.001)
 OPPOSITE = "† Opposite to the expected direction."
@@ -26,7 +27,7 @@ _OURS = "\x1f"
 _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
 _LONGEST_SLUG = 60
 
-Row = Mapping[Hashable, Any]
+Row = Mapping[Any, Any]
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,14 @@ class Cell:
     mark: str = ""  # stars and daggers
     bold: bool = False
     target: tuple[int, int] = (0, 0)  # the part of `text` that stands out
+    prose: bool = False  # it is set like a header, as "Adjusted R²" is
 
-    def parts(self) -> list[tuple[str, bool]]:
-        """The stretches of the text, and whether each is bold."""
-        start, end = self.target
-        parts = [(self.text[:start], self.bold), (self.text[start:end], True), (self.text[end:], self.bold)]
-        return [(part, bold) for part, bold in parts if part]
+    def parts(self) -> list[Part]:
+        if self.prose:
+            return prose_parts(self.text)
+        (start, end), look = self.target, "b" if self.bold else ""
+        parts = [(self.text[:start], look), (self.text[start:end], "b"), (self.text[end:], look)]
+        return [(part, look) for part, look in parts if part]
 
 
 @dataclass(frozen=True)
@@ -210,9 +213,6 @@ def legend(levels: Sequence[float] = LEVELS) -> str:
     """What the stars mean."""
     parts = [f"{'*' * times} p < {level:g}" for times, level in enumerate(sorted(levels, reverse=True), 1)]
     return f"{', '.join(parts)}." if parts else ""
-
-
-STARS = {level: "*" * times for times, level in enumerate(LEVELS, 1)}
 
 
 def bootstrap_note(samples: int) -> str:

@@ -4,13 +4,15 @@ from dataclasses import replace
 
 from .fitting import Fit, Piece, fit_table
 from .layout import Layout
-from .report import Figure, Heading, Item, Report, variables
+from .prose import Part, prose_parts
+from .report import Figure, Heading, Item, Report
 from .ruler import Ruler
 from .table import Cell, one_line
 
 # Typst's own font is wider than Times, so every layout is measured in the wider of our two.
 _RULER = Ruler("modern")
 _LONGEST_WORD = 8  # ems, in running text
+_LOOKS = {"": "%s", "i": "emph(%s)", "b": "strong(%s)"}
 _UNDERLINED = "width: 100%, inset: (bottom: 0.4em), stroke: (bottom: 0.03em)"
 
 
@@ -46,12 +48,12 @@ def _string(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
+def _styled(parts: list[Part]) -> str:
+    return " + ".join(_LOOKS[look] % _string(part) for part, look in parts) or '""'
+
+
 def _prose(text: str, ems: float = _LONGEST_WORD) -> str:
-    parts = variables(_RULER.breakable(one_line(text), ems))
-    return (
-        " + ".join(f"emph({_string(part)})" if variable else _string(part) for part, variable in parts)
-        or '""'
-    )
+    return _styled(prose_parts(_RULER.breakable(one_line(text), ems)))
 
 
 def _item(item: Item, anchor: str, layout: Layout, number: str = "") -> str:
@@ -65,7 +67,7 @@ def _item(item: Item, anchor: str, layout: Layout, number: str = "") -> str:
         bodies = [_body(fit, pieces) for pieces in fit.floats]
     options = f"kind: {kind}"
     if not number:
-        options += ', placement: top, scope: "parent"' if wide else ", placement: auto"
+        options += ', placement: top, scope: "parent"' if wide else ""
     numbered = f"{options}, numbering: _ => {_string(number)}" if number else options
     caption = f"figure.caption(position: {side}, {_prose(item.caption)})"
     code = f"#figure({numbered}, caption: {caption}, {bodies[0]}) <{label}:{anchor}>\n"
@@ -141,8 +143,6 @@ def _head(fit: Fit, piece: Piece) -> list[str]:
 
 def _cell(fit: Fit, cell: Cell, index: int, marks: float) -> str:
     cell = fit.breakable(cell, index) if fit.wraps(cell, index) else cell
-    parts = [f"strong({_string(part)})" if bold else _string(part) for part, bold in cell.parts()]
     # Marks hang in a box of one width, so that the decimals align.
-    if marks:
-        parts.append(f"box(width: {marks:.2f}em, align(left, {_string(cell.mark)}))")
-    return " + ".join(parts) or '""'
+    box = f" + box(width: {marks:.2f}em, align(left, {_string(cell.mark)}))" if marks else ""
+    return _styled(cell.parts()) + box

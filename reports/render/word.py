@@ -9,7 +9,6 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 import docx
 from docx.document import Document
 from docx.enum.style import WD_STYLE_TYPE
-from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Pt, RGBColor
@@ -17,7 +16,8 @@ from docx.text.paragraph import Paragraph
 
 from .fitting import Fit, fit_table
 from .layout import Layout
-from .report import Figure, Heading, Report, variables
+from .prose import prose_parts
+from .report import Figure, Heading, Report
 from .rows import Row
 from .ruler import Ruler
 from .table import Table, one_line
@@ -45,7 +45,7 @@ def render(report: Report, layout: Layout) -> bytes:
         elif isinstance(block, Figure):
             paragraph = document.add_paragraph()
             paragraph.add_run().add_picture(BytesIO(block.png), width=Pt(block.drawing.points))
-            paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER
+            paragraph.paragraph_format.space_before = Pt(14)
             paragraph.paragraph_format.keep_with_next = True
             _prose(document.add_paragraph(style="Caption"), report.label(block) + block.caption)
         else:
@@ -100,8 +100,8 @@ def _undated(document: Document) -> bytes:
 
 
 def _prose(paragraph: Paragraph, text: str) -> None:
-    for part, variable in variables(one_line(text)):
-        paragraph.add_run(part).italic = variable or None
+    for part, look in prose_parts(one_line(text)):
+        paragraph.add_run(part).italic = bool(look) or None
 
 
 def _table(document: Document, table: Table, label: str, layout: Layout) -> None:
@@ -143,7 +143,7 @@ def _grid(fit: Fit, panel: list[int]) -> str:
     em = fit.layout.em(fit.size) * _TWIPS
     stretch = min(_STRETCH, (fit.room + fit.gap) / (fit.span(panel) + fit.gap))
     widths = {index: (fit.widths[index] + fit.gap) * stretch * em for index in panel}
-    margins = (_w(side, w=fit.gap / 3 * em, type="dxa") for side in ("left", "right"))
+    margins = (_w(side, w=fit.gap * (stretch - 2 / 3) * em, type="dxa") for side in ("left", "right"))
     properties = _w(
         "tblPr",
         _w("tblW", w=sum(widths.values()), type="dxa"),
@@ -153,12 +153,13 @@ def _grid(fit: Fit, panel: list[int]) -> str:
     grid = [properties, _w("tblGrid", *(_w("gridCol", w=width) for width in widths.values()))]
     if fit.table.headed:
         grid.extend(_head(fit, widths))
-    marks = {i: max((_RULER.width(row.cells[i].mark) for row in fit.rows), default=0) for i in panel}
-    for row in fit.rows:
+    rows = fit.rows_in(panel)
+    marks = {i: max((_RULER.width(row.cells[i].mark) for row in rows), default=0) for i in panel}
+    for row in rows:
         if fit.heading(row):
             title = _paragraph(fit, [_run(row.block, "i")], _w("keepNext"), _w("spacing", before=em / 2))
             grid.append(_w("tr", _cell(title, list(widths.values()))))
-        grid.append(_row(fit, row, widths, marks))
+        grid.append(_row(fit, replace(row, opens=False) if row is rows[0] else row, widths, marks))
     return "".join(grid)
 
 
@@ -173,7 +174,7 @@ def _cell(paragraph: str, widths: list[float], *properties: str | None) -> str:
 
 def _head(fit: Fit, widths: dict[int, float]) -> list[str]:
     def runs(text: str) -> list[str]:
-        return [_run(part, "i" if variable else "") for part, variable in variables(one_line(text))]
+        return [_run(*part) for part in prose_parts(one_line(text))]
 
     groups, headers = [], []
     for name, run in fit.table.groups(list(widths)):
@@ -192,13 +193,13 @@ def _head(fit: Fit, widths: dict[int, float]) -> list[str]:
 
 def _row(fit: Fit, row: Row, widths: dict[int, float], marks: dict[int, float]) -> str:
     em, printed, cells = fit.layout.em(fit.size) * _TWIPS, row.printed, []
-    spaced = row.opens and row is not fit.rows[0] and not fit.headings
+    spaced = row.opens and not fit.headings
     for index, width in widths.items():
         cell = printed[index]
-        parts = [*cell.parts(), (cell.mark, False)]
+        parts = [*cell.parts(), (cell.mark, "")]
         paragraph = _paragraph(
             fit,
-            [_run(part, "b" if bold else "") for part, bold in parts if part],
+            [_run(part, look) for part, look in parts if part],
             _w("keepNext") if len(fit.rows) <= _KEPT_TOGETHER else None,
             _w("spacing", before=em / 2) if spaced else None,
             # An indent stands in for the marks that a number lacks, so that the decimals align.
