@@ -205,7 +205,7 @@ def test_a_result_prints_its_value_and_an_unknown_key_stops_latex(written):
         f"{rho.SEP:.2f}",
     ]
     found = faults(paper(folder.parent, r"\result{Umid/LEX_SUB/SEP/rho}", preamble))
-    assert "Unknown result 'Umid/LEX_SUB/SEP/rho'" in found[0] and not (folder.parent / "paper.pdf").exists()
+    assert "Unknown result 'Umid/LEX_SUB/SEP/rho'" in found[0] and "Fatal error" in found[-1]
     assert r"\unclearresult{" not in (folder / "numbers.tex").read_text().partition("\n\n")[2]
 
 

@@ -13,6 +13,11 @@ from .table import Cell, one_line
 _RULER = Ruler("modern")
 _LONGEST_WORD = 8  # ems, in running text
 _LOOKS = {"": "%s", "i": "emph(%s)", "b": "strong(%s)"}
+# Without a height of its own, an item runs off a column that a wide float has shortened.
+_WHOLE = """#block(spacing: 1.5em, layout(column => {
+let item = [%s]
+block(height: measure(item, width: column.width).height, breakable: false, item)
+}))"""
 _UNDERLINED = "width: 100%, inset: (bottom: 0.4em), stroke: (bottom: 0.03em)"
 
 
@@ -57,7 +62,7 @@ def _prose(text: str, ems: float = _LONGEST_WORD) -> str:
 
 
 def _item(item: Item, anchor: str, layout: Layout, number: str = "") -> str:
-    """An item floats, unless it has a `number` in a report."""
+    """An item that is wider than a column floats, unless it has a `number` in a report."""
     if isinstance(item, Figure):
         kind, label, wide, side = "image", "fig", item.is_wide(layout), "bottom"
         bodies = [f"image({_string(f'{item.name}.pdf')})"]
@@ -65,16 +70,15 @@ def _item(item: Item, anchor: str, layout: Layout, number: str = "") -> str:
         fit = fit_table(item, replace(layout, font="modern"), _RULER)
         kind, label, wide, side = "table", "tab", fit.wide, "top" if layout.captions == "above" else "bottom"
         bodies = [_body(fit, pieces) for pieces in fit.floats]
-    options = f"kind: {kind}"
-    if not number:
-        options += ', placement: top, scope: "parent"' if wide else ""
+    floats = wide and not number
+    options = f'kind: {kind}, placement: top, scope: "parent"' if floats else f"kind: {kind}"
     numbered = f"{options}, numbering: _ => {_string(number)}" if number else options
     caption = f"figure.caption(position: {side}, {_prose(item.caption)})"
-    code = f"#figure({numbered}, caption: {caption}, {bodies[0]}) <{label}:{anchor}>\n"
+    figures = [f"#figure({numbered}, caption: {caption}, {bodies[0]}) <{label}:{anchor}>"]
     for body in bodies[1:]:
         caption = f'figure.caption(position: {side}, "Continued.")'
-        code += f"#figure({options}, numbering: none, outlined: false, caption: {caption}, {body})\n"
-    return code
+        figures.append(f"#figure({options}, numbering: none, outlined: false, caption: {caption}, {body})")
+    return "".join(f"{code if wide or number else _WHOLE % code}\n" for code in figures)
 
 
 def _body(fit: Fit, pieces: list[Piece]) -> str:
@@ -82,9 +86,7 @@ def _body(fit: Fit, pieces: list[Piece]) -> str:
         f"set text(size: {fit.layout.type_size(fit.size)[0]:g}pt)",
         "set par(justify: false, leading: 0.5em)",
     ]
-    # Without a height of its own, a table's rows overprint in a column that a wide float has shortened.
-    lines.append("let whole(body) = context block(height: measure(body).height, body)")
-    lines += [f"whole({_table(fit, piece)})" for piece in pieces]
+    lines += [_table(fit, piece) for piece in pieces]
     if note := fit.table.footnote():
         size = fit.layout.type_size("footnotesize")[0]
         lines.append(f"block(above: 0.7em, align(left, text({size:g}pt, {_prose(note)})))")

@@ -53,8 +53,9 @@ def _gold_against_measure(results: Results, gold: str, height: float) -> tuple[D
     figure, (axes,) = canvas(height, layout=results.layout)
     ends = {1: "high", -1: "low"}
     across = f"{short(metric)} in {short(name)} ({ends[results.directions[metric]]} is clusterable)"
-    up = f"{short(gold, 30)} ({ends[results.signs[gold]]} is partitionable)"
-    axes.set(xlabel=wrapped(across, figure.get_figwidth() - 0.8), ylabel=wrapped(up, height - 0.7))
+    up = wrapped(f"{short(gold, 30)} ({ends[results.signs[gold]]} is partitionable)", height - 0.7)
+    margin = 0.6 + 0.16 * len(up.splitlines())
+    axes.set(xlabel=wrapped(across, figure.get_figwidth() - margin), ylabel=up)
     return figure, axes
 
 
