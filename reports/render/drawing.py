@@ -17,6 +17,7 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from clusterability.data.errors import warn
@@ -38,7 +39,7 @@ _PREFERENCE = {"STIXGeneral": 0, "DejaVu Sans": 1}
 _STYLE = {
     "font.family": [_COMMON],
     **{"font.size": LARGE, "axes.titlesize": LARGE, "xtick.labelsize": SMALL, "ytick.labelsize": SMALL},
-    **{"legend.fontsize": SMALL, "legend.frameon": False, "legend.borderpad": 0, "legend.handlelength": 1.8},
+    **{"legend.fontsize": SMALL, "legend.frameon": False, "legend.borderpad": 0, "legend.borderaxespad": 0.4},
     **{"legend.handletextpad": 0.4, "legend.columnspacing": 1.2, "legend.labelspacing": 0.3},
     **{"axes.spines.top": False, "axes.spines.right": False, "axes.linewidth": 0.6},
     **{"lines.linewidth": 1.2, "lines.markersize": 4, "text.hinting": "no_hinting"},
@@ -185,9 +186,10 @@ def legend_above(figure: Drawing) -> None:
     """Of every labelled series, in as few rows as the width allows. The figure grows by their height."""
     found = (axes.get_legend_handles_labels() for axes in figure.axes)
     handles = {label: handle for pair in found for handle, label in zip(*pair, strict=True)}
-    labels = list(handles)
-    labels = [wrapped(label, figure.get_figwidth() - 0.5, SMALL) for label in labels]
-    ems = np.array([max(map(RULER.width, label.split("\n"))) + 3.4 for label in labels])
+    labels = [wrapped(label, figure.get_figwidth() - 0.5, SMALL) for label in handles]
+    lined = any(isinstance(each, Line2D) and each.get_linestyle() != "None" for each in handles.values())
+    key = 2 if lined else 0.9  # ems
+    ems = np.array([max(map(RULER.width, label.split("\n"))) + key + 1.6 for label in labels])
     columns = next(
         across
         for across in range(len(labels), 0, -1)
@@ -195,4 +197,4 @@ def legend_above(figure: Drawing) -> None:
     )
     lines = max(map(sum, np.array_split([label.count("\n") + 1 for label in labels], columns)))
     figure.set_figheight(figure.get_figheight() + (lines * 1.3 + 0.9) * SMALL / 72)
-    figure.legend(handles.values(), labels, loc="outside upper center", ncols=columns, borderaxespad=0.4)
+    figure.legend(handles.values(), labels, loc="outside upper center", ncols=columns, handlelength=key)

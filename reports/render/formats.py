@@ -46,7 +46,6 @@ FORMATS = {
     "docx": Format(_from("word", "render"), _from("word", "render")),
     "typ": Format(_from("typst", "render"), _from("typst", "gather"), figures=True),
 }
-RENDERERS = [f".{name}" for name in FORMATS]
 
 
 def chosen(formats: str | Sequence[str]) -> list[str]:

@@ -8,13 +8,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .drawing import RULER, SMALL, Drawing, canvas, short, wrapped
 from .layout import Layout
 
 _MOST_LABELS = 60
+_WAYS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
 # In points.
+_GAPS = np.vstack([_WAYS * gap for gap in (2.3, 8, 13, 19)])  # from a point to its name, the best first
+_MARKER, _CLEAR = 2.2, 3
 _NARROWEST_PANEL = 140
 _HEADING = 12
 _AROUND_ROWS = 40, 130  # a plot's height beyond its rows: without and with its legend and caption
@@ -91,30 +94,34 @@ def label_points(axes: Axes, x: ArrayLike, y: ArrayLike, names: Sequence[str]) -
     scale = 72 / figure.dpi
     spots = axes.transData.transform(np.column_stack([x, y])) * scale
     frame, to_data = axes.bbox.get_points() * scale, axes.transData.inverted()
-    taken = np.stack([spots - 2.2, spots + 2.2], axis=1)
-    ways = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
-    leaders, named = [], 0
-    gaps = np.vstack([ways * gap for gap in (2.3, 8, 14)])
+    marks, texts, leaders = np.stack([spots - _MARKER, spots + _MARKER], axis=1), np.empty((0, 2, 2)), []
+    taken = marks
     outermost = np.argsort(-np.linalg.norm(spots - spots.mean(axis=0), axis=1), kind="stable")
     for index in outermost[:_MOST_LABELS]:
-        name = short(names[index], 9)
+        name, others = short(names[index], 9), np.delete(marks, index, axis=0)
         half = np.array([RULER.width(name) / 2 + 0.1, 0.5]) * SMALL
-        centres = spots[index] + gaps + np.sign(gaps) * half
+        centres = spots[index] + _GAPS + np.sign(_GAPS) * half
         low, high = centres - half, centres + half
-        covers = ((high[:, None] > taken[:, 0]) & (low[:, None] < taken[:, 1])).all(axis=2).any(axis=1)
-        # A leader passes under no other name.
-        path = spots[index] + gaps[:, None] * np.linspace(0, 1, 6)[:, None]
-        texts = taken[len(spots) :]
-        crosses = ((path[:, :, None] > texts[:, 0]) & (path[:, :, None] < texts[:, 1])).all(axis=3)
-        inside = ((low >= frame[0]) & (high <= frame[1])).all(axis=1)
-        free = np.flatnonzero(inside & ~covers & ~crosses[:, 2:].any(axis=(1, 2)))
-        if not free.size:
+        free = ((low >= frame[0]) & (high <= frame[1])).all(axis=1) & ~_touch(low, high, taken)
+        # A name without a leader keeps clear of other points, or it could be taken for theirs.
+        beside = slice(len(_WAYS))
+        free[beside] &= ~_touch(low[beside] - _CLEAR, high[beside] + _CLEAR, others)
+        # A leader passes under no other name or point.
+        paths = spots[index] + _GAPS[:, None] * np.linspace(0, 1, 8)[:, None]
+        free &= ~_touch(paths[:, 2:], paths[:, 2:], np.concatenate([texts, others])).any(axis=1)
+        if not free.any():
             continue
-        best = free[0]
-        taken = np.concatenate([taken, [[low[best], high[best]]], np.stack([path[best]] * 2, axis=1)])
+        best = free.argmax()
+        texts = np.concatenate([texts, [[low[best], high[best]]]])
+        taken = np.concatenate([taken, texts[-1:], np.stack([paths[best]] * 2, axis=1)])
         across, up = to_data.transform(centres[best] / scale)
         axes.text(across, up, name, size=SMALL, ha="center", va="center")
-        leaders.append(to_data.transform(path[best, [0, -1]] / scale))
-        named += 1
+        leaders.append(to_data.transform(paths[best, [0, -1]] / scale))
     axes.add_collection(LineCollection(leaders, linewidths=0.4, colors="0.3", zorder=1), autolim=False)
-    return named
+    return len(texts)
+
+
+def _touch(low: NDArray[Any], high: NDArray[Any], boxes: NDArray[Any]) -> NDArray[Any]:
+    """Whether each box from `low` to `high` overlaps any of `boxes`."""
+    overlaps = (high[..., None, :] > boxes[:, 0]) & (low[..., None, :] < boxes[:, 1])
+    return np.asarray(overlaps.all(axis=-1).any(axis=-1))
