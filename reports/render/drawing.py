@@ -42,7 +42,7 @@ _STYLE = {
     **{"legend.fontsize": SMALL, "legend.frameon": False, "legend.borderpad": 0, "legend.borderaxespad": 0.4},
     **{"legend.handletextpad": 0.4, "legend.columnspacing": 1.2, "legend.labelspacing": 0.3},
     **{"axes.spines.top": False, "axes.spines.right": False, "axes.linewidth": 0.6},
-    **{"lines.linewidth": 1.2, "lines.markersize": 4, "text.hinting": "no_hinting"},
+    **{"lines.linewidth": 1.2, "lines.markersize": 4.4, "text.hinting": "no_hinting"},
     **{"text.parse_math": False, "pdf.fonttype": 42, "ps.fonttype": 42, "svg.hashsalt": "clusterability"},
 }
 _DPI = 200
@@ -168,7 +168,8 @@ def series(index: int) -> dict[str, Any]:
 
 
 def points(index: int) -> dict[str, Any]:
-    return series(index) | {"linestyle": "none", "markeredgecolor": "black", "markeredgewidth": 0.3}
+    """Without edges, which Chrome would draw far too thick once the figure is in a paper."""
+    return series(index) | {"linestyle": "none", "markeredgewidth": 0}
 
 
 def short(name: str, ems: float = 20) -> str:

@@ -108,7 +108,7 @@ def _table(table: Table, anchor: str, layout: Layout) -> str:
         ]
         if note:
             body.append(rf"\smallskip\parbox{{\linewidth}}{{\footnotesize{side} {_running(note, layout)}}}")
-        lines = [caption, r"\smallskip", *body] if layout.captions == "above" else [*body, caption]
+        lines = [caption, r"\medskip", *body] if layout.captions == "above" else [*body, caption]
         floats.append(_float("table", fit.wide, lines))
         caption = r"\addtocounter{table}{-1}\caption[]{Continued.}"
     if len(floats) > _MOST_WAITING:

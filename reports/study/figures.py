@@ -67,7 +67,7 @@ def scatter(results: Results, gold: str) -> Figure:
         for low, high in results.study.bands.values()
     }
     bands["other k"] = ~pd.concat(bands, axis=1).any(axis=1)
-    size = 4 if len(trial) < _CROWD else 2.5
+    size = 4.4 if len(trial) < _CROWD else 2.5
     for index, (label, inside) in enumerate(bands.items()):
         if inside.any():
             axes.plot(trial["clust"][inside], trial["gold"][inside], label=label, ms=size, **points(index))
@@ -89,7 +89,7 @@ def interaction(results: Results, gold: str) -> Figure:
         near = trial[nearest == index]
         x = np.array([near["clust"].min(), near["clust"].max()])
         y = intercept + per_k * k + (slope + slope_per_k * k) * x
-        axes.plot(near["clust"], near["gold"], ms=3.5 if len(trial) < _CROWD else 2, **points(index))
+        axes.plot(near["clust"], near["gold"], ms=4 if len(trial) < _CROWD else 2, **points(index))
         axes.plot(x, y, label=f"k = {k:g}", markevery=[], **(points(index) | series(index)))
     legend_above(figure)
     caption = (
@@ -137,11 +137,11 @@ def diagnostics(results: Results, gold: str) -> Figure:
     height, down, across = (1.9, 1, 3) if layout.page > _THREE_PANELS else (4.0, 3, 1)
     figure, (spread, normal, influence) = canvas(height, down, across, layout=layout, wide=True)
     spread.axhline(0, color="0.5", linewidth=0.6)
-    spread.plot(rows["fitted"], rows["residual"], markersize=2.5, **points(0))
+    spread.plot(rows["fitted"], rows["residual"], markersize=3, **points(0))
     spread.set(xlabel="fitted", ylabel="residual")
     ordered = np.sort(rows["std_residual"].dropna())
     normal.axline((0, 0), slope=1, color="0.5", linewidth=0.6)
-    normal.plot(ndtri((np.arange(len(ordered)) + 0.5) / len(ordered)), ordered, markersize=2.5, **points(0))
+    normal.plot(ndtri((np.arange(len(ordered)) + 0.5) / len(ordered)), ordered, markersize=3, **points(0))
     normal.set(xlabel="normal quantile", ylabel="standardised\nresidual")
     top = rows.dropna(subset="cooks_distance").nlargest(6, "cooks_distance")[::-1]
     influence.barh(range(len(top)), top["cooks_distance"], color=series(0)["color"])
