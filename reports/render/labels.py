@@ -123,5 +123,5 @@ def label_points(axes: Axes, x: ArrayLike, y: ArrayLike, names: Sequence[str]) -
 
 def _touch(low: NDArray[Any], high: NDArray[Any], boxes: NDArray[Any]) -> NDArray[Any]:
     """Whether each box from `low` to `high` overlaps any of `boxes`."""
-    overlaps = (high[..., None, :] > boxes[:, 0]) & (low[..., None, :] < boxes[:, 1])
-    return np.asarray(overlaps.all(axis=-1).any(axis=-1))
+    across, up = ((high[..., [i]] > boxes[:, 0, i]) & (low[..., [i]] < boxes[:, 1, i]) for i in (0, 1))
+    return np.asarray((across & up).any(axis=-1))
