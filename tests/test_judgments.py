@@ -172,6 +172,7 @@ def test_reliability_against_deriving_each_half(gold, write):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["dwug_en", "nordiachange"])
 def test_weighted_agreement_matches_the_corpus_statistics(corpora, name):
     (path,) = (corpora / name).rglob("stats_agreement*")

@@ -48,7 +48,7 @@ def write_sheet(pairs: pd.DataFrame, path: AnyPath, *, scale: Sequence[float] = 
     if path.suffix.lower() not in FORMATS:
         raise ClusterabilityError(f"{path}: a sheet is written as {' or '.join(FORMATS)}.")
     _require_blank(path)
-    table = pairs.reindex(columns=list(_WIDTHS), fill_value="").assign(scale=", ".join(legend))
+    table = pd.DataFrame({name: pairs.get(name, "") for name in _WIDTHS}).assign(scale=", ".join(legend))
     for side in "12":
         usages = pairs[[f"context{side}", f"start{side}", f"end{side}"]].itertuples(index=False)
         table[f"sentence{side}"] = pd.Series([_sentence(*usage) for usage in usages], pairs.index)
