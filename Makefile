@@ -50,12 +50,12 @@ test: .venv/test
 test-slow: .venv/test .venv/embeddings .venv/dask
 	$(PYTEST) -m slow
 
-# The quick tests on the oldest versions that setup.cfg allows.
+# The quick tests, and Dask's, on the oldest versions that setup.cfg allows.
 test-lowest: | python
 	$(BIN)/python -m venv build/lowest
 	$(LOWEST) > build/lowest.txt
-	build/lowest/bin/pip install --quiet --disable-pip-version-check -c build/lowest.txt --editable ".[test]"
-	$(subst $(BIN),build/lowest/bin,$(PYTEST)) -m "not slow"
+	build/lowest/bin/pip install --quiet --disable-pip-version-check -c build/lowest.txt --editable ".[test,dask]"
+	$(subst $(BIN),build/lowest/bin,$(PYTEST)) -k "not slow or dask"
 
 # mypy cannot follow setup.cfg's mapping of the five folders, so they are linked into one.
 lint: .venv/lint
