@@ -46,6 +46,8 @@ def model_notes(frame: pd.DataFrame) -> list[str]:
             if value != usual:
                 some = "" if len(rows) == len(frame) else f" for {listing(rows['model'].unique(), 5)}"
                 notes.append(f"{sentence.format(value)}{some}.")
+    if "best" in frame and frame["metric"].any() and not frame["metric"].all():
+        notes.append("A model of named variables competes for the best AIC in every set.")
     if "aic" in frame and (frame["family"] == "quasibinomial").any():
         notes.append("A quasibinomial model has no AIC.")
     noted = frame[frame["note"] != ""] if "note" in frame else frame.iloc[:0]

@@ -90,6 +90,11 @@ def regressions(results: Results, gold: str) -> Table:
     for column in each:
         shown[column.key] = np.where(repeated, np.array(Cell("")), frame[column.key].astype(object))
     shown, columns = spread(shown, stub, "model", each)
+    # A dash is a fit that failed. Where a model is not of a row's kind, there is nothing.
+    for model in frame["model"].unique():
+        keys = [column.under(model).key for column in each]
+        shown[keys] = np.where(shown[keys[:1]].isna(), np.array(Cell("")), shown[keys].astype(object))
+    shown.loc[shown["metric"] == "", "substitute_set"] = "any"
     sizes = frame["n_aic"][frame["aic"].notna()].unique()
     common = f"the {sizes[0]} lemmas" if len(sizes) == 1 else "the lemmas"
     caption = (

@@ -86,7 +86,7 @@ def side_by_side(results: Results, gold: str) -> Table:
     for term in terms:
         parts = (labels.get(_spelling(part), part) for part in written[term].split(":"))
         stubs += [labels.get(term, " × ".join(parts)), ""]
-    shown: dict[str, list[Any]] = {"term": [*stubs, *(column.header for column in fit)]}
+    shown: dict[str, list[Any]] = {"term": [*stubs, *(Cell(column.header, prose=True) for column in fit)]}
     columns, groups = [Column("term", "")], _groups(models)
     for place, (model, group) in enumerate(zip(models.to_dict("records"), groups, strict=True)):
         own = frame[(frame[ids] == [model[key] for key in ids]).all(axis=1)]
@@ -110,7 +110,7 @@ def side_by_side(results: Results, gold: str) -> Table:
     notes = [
         below,
         "AIC is on the lemmas that are valid in every model.",
-        *model_notes(models),
+        *model_notes(models.drop(columns="best")),
         legend(levels),
     ]
     if any("|" in term for term in random):
