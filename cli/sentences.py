@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from .options import (
     Cache,
+    Column,
     Cutoffs,
     Embed,
     Encoding,
@@ -24,7 +25,8 @@ from .options import (
     Target,
     Usages,
     given,
-    read_sets,
+    named_paths,
+    parse_columns,
 )
 from .output import check_output, emit
 
@@ -43,29 +45,49 @@ Sample = Annotated[
     int | None, Option(help="Usages per word. Default: 100 from running text, and else all that are marked.")
 ]
 Top = Annotated[int, Option(help="How many frequent words to take without --words.")]
+WriteUsages = Annotated[Path | None, Option(help="Save the sampled sentences as a .csv table of usages.")]
 Language = Annotated[
     str | None, Option(help="A code or name, such as de or German. It picks the lemmatiser and the encoder.")
 ]
 
 
 def embed(
-    path: Usages,
+    paths: Corpus,
     output: Annotated[Path, Option("--output", "-o", help="A .npz, .parquet, .csv or .tsv file.")],
+    words: Words = None,
+    target: Target = None,
+    language: Language = None,
+    sample: Sample = None,
+    top: Top = 50,
+    write_usages: WriteUsages = None,
     model: Model = None,
     layer: Layer = None,
     max_tokens: MaxTokens = 128,
-    target: Target = None,
     cache: Cache = None,
+    seed: Seed = 0,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
     encoding: Encoding = "utf-8",
+    column: Column = None,
 ) -> None:
     """Write a contextual vector for the target of each usage (extra `embeddings`)."""
     from clusterability import clustering, data
+    from clusterability.clustering.language_models.embedding import model_for
+    from clusterability.data.readers.sampling import gather_usages
     from clusterability.data.readers.vectors import WRITTEN
 
-    check_output(output, [path], WRITTEN)
-    usages = data.read_usages(path, target=target, encoding=encoding)
-    encoder = clustering.Encoder(**given(model=model), layer=layer, max_tokens=max_tokens, cache=cache)
-    data.write_vectors(encoder.vectors(usages), output, about=encoder.about)
+    check_output(output, [*paths, words], WRITTEN)
+    check_output(write_usages, [*paths, words, output], [".csv"])
+    reading = given(
+        words=words, target=target, language=language, encoding=encoding, columns=parse_columns(column)
+    )
+    usages = gather_usages(paths, size=sample, top=top, seed=seed, **reading).usages
+    encoder = clustering.Encoder(
+        model or model_for(language), layer=layer, max_tokens=max_tokens, cache=cache
+    )
+    data.write_vectors(encoder.vectors(usages, jobs=jobs, scheduler=scheduler), output)
+    if write_usages:
+        data.write_csv(usages, write_usages)
 
 
 def substitute(
@@ -77,12 +99,13 @@ def substitute(
     target: Target = None,
     cache: Cache = None,
     encoding: Encoding = "utf-8",
+    column: Column = None,
 ) -> None:
     """Write model-generated substitutes for the target of each usage (extra `embeddings`)."""
     from clusterability import clustering, data
 
     check_output(output, [path], [".csv"])
-    usages = data.read_usages(path, target=target, encoding=encoding)
+    usages = data.read_usages(path, target=target, encoding=encoding, columns=parse_columns(column))
     data.write_csv(
         clustering.substitute(usages, **given(model=model), top=top, max_tokens=max_tokens, cache=cache),
         output,
@@ -90,31 +113,56 @@ def substitute(
 
 
 def rank(
-    paths: Annotated[list[Path], Argument(metavar="TEXT...", help="Text files, or folders of .txt files.")],
-    words: Annotated[Path, Option(help="One word per line, with its other forms after commas.")],
+    paths: Corpus,
+    words: Words = None,
     output: Output = None,
-    sample: Annotated[int, Option(help="Sentences per word.")] = 100,
+    target: Target = None,
+    language: Language = None,
+    sample: Annotated[int, Option(help="Usages per word.")] = 100,
+    top: Top = 50,
+    write_usages: WriteUsages = None,
+    write_vectors: Annotated[
+        Path | None, Option(help="Save the sample's vectors, as .npz or .parquet.")
+    ] = None,
+    metric: Annotated[str | None, Option(help="Rank by a model of this metric on Usim, such as CON.")] = None,
     cutoffs: Cutoffs = None,
     model: Model = None,
-    layer: Layer = None,
+    layer: Annotated[
+        int | None, Option(help="Default: 11, or five sixths of an unfitted model's depth.")
+    ] = None,
     cache: Cache = None,
     seed: Seed = 0,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
     encoding: Encoding = "utf-8",
+    column: Column = None,
 ) -> None:
-    """Rank a corpus's words by how cleanly they split into senses (extra `embeddings`)."""
-    from clusterability import clustering, reports
-    from clusterability.data.readers.word_lists import read_words
-    from clusterability.reports.commands import prediction_tables
+    """Tell which of a corpus's words have one sense, distinct senses or graded ones (extra `embeddings`)."""
+    from clusterability import data
+    from clusterability.clustering.language_models.embedding import model_for
+    from clusterability.data.readers.sampling import gather_usages
+    from clusterability.data.readers.vectors import WRITTEN
+    from clusterability.reports.commands import prediction_tables, ranking
 
     check_output(output, [*paths, words])
-    forms = read_words(words, encoding=encoding)
-    encoder = clustering.Encoder(**given(model=model), layer=layer, cache=cache)
-    options = given(
-        size=sample, cutoffs=cutoffs, seed=seed, jobs=jobs, scheduler=scheduler, encoding=encoding
+    check_output(write_usages, [*paths, words, output], [".csv"])
+    check_output(write_vectors, [*paths, words, output, write_usages], WRITTEN)
+    ranking.check_ranking(sample, **given(cutoffs=cutoffs))
+    reading = given(
+        words=words, target=target, language=language, encoding=encoding, columns=parse_columns(column)
     )
-    emit(prediction_tables.predictions(reports.rank(paths, forms, encoder=encoder, **options)), output)
+    found = gather_usages(paths, size=sample, top=top, seed=seed, **reading)
+    encoder = ranking.ranking_encoder(model or model_for(language), metric=metric, layer=layer, cache=cache)
+    vectors = encoder.vectors(found.usages, jobs=jobs, scheduler=scheduler)
+    ranked = ranking.ranked(found, vectors, metric, **given(cutoffs=cutoffs))
+    if write_usages:
+        data.write_csv(found.usages, write_usages)
+    if write_vectors:
+        data.write_vectors(vectors, write_vectors)
+    if output and output.suffix.lower() == ".csv":
+        emit(prediction_tables.predictions(ranked.table), output)
+    else:
+        emit(prediction_tables.with_sentences(ranked.table, ranked.examples, brief=output is None), output)
 
 
 def predict(
@@ -127,28 +175,61 @@ def predict(
     gold: Annotated[
         str | None, Option(metavar="NAME", help="The gold standard to predict. Default: Umid.")
     ] = None,
-    metric: Annotated[str | None, Option(help="Default: SEP; for vectors without --study, CON.")] = None,
+    metric: Annotated[
+        str | None, Option(help="Default: SEP. For vectors, CON gives a model of Usim.")
+    ] = None,
     formula: Annotated[str, Option(help="The model.")] = "gold ~ clust",
     cutoffs: Cutoffs = None,
     encoding: Encoding = "utf-8",
+    column: Column = None,
 ) -> None:
     """Predict new lemmas' partitionability, and advise how to represent their senses."""
+    from clusterability.clustering.measures.sets import read_set
     from clusterability.reports import advise
     from clusterability.reports.commands import prediction_tables
 
     check_output(output, [source])
-    ((name, new),) = read_sets([source], encoding).items()
+    ((name, path),) = named_paths([source]).items()
+    new = read_set(path, encoding=encoding, columns=parse_columns(column))
     options = given(like=like, study=study, gold=gold, metric=metric, cutoffs=cutoffs)
     emit(prediction_tables.predictions(advise(new, name=name, formula=formula, **options)), output)
+
+
+def benchmark(
+    entries: Annotated[
+        list[str] | None,
+        Argument(metavar="[NAME=FILE]...", help="Your own vectors, measurements, or values by lemma."),
+    ] = None,
+    output: Folder = Path("build/benchmark"),
+    write_usages: Annotated[
+        Path | None,
+        Option(help="Write only the benchmark's sentences, for your own encoder (needs the corpora)."),
+    ] = None,
+    embed: Embed = False,
+    store: Store = False,
+    jobs: Jobs = 1,
+    encoding: Encoding = "utf-8",
+    column: Column = None,
+) -> None:
+    """Score the predictions from text, and any of your own, against people's ratings in five languages."""
+    from clusterability import data
+    from clusterability.reports.experiments.benchmark import benchmark_report
+    from clusterability.reports.experiments.benchmark_run import all_usages, read_entry
+
+    if write_usages:
+        check_output(write_usages, [], [".csv"])
+        data.write_csv(all_usages(), write_usages)
+        return
+    paths, columns = named_paths(entries or []), parse_columns(column)
+    own = [read_entry(name, path, encoding, columns, jobs) for name, path in paths.items()]
+    benchmark_report(output, own, embed=embed, store=store, jobs=jobs)
 
 
 def automatic(
     output: Folder = Path("build/automatic"), embed: Embed = False, store: Store = False, jobs: Jobs = 1
 ) -> None:
-    """Write the tables that set the automatic measures beside the manual ones."""
-    from clusterability.reports.experiments.automatic import automatic_tables
-
-    automatic_tables(output, embed=embed, store=store, jobs=jobs)
+    """The same as `benchmark`, in another folder."""
+    benchmark(output=output, embed=embed, store=store, jobs=jobs)
 
 
-COMMANDS: list[Callable[..., None]] = [predict, rank, embed, substitute, automatic]
+COMMANDS: list[Callable[..., None]] = [predict, rank, embed, substitute, benchmark, automatic]

@@ -31,6 +31,8 @@ METRICS = {
         MetricEntry("CON", +1, "validity", "contrast of the distances between usages"),
         MetricEntry("CONFLICT", -1, "ratings", "share of the ratings' weight against their best partition"),
         MetricEntry("RGAP", +1, "ratings", "mean rating within clusters less that between them"),
+        MetricEntry("COS", -1, "cosines", "mean standardised cosine between usages"),
+        MetricEntry("COSSD", +1, "cosines", "standard deviation of those cosines"),
     ]
 }
 DIRECTIONS = {+1: "high", -1: "low"}

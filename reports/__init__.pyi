@@ -1,5 +1,6 @@
 from .any_result import as_table
-from .commands.advice import advise, rank
+from .commands.advice import advise
+from .commands.ranking import rank
 from .commands.pilot_sheet import write_sheet
 from .commands.plan_tables import plan_figure
 from .study.study import Study, tables

@@ -101,7 +101,7 @@ def test_from_sentences_to_measurements(run, small_model):
     table = pd.read_csv("m.csv").query("selected").set_index(["substitute_set", "metric"])
     assert table.k["V", "SIL"] == 2 and table.n["V+S", "pF"] == 40
     run("predict", "V=v.npz", "-o", "p.csv")
-    assert pd.read_csv("p.csv").metric.item() == "CON"
+    assert pd.read_csv("p.csv")[["metric", "verdict"]].values.tolist() == [["COS", "uncertain"]]
 
 
 def test_from_a_corpus_to_a_ranking(run, write, small_model, bank):
@@ -115,7 +115,7 @@ def test_from_a_corpus_to_a_ranking(run, write, small_model, bank):
         ["bank", 30],
         ["water", bank.context.str.contains("water").sum()],
     ]
-    assert "zebra" in notices and "rely on the order" in notices and ranking.advice.notna().all()
+    assert "zebra" in notices and "rely on the order" in notices and set(ranking.verdict) == {"uncertain"}
 
 
 def test_a_script_that_the_model_lacks_is_refused(small_model):
@@ -128,3 +128,48 @@ def test_only_inflections_of_the_target_are_no_substitutes():
 
     words = ["states", "stating", "status", "carried", "skipped", "skipper"]
     assert [word for word in words if not _is_form(word, ("state", "carry", "skip"))] == ["status", "skipper"]
+
+
+def test_a_target_without_a_space_before_it_gets_substitutes():
+    usages = pd.concat([usage("", "Money", " is tight."), usage('He said "', "bright", '" things.')])
+    found = clustering.substitute(usages, "FacebookAI/roberta-base")
+    assert found.groupby("lemma").size().to_dict() == {"Money": 5, "bright": 5}
+
+
+def test_xlm_roberta_gives_chinese_for_chinese_and_knows_what_it_cannot_read(monkeypatch):
+    from clusterability.clustering.language_models import model, substitution
+
+    loaded = model.load_model(model.XLM_ROBERTA, masked=True)
+    monkeypatch.setattr(substitution, "load_model", lambda *_, **__: loaded)
+    found = clustering.substitute(usage("我今天去", "银行", "取钱了。"), model.XLM_ROBERTA)
+    assert len(found) == 5 and model.scripts_of("".join(found.substitute)) == {"CJK"}
+    usages = pd.concat([usage("Это ", "банк", " города."), usage("ང་ ", "དངུལ་ཁང", " ལ་ཕྱིན")])
+    with pytest.warns(ClusterabilityWarning, match="cannot read དངུལ་ཁང,"):
+        assert loaded.check_targets(usages) == ["དངུལ་ཁང"]
+
+
+def test_an_english_model_is_known_not_to_read_russian(small_model):
+    with pytest.warns(ClusterabilityWarning, match="cannot read банк"):
+        vectors = clustering.Encoder(small_model).vectors(usage("Это ", "банк", " города."))
+    assert vectors.about["unread"] == ["банк"]
+
+
+def test_a_decoder_is_refused_though_it_has_a_pad_token(small_model, tmp_path):
+    from transformers import AutoTokenizer, GPT2Config, GPT2Model
+
+    tokenizer = AutoTokenizer.from_pretrained(small_model)
+    tokenizer.save_pretrained(tmp_path / "gpt")
+    config = GPT2Config(vocab_size=len(tokenizer), n_embd=8, n_layer=1, n_head=1)
+    GPT2Model(config).save_pretrained(tmp_path / "gpt")
+    with pytest.raises(ClusterabilityError, match="is a decoder"):
+        clustering.Encoder(str(tmp_path / "gpt"))
+
+
+def test_another_version_of_transformers_does_not_share_the_cache(small_model, bank, tmp_path, monkeypatch):
+    from clusterability.clustering.language_models import cache
+
+    encoder, version = clustering.Encoder(small_model), cache.version
+    encoder.vectors(bank.head(2))
+    monkeypatch.setattr(cache, "version", lambda name: "99" if name == "transformers" else version(name))
+    encoder.vectors(bank.head(2))
+    assert len(list((tmp_path / "cache").rglob("*.npz"))) == 2

@@ -12,9 +12,12 @@ from clusterability.data.io.files import PACKAGE
 
 from .model import DEFAULT_MODEL, XLM_ROBERTA
 
-REFERENCES = PACKAGE / "experiments/benchmark/references.csv"
-ENCODERS = {"BERT": DEFAULT_MODEL, "XLMR": XLM_ROBERTA}  # those with references, by their sets' names
+BENCHMARK = PACKAGE / "experiments/benchmark"
+REFERENCES = BENCHMARK / "references.csv"
+# The settings of the references, and of the benchmark. The last layer is the better one.
+ENCODERS = {"BERT": DEFAULT_MODEL, "XLMR": XLM_ROBERTA}
 LAYERS = (10, 11)
+CONTEXT = 40  # word pieces
 
 
 def encoder_name(about: Mapping[str, Any]) -> str | None:
@@ -25,18 +28,27 @@ def encoder_name(about: Mapping[str, Any]) -> str | None:
     return next(names, None)
 
 
+def set_name(about: Mapping[str, Any]) -> str | None:
+    """Such as BERT11, for vectors that have a reference."""
+    name = encoder_name(about)
+    return f"{name}{about['layer']}" if name and about.get("layer") in LAYERS else None
+
+
 @cache
-def _references() -> pd.DataFrame:
-    return pd.read_csv(REFERENCES)
+def references(name: str, without: str | None) -> tuple[Floats, Floats]:
+    """A set's means and SDs over its languages, which weigh alike."""
+    table = pd.read_csv(REFERENCES).filter(regex=f"^{name} (?!{without} )")
+    means, sds = table.filter(regex=" mean$").to_numpy(), table.filter(regex=" sd$").to_numpy()
+    return means.mean(axis=1), np.sqrt((sds**2).mean(axis=1) + means.var(axis=1))
 
 
 def reference(about: Mapping[str, Any]) -> tuple[Floats, Floats] | None:
-    """Each dimension's mean and SD over many words' usages, if they are known for this encoder and layer."""
-    name = encoder_name(about)
-    if f"{name} {about.get('layer')} mean" not in _references():
-        return None
-    mean, sd = (_references()[f"{name} {about['layer']} {part}"].to_numpy() for part in ("mean", "sd"))
-    return mean, sd
+    """Each dimension's mean and SD over many words' usages, if they are known for this encoder and layer.
+
+    The benchmark names under `held_out` the language that it scores.
+    """
+    name = set_name(about)
+    return references(name, about.get("held_out")) if name else None
 
 
 def standardise(rows: Floats, about: Mapping[str, Any]) -> Floats:

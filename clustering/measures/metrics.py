@@ -13,6 +13,7 @@ from clusterability.clustering.hierarchy import cut, tree, ward_silhouettes
 from clusterability.data.errors import ClusterabilityError, require_known
 from clusterability.data.metrics import DIRECTIONS, metric_direction, metric_order
 
+from .cosines import Cosines
 from .graph import MAX_CLIQUES, MAX_LINKS
 from .metric import Comparison, Metric, MetricAtEveryK
 from .view import Undefined, View
@@ -230,3 +231,15 @@ def rating_gap(view: View) -> float:
     if within.all() or not within.any():
         raise Undefined(f"no rated pair lies {'between clusters' if within.all() else 'within a cluster'}")
     return float(graph.weight[within].mean() - graph.weight[~within].mean()) / view.ratings.span
+
+
+@_metric("COS", "vectors")
+def mean_cosine(view: View) -> float:
+    """Mean cosine between the standardised vectors; high where the usages hardly vary in meaning."""
+    return Cosines.of(view).statistics()["COS"]
+
+
+@_metric("COSSD", "vectors")
+def cosine_spread(view: View) -> float:
+    """Standard deviation of the same cosines; high where pairs are either close or far."""
+    return Cosines.of(view).statistics()["COSSD"]

@@ -55,11 +55,11 @@ def lemmatiser(language: str | None) -> Callable[[str], str]:
 
 def is_not_english(words: Sequence[str]) -> bool:
     """Whether enough lower-case words show it. About half of English text is stop words."""
-    return len(words) >= 200 and sum(word in _stop_words(ENGLISH) for word in words) < 0.15 * len(words)
+    return len(words) >= 200 and sum(word in stop_words(ENGLISH) for word in words) < 0.15 * len(words)
 
 
 @cache
-def _stop_words(language: str | None) -> frozenset[str]:
+def stop_words(language: str | None) -> frozenset[str]:
     """Empty for a language that has no list."""
     code = language_code(language)
     if code == ENGLISH:  # the other library's English list has 1,300 words, `world` and `problem` among them
@@ -75,14 +75,14 @@ def _stop_words(language: str | None) -> frozenset[str]:
 def carries_content(word: str, language: str | None) -> bool:
     """False for stop words, numbers and, going by their capital, names."""
     is_name = word[0].isupper() and language_code(language) not in _CAPITALISE_NOUNS
-    return not (is_name or any(map(str.isdigit, word)) or word.lower() in _stop_words(language))
+    return not (is_name or any(map(str.isdigit, word)) or word.lower() in stop_words(language))
 
 
 @cache
 def content_lemmatiser(language: str | None) -> Callable[[str], str | None]:
     """As `lemmatiser`, with None for words without content, and for those of one or two letters."""
     code, lemmatise = language_code(language), lemmatiser(language)
-    if code in _UNSPACED or not _stop_words(language):
+    if code in _UNSPACED or not stop_words(language):
         raise ClusterabilityError(
             f"The content words of '{code}' cannot be told in untagged text. Give --words, or CoNLL-U."
         )

@@ -1,27 +1,25 @@
-"""Advice for new lemmas: from their substitutes or vectors, or from a corpus."""
+"""Advice for new lemmas: from their substitutes or vectors."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
 
 from clusterability.analysis.alignment import without_auxiliary
-from clusterability.analysis.models.prediction import CUTOFFS, check_cutoffs, predict
-from clusterability.clustering.hierarchy import MAX_TREE
-from clusterability.clustering.language_models.embedding import Encoder
+from clusterability.analysis.models.prediction import CUTOFFS, predict
 from clusterability.clustering.measures.measurement import Source, measure
-from clusterability.clustering.measures.sets import as_set
-from clusterability.data.errors import ClusterabilityError, note, quietly, require_known, warn
+from clusterability.clustering.measures.sets import UsageSet, as_set
+from clusterability.data.errors import ClusterabilityError, quietly, require_known, warn
 from clusterability.data.io.files import PACKAGE, AnyPath
-from clusterability.data.lemmas import split_lemma
 from clusterability.data.metrics import AUTOMATIC_METRIC
 from clusterability.data.readers.gold import gold_directions, read_gold
 from clusterability.data.readers.measurements import read_measurements
-from clusterability.data.readers.sampling import gather_usages
-from clusterability.data.readers.substitutes import is_substitutes
-from clusterability.data.readers.word_lists import Words
 from clusterability.data.study import Settings, read_study
 from clusterability.reports.experiments.automatic import STORED, VECTORS, stored_models
 from clusterability.reports.study.inputs import Inputs
+
+from .verdicts import judge
+
+_FORMULA = "gold ~ clust"
 
 
 def _first(gold: pd.DataFrame, name: str | None) -> pd.DataFrame:
@@ -37,21 +35,32 @@ def advise(
     study: AnyPath | Settings | None = None,
     gold: str | None = None,
     metric: str | None = None,
-    formula: str = "gold ~ clust",
+    formula: str = _FORMULA,
     cutoffs: Sequence[float] = CUTOFFS,
 ) -> pd.DataFrame:
     """Measure new lemmas, and `analysis.predict` their partitionability from a study. Works offline.
 
     The model is fitted on the study's set `like` (default: the one called `name`, else its first), its `gold`
-    standard (default: its first) and `metric` (default: SEP). Vectors, unless a study is named, get the
-    model of `rank`.
+    standard (default: its first) and `metric` (default: SEP).
+
+    Vectors, unless a study is named, get the shipped model of five languages, whose `gold` is "Umid",
+    "alpha" or "apart". The table is then sorted by `p_distinct`, and has these columns too:
+
+    - `verdict`: "one sense", "distinct senses", "graded" or "uncertain", from the chances `p_one_sense`,
+      `p_distinct` and `p_graded`;
+    - `spread`: COSSD, as `value` is COS;
+    - `task`: what the raters were asked; and `own_rank`: the place among these lemmas.
+
+    With a `metric` such as "CON", a `formula` or the gold standard "Uiaa", vectors get a model of Usim.
     """
-    words = is_substitutes(source)
+    source = as_set(source, name or "new")
+    words = source.has("substitutes")
     if not words and study is None and like is None:
-        fitted = stored_models()["usim"]
-        note(f"The advice holds only for vectors of {fitted['model']}, layer {fitted['layer']}.")
-        metric = metric or AUTOMATIC_METRIC
-        return _from_vectors(measure({VECTORS: source}, metrics=[metric]), gold, metric, formula, cutoffs)
+        if not source.has("vectors"):
+            raise ClusterabilityError(f"No model of {source.kind} is shipped. Fit one with --study.")
+        if metric or formula != _FORMULA or str(gold).casefold() == "uiaa":
+            return _from_usim(source, gold, metric or AUTOMATIC_METRIC, formula, cutoffs)
+        return judge(source, gold, cutoffs)
     inputs, metric = Inputs(read_study(study)), metric or "SEP"
     with quietly():
         known, golds = inputs.measurements, without_auxiliary(inputs.gold)
@@ -70,7 +79,7 @@ def advise(
     new = measure({like: source}, metrics=[metric], threshold=inputs.study.threshold, seed=inputs.study.seed)
     signs, golds = gold_directions(golds, inputs.study.directions), _first(golds, gold)
     return predict(
-        new.assign(substitutes=new["lemma"].map(as_set(source, like).substitutes_per_usage())),
+        new.assign(substitutes=new["lemma"].map(source.substitutes_per_usage())),
         known.assign(substitutes=known["lemma"].map(inputs.substitutes_per_usage(like))),
         golds,
         substitute_set=like,
@@ -81,44 +90,21 @@ def advise(
     )
 
 
-def _from_vectors(
-    new: pd.DataFrame, gold: str | None, metric: str, formula: str, cutoffs: Sequence[float]
+def _from_usim(
+    vectors: UsageSet, gold: str | None, metric: str, formula: str, cutoffs: Sequence[float]
 ) -> pd.DataFrame:
-    known, golds = (
-        read_measurements(STORED / "usim.csv"),
-        _first(read_gold(PACKAGE / "gold/usim.csv"), gold),
-    )
-    return predict(new, known, golds, substitute_set=VECTORS, metric=metric, formula=formula, cutoffs=cutoffs)
-
-
-def rank(
-    paths: Iterable[AnyPath],
-    words: Words | Iterable[str],
-    *,
-    encoder: Encoder | None = None,
-    size: int = 100,
-    cutoffs: Sequence[float] = CUTOFFS,
-    seed: int = 0,
-    jobs: int = 1,
-    scheduler: str | None = None,
-    encoding: str = "utf-8",
-) -> pd.DataFrame:
-    """Rank words by how cleanly their usages in text files split into senses. Needs the `embeddings` extra.
-
-    `words` lists them, or maps each to its forms. Up to `size` sentences per word are sampled, embedded and
-    measured by CON. Returns the columns of `analysis.predict`, from a model of Usim's Umid, best first.
-    """
-    if not 3 <= size <= MAX_TREE:
-        raise ClusterabilityError(f"The sample size is {size}. Give 3 to {MAX_TREE:,} usages per word.")
-    check_cutoffs(cutoffs)
-    forms = words if isinstance(words, Mapping) else {word: [split_lemma(word)[0]] for word in words}
-    encoder, fitted = encoder or Encoder(), stored_models()["usim"]
-    if any(encoder.about[key] != fitted[key] for key in ("model", "layer")):
+    fitted, about = stored_models()["usim"], vectors.view(vectors.lemmas[0]).about
+    if any(about.get(key) != fitted[key] for key in ("model", "layer")):
         warn(
-            f"The advice was fitted on {fitted['model']}, layer {fitted['layer']}. With another model or "
+            f"This advice was fitted on {fitted['model']}, layer {fitted['layer']}. With another model or "
             "layer, rely on the order of the words, not on the predictions."
         )
-    usages = gather_usages(paths, words=forms, size=size, seed=seed, encoding=encoding).usages
-    vectors = {VECTORS: encoder.vectors(usages)}
-    table = measure(vectors, metrics=[AUTOMATIC_METRIC], seed=seed, jobs=jobs, scheduler=scheduler)
-    return _from_vectors(table, None, AUTOMATIC_METRIC, "gold ~ clust", cutoffs)
+    return predict(
+        measure({VECTORS: vectors}, metrics=[metric]),
+        read_measurements(STORED / "usim.csv"),
+        _first(read_gold(PACKAGE / "gold/usim.csv"), gold),
+        substitute_set=VECTORS,
+        metric=metric,
+        formula=formula,
+        cutoffs=cutoffs,
+    )

@@ -17,8 +17,8 @@ from clusterability.clustering.language_models.embedding import Encoder
 from clusterability.clustering.language_models.model import DEFAULT_MODEL, MULTILINGUAL_BERT
 from clusterability.clustering.language_models.substitution import substitute
 from clusterability.clustering.measures.measurement import measure
-from clusterability.data.errors import note, quietly
-from clusterability.data.io.files import PACKAGE, AnyPath, read_text, write_csv, write_text
+from clusterability.data.errors import quietly
+from clusterability.data.io.files import PACKAGE, read_text, write_csv, write_text
 from clusterability.data.lemmas import rename_lemmas
 from clusterability.data.metrics import AUTOMATIC_METRIC, metric_direction
 from clusterability.data.readers.gold import gold_directions, read_gold
@@ -26,7 +26,6 @@ from clusterability.data.readers.judgments import read_judgments
 from clusterability.data.readers.measurements import read_measurements
 from clusterability.data.readers.usages import read_usages
 from clusterability.data.sources.corpora import corpus
-from clusterability.reports.render.document import write_report
 from clusterability.reports.render.table import (
     BOOTSTRAP,
     INTERVAL,
@@ -63,6 +62,14 @@ class Benchmark:
     def gold_file(self) -> Path:
         return PACKAGE / self.gold if self.gold else STORED / f"{self.name}-gold.csv"
 
+    def rated_usages(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The usages of the lemmas that have gold standards, and those."""
+        paths = list(map(corpus, self.usages))
+        gold = read_gold(self.gold_file) if self.gold else derive_gold(read_judgments(*paths)).round(12)
+        usages = pd.concat(map(read_usages, paths))
+        usages = usages[usages["lemma"].isin(rename_lemmas(usages["lemma"].unique(), gold["lemma"]))]
+        return usages, gold
+
 
 _LEXSUB, _WSSIM = ("lexsub/lexsub_test.xml", "lexsub/lexsub_trial.xml"), "studies/wssim2/stored"
 BENCHMARKS = [
@@ -87,10 +94,7 @@ def stored_models() -> dict[str, Any]:
 
 def run_benchmark(benchmark: Benchmark, jobs: int = 1) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]]:
     """The automatic measurements at each lemma's own k, the gold table, and the model's description."""
-    paths = list(map(corpus, benchmark.usages))
-    gold = read_gold(benchmark.gold_file) if benchmark.gold else derive_gold(read_judgments(*paths)).round(12)
-    usages = pd.concat(map(read_usages, paths))
-    usages = usages[usages["lemma"].isin(rename_lemmas(usages["lemma"].unique(), gold["lemma"]))]
+    usages, gold = benchmark.rated_usages()
     encoder = Encoder(benchmark.model)
     sample = usages.sample(frac=1, random_state=0).groupby("lemma").head(_SAMPLE)
     sets = {VECTORS: encoder.vectors(usages), MASKED: substitute(sample, benchmark.model)}
@@ -99,14 +103,8 @@ def run_benchmark(benchmark: Benchmark, jobs: int = 1) -> tuple[pd.DataFrame, pd
     return table[table["selected"] & wanted], gold, encoder.about
 
 
-def automatic_tables(
-    folder: AnyPath = "build/automatic", *, embed: bool = False, store: bool = False, jobs: int = 1
-) -> Path:
-    """Write the tables that set the automatic measures beside the manual ones.
-
-    They come from stored measurements, unless `embed` runs the models on the corpora (15 minutes on two
-    cores). `store` does that too, and replaces the stored measurements.
-    """
+def beside_manual(*, embed: bool, store: bool, jobs: int) -> list[Table]:
+    """The benchmark's appendix. `embed` and `store` are as in `benchmark_report`."""
     models, trials, leads = stored_models(), [], []
     for benchmark in BENCHMARKS:
         if embed or store:
@@ -126,18 +124,8 @@ def automatic_tables(
             agreement = "Uiaa_weighted" if "Uiaa_weighted" in gold else gold.columns[2]
             found = partial_correlate(table, gold[["lemma", gold.columns[1], agreement]], control=False)
         trials.append(found.drop(columns="band").assign(data=benchmark.title, role=benchmark.role))
-    note(
-        "Automatic measures: "
-        f"{'ran the models afresh' if embed or store else 'used the stored measurements'}."
-    )
     details = [_details(b, found, models[b.name]) for b, found in zip(BENCHMARKS, trials, strict=True)]
-    sections = {"Summary": [*_summaries(pd.concat(trials), pd.concat(leads))], "Every measure": details}
-    summary = (
-        f"{VECTORS} is a view of contextual vectors, and {MASKED} one of model-generated "
-        "substitutes for at most "
-        f"{_SAMPLE} usages per lemma. The other sets are substitutes that people wrote."
-    )
-    return write_report("Clusterability from raw sentences", summary, sections, folder)
+    return [*_summaries(pd.concat(trials), pd.concat(leads)), *details]
 
 
 def _lead(ours: Array, manual: Array, gold: Array) -> Array:
@@ -188,6 +176,8 @@ def _details(benchmark: Benchmark, trials: pd.DataFrame, model: dict[str, Any]) 
     caption = f"Spearman's ρ over all lemmas of {benchmark.title} ({benchmark.role})."
     notes = [
         f"Model: {model['model']}, revision {model['revision'][:10]}, layer {model['layer']}.",
+        f"{VECTORS} is its vectors, and {MASKED} its substitutes for at most {_SAMPLE} usages per lemma. The "
+        "other sets are substitutes that people wrote.",
         BOOTSTRAP,
     ]
     name = f"automatic-{benchmark.name.replace('_', '-')}"

@@ -1,0 +1,126 @@
+"""Other ways to predict CoMeDi's gold standards, each scored on languages left out of its fit.
+
+It embeds CoMeDi at four layers, which takes over an hour, and rewrites the benchmark's candidates.csv.
+"""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from scipy.stats import skew
+
+from clusterability.analysis.correlations.ranks import spearman
+from clusterability.clustering.language_models.standardising import BENCHMARK, CONTEXT, ENCODERS
+from clusterability.data import write_csv
+from clusterability.data.readers.sampling import sample_marked
+from clusterability.reports.experiments import benchmark_run
+from clusterability.reports.experiments.benchmark_models import FAMILIES, LANGUAGES, stored
+
+SHIPPED = {"layers": (11,), "scaling": "standardised", "size": benchmark_run.SIZE, "terms": "mean sd product"}
+CANDIDATES = {
+    "as shipped": {},
+    **{f"layer {layer}": {"layers": (layer,)} for layer in (8, 9, 10)},
+    "layers 10 and 11 summed": {"layers": (10, 11)},
+    **{f"{size} usages": {"size": size} for size in (10, 20)},
+    "raw vectors": {"scaling": "raw"},
+    "ranks within the vector": {"scaling": "ranks"},
+    "standardised and cut at 2 SD": {"scaling": "cut"},
+    "COS alone": {"terms": "mean"},
+    "COS + COSSD": {"terms": "mean sd"},
+    "COS squared for the product": {"terms": "mean sd square"},
+    "three moments of the cosines": {"terms": "mean second third"},
+    "shares of low and of high cosines": {"terms": "low high"},
+    "plus the cosines' skew": {"terms": "mean sd product skew"},
+    "plus their first decile": {"terms": "mean sd product decile"},
+    "plus the cosine to the nearest usage": {"terms": "mean sd product nearest"},
+    "plus the first principal axis's share": {"terms": "mean sd product axis"},
+    "plus the share of pairs with one word form": {"terms": "mean sd product same_form"},
+    "plus the mean cosine of those pairs": {"terms": "mean sd product same_form_mean"},
+}
+
+
+@cache
+def embedded(language: str, layer: int) -> tuple[pd.DataFrame, np.ndarray]:
+    usages = benchmark_run.usages_of(language)
+    frame = benchmark_run.Encoder(ENCODERS["XLMR"], layer=layer, max_tokens=CONTEXT).vectors(usages).frame()
+    return usages.assign(row=range(len(usages))), frame.select_dtypes("number").to_numpy()
+
+
+def scaled(language: str, layer: int, scaling: str) -> np.ndarray:
+    rows = embedded(language, layer)[1]
+    if scaling == "raw":
+        return rows
+    if scaling == "ranks":
+        return rows.argsort(axis=1).argsort(axis=1) - (rows.shape[1] - 1) / 2
+    others = np.vstack([embedded(other, layer)[1] for other in LANGUAGES if other != language])
+    standardised = (rows - others.mean(axis=0)) / others.std(axis=0)
+    return standardised.clip(-2, 2) if scaling == "cut" else standardised
+
+
+def statistics(rows: np.ndarray, forms: np.ndarray) -> dict[str, float]:
+    unit = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    matrix, upper = unit @ unit.T, np.triu_indices(len(rows), 1)
+    pairs, same = matrix[upper], (forms[:, None] == forms)[upper]
+    centred = unit - unit.mean(axis=0)
+    axes = np.linalg.eigvalsh(centred @ centred.T)
+    return {
+        "mean": pairs.mean(),
+        "sd": pairs.std(),
+        "product": pairs.mean() * pairs.std(),
+        "square": pairs.mean() ** 2,
+        "second": (pairs**2).mean(),
+        "third": (pairs**3).mean(),
+        "low": (pairs < 0.25).mean(),
+        "high": (pairs > 0.65).mean(),
+        "skew": skew(pairs),
+        "decile": np.quantile(pairs, 0.1),
+        "nearest": np.sort(matrix, axis=1)[:, -2].mean(),
+        "axis": axes[-1] / axes.sum(),
+        "same_form": same.mean(),
+        "same_form_mean": pairs[same].mean() if same.any() else pairs.mean(),
+    }
+
+
+@cache
+def table(layers: tuple[int, ...], scaling: str, size: int) -> pd.DataFrame:
+    found = {}
+    for language in LANGUAGES:
+        rows = sum(scaled(language, layer, scaling) for layer in layers)
+        for lemma, usages in sample_marked(embedded(language, layers[0])[0], size).groupby("lemma"):
+            forms = [text[a:b].lower() for text, a, b in usages[["context", "start", "end"]].to_numpy()]
+            found[lemma] = statistics(rows[usages["row"]], np.array(forms))
+    gold = pd.concat(stored(language)[1] for language in LANGUAGES)
+    return pd.DataFrame.from_dict(found, orient="index").join(gold)
+
+
+@cache
+def rho(candidate: str, gold: str, scored: str, unseen: str = "") -> float:
+    """On the language `scored`, of a fit that saw neither it nor `unseen`."""
+    settings = SHIPPED | CANDIDATES[candidate]
+    rows = table(settings["layers"], settings["scaling"], settings["size"]).dropna(subset=gold)
+    x, y = rows[settings["terms"].split()].assign(one=1).to_numpy(), rows[gold].to_numpy()
+    fitted, test = ~rows["dataset"].isin([scored, unseen]), rows["dataset"] == scored
+    return float(spearman(x[test] @ np.linalg.lstsq(x[fitted], y[fitted])[0], y[test]))
+
+
+def chosen_without(language: str, gold: str) -> str:
+    others = [other for other in LANGUAGES if other != language]
+    return max(CANDIDATES, key=lambda name: sum(rho(name, gold, other, language) for other in others))
+
+
+def main() -> None:
+    rows = {
+        name: {gold: np.mean([rho(name, gold, language) for language in LANGUAGES]) for gold in FAMILIES}
+        for name in CANDIDATES
+    }
+    rows["the best of these, chosen without the scored language"] = {
+        gold: np.mean([rho(chosen_without(language, gold), gold, language) for language in LANGUAGES])
+        for gold in FAMILIES
+    }
+    found = pd.DataFrame.from_dict(rows, orient="index").round(3).rename_axis("candidate").reset_index()
+    write_csv(found, BENCHMARK / "candidates.csv")
+    print(found.to_string(index=False))
+
+
+if __name__ == "__main__":
+    main()
