@@ -34,6 +34,7 @@ def report(tmp_path_factory, lemmas):
     return lambda name: pd.read_csv(folder / f"out/benchmark-{name}.csv")
 
 
+@pytest.mark.slow
 def test_each_language_is_scored_by_a_fit_to_the_others(report, lemmas):
     summary = report("summary").query("gold == 'alpha' and substitute_set == 'XLMR11'").set_index("dataset")
     for language, own in lemmas.groupby("dataset"):
@@ -43,6 +44,7 @@ def test_each_language_is_scored_by_a_fit_to_the_others(report, lemmas):
     assert (summary.ceiling > summary.conf_high)[list(LANGUAGES)].all()
 
 
+@pytest.mark.slow
 def test_the_auc_is_that_of_a_logistic_fit_without_english(report, lemmas):
     lemmas = lemmas.assign(one=(lemmas.apart < 0.2).astype(int))
     english = lemmas.merge(pd.read_csv(BENCHMARK / "dwug-clusters.csv"))
@@ -53,6 +55,7 @@ def test_the_auc_is_that_of_a_logistic_fit_without_english(report, lemmas):
     )
 
 
+@pytest.mark.slow
 def test_entries_are_scored_beside_the_shipped_measures(report):
     cheat = report("measures").query("metric == 'CHEAT' and gold == 'Umid' and dataset in @LANGUAGES")
     assert cheat.rho.tolist() == pytest.approx([1] * 5)
@@ -68,6 +71,7 @@ def test_an_entry_of_other_lemmas_is_refused(tmp_path, sep):
 def test_the_interval_covers_languages_left_out(lemmas):
     rated = lemmas.set_index("lemma")
     found = pd.concat(shipped(name).predict("Umid", own) for name, own in rated.groupby("dataset"))
+    found = found.loc[rated.index]
     assert 0.88 < rated.Umid.between(found.pred_low, found.pred_high).mean() < 0.99
     assert benchmark.held_out_umid().set_index("lemma").predicted.to_dict() == found.predicted.to_dict()
 

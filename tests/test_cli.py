@@ -150,4 +150,4 @@ def test_without_the_extra_the_command_says_what_to_install(run, monkeypatch, co
 def test_vectors_are_not_predicted_from_a_model_of_substitutes(run, write):
     path = write("v.csv", "lemma,instance,x\nw,1,0\nw,2,1\nw,3,5\n")
     assert "cannot predict for vectors" in run("predict", f"V={path}", "--study", "paper", status=2).err
-    assert "no fitted lemma has such a Umid" in run("predict", f"V={path}").err
+    assert "no fitted lemma has such a Umid" in run("predict", f"V={path}", "--metric", "CON").err
