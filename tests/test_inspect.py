@@ -13,6 +13,7 @@ from test_measure import bags, blobs, vectors
 from test_views import pairs
 
 from clusterability import data
+from clusterability.clustering.measures import graph
 from clusterability.clustering.measures.sets import as_set
 from clusterability.reports.commands import usage_maps
 
@@ -69,6 +70,12 @@ def test_with_substitutes_it_is_the_one_in_two_cliques():
     assert np.array(post.instances)[post.standing.between].tolist() == ["705"]
 
 
+def test_past_the_cap_on_cliques_none_is_marked_and_the_rule_says_so(monkeypatch):
+    monkeypatch.setattr(graph, "MAX_CLIQUES", 1)
+    standing = view(bags("ab", "bc", "cd")).standing
+    assert not standing.between.any() and "too many" in standing.rule
+
+
 def test_usages_with_the_same_substitutes_each_have_their_links():
     links = view(bags("ab", "bc", "ab", "z")).links
     assert sorted(zip(links.first, links.second, strict=True)) == [(0, 1), (0, 2), (1, 2)]
@@ -79,6 +86,13 @@ def test_a_usage_graph_brings_its_sentences_and_the_shares_in_each_grouping(run,
     assert "c 1 2 The [x] of c." in printed and "f aside 2 The [x] of f." in printed
     assert "H 1 2 1.00 1 0.33 H 2 0 0.00 2 0.67" in printed
     assert words(run, "x", f"H={graph_folder / 'x/judgments.csv'}") == printed
+
+
+def test_uses_without_sentences_are_reported_and_never_replaced(run, write, graph_folder):
+    uses = write("wug/x/uses.csv", "lemma,identifier,Beleg\n" + "".join(f"x_nn,{c},An x.\n" for c in "abcde"))
+    assert "--column context=HEADER" in run("inspect", "x", f"H={graph_folder}").err
+    assert "An [x]." in words(run, "x", f"H={graph_folder}", "--column", "context=Beleg")
+    run("inspect", "x", f"H={graph_folder}", "-o", uses, status=2)
 
 
 def test_a_pilot_sheet_and_a_table_of_substitutes_bring_their_sentences(run, write):

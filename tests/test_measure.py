@@ -207,8 +207,11 @@ def test_a_dask_cluster_of_one_thread_gets_the_tasks_and_gives_the_same_table():
 
     sets = {"V": pd.concat(vectors(blobs(seed, 3), f"w{seed}") for seed in range(12))}
     metrics = ["SEP", clustering.Metric("PROCESS", lambda view: os.getpid(), direction="low")]
+    ratings = data.read_judgments(data.PACKAGE / "examples/bank-ratings.csv", min_annotators=1)
     with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
         there = clustering.measure(sets, metrics=metrics, scheduler=cluster.scheduler_address)
+        senses = clustering.partition(ratings, scheduler=cluster.scheduler_address)
+    assert senses.equals(clustering.partition(ratings))
     assert os.getpid() not in set(there.value)
     assert there.query("metric == 'SEP'").to_csv(index=False) == clustering.measure(
         sets, metrics=["SEP"]

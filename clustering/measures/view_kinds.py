@@ -218,10 +218,12 @@ class SubstituteView(_PointView):
 
     @property
     def standing(self) -> Standing:
+        rule = "it is in more than one clique"
         if self.graph.cliques is None:
-            return super().standing
-        cliques = np.bincount(np.concatenate(self.graph.cliques))[self.graph.node_of]
-        return Standing("cliques", cliques, cliques > 1, "it is in more than one clique")
+            cliques, rule = np.full(self.n, np.nan), f"{rule}, but here these are too many to count"
+        else:
+            cliques = np.bincount(np.concatenate(self.graph.cliques))[self.graph.node_of]
+        return Standing("cliques", cliques, cliques > 1, rule)
 
 
 class DistanceView(View):

@@ -1,12 +1,12 @@
 """The sentences and groupings of one lemma's usages, to show beside its clusters."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from clusterability.data.errors import ClusterabilityError, quietly
+from clusterability.data.errors import ClusterabilityError, quietly, warn
 from clusterability.data.io.headers import Columns
+from clusterability.data.io.runs import will_read
 from clusterability.data.io.sheet import Sheet, is_table, read_sheet
 from clusterability.data.lemmas import match_lemmas, split_lemma
 
@@ -47,18 +47,27 @@ def contexts_of_set(path: Path, lemma: str, *, encoding: str, columns: Columns |
         tables = [path] if is_table(path) else []
         if tables and kind_of(path):
             tables += companions([path], "uses").values()
+    will_read(*tables)
     found: dict[str, Context] = {}
     for table in tables:
-        with suppress(ClusterabilityError), quietly():
-            sheet = read_sheet(table, *_LAYOUTS, encoding=encoding, columns=columns)
-            if "lemma" in sheet:
-                names = sheet.text("lemma")
-                ours = _spelling(lemma, names)
-                sheet = sheet.only([row for row, name in enumerate(names) if name == ours])
-            elif path.is_dir() and len(tables) > 1:
-                continue  # ids need be unique only within a lemma
-            found |= _contexts(sheet, lemma) if sheet.lines else {}
+        try:
+            with quietly():
+                sheet = read_sheet(table, *_LAYOUTS, encoding=encoding, columns=columns)
+                # Ids need be unique only within a lemma, so one of many tables must name its own.
+                if "lemma" in sheet or not path.is_dir() or len(tables) == 1:
+                    found |= _contexts(_rows_of(sheet, lemma), lemma)
+        except ClusterabilityError as error:
+            if kind_of(table) == "uses":
+                warn(f"Some sentences may be missing. {error}")
     return found
+
+
+def _rows_of(sheet: Sheet, lemma: str) -> Sheet:
+    if "lemma" not in sheet:
+        return sheet
+    names = sheet.text("lemma")
+    ours = _spelling(lemma, names)
+    return sheet.only([row for row, name in enumerate(names) if name == ours])
 
 
 def _spelling(lemma: str, names: list[str]) -> str | None:
@@ -67,6 +76,8 @@ def _spelling(lemma: str, names: list[str]) -> str | None:
 
 
 def _contexts(sheet: Sheet, lemma: str) -> Iterator[tuple[str, Context]]:
+    if not sheet.lines:
+        return
     pair = next(filter(sheet.fits, _PAIRS), None)
     if pair:
         for ids, sentences in zip(pair[:2], pair[2:], strict=True):

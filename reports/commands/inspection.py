@@ -31,7 +31,7 @@ PICTURES = (".png", ".pdf", ".svg")
 _MOST_CLIQUES = 200
 _LONGEST_LIST = 100  # characters of a cluster's ids, in print
 _READABLE = 80  # characters of an example
-_MOST_GROUPS = 12
+_MOST_GROUPS = 6  # side by side
 _REACH = 200  # characters shown on either side of the target
 
 

@@ -125,7 +125,9 @@ def _card(found: Inspection, name: str, usage: int) -> HtmlElement:
     cell = Column("sentence", "", target="target").cell(
         {"sentence": context.sentence, "target": context.target}
     )
-    facts = [f"cluster {view.partition[usage] + 1}", f"{standing.name} {round(standing.values[usage], 2):zg}"]
+    facts = [f"cluster {view.partition[usage] + 1}"]
+    if not np.isnan(standing.values[usage]):
+        facts.append(f"{standing.name} {round(float(standing.values[usage]), 2):zg}")
     if standing.between[usage]:
         facts.append("in between")
     if context.grouping:
