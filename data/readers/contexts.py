@@ -18,7 +18,7 @@ from .usages import grouped_usages
 _PAIRS = [
     ["instance1", "instance2", f"{header}1", f"{header}2"] for header in ("context", "sentence", "text")
 ]
-_LAYOUTS = [*_PAIRS, *(["instance", *names] for names in LAYOUTS), ["instance", "grouping"]]
+_LAYOUTS = [["instance", "context"], ["instance", "left", "right"], ["instance", "grouping"], *_PAIRS]
 
 
 class Context(NamedTuple):
