@@ -8,20 +8,21 @@ from typer import Option
 
 from .options import (
     Cache,
+    Column,
     Embed,
     Encoding,
     Folder,
     Jobs,
-    Layer,
     Model,
     Scheduler,
     Seed,
     Store,
     Target,
-    Usages,
     given,
+    parse_columns,
 )
 from .output import check_output, emit
+from .sentences import Corpus, Language, Sample, Top, Words
 
 
 def _custom(help: str) -> Any:
@@ -29,17 +30,25 @@ def _custom(help: str) -> Any:
 
 
 def discriminate(
-    file: Usages,
+    paths: Corpus,
+    words: Words = None,
+    sample: Sample = None,
+    top: Top = 50,
+    language: Language = None,
     train: Annotated[
-        Path | None, Option(help="Usages to take the features from. Default: FILE's own.")
+        Path | None, Option(help="More usages, to take the features from. Default: FILE's own.")
     ] = None,
-    key: Annotated[Path | None, Option(help="Sense tags, for scoring only. Default: those in FILE.")] = None,
+    key: Annotated[
+        Path | None, Option(help="Sense tags or a partition, for scoring only. Default: the tags in FILE.")
+    ] = None,
     method: Annotated[
         list[str] | None, Option(help="PB1, PB2, PB3, SC1 (the default), SC2, SC3 or BERT; repeat for more.")
     ] = None,
     output: Annotated[
         Path | None,
-        Option("--output", "-o", help="Write a row per usage (.csv), or the clusters (.tex, .md)."),
+        Option(
+            "--output", "-o", help="Write a row per usage (.csv), or draft entries (.html, .docx, .md, .tex)."
+        ),
     ] = None,
     scores: Annotated[Path | None, Option(help="Write the scores against the sense tags.")] = None,
     confusion: Annotated[bool, Option("--confusion", help="Show clusters against senses.")] = False,
@@ -48,73 +57,97 @@ def discriminate(
         Path | None, Option(help="Write one method's context vectors, for `measure`.")
     ] = None,
     target: Target = None,
-    vectors: Annotated[str | None, _custom("first, second or contextual.")] = None,
+    vectors: Annotated[
+        str | None, _custom("first, second or contextual; or a file of saved vectors.")
+    ] = None,
     features: Annotated[str | None, _custom("cooccurrences or bigrams.")] = None,
     algorithm: Annotated[str | None, _custom("upgma, wpgma, ward, centroid, kmeans or bisections.")] = None,
-    clusters: Annotated[str | None, _custom("A number (7), or pk2, pk3 or silhouette.")] = None,
+    clusters: Annotated[str | None, _custom("A number (7), or pk2, pk3, silhouette or overlap.")] = None,
     scope: Annotated[int | None, _custom("Words kept on either side of the target (20).")] = None,
     window: Annotated[int | None, _custom("A pair lies within this many words (5).")] = None,
     min_count: Annotated[int | None, _custom("How often a pair must be seen (2).")] = None,
     min_g2: Annotated[float | None, _custom("The log-likelihood that a pair must exceed (3.841).")] = None,
-    stop_words: Annotated[str | None, _custom("english, none, or a file of words.")] = None,
+    stop_words: Annotated[str | None, _custom("english, none, or a file of words or of /patterns/.")] = None,
     dimensions: Annotated[
         int | None, _custom("Kept by the SVD (a tenth of the columns, at most 300).")
     ] = None,
     model: Model = None,
-    layer: Layer = None,
+    layer: Annotated[int | None, Option(help="Default: 11 for the default models.")] = None,
     cache: Cache = None,
     seed: Seed = 0,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
     encoding: Encoding = "utf-8",
+    column: Column = None,
 ) -> None:
-    """Split each word's usages into senses, without annotation."""
+    """Split each word's usages into senses without annotation, and draft its entry."""
     from clusterability import analysis, clustering, data
+    from clusterability.clustering.senses.contextual import sense_encoder
     from clusterability.clustering.senses.methods import changed_methods, stop_list
+    from clusterability.data.readers.sampling import gather_usages
     from clusterability.data.readers.vectors import WRITTEN
     from clusterability.reports.commands import sense_tables
 
-    check_output(output, [file, train, key])
-    check_output(scores, [file, train, key, output])
-    check_output(write_gold, [file, train, key, output, scores], [".csv"])
-    check_output(write_vectors, [file, train, key, output, scores, write_gold], WRITTEN)
-    changes = given(vectors=vectors, features=features, algorithm=algorithm, dimensions=dimensions)
-    changes |= given(scope=scope, window=window, min_count=min_count, min_g2=min_g2)
+    saved = Path(vectors) if vectors and Path(vectors).suffix else None
+    inputs = [*paths, words, train, key, saved]
+    check_output(output, inputs)
+    check_output(scores, [*inputs, output])
+    check_output(write_gold, [*inputs, output, scores], [".csv"])
+    check_output(write_vectors, [*inputs, output, scores, write_gold], WRITTEN)
+    stops = stop_list(stop_words, encoding, language)
+    changes = given(vectors=None if saved else vectors, features=features, algorithm=algorithm)
+    changes |= given(scope=scope, window=window, min_count=min_count, min_g2=min_g2, dimensions=dimensions)
     changes |= given(
         clusters=int(clusters) if clusters and clusters.isdecimal() else clusters and clusters.lower()
     )
-    methods = changed_methods(
-        method or [], changes | ({"stop_words": stop_list(stop_words, encoding)} if stop_words else {})
-    )
+    methods = changed_methods(method or (["BERT"] if saved else []), changes, stops)
+    contextual = any(each.vectors == "contextual" for each in methods)
     if write_vectors and len(methods) > 1:
         raise data.ClusterabilityError("--write-vectors takes one method at a time.")
-    usages = data.read_usages(file, target=target, encoding=encoding)
-    training = data.read_usages(train, target=target, encoding=encoding) if train else None
-    tags = data.read_senses(file, key=key, target=target, encoding=encoding)
-    if tags.empty and (scores or confusion or write_gold):
+    if (model or layer is not None) and saved:
+        raise data.ClusterabilityError(f"{saved} has its vectors already. Leave out --model and --layer.")
+    if (model or layer is not None or saved) and not contextual:
         raise data.ClusterabilityError(
-            f"{file}: has no sense tags to score against. Give --key, or a `sense` column."
+            "--model, --layer and saved vectors belong to contextual vectors. Add --method BERT."
         )
-    contextual = any(each.vectors == "contextual" for each in methods)
-    if not contextual and (model or layer is not None):
-        raise data.ClusterabilityError("--model and --layer belong to contextual vectors. Add --method BERT.")
-    encoder = clustering.Encoder(**given(model=model, layer=layer, cache=cache)) if contextual else None
-    found = clustering.discriminate(
-        usages, methods, train=training, encoder=encoder, seed=seed, jobs=jobs, scheduler=scheduler
+
+    columns = parse_columns(column)
+    reading: dict[str, Any] = {"target": target, "encoding": encoding, "columns": columns}
+    gathered = gather_usages(
+        paths, words=words, size=sample, top=top, language=language, seed=seed, **reading
     )
-    table = sense_tables.clusters(found, clustering.describe(usages, found, stop_words=methods[0].stop_words))
-    scored = analysis.score(found, tags) if len(tags) else None
-    if write_vectors:
-        view = (
-            encoder.vectors(usages)
-            if encoder
-            else clustering.context_vectors(usages, methods[0], train=training, seed=seed)
+    usages, training = gathered.usages, data.read_usages(train, **reading) if train else None
+    tags = sense_tables.tags_of(gathered, paths, key, reading)
+    if tags is None and (scores or confusion or write_gold):
+        raise data.ClusterabilityError(
+            f"{paths[0]}: has no sense tags to score against. Give --key, or a `sense` column."
         )
+    embedded = data.open_vectors(saved, encoding=encoding, columns=columns) if saved else None
+    encoder = None
+    if contextual and not saved:
+        encoder = sense_encoder(model, language=language, layer=layer, cache=cache)
+    found = clustering.discriminate(
+        usages,
+        methods,
+        train=training,
+        encoder=encoder,
+        vectors=embedded,
+        seed=seed,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
+    described = clustering.describe(usages, found, stop_words=stops, language=language)
+    scored = None if tags is None else analysis.score(found, tags)
+
+    if write_vectors:
+        embedded = encoder.vectors(usages) if encoder else embedded
+        view = embedded or clustering.context_vectors(usages, methods[0], train=training, seed=seed)
         data.write_vectors(view, write_vectors)
-    emit(table)
-    if output:
-        emit(table, output)
-    if confusion:
+    if output and output.suffix.lower() == ".csv":
+        data.write_csv(sense_tables.usage_rows(usages, found), output)
+        output = None
+    emit(sense_tables.entries(usages, described, methods), output)
+    if tags is not None and confusion:
         emit(sense_tables.confusions(analysis.confusion(found, tags)))
     if scored is not None:
         emit(sense_tables.scores(scored), scores)

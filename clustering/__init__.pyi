@@ -4,7 +4,8 @@ from .measures.measurement import measure
 from .measures.metric import Metric
 from .measures.rated_usages import partition, partition_gold
 from .measures.sets import read_set
-from .senses.discrimination import context_vectors, describe, discriminate
+from .senses.description import describe
+from .senses.discrimination import context_vectors, discriminate
 from .senses.features import FirstOrder, SecondOrder
 from .senses.methods import Method
 

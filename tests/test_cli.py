@@ -100,7 +100,7 @@ def test_discrimination_joins_clusterability(run):
         "given sense"
         in run("discriminate", BANK, "--algorithm", "kmeans", "--clusters", 2, "--confusion", *outputs).out
     )
-    assert list(pd.read_csv("c.csv")) == ["lemma", "instance", "method", "cluster"]
+    assert list(pd.read_csv("c.csv"))[:4] == ["lemma", "instance", "method", "cluster"]
     scores = pd.read_csv("s.csv")
     assert list(scores) == [
         "lemma",
@@ -112,6 +112,8 @@ def test_discrimination_joins_clusterability(run):
         "f",
         "f_strict",
         "majority",
+        "ari",
+        "clusters",
     ]
     assert data.read_gold("g.csv").f_custom.item() == scores.f.item()
     run("measure", "CONTEXT=v.npz", "-o", "m.csv")

@@ -1,4 +1,5 @@
-from collections import Counter
+from collections import Counter, defaultdict
+from dataclasses import replace
 from itertools import combinations, permutations
 
 import numpy as np
@@ -6,17 +7,18 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.cluster import AgglomerativeClustering, KMeans
-from sklearn.metrics import adjusted_rand_score, silhouette_score
+from sklearn.metrics import adjusted_rand_score, silhouette_samples
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, normalize
 
 from clusterability import analysis, clustering, data
 from clusterability.clustering import Method
-from clusterability.clustering.senses import algorithms
+from clusterability.clustering.senses import algorithms, contextual, overlap
 from clusterability.clustering.senses.bisections import criterion
-from clusterability.clustering.senses.features import log_likelihood, scoped_tokens, select_pairs
-from clusterability.clustering.senses.methods import PAPER_METHODS
+from clusterability.clustering.senses.contexts import GAP, read_stop_words, scoped_tokens
+from clusterability.clustering.senses.methods import METHODS
+from clusterability.clustering.senses.pairs import log_likelihood, scored_pairs
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
 
 
@@ -49,11 +51,65 @@ def test_selection_against_counting_by_hand(bank, ordered):
     scores = {
         f"{a} {b}": g2(n, marginal(a, 0), marginal(b, 1), sum(seen.values())) for (a, b), n in seen.items()
     }
-    pairs = select_pairs(contexts, ordered=ordered, window=5, min_count=2, min_g2=3.841)
+    pairs = scored_pairs(contexts, ordered=ordered, window=5, min_count=2).above(3.841)
     assert len(pairs.g2) > 5
     assert dict(zip(pairs.names(), pairs.g2, strict=True)) == pytest.approx(
         {k: v for k, v in scores.items() if v > 3.841}
     )
+
+
+@pytest.mark.parametrize("ordered", [True, False])
+def test_the_authors_selection_against_counting_one_by_one(ordered):
+    random = np.random.default_rng(0)
+    contexts = [list(random.choice([GAP, GAP, *"abcdefghij"], 9)) for _ in range(12)]
+    near = [(c[i], c[j]) for c in contexts for i, j in combinations(range(9), 2) if j - i < 5]
+    seen = {pair: n for pair, n in Counter(near).items() if n >= 2 and GAP not in pair}
+    tables = defaultdict(lambda: np.zeros(3))
+    for (a, b), n in seen.items():
+        first, second = (sum(m for pair, m in seen.items() if pair[side] == (a, b)[side]) for side in (0, 1))
+        if ordered or a <= b:
+            tables[f"{a} {b}"] += n, first, second
+        else:
+            tables[f"{b} {a}"] += n, second, first
+    pairs = scored_pairs(contexts, ordered=ordered, window=5, min_count=2, senseclusters=True)
+    assert (len(tables) == len(seen)) == ordered
+    assert dict(zip(pairs.names(), pairs.g2, strict=True)) == pytest.approx(
+        {name: g2(*counts, sum(seen.values())) for name, counts in tables.items()}, abs=1e-7
+    )
+
+
+def test_the_authors_stop_words_keep_their_places_and_never_take_the_target():
+    text = "Far off, 12 geese aren’t on the [[bar]] of a 1990s mud flat"
+    assert scoped_tokens([text], 4, ["on", "the", "of", "bar", "/^.$/"], senseclusters=True) == [
+        ["geese", "aren't", GAP, GAP, "[bar]", GAP, GAP, GAP, "mud"]
+    ]
+    texts = ["river of the and a [[bank]] loan", "tax [[bank]]"] * 2 + ["wide sea, blue [[bank]]"] * 3
+    found = (clustering.FirstOrder(min_g2=0, senseclusters=authors).fit(texts) for authors in (False, True))
+    assert ["river" in transformer.get_feature_names_out() for transformer in found] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "@stop.mode=OR\n/\\b[tT]he\\b/\n/\\b[a-z]\\b/\n",
+        "\ufeff@stop.mode = or\r\n\r\n /^(The|a)$/ \r\nISN\r\n",
+        "The, a\nisn't",
+    ],
+)
+def test_stop_lists_of_words_or_patterns(write, content):
+    stop_words = read_stop_words(write("stop", content))
+    assert scoped_tokens(["The theme isn't a [[bank]]"], 9, stop_words, senseclusters=True) == [
+        [GAP, "theme", GAP, GAP, "[bank]"]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [("@stop.mode=AND", "not supported"), ("/(the/", "no regular expression"), ("/the", "closing slash")],
+)
+def test_a_stop_list_that_cannot_be_followed(write, line, message):
+    with pytest.raises(ClusterabilityError, match=f"line 2: .*{message}"):
+        read_stop_words(write("stop", f"/a/\n{line}\n"))
 
 
 def test_scope_counts_after_stop_words_in_any_script_and_nothing_is_stemmed():
@@ -64,7 +120,7 @@ def test_scope_counts_after_stop_words_in_any_script_and_nothing_is_stemmed():
 
 def test_second_order_vectors_against_a_dense_svd(bank):
     contexts = scoped_tokens(bank, 20, "english")
-    pairs = select_pairs(contexts, ordered=False, window=5, min_count=2, min_g2=0)
+    pairs = scored_pairs(contexts, ordered=False, window=5, min_count=2).above(0)
     matrix = np.zeros((len(pairs.words),) * 2)
     matrix[pairs.first, pairs.second] = matrix[pairs.second, pairs.first] = pairs.g2
     u, s, _ = np.linalg.svd(matrix)
@@ -115,9 +171,10 @@ def test_no_single_move_raises_i2_after_refinement(seed):
     labels = algorithms.cluster(unit, "bisections", 4, seed)
     moved = (np.where(np.arange(30) == row, label, labels) for row in range(30) for label in range(4))
     assert max(criterion(unit, other) for other in moved) <= criterion(unit, labels) + 1e-6
-    assert algorithms.cosine_silhouette(unit, labels) == pytest.approx(
-        silhouette_score(unit, labels, metric="cosine")
-    )
+    scores, second = algorithms.silhouettes(unit, labels)
+    assert scores == pytest.approx(silhouette_samples(unit, labels, metric="cosine"))
+    cosines = pd.DataFrame(unit @ unit.T).groupby(labels).mean()
+    assert second.tolist() == [cosines[row].drop(labels[row]).idxmax() for row in range(30)]
 
 
 def test_pk2_and_pk3_by_hand():
@@ -131,6 +188,52 @@ def test_zero_vectors_form_one_of_the_clusters():
     assert (
         adjusted_rand_score([*groups(0, k=2)[1], *[2] * 5], algorithms.cluster(points, "bisections", 3, 0))
         == 1
+    )
+
+
+def test_the_authors_average_link_clusters_zero_vectors_with_the_rest():
+    # Opposite vectors are farther from each other than either is from a zero vector.
+    points = np.array([[1, 0.1], [1, 0], [-1, 0.1], [-1, 0], [0, 0]])
+    apart, among = (algorithms.cluster(points, "upgma", 2, 0, blanks_apart=way) for way in (True, False))
+    assert apart.tolist() == [0, 0, 0, 0, 1] and among[0] == among[1] != among[2] == among[3]
+
+
+def test_overlap_against_the_cosines_of_all_pairs():
+    points, labels = groups(0)
+    unit = normalize(points + 0.5)
+    cosines = np.where(np.eye(36), np.nan, unit @ unit.T)
+    means = np.array([[np.nanmean(cosines[labels == a][:, labels == b]) for a in range(3)] for b in range(3)])
+    theirs = means / np.sqrt(np.outer(means.diagonal(), means.diagonal()))
+    np.testing.assert_allclose(np.triu(overlap.overlaps(unit, labels), 1), np.triu(theirs, 1))
+
+
+@pytest.mark.parametrize(("n", "k"), [(1, 1), (3, 1), (40, 1), (40, 2), (60, 3)])
+def test_overlap_finds_the_number_of_senses_even_if_it_is_one(n, k):
+    random, truth = np.random.default_rng(0), np.arange(n) % k
+    points = random.normal(size=200) + random.normal(size=(k, 200))[truth] + random.normal(size=(n, 200))
+    assert adjusted_rand_score(truth, algorithms.cluster(points, "bisections", "overlap", 0)) == 1
+    assert not algorithms.cluster(np.ones((n, 5)), "bisections", "overlap", 0).any()
+
+
+def test_a_form_moves_halfway_to_its_lemma():
+    usages = pd.DataFrame({"context": ["art", "Art", "arts", "arts"], "start": 0, "end": [3, 3, 4, 4]})
+    moved = contextual.with_forms_closer(np.array([[0.0], [2], [4], [6]]), usages)
+    assert moved.ravel().tolist() == [1, 3, 3, 5]
+
+
+def test_overlap_needs_a_reference_and_says_so(bank):
+    with pytest.warns(ClusterabilityWarning, match="by silhouette here"):
+        found = clustering.discriminate(bank, Method("m", clusters="overlap"))
+    assert found.equals(clustering.discriminate(bank, Method("m", clusters="silhouette")))
+
+
+@pytest.mark.filterwarnings("ignore::clusterability.data.ClusterabilityWarning")
+def test_methods_that_share_vectors_give_what_they_give_alone(bank):
+    usages = pd.concat([bank, bank.head(30).assign(lemma="another")])
+    methods = [replace(METHODS[name], min_g2=0) for name in ("SC1", "PB1", "SC2")]
+    alone = [clustering.discriminate(part, m) for _, part in usages.groupby("lemma") for m in methods]
+    pd.testing.assert_frame_equal(
+        clustering.discriminate(usages, methods), pd.concat(alone, ignore_index=True)
     )
 
 
@@ -154,6 +257,13 @@ def test_the_scorer_against_trying_every_assignment(seed):
     precision, strict, recall = hits / -labelled, hits / table.sum(), hits / 120
     theirs = [precision, recall, stats.hmean([precision, recall]), stats.hmean([strict, recall])]
     assert found[["precision", "recall", "f", "f_strict"]].tolist() == pytest.approx(100 * np.array(theirs))
+    assert found.ari == pytest.approx(adjusted_rand_score(rows.sense, rows.cluster))
+
+
+def test_one_cluster_has_an_index_of_0_or_with_one_sense_none():
+    rows = pd.DataFrame({"lemma": list("vvvwww"), "sense": list("aabaaa"), "instance": range(6)})
+    found = analysis.score(rows.assign(method="m", cluster=1), rows)
+    np.testing.assert_equal(found[["ari", "clusters"]].to_numpy(), [[0, 1], [np.nan, 1]])
 
 
 def test_the_t_test_pairs_each_usages_correctness():
@@ -173,7 +283,7 @@ def test_the_t_test_pairs_each_usages_correctness():
 def test_sense_tags_never_reach_the_clusters(run, write):
     table = pd.read_csv(data.PACKAGE / "examples/bank.csv")
     tags = {"true": table.sense, "wrong": np.arange(40) // 7, "none": None}
-    methods = ["--method", ",".join(PAPER_METHODS), "--min-g2", 0.5]
+    methods = ["--method", "PB1,SC3", "--min-g2", 0.5]
     for name, senses in tags.items():
         run(
             "discriminate",
@@ -183,12 +293,12 @@ def test_sense_tags_never_reach_the_clusters(run, write):
             out := write(f"{name}.csv", ""),
         )
         assert out.read_text() == out.with_name("true.csv").read_text()
-    assert set(pd.read_csv(out).method) == set(PAPER_METHODS)
+    assert set(pd.read_csv(out).method) == {"PB1", "SC3"}
 
 
 def test_a_word_without_features_spares_the_others(bank):
     usages = pd.concat([bank, bank.head(1).assign(lemma="lone")])
-    with pytest.warns(ClusterabilityWarning, match="lone with SC1: no feature survives"):
+    with pytest.warns(ClusterabilityWarning, match="lone with SC1: it has one usage"):
         assert set(clustering.discriminate(usages, ["SC1"]).lemma) == {"bank.n"}
 
 
@@ -201,14 +311,6 @@ def test_average_link_refuses_too_many_usages_and_names_what_scales(bank):
     many = bank.sample(10_001, replace=True, random_state=0).assign(instance=range(10_001))
     with pytest.raises(ClusterabilityError, match=r"at most 10,000\. Repeated bisections scale"):
         clustering.discriminate(many, ["PB1"])
-
-
-def test_labels_and_central_contexts(bank):
-    found = clustering.discriminate(bank, [Method("two", clusters=2)])
-    first, second = clustering.describe(bank, found).itertuples()
-    assert set(first.discriminating) == set(first.descriptive) - set(second.descriptive) != set()
-    best = found[found.cluster == 1].merge(bank).nlargest(1, "centrality").context.item()
-    assert first.central[0].replace("[", "").replace("]", "") == best
 
 
 def test_a_spent_generator_is_no_empty_corpus():

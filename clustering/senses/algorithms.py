@@ -3,37 +3,57 @@
 from collections.abc import Callable, Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.preprocessing import normalize
 
 from clusterability.clustering.arrays import Floats, Ints, Matrix, dense, relabel
 from clusterability.clustering.hierarchy import LARGEST_K, cut, tree
 
+from . import overlap
 from .bisections import bisections, composites, criterion, kmeans, refine
 
 LINKAGES = {"upgma": "average", "wpgma": "weighted", "ward": "ward"}
 QUADRATIC = (*LINKAGES, "centroid")
 ALGORITHMS = (*QUADRATIC, "kmeans", "bisections")
-STOPPING_RULES = ("pk2", "pk3", "silhouette")
+STOPPING_RULES = ("pk2", "pk3", "silhouette", "overlap")
 
 
-def cluster(vectors: Matrix, algorithm: str, clusters: int | str, seed: int) -> Ints:
+def cluster(
+    vectors: Matrix, algorithm: str, clusters: int | str, seed: int, *, blanks_apart: bool = True
+) -> Ints:
     """Clusters numbered from 0, largest first. `clusters` is an upper limit, or a stopping rule.
 
-    All-zero vectors have no direction. They form one cluster of their own, which counts toward the limit.
+    All-zero vectors have no direction. With `blanks_apart` they form one cluster of their own, which counts
+    toward the limit. Otherwise they are clustered with the rest, at a cosine of 0 with everything.
     """
     unit = normalize(vectors.astype(float))
-    live = np.asarray(abs(unit).sum(axis=1)).ravel() > 0
-    labels = np.full(len(live), -1)
-    if live.any() and clusters != 1:
-        unit = unit[np.flatnonzero(live)]
-        wanted = LARGEST_K + 1 if isinstance(clusters, str) else clusters - (not live.all())
-        largest = min(wanted, _directions(unit))
-        solve = _solver(unit, algorithm, largest, seed)
-        labels[live] = (
-            _choose(unit, solve, largest, clusters) if isinstance(clusters, str) else solve(largest)
-        )
+    blank = ~has_direction(unit)
+    apart = blank if blanks_apart else np.zeros_like(blank)
+    labels = np.full(len(blank), -1)
+    if not blank.all() and clusters != 1:
+        distinct = _directions(unit[np.flatnonzero(~blank)]) + int((blank & ~apart).sum())
+        unit = unit[np.flatnonzero(~apart)]
+        if clusters == "overlap":
+            # The first split looks only at how the usages differ, so what they share is taken out.
+            centred = normalize(unit - unit.mean(axis=0))
+            largest = min(overlap.START, distinct)
+            labels[~apart] = overlap.merged(unit, _solver(centred, algorithm, largest, seed)(largest))
+        elif isinstance(clusters, str):
+            largest = min(LARGEST_K + 1, distinct)
+            labels[~apart] = _choose(unit, _solver(unit, algorithm, largest, seed), largest, clusters)
+        else:
+            largest = min(clusters - 1 if apart.any() else clusters, distinct)
+            labels[~apart] = _solver(unit, algorithm, largest, seed)(largest)
+    return by_size(labels)
+
+
+def by_size(labels: Ints) -> Ints:
     labels = relabel(labels)
     return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
+
+
+def has_direction(vectors: Matrix) -> NDArray[np.bool_]:
+    return np.asarray(abs(vectors).sum(axis=1) > 0).ravel()
 
 
 def _directions(unit: Matrix) -> int:
@@ -75,8 +95,9 @@ def _centroid_tree(dots: Floats) -> Floats:
     merges = []
     for step in range(n - 1):
         # A stale closeness is an upper bound, so it is looked at again only when it comes out on top.
-        while stale[a := int(closeness.argmax())]:
-            look(a)
+        while stale[closeness.argmax()]:
+            look(int(closeness.argmax()))
+        a = int(closeness.argmax())
         b = partner[a]
         merges.append((names[a], names[b], step, sizes[a] + sizes[b]))
         row = dots[a] + dots[b]
@@ -96,7 +117,7 @@ def _choose(unit: Matrix, solve: Callable[[int], Ints], largest: int, rule: str)
     if rule != "silhouette":
         return partitions[predicted_k({k: criterion(unit, labels) for k, labels in partitions.items()}, rule)]
     ks = [k for k, labels in partitions.items() if k <= LARGEST_K and 0 < labels.max() < len(labels) - 1]
-    return partitions[max(ks, key=lambda k: cosine_silhouette(unit, partitions[k]), default=1)]
+    return partitions[max(ks, key=lambda k: silhouettes(unit, partitions[k])[0].mean(), default=1)]
 
 
 def predicted_k(cr: Mapping[int, float], rule: str) -> int:
@@ -108,7 +129,8 @@ def predicted_k(cr: Mapping[int, float], rule: str) -> int:
         scores = {k: cr[k] / cr[k - 1] for k in cr if k - 1 in cr and k <= LARGEST_K}
     else:
         scores = {k: 2 * cr[k] / (cr[k - 1] + cr[k + 1]) for k in cr if k - 1 in cr and k + 1 in cr}
-    if len(values := list(scores.values())) < 2:
+    values = list(scores.values())
+    if len(values) < 2:
         return 1
     marked = [
         k
@@ -118,12 +140,16 @@ def predicted_k(cr: Mapping[int, float], rule: str) -> int:
     return min(marked, key=scores.__getitem__, default=1)
 
 
-def cosine_silhouette(unit: Matrix, labels: Ints) -> float:
-    """Mean silhouette by cosine distance, in linear time: mean cosines follow from the clusters' sums."""
+def silhouettes(unit: Matrix, labels: Ints) -> tuple[Floats, Ints]:
+    """Each usage's silhouette by cosine distance, and its second-best cluster. Needs two clusters.
+
+    This takes linear time, because mean cosines follow from the clusters' sums.
+    """
     sizes, rows = np.bincount(labels), np.arange(len(labels))
     totals = sizes - dense(unit @ composites(unit, labels, len(sizes)))
     within = totals[rows, labels] / np.maximum(sizes[labels] - 1, 1)
     totals[rows, labels] = np.inf
-    between = (totals / sizes).min(axis=1)
+    means = (totals / sizes).round(12)
+    between = means.min(axis=1)
     scores = (between - within) / np.maximum(np.maximum(within, between), 1e-12)
-    return float(np.where(sizes[labels] > 1, scores, 0).mean())
+    return np.where(sizes[labels] > 1, scores, 0), means.argmin(axis=1)

@@ -1,33 +1,29 @@
-"""Word sense discrimination: from usages in context to clusters, with labels."""
+"""Word sense discrimination: from usages in context to clusters."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from clusterability.clustering.arrays import Ints, Matrix, dense
+from clusterability.clustering.arrays import Floats, Ints, Matrix, dense
 from clusterability.clustering.hierarchy import MAX_TREE
 from clusterability.clustering.language_models.embedding import Encoder
+from clusterability.clustering.language_models.standardising import reference
 from clusterability.clustering.parallel import run_each
 from clusterability.data.errors import ClusterabilityError, listing, warn
 from clusterability.data.lemmas import rename_lemmas
 from clusterability.data.readers.usages import check_usages
-from clusterability.data.readers.vectors import IDS, vectors_frame
+from clusterability.data.readers.vectors import IDS, Vectors, as_vectors, vectors_frame
 
-from .algorithms import QUADRATIC, cluster
+from .algorithms import QUADRATIC, by_size, cluster, has_direction, silhouettes
 from .bisections import composites
-from .features import (
-    NoFeatures,
-    StopWords,
-    scoped_tokens,
-    select_pairs,
-)
+from .contextual import lemma_rows, require_vectors, sense_encoder, top_up
+from .features import NoFeatures
 from .methods import Method, method_named
-
-_LABELS, _CENTRAL = 5, 3
 
 
 def discriminate(
@@ -36,18 +32,26 @@ def discriminate(
     *,
     train: pd.DataFrame | None = None,
     encoder: Encoder | None = None,
+    vectors: pd.DataFrame | Vectors | None = None,
     seed: int = 0,
     jobs: int = 1,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
     """Cluster each lemma's usages with each method: PB1 to PB3, SC1 to SC3, BERT, or a `Method`.
 
-    Features come from the same lemma's usages in `train`, or else from `usages` themselves. `encoder`
-    replaces BERT's default model. Only the contexts are read, never a sense tag.
+    Features come from the same lemma's usages in `train`, or else from `usages` themselves. BERT
+    clusters both together, up to 300 usages. `encoder`
+    replaces BERT's own (the default model at layer 11, on 40 word pieces), and so do ready `vectors`, as from
+    `embed`. Only the contexts are read, never a sense tag.
 
-    Returns `lemma`, `instance`, `method`, `cluster` (from 1, largest first) and `centrality`, the cosine
-    with the cluster's centroid (empty for a context without features). A lemma for which no feature
-    survives selection has no rows, and a warning says so.
+    Returns `lemma`, `instance`, `method`, `cluster` (from 1, largest first) and
+
+    - `centrality`: the cosine with the cluster's centroid;
+    - `second_cluster`: the other cluster whose usages are nearest on average;
+    - `silhouette`: from 1, well inside its cluster, through 0, as near to the second, to -1.
+
+    These three are empty for a context without features, and the last two for a lemma with one cluster. A
+    lemma for which no feature survives selection has no rows, and a warning says so.
 
     >>> from clusterability import data
     >>> usages = data.read_usages(data.PACKAGE / "examples/bank.csv")
@@ -62,44 +66,92 @@ def discriminate(
         raise ClusterabilityError("Give one or more methods, each with a name of its own.")
     usages = check_usages(usages)
     sizes = usages["lemma"].value_counts()
-    if sizes.max() > MAX_TREE and (
-        slow := [method.name for method in chosen if method.algorithm in QUADRATIC]
-    ):
+    slow = [method.name for method in chosen if method.algorithm in QUADRATIC]
+    if slow and sizes.max() > MAX_TREE:
         raise ClusterabilityError(
-            f"{sizes.idxmax()} has {sizes.max():,} usages. Average link ({listing(slow)}) needs "
-            "quadratic memory "
-            f"and takes at most {MAX_TREE:,}. Repeated bisections scale: use PB2, SC1, SC3 or "
+            f"{sizes.idxmax()} has {sizes.max():,} usages. Average link ({listing(slow)}) needs quadratic "
+            f"memory and takes at most {MAX_TREE:,}. Repeated bisections scale: use PB2, SC1, SC3 or "
             "--algorithm bisections."
         )
-    contextual = any(method.vectors == "contextual" for method in chosen)
-    embedded = (encoder or Encoder()).vectors(usages).by_lemma() if contextual else None
+    words = list(_words(usages, train))
+    embedded, extra = None, None
+    if any(method.vectors == "contextual" for method in chosen):
+        if vectors is None:
+            encoder = encoder or sense_encoder()
+            vectors = encoder.vectors(usages, jobs=jobs, scheduler=scheduler)
+            more = usages[:0] if train is None else pd.concat(top_up(*word) for word in words)
+            extra = encoder.vectors(more, jobs=jobs, scheduler=scheduler) if len(more) else None
+        elif train is not None:
+            warn("Saved vectors are clustered without the training usages.")
+        embedded = as_vectors(vectors, "The vectors")
+        require_vectors(embedded, usages)
+    groups = _sharing_vectors([_with_usable_rule(method, embedded) for method in chosen])
 
-    def tasks() -> Iterator[tuple[Any, ...]]:
-        for test, training in _words(usages, train):
-            rows = next(embedded)[2] if embedded else None
-            yield from ((test, training, method, rows, seed) for method in chosen)
+    def tasks() -> Iterator[tuple[object, ...]]:
+        for test, training in words:
+            rows = None
+            if embedded and extra and len(added := top_up(test, training)):
+                rows = lemma_rows((embedded, test), (extra, added))
+            elif embedded:
+                rows = lemma_rows((embedded, test))
+            for group in groups:
+                yield test, training, group, rows if group[0].vectors == "contextual" else None, seed
 
-    total = len(sizes) * len(chosen)
-    results = list(
-        run_each(_cluster, tasks(), total=total, label="Clustering", jobs=jobs, scheduler=scheduler)
-    )
-    table = _gather(results)
-    sizes = sizes[table["lemma"].unique()]
-    if few := sorted(
-        {x for m in chosen if isinstance(m.clusters, int) for x in sizes.index[sizes < m.clusters]}
-    ):
-        warn(f"Fewer usages than clusters for {listing(few)}: there, each distinct context is a cluster.")
-    blank = table[table["centrality"].isna()].groupby("method", sort=False).size()
-    if len(blank):
-        warn(
-            "Contexts with no feature have all-zero vectors and form one cluster per lemma: "
-            f"{listing(f'{size:,} for {method}' for method, size in blank.items())}."
-        )
+    total = len(sizes) * len(groups)
+    results = run_each(_cluster, tasks(), total=total, label="Clustering", jobs=jobs, scheduler=scheduler)
+    found = [pair for pairs in results for pair in pairs]
+    names = [method.name for method in chosen]
+    found.sort(key=lambda pair: names.index(pair[0]))
+    table = _gather([result for _, result in found]).sort_values("lemma", kind="stable", ignore_index=True)
+    _warn_of_sparseness(table, chosen)
     return table
 
 
+def _with_usable_rule(method: Method, vectors: Vectors | None) -> Method:
+    standardised = method.vectors == "contextual" and vectors and reference(vectors.about)
+    if method.clusters != "overlap" or standardised:
+        return method
+    warn(
+        f"{method.name} chooses the number of clusters by silhouette here, so it finds at least two. The "
+        "rule `overlap` holds only for the default models' vectors, at layer 10 or 11."
+    )
+    return replace(method, clusters="silhouette")
+
+
+def _sharing_vectors(methods: Sequence[Method]) -> list[list[Method]]:
+    """The methods in groups that differ only in how they cluster, so that vectors are made once."""
+    keys = [replace(method, name="", algorithm="kmeans", clusters=1) for method in methods]
+    groups: dict[int, list[Method]] = {}
+    for method, key in zip(methods, keys, strict=True):
+        groups.setdefault(keys.index(key), []).append(method)
+    return list(groups.values())
+
+
+def _warn_of_sparseness(table: pd.DataFrame, methods: Sequence[Method]) -> None:
+    few = set()
+    blanks = defaultdict(list)
+    for method in methods:
+        rows = table[table["method"] == method.name]
+        sizes = rows["lemma"].value_counts()
+        if isinstance(method.clusters, int):
+            few |= set(sizes.index[sizes < method.clusters])
+        blank = rows["centrality"].isna().sum()
+        if blank:
+            fate = "form one cluster per lemma" if _blanks_apart(method) else "fall into clusters arbitrarily"
+            blanks[fate].append(f"{blank:,} for {method.name}")
+    if few:
+        warn(f"Fewer usages than clusters for {listing(sorted(few))}: each distinct context is a cluster.")
+    for fate, counts in blanks.items():
+        warn(f"Contexts with no feature have all-zero vectors and {fate}: {listing(counts)}.")
+
+
+def _blanks_apart(method: Method) -> bool:
+    return not (method.senseclusters and method.algorithm in ("upgma", "wpgma"))
+
+
 def _words(usages: pd.DataFrame, train: pd.DataFrame | None) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    training = {} if train is None else dict(list(check_usages(train).groupby("lemma")))
+    lemmas = [] if train is None else check_usages(train).groupby("lemma")
+    training = {str(lemma): rows for lemma, rows in lemmas}
     spelling = rename_lemmas(usages["lemma"].unique(), training)
     if train is not None and (untrained := sorted(set(usages["lemma"]) - set(spelling))):
         if not spelling:
@@ -108,7 +160,7 @@ def _words(usages: pd.DataFrame, train: pd.DataFrame | None) -> Iterator[tuple[p
             )
         warn(f"No training data for {listing(untrained)}: features come from the contexts themselves.")
     for lemma, test in usages.groupby("lemma"):
-        yield test, training[spelling[lemma]] if lemma in spelling else test
+        yield test, training[spelling[str(lemma)]] if lemma in spelling else test
 
 
 def _gather(results: list[pd.DataFrame | str]) -> pd.DataFrame:
@@ -123,29 +175,44 @@ def _gather(results: list[pd.DataFrame | str]) -> pd.DataFrame:
 
 
 def _vectors(test: pd.DataFrame, training: pd.DataFrame, method: Method, seed: int) -> Matrix | str:
+    """The vectors, or the reason that there are none."""
     try:
         return method.transformer(seed).fit(training).transform(test)
     except NoFeatures as reason:
-        return f"{test['lemma'].iloc[0]} with {method.name}: {reason}"
+        return "it has one usage, so no feature survives selection" if len(training) == 1 else str(reason)
 
 
 def _cluster(
-    test: pd.DataFrame, training: pd.DataFrame, method: Method, rows: Matrix, seed: int
-) -> pd.DataFrame | str:
-    vectors = rows if method.vectors == "contextual" else _vectors(test, training, method, seed)
-    if isinstance(vectors, str):
-        return vectors
-    labels = cluster(vectors, method.algorithm, method.clusters, seed)
-    return test[IDS].assign(method=method.name, cluster=labels + 1, centrality=_centrality(vectors, labels))
+    test: pd.DataFrame, training: pd.DataFrame, methods: Sequence[Method], rows: Floats | None, seed: int
+) -> list[tuple[str, pd.DataFrame | str]]:
+    """Each method's name, with its clusters or why it has none. Training rows follow the test's."""
+    vectors = _vectors(test, training, methods[0], seed) if rows is None else rows
+
+    def outcome(method: Method) -> pd.DataFrame | str:
+        if isinstance(vectors, str):
+            return f"{test['lemma'].iloc[0]} with {method.name}: {vectors}"
+        labels = cluster(vectors, method.algorithm, method.clusters, seed, blanks_apart=_blanks_apart(method))
+        labels, unit = by_size(labels[: len(test)]), normalize(vectors[: len(test)])
+        return _placed(test[IDS].assign(method=method.name, cluster=labels + 1), unit, labels)
+
+    return [(method.name, outcome(method)) for method in methods]
 
 
-def _centrality(vectors: Matrix, labels: Ints) -> Matrix:
-    unit = normalize(vectors)
-    sums = composites(unit, labels, int(labels.max()) + 1)
-    lengths = np.linalg.norm(sums, axis=0)[labels]
-    return (
-        dense(unit @ sums)[np.arange(len(labels)), labels] / np.where(lengths > 0, lengths, np.nan)
-    ).round(10)
+def _placed(rows: pd.DataFrame, unit: Matrix, labels: Ints) -> pd.DataFrame:
+    """The rows with where each usage lies in its cluster. A context without features lies nowhere."""
+    live = has_direction(unit)
+    sums = normalize(composites(unit, labels, int(labels.max()) + 1), axis=0)
+    centrality = dense(unit @ sums)[np.arange(len(labels)), labels]
+    second, silhouette = np.full((2, len(labels)), np.nan)
+    clusters, among_live = np.unique(labels[live], return_inverse=True)
+    if len(clusters) > 1:
+        silhouette[live], nearest = silhouettes(unit[np.flatnonzero(live)], among_live)
+        second[live] = clusters[nearest] + 1
+    return rows.assign(
+        centrality=np.where(live, centrality, np.nan).round(10),
+        second_cluster=pd.array(second, dtype="Int64"),
+        silhouette=silhouette.round(10),
+    )
 
 
 def context_vectors(
@@ -162,58 +229,9 @@ def context_vectors(
     def view(test: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame | str:
         vectors = _vectors(test, training, method, seed)
         if isinstance(vectors, str):
-            return vectors
+            return f"{test['lemma'].iloc[0]} with {method.name}: {vectors}"
         used = vectors[:, np.unique(np.append(vectors.indices, 0))] if sparse.issparse(vectors) else vectors
         return vectors_frame(test, dense(normalize(used)))
 
     words = _words(check_usages(usages), train)
     return _gather(list(run_each(view, words, total=usages["lemma"].nunique(), label="Vectors"))).fillna(0.0)
-
-
-def describe(
-    usages: pd.DataFrame, clusters: pd.DataFrame, *, stop_words: StopWords = "english"
-) -> pd.DataFrame:
-    """One row per cluster of `discriminate`: its `size`, labels and `central` contexts, each as a list.
-
-    `descriptive` labels are the cluster's best bigrams by G2; `discriminating` ones are in no other
-    cluster's list.
-    """
-    rows = []
-    for (lemma, method), word in clusters.merge(check_usages(usages), on=IDS).groupby(
-        ["lemma", "method"], sort=False
-    ):
-        groups = dict(list(word.groupby("cluster")))
-        labels = {number: _labels(members, stop_words) for number, members in groups.items()}
-        for number, members in groups.items():
-            elsewhere = {label for other, names in labels.items() if other != number for label in names}
-            own = [label for label in labels[number] if label not in elsewhere]
-            central = members.sort_values("centrality", ascending=False, kind="stable").head(_CENTRAL)
-            rows.append(
-                (
-                    lemma,
-                    method,
-                    number,
-                    len(members),
-                    labels[number],
-                    own,
-                    list(map(_excerpt, central.itertuples())),
-                )
-            )
-    return pd.DataFrame(
-        rows, columns=["lemma", "method", "cluster", "size", "descriptive", "discriminating", "central"]
-    )
-
-
-def _labels(members: pd.DataFrame, stop_words: StopWords) -> list[str]:
-    pairs = select_pairs(
-        scoped_tokens(members, 20, stop_words), ordered=True, window=5, min_count=2, min_g2=-1
-    )
-    names = pairs.names()
-    return [names[index] for index in np.argsort(-pairs.g2, kind="stable")[:_LABELS]]
-
-
-def _excerpt(usage: Any, reach: int = 70) -> str:
-    before, after = usage.context[: usage.start], usage.context[usage.end :]
-    before = before if len(before) <= reach else "… " + before[-reach:].split(" ", 1)[-1]
-    after = after if len(after) <= reach else after[:reach].rsplit(" ", 1)[0] + " …"
-    return f"{before}[{usage.context[usage.start : usage.end]}]{after}"

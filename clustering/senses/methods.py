@@ -5,10 +5,12 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from clusterability.data.errors import ClusterabilityError, listing, require_known, warn
-from clusterability.data.io.files import read_text
+from clusterability.data.readers import morphology
 
 from .algorithms import ALGORITHMS, STOPPING_RULES
-from .features import SIGNIFICANT, FirstOrder, SecondOrder, StopWords
+from .contexts import StopWords, read_stop_words
+from .features import FirstOrder, SecondOrder
+from .pairs import SIGNIFICANT
 
 MAX_CLUSTERS = 200
 
@@ -18,8 +20,10 @@ class Method:
     """A combination of context `vectors` ("first", "second" or "contextual"), `features` and `algorithm`.
 
     `algorithm` is "upgma", "wpgma" or "ward" (similarity space), "centroid" (average link in vector space),
-    "kmeans" or "bisections". `clusters` is an upper limit, or "pk2", "pk3" or "silhouette". The remaining
-    options are those of `FirstOrder` and `SecondOrder`.
+    "kmeans" or "bisections". `clusters` is an upper limit, or a rule that chooses the number: "pk2", "pk3",
+    "silhouette" or, for contextual vectors, "overlap". The remaining options are those of `FirstOrder` and
+    `SecondOrder`. With `senseclusters`, which the paper's six methods have, average link also clusters the
+    contexts without features with the rest.
     """
 
     name: str
@@ -33,6 +37,7 @@ class Method:
     min_g2: float = SIGNIFICANT
     stop_words: StopWords = "english"
     dimensions: int | None = None
+    senseclusters: bool = False
 
     def __post_init__(self) -> None:
         choices = {"vectors": ("first", "second", "contextual"), "features": ("cooccurrences", "bigrams")}
@@ -49,24 +54,24 @@ class Method:
         if self.dimensions is not None and self.dimensions < 1:
             raise ClusterabilityError(f"dimensions is {self.dimensions}. Give at least 1.")
 
-    def transformer(self, seed: int = 0) -> Any:
+    def transformer(self, seed: int = 0) -> FirstOrder | SecondOrder:
         """The scikit-learn transformer for first- or second-order vectors."""
         transformer = FirstOrder() if self.vectors == "first" else SecondOrder(seed=seed)
         names = {item.name for item in fields(self)} & set(transformer.get_params())
-        return transformer.set_params(**{name: getattr(self, name) for name in names})
+        transformer.set_params(**{name: getattr(self, name) for name in names})
+        return transformer
 
 
 METHODS = {
     method.name: method
     for method in [
-        Method("PB1", "first", "cooccurrences", "upgma"),
-        Method("PB2", "first", "cooccurrences", "bisections"),
-        Method("PB3", "first", "bigrams", "upgma"),
-        Method("SC1", "second", "cooccurrences", "bisections"),
-        Method("SC2", "second", "cooccurrences", "upgma"),
-        Method("SC3", "second", "bigrams", "bisections"),
-        # The best of 84 settings on the SENSEVAL-2 training split: see docs/discrimination.md.
-        Method("BERT", "contextual", algorithm="bisections", clusters="silhouette"),
+        Method("PB1", "first", "cooccurrences", "upgma", senseclusters=True),
+        Method("PB2", "first", "cooccurrences", "bisections", senseclusters=True),
+        Method("PB3", "first", "bigrams", "upgma", senseclusters=True),
+        Method("SC1", "second", "cooccurrences", "bisections", senseclusters=True),
+        Method("SC2", "second", "cooccurrences", "upgma", senseclusters=True),
+        Method("SC3", "second", "bigrams", "bisections", senseclusters=True),
+        Method("BERT", "contextual", algorithm="bisections", clusters="overlap"),
     ]
 }
 PAPER_METHODS = tuple(METHODS)[:6]
@@ -76,12 +81,15 @@ def method_named(method: str | Method) -> Method:
     return method if isinstance(method, Method) else METHODS[require_known(method, METHODS, "method")]
 
 
-def changed_methods(names: Sequence[str], changes: Mapping[str, Any]) -> list[Method]:
+def changed_methods(
+    names: Sequence[str], changes: Mapping[str, Any], stop_words: StopWords = "english"
+) -> list[Method]:
     """The named methods with `changes`. Other vectors, features or algorithm also change the name."""
     methods = []
     for base in map(method_named, [name for given in names for name in given.split(",")] or ["SC1"]):
-        method = replace(base, **changes)
-        if method.vectors == "contextual" and (idle := set(changes) - {"vectors", "algorithm", "clusters"}):
+        method = replace(base, **changes, stop_words=stop_words)
+        idle = set(changes) - {"vectors", "algorithm", "clusters"}
+        if method.vectors == "contextual" and idle:
             warn(f"{base.name}'s contextual vectors use no features, so not {listing(sorted(idle))}.")
             method = replace(method, **{name: getattr(base, name) for name in idle})
         parts = [
@@ -94,7 +102,9 @@ def changed_methods(names: Sequence[str], changes: Mapping[str, Any]) -> list[Me
     return methods
 
 
-def stop_list(name: str, encoding: str) -> StopWords:
-    """The English list, none, or the words of a file."""
+def stop_list(name: str | None, encoding: str, language: str | None) -> StopWords:
+    """The English list, none, or the entries of a file. With no name, the language's own list."""
+    if name is None:
+        return morphology.stop_words(language)
     known = {"english": "english", "none": None}
-    return known[name.lower()] if name.lower() in known else tuple(read_text(name, encoding).split())
+    return known[name.lower()] if name.lower() in known else read_stop_words(name, encoding)
