@@ -28,9 +28,7 @@ for lemma, edges in weights.groupby("lemma"):
     seconds, found = timed(solve, graph)
     rows.append((lemma, found.loss, found.bound, graph.loss(published.to_numpy()), seconds))
 table = pd.DataFrame(rows, columns=["lemma", "loss", "bound", "published", "seconds"])
-print(
-    f"  usages set aside: {sum(len(each.aside) for each in ours.values())}; {differing} differ from cluster -1"
-)
+print(f"  usages set aside: {sum(len(each.aside) for each in ours.values())}; {differing} unlike cluster -1")
 print(f"  DWUG EN outside cluster -1: {(table.loss == table.bound).sum()} of {len(table)} lemmas proven")
 print(
     f"  loss above the published in {(table.loss > table.published).sum()}, below it in "

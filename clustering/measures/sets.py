@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ import pandas as pd
 from clusterability.data.errors import ClusterabilityError, listing
 from clusterability.data.io.files import AnyPath
 from clusterability.data.io.headers import Columns
+from clusterability.data.io.runs import as_path
 from clusterability.data.io.sheet import read_sheet
 from clusterability.data.lemmas import rename_lemmas
 
@@ -58,8 +58,17 @@ def read_set(
     scale: Sequence[float] | None = None,
     cannot_decide: str | float | None = None,
 ) -> UsageSet:
-    """Read a set of any kind. `scale` and `cannot_decide` are for ratings."""
-    path, options = Path(path), ReadOptions(encoding, columns, scale, cannot_decide)
+    """Read substitutes, vectors, distances or ratings of pairs for `measure`, as the commands do.
+
+    The result's `kind` says which was found, and `lemmas` lists its lemmas. `columns` gives the header of a
+    role, as in {"lemma": "Stichwort"}. `scale` and `cannot_decide` are those of `data.read_judgments`.
+
+    >>> from clusterability import data
+    >>> found = read_set(data.PACKAGE / "examples/bank-ratings.csv")
+    >>> found.kind, found.lemmas
+    ('ratings', ['bank.n'])
+    """
+    path, options = as_path(path), ReadOptions(encoding, columns, scale, cannot_decide)
     if path.suffix.lower() in (".npy", ".pkl", ".pt"):
         raise ClusterabilityError(
             f"{path}: vectors need their lemma and instance. Save them as .npz or Parquet."
