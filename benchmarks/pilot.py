@@ -14,10 +14,10 @@ from clusterability.analysis.gold.uncertainty import estimates
 from clusterability.analysis.gold.variance import components
 from clusterability.data.readers.judgments import Judgments
 from clusterability.data.sources.corpora import corpus
+from clusterability.reports.experiments.benchmark import held_out_umid
 
 LANGUAGES = ["chinese", "english", "german", "norwegian", "spanish"]
 SIZES = [3, 5, 10, 15, 20, 30]
-UNSEEN = 30  # pairs that a lemma always keeps back
 SEEDS = 20
 
 
@@ -32,14 +32,15 @@ def umid(judgments: Judgments, rows: pd.DataFrame) -> pd.Series:
 class Replay:
     """A pilot that gets, for each pair it draws, one of the ratings that the pair really had."""
 
-    def __init__(self, judgments: Judgments) -> None:
+    def __init__(self, judgments: Judgments, unseen: int = 30) -> None:
+        """Each lemma keeps back `unseen` pairs, and one with fewer than twice as many is left out."""
         table = judgments.table
-        table = table[table.groupby("lemma")["item"].transform("nunique") >= max(SIZES) + UNSEEN]
+        table = table[table.groupby("lemma")["item"].transform("nunique") >= 2 * unseen]
         self.judgments, self.table = judgments, table.reset_index(drop=True)
         self.rows: dict[str, dict[tuple[str, str], list[int]]] = {}
         for row, (lemma, first, second) in enumerate(self.table[["lemma", "first", "second"]].to_numpy()):
             self.rows.setdefault(lemma, {}).setdefault((first, second), []).append(row)
-        self.room = pd.Series({lemma: len(pairs) - UNSEEN for lemma, pairs in self.rows.items()})
+        self.room = pd.Series({lemma: len(pairs) - unseen for lemma, pairs in self.rows.items()})
 
     def draw(self, sizes: pd.Series, earlier: pd.DataFrame, rng: random.Random) -> pd.DataFrame:
         chosen, before = list(earlier.index), defaultdict(set)
@@ -57,34 +58,33 @@ class Replay:
         return shrunk(known["Umid"], known["effective"], toward)
 
     def score(self, estimate: pd.Series, seen: pd.DataFrame) -> tuple[float, float]:
-        """Spearman's rho with Umid on the pairs that the pilot did not see, and the root mean squared error."""
+        """Against Umid on the pairs that the pilot did not see: Spearman's rho, and the RMS error."""
         unseen = umid(self.judgments, self.table[~self.table["item"].isin(seen["item"])])
         return estimate.corr(unseen, "spearman"), ((estimate - unseen) ** 2).mean() ** 0.5
 
-    def run(self, size: int, seed: int, toward: pd.DataFrame | None) -> dict[str, tuple[float, float]]:
-        rng, nothing = random.Random(seed), self.table.iloc[:0]
-        seen = self.draw(self.room.clip(upper=size), nothing, rng)
-        first = self.draw(self.room.clip(upper=round(0.6 * size)), nothing, rng)
-        scores = {"Umid": self.score(umid(self.judgments, seen), seen)}
-        for label, prior in {"shrunk": None, "toward predictions": toward}.items():
-            if prior is None and label != "shrunk":
-                continue
-            scores[label] = self.score(self.beliefs(seen, prior)["mean"], seen)
-            room = self.room - first["lemma"].value_counts()
-            both = self.draw(allocate(self.beliefs(first, prior), len(seen) - len(first), room), first, rng)
-            scores[f"{label}, two rounds"] = self.score(self.beliefs(both, prior)["mean"], both)
-        return scores
+    def run(self, size: int, seed: int, toward: pd.DataFrame) -> dict[str, tuple[float, float]]:
+        """Three fifths of the pairs are drawn first, and the rest evenly or as a second round would."""
+        rng = random.Random(seed)
+        first = self.draw(self.room.clip(upper=round(0.6 * size)), self.table.iloc[:0], rng)
+        room = self.room - first["lemma"].value_counts()
+        even = self.draw(room.clip(upper=size - round(0.6 * size)), first, rng)
+        chosen = self.draw(allocate(self.beliefs(first, toward), len(even) - len(first), room), first, rng)
+        return {
+            "Umid": self.score(umid(self.judgments, even), even),
+            "shrunk": self.score(self.beliefs(even, None)["mean"], even),
+            "toward predictions": self.score(self.beliefs(even, toward)["mean"], even),
+            "in two rounds": self.score(self.beliefs(chosen, toward)["mean"], chosen),
+        }
 
 
-def curve(toward: pd.DataFrame | None) -> None:
+def curve(sets: dict[str, Judgments], toward: pd.DataFrame, sizes: list[int]) -> None:
     rows = []
-    for language in LANGUAGES:
-        replay = Replay(comedi(language))
-        print(f"  {language}: {len(replay.room)} lemmas")
-        runs = [(size, replay.run(size, seed, toward)) for size in SIZES for seed in range(SEEDS)]
-        if toward is not None:
-            alone = replay.score(toward.set_index("lemma")["predicted"], replay.table.iloc[:0])
-            runs.append((0, {"toward predictions": alone}))
+    for language, judgments in sets.items():
+        replay = Replay(judgments, max(sizes))
+        print(f"  {language}: {len(replay.room)} lemmas with {2 * max(sizes)} pairs or more")
+        runs = [(size, replay.run(size, seed, toward)) for size in sizes for seed in range(SEEDS)]
+        alone = toward.set_index("lemma")["predicted"].reindex(replay.room.index)
+        runs.append((0, {"toward predictions": replay.score(alone, replay.table.iloc[:0])}))
         rows += [(language, size, name, *score) for size, scores in runs for name, score in scores.items()]
     table = pd.DataFrame(rows, columns=["language", "ratings", "estimate", "rho", "error"])
     for shown, by in ((table, "ratings"), (table[table["ratings"] == 10], "language")):
@@ -118,10 +118,10 @@ def thinned(judgments: Judgments, items: int, annotators: int, seed: int) -> tup
     return float(projected), float(umid(judgments, one).corr(umid(judgments, other)))
 
 
-def plans() -> None:
-    sets = {f"CoMeDi {language}": (comedi(language), [(5, 1), (20, 1), (20, 2)]) for language in LANGUAGES}
+def plans(languages: dict[str, Judgments]) -> None:
+    sets = {f"CoMeDi {name}": (judgments, [(5, 1), (20, 2)]) for name, judgments in languages.items()}
     sets["NorDiaChange"] = data.read_judgments(corpus("nordiachange")), [(5, 1), (20, 1)]
-    sets["WSsim-2"] = data.read_judgments(corpus("wssim2/wssim")), [(5, 1), (20, 1), (20, 2), (20, 4)]
+    sets["WSsim-2"] = data.read_judgments(corpus("wssim2/wssim")), [(5, 1), (20, 1), (20, 4)]
     for name, (judgments, designs) in sets.items():
         whole = components(judgments)
         for items, annotators in designs:
@@ -134,5 +134,7 @@ def plans() -> None:
 
 
 if __name__ == "__main__":
-    curve(None)
-    plans()
+    languages, predicted = {language: comedi(language) for language in LANGUAGES}, held_out_umid()
+    curve(languages, predicted, SIZES)
+    curve(languages, predicted, [10])
+    plans(languages)

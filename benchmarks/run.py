@@ -9,8 +9,19 @@ from pathlib import Path
 
 from clusterability.data.sources.corpora import corpora_folder
 
-NAMES = ["tables", "kmeans", "partition", "judgments", "discrimination", "embedding", "scale", "intervals"]
-NEED_CORPORA = {"kmeans", "partition", "judgments", "discrimination", "embedding"}
+NAMES = [
+    "tables",
+    "kmeans",
+    "partition",
+    "judgments",
+    "discrimination",
+    "embedding",
+    "scale",
+    "intervals",
+    "standard_errors",
+    "pilot",
+]
+NEED_CORPORA = {"kmeans", "partition", "judgments", "discrimination", "embedding", "pilot"}
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"Unknown benchmark: {', '.join(sorted(unknown))}. Choose from: {', '.join(NAMES)}.")

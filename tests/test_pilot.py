@@ -281,12 +281,12 @@ def test_plans_from_the_corpora(corpora):
 
 
 @pytest.mark.slow
-def test_the_replay_and_the_thinning_on_one_language(with_corpora):
+def test_a_sample_of_the_replay_and_the_thinning(with_corpora):
     replays = benchmark("pilot")
-    chinese = replays["comedi"]("chinese")
-    replay = replays["Replay"](chinese)
-    assert np.mean([replay.run(10, seed, None)["Umid"][0] for seed in range(5)]) > 0.75
-    projected, found = np.mean([replays["thinned"](chinese, 20, 1, seed) for seed in range(20)], axis=0)
+    sets, toward = list(map(replays["comedi"], replays["LANGUAGES"])), replays["held_out_umid"]()
+    runs = [replay.run(10, seed, toward) for replay in map(replays["Replay"], sets) for seed in range(4)]
+    assert np.mean([scores["toward predictions"][0] for scores in runs]) > 0.75
+    projected, found = np.mean([replays["thinned"](sets[0], 20, 1, seed) for seed in range(20)], axis=0)
     assert projected == pytest.approx(found, abs=0.06)
 
 
@@ -309,6 +309,8 @@ def test_the_page_leads_from_sentences_to_tables(run, tmp_path):
         run(*words)
         if words[0] == "pilot":
             fill(words[-1], rate)
+    exec(*re.findall(r"```python\n(.*?)```", (ROOT / "docs/pilot.md").read_text("utf-8"), re.DOTALL), {})
+    assert Path("plan.png").exists()
     ours, shipped = (analysis.derive_gold(data.read_judgments(path)) for path in ("pilot.xlsx", RATED))
     pd.testing.assert_frame_equal(ours, shipped)
     table = pd.read_csv("build/tables/table07-correlations.csv")
