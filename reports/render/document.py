@@ -54,7 +54,7 @@ def write_report(
             whole["numbers.tex"] = numbers.render(report.tables)
     contents = {name: as_bytes(content) for name, content in (files | whole).items()}
     replace_files(target, contents, force=force, partial=partial)
-    note(_summary(target, report, list(files), list(whole), partial=partial))
+    note(_summary(target, report, list(whole), partial=partial))
     return target
 
 
@@ -77,7 +77,7 @@ def _files(item: Item, formats: Sequence[str], layout: Layout) -> dict[str, str 
     return files | {f"{item.name}.{name}": FORMATS[name].render(as_report(item), layout) for name in formats}
 
 
-def _summary(folder: Path, report: Report, files: list[str], whole: list[str], *, partial: bool) -> str:
+def _summary(folder: Path, report: Report, whole: list[str], *, partial: bool) -> str:
     """The run's last lines: what it wrote, and what to open."""
     tables, figures = len(report.tables), len(report.items) - len(report.tables)
     lines = [f"{folder}: wrote {count(tables, 'table')} and {count(figures, 'figure')}."]
@@ -86,7 +86,7 @@ def _summary(folder: Path, report: Report, files: list[str], whole: list[str], *
     )
     if partial:
         lines = [
-            f"{folder}: wrote {listing(files, 12)}.",
+            f"{folder}: wrote {listing([item.name for item in report.items], 6)}.",
             "The other files, and any report and numbers.tex, are as they were.",
         ]
     if "numbers.tex" in whole and report.items:

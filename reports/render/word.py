@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cache
 from html import escape
 from io import BytesIO
+from itertools import zip_longest
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import docx
@@ -155,11 +156,12 @@ def _grid(fit: Fit, panel: list[int]) -> str:
         grid.extend(_head(fit, widths))
     rows = fit.rows_in(panel)
     marks = {i: max((_RULER.width(row.cells[i].mark) for row in rows), default=0) for i in panel}
-    for row in rows:
+    for row, below in zip_longest(rows, rows[1:]):
         if fit.heading(row):
             title = _paragraph(fit, [_run(row.block, "i")], _w("keepNext"), _w("spacing", before=em / 2))
             grid.append(_w("tr", _cell(title, list(widths.values()))))
-        grid.append(_row(fit, replace(row, opens=False) if row is rows[0] else row, widths, marks))
+        kept = len(rows) <= _KEPT_TOGETHER or (below is not None and below.follows)
+        grid.append(_row(fit, replace(row, opens=False) if row is rows[0] else row, widths, marks, kept=kept))
     return "".join(grid)
 
 
@@ -191,7 +193,8 @@ def _head(fit: Fit, widths: dict[int, float]) -> list[str]:
     return [_w("tr", _w("trPr", _w("cantSplit"), _w("tblHeader")), *cells) for cells in rows]
 
 
-def _row(fit: Fit, row: Row, widths: dict[int, float], marks: dict[int, float]) -> str:
+def _row(fit: Fit, row: Row, widths: dict[int, float], marks: dict[int, float], *, kept: bool) -> str:
+    """A row that is `kept` stays on the page of the next."""
     em, printed, cells = fit.layout.em(fit.size) * _TWIPS, row.printed, []
     spaced = row.opens and not fit.headings
     for index, width in widths.items():
@@ -200,7 +203,7 @@ def _row(fit: Fit, row: Row, widths: dict[int, float], marks: dict[int, float]) 
         paragraph = _paragraph(
             fit,
             [_run(part, look) for part, look in parts if part],
-            _w("keepNext") if len(fit.rows) <= _KEPT_TOGETHER else None,
+            _w("keepNext") if kept else None,
             _w("spacing", before=em / 2) if spaced else None,
             # An indent stands in for the marks that a number lacks, so that the decimals align.
             _w("ind", right=(marks[index] - _RULER.width(cell.mark)) * em) if marks[index] else None,
