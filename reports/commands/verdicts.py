@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import expit, logit, ndtri
 
 from clusterability.analysis.models.prediction import ADVICE, check_cutoffs
-from clusterability.clustering.language_models.standardising import ENCODERS, LAYERS, set_name
+from clusterability.clustering.language_models.standardising import CONTEXT, ENCODERS, LAYERS, set_name
 from clusterability.clustering.measures.cosines import STATISTICS, Cosines
 from clusterability.clustering.measures.sets import UsageSet
 from clusterability.clustering.measures.view import Undefined, View
@@ -129,6 +129,11 @@ def _warn(table: pd.DataFrame, about: Mapping[str, Any]) -> None:
             f"{made}. The model is fitted for {' and '.join(ENCODERS.values())} at the layers "
             f"{listing(LAYERS)}, so every verdict is uncertain: rely on the order of the words, not on the "
             "predictions."
+        )
+    elif about.get("max_tokens", CONTEXT) != CONTEXT:
+        note(
+            f"The model was fitted on contexts of {CONTEXT} word pieces, and these have up to "
+            f"{about['max_tokens']}. `embed --layer {LAYERS[-1]} --max-tokens {CONTEXT}` matches it."
         )
     doubtful = table[table["doubtful"]]
     for reason, lemmas in doubtful.groupby(doubtful["note"].str.split(";").str.get(0))["lemma"]:
