@@ -57,6 +57,12 @@ Cutoffs = Annotated[
         help="Shares of the fitted lemmas that part the three kinds of advice. Default: thirds.",
     ),
 ]
+Embed = Annotated[
+    bool, Option("--embed", help="Run the language models too (needs the corpora and `embeddings`).")
+]
+Store = Annotated[
+    bool, Option("--store", help="Do as --embed, and replace the figures that the package ships.")
+]
 
 
 def given(**options: Any) -> dict[str, Any]:
@@ -100,19 +106,3 @@ def named_paths(arguments: list[str]) -> dict[str, Path]:
             raise ClusterabilityError(f"'{argument}': give each set as NAME=FILE, with a name of its own.")
         paths[name] = path
     return paths
-
-
-def read_sets(arguments: list[str], encoding: str) -> dict[str, Any]:
-    from clusterability.data.readers.sets import read_set
-
-    return {name: read_set(path, encoding=encoding) for name, path in named_paths(arguments).items()}
-
-
-Embed = Annotated[
-    bool, Option("--embed", help="Run the language models too (needs the corpora and `embeddings`).")
-]
-
-
-Store = Annotated[
-    bool, Option("--store", help="Do as --embed, and replace the figures that the package ships.")
-]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from math import isfinite, isnan
 from pathlib import Path
 
@@ -106,8 +106,9 @@ class Sheet:
         ):
             return self
         note(f"{self.path}: an empty '{self.headers[key]}' is read as the one above it.")
-        filled: list[str] = list(accumulate(cells, lambda old, new: new or old))
-        return replace(self, cells={**self.cells, key: filled})
+        for row in range(1, len(cells)):
+            cells[row] = cells[row] or cells[row - 1]
+        return replace(self, cells={**self.cells, key: cells})
 
     def error(self, row: int, message: str) -> ClusterabilityError:
         return ClusterabilityError(f"{self.path}, line {self.lines[row]}: {message}")

@@ -1,4 +1,4 @@
-"""No run replaces a file that it reads, and `-o` is written whatever becomes of standard output."""
+"""What holds for all commands: inputs are kept, `-o` is written, and the options agree."""
 
 import io
 import os
@@ -63,6 +63,12 @@ def test_a_stream_with_no_encoding_is_printed_to(run, monkeypatch):
         patch.setattr(sys, "stdout", stream)
         run("gold", RATINGS, "--scale", 1, 4)
     assert stream.getvalue() == run("gold", RATINGS, "--scale", 1, 4).out != ""
+
+
+def test_every_command_that_reads_files_takes_columns():
+    options = {name: {option.name for option in command.params} for name, command in COMMANDS.items()}
+    readers = [name for name in options if "encoding" in options[name]]
+    assert len(readers) > 10 and [name for name in readers if "column" not in options[name]] == []
 
 
 @pytest.mark.parametrize("name", COMMANDS)
