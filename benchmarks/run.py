@@ -18,6 +18,8 @@ NAMES = [
     "embedding",
     "scale",
     "intervals",
+    "formulas",
+    "predictions",
     "standard_errors",
     "pilot",
 ]

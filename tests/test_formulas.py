@@ -18,24 +18,9 @@ from clusterability.data import ClusterabilityError
 R = Path(__file__).parent / "r"
 VALID = (R / "formulas.txt").read_text().splitlines()
 VARIABLES = ["clust", "poly", "pos", "group", "frequency", "n", "gold", "`age (years)`"]
-CONSTANTS = [
-    "0",
-    "1",
-    "2",
-    "3",
-    "-1",
-    "0.6",
-    "1e308",
-    "1e-320",
-    "1e999",
-    "TRUE",
-    "F",
-    "NA",
-    "Inf",
-    '"n"',
-    '""',
-]
-OPERATORS = "+ + + - * * : : / ^ %in% %% %/% | || & > == != ~".split()
+NUMBERS = ["0", "1", "2", "3", "-1", "0.6", "1e308", "1e-320", "1e999", "Inf"]
+CONSTANTS = [*NUMBERS, "TRUE", "F", "NA", '"n"', '""']
+OPERATORS = [*"+++-**::/^|&>~", "%in%", "%%", "%/%", "||", "==", "!="]
 
 
 @pytest.fixture(scope="module")

@@ -19,14 +19,19 @@ def read(name):
     return pd.read_csv(R / f"{name}.csv")
 
 
+@cache
+def by_formula(name):
+    return dict(iter(read(name).groupby("formula")))
+
+
 def expected(name, formula=None):
-    table = read(name)
-    return table if formula is None else table[table.formula == formula].drop(columns="formula")
+    return read(name) if formula is None else by_formula(name)[formula]
 
 
 def agree(ours, theirs):
-    for column in theirs.select_dtypes("number"):
-        np.testing.assert_allclose(ours[column].astype(float), theirs[column], 1e-8, 1e-12, err_msg=column)
+    theirs = theirs.select_dtypes("number")
+    mine = ours[theirs.columns].to_numpy(float)
+    np.testing.assert_allclose(mine, theirs.to_numpy(float), 1e-8, 1e-12, err_msg=str(list(theirs)))
 
 
 @pytest.fixture(scope="module")
@@ -47,10 +52,12 @@ def regress(stored, usim):
 def fitted(regress):
     """glance and tidy, plain and with HC3. Formulas with the same gaps run together, for AIC's sake."""
     lemmas = expected("glance").groupby("lemmas").formula
-    runs = [
+    plain, robust = (
         [regress({text: text for text in texts}, hc3=hc3) for _, texts in lemmas] for hc3 in (False, True)
-    ]
-    return [pd.concat(getattr(fits, verb)() for fits in run) for run in runs for verb in ("glance", "tidy")]
+    )
+    wanted = [(plain, "glance"), (plain, "tidy"), (robust, "tidy")]
+    tables = [pd.concat(getattr(fits, verb)() for fits in run) for run, verb in wanted]
+    return [dict(iter(table.groupby("model"))) for table in tables]
 
 
 def test_there_are_many_formulas():
@@ -59,7 +66,7 @@ def test_there_are_many_formulas():
 
 @pytest.mark.parametrize("formula", FORMULAS)
 def test_lm_summary_aic_and_bic(fitted, formula):
-    glance, tidy, _, robust = (table[table.model == formula] for table in fitted)
+    glance, tidy, robust = (table[formula] for table in fitted)
     terms = expected("tidy", formula)
     agree(glance, expected("glance", formula))
     assert list(map(bare, tidy.term)) == list(map(bare, terms.term))

@@ -27,7 +27,8 @@ def read(name):
 
 
 def expected(name, case):
-    return read(f"models-{name}").query(f"case == {case}").drop(columns="case")
+    table = read(f"models-{name}")
+    return table[table.case == case].drop(columns="case")
 
 
 def measurements(table):
@@ -64,7 +65,8 @@ def model(case, **options):
 def agree(ours, theirs, tolerance):
     """Where R gave a value. A p-value is compared by its logarithm, and a small number as if 0.1."""
     for column in theirs:
-        a, b = (table[column].to_numpy(float)[theirs[column].notna()] for table in (ours, theirs))
+        a, b = (table[column].to_numpy(float) for table in (ours, theirs))
+        a, b = a[~np.isnan(b)], b[~np.isnan(b)]
         if column == "p_value":
             a, b = np.log(a), np.log(b)
         np.testing.assert_allclose(a, b, tolerance, tolerance / 10, err_msg=column)
@@ -91,6 +93,12 @@ def test_tidy(case):
 def test_augment_and_predict(case):
     (fits, tolerance), new = model(case), read("simulated-new")
     agree(fits.augment().iloc[[0, 29, 59, 95]], expected("augment", case), tolerance)
+    agree(fits.predict(new), expected("predict", case), tolerance)
+
+
+def test_predicting_from_measurements_and_covariates():
+    case, new = len(MODELS), read("simulated-new")
+    fits, tolerance = model(case)
     agree(fits.predict(measurements(new), covariates=covariates(new)), expected("predict", case), tolerance)
 
 

@@ -67,6 +67,10 @@ def as_factor(
     return Factor(factor.codes, factor.levels, contrasts="poly" if trend else "treatment")
 
 
+def as_ordered(x: Value, levels: Value | None = None, labels: Value | None = None) -> Factor:
+    return as_factor(x, levels, labels, ordered=True)
+
+
 def as_words(x: Value) -> Factor:
     return words(as_factor(x).labels())
 

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import special
 
 from .bases import b_splines, natural_splines, orthogonal_polynomials
-from .factors import as_factor, as_words, cut, relevel, with_contrasts
+from .factors import as_factor, as_ordered, as_words, cut, relevel, with_contrasts
 from .values import (
     MAX_CONSTANTS,
     Array,
@@ -235,7 +235,7 @@ FUNCTIONS: dict[str, Callable[..., Value | Learned]] = {
     "seq": _seq,
     "round": _round,
     "factor": as_factor,
-    "ordered": lambda x, levels=None, labels=None: as_factor(x, levels, labels, ordered=True),
+    "ordered": as_ordered,
     "as.character": as_words,
     "C": with_contrasts,
     **LEARNERS,

@@ -26,11 +26,11 @@ def rank_by_aic(models: list[Model]) -> dict[Model, dict[str, Any]]:
     """`aic`, `aicc`, `bic`, `delta_aic`, `weight` and `best`, for each model that has an AIC."""
     rows: dict[Model, dict[str, Any]] = {}
     for kind in _by_kind(models):
-        fits = {model: model.common.fit for model in kind if model.common.fit is not None}
-        criteria = {model: fit.criteria() for model, fit in fits.items()}
-        aic = {model: row["aic"] for model, row in criteria.items() if np.isfinite(row["aic"])}
-        if not aic:
+        fits = {model: model.common.fit for model in kind if model.has_aic and model.common.fit is not None}
+        if not fits:
             continue
+        criteria = {model: fit.criteria() for model, fit in fits.items()}
+        aic = {model: row["aic"] for model, row in criteria.items()}
         lowest = min(aic.values())
         ordered = sorted(aic, key=aic.__getitem__)
         repeats = {b for a, b in pairwise(ordered) if aic[b] - aic[a] < 1e-6 and _same(fits[a], fits[b])}

@@ -120,7 +120,9 @@ class Fit(ABC):
     def limits(self, new: Design, linear: Array) -> tuple[Array, Array]:
         """The 95% prediction interval."""
         spread = np.sqrt(self.linear_variance(new) + self.variance(linear, new.weights))
-        return linear - self.critical * spread, linear + self.critical * spread
+        # t, also where the coefficients have z: the spread of a new lemma is estimated too.
+        reach = special.stdtrit(self.df_residual, 0.975) * spread
+        return linear - reach, linear + reach
 
     # What follows
 

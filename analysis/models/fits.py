@@ -173,7 +173,7 @@ class Fits:
         parts = [
             (model.ids, self._variables.lemmas(np.setdiff1d(np.flatnonzero(model.judged), model.full.rows)))
             for model in self._models
-            if model.full.fit is not None
+            if model.has_aic
         ]
         return _frame(parts, self._by_lemma(["lemma"]))
 
@@ -208,7 +208,7 @@ def _glance(model: Model) -> dict[str, Any]:
         "formula": model.formula.text,
         "response": model.response,
         "n": len(model.full.rows),
-        "n_aic": len(model.common.rows) if fit else 0,
+        "n_aic": len(model.common.rows) if model.has_aic else 0,
         "test": "",
         "best": False,
         "note": model.note,

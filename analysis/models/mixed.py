@@ -136,7 +136,8 @@ class Mixed(Fit):
         best = min(searches, key=lambda search: search.fun)
         if not abs(best.jac).max() < 1e-3 or not abs(best.x).max() < 1e4:
             raise Degenerate(NOT_CONVERGED)
-        return float(best.fun), best.x
+        # The search only approaches a variance of 0.
+        return float(best.fun), np.where(abs(best.x) < _SINGULAR / 10, 0, best.x)
 
     @cached_property
     def _factors(self) -> list[Array]:

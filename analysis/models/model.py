@@ -69,6 +69,10 @@ class Model:
         return kind
 
     @property
+    def has_aic(self) -> bool:
+        return self.full.fit is not None and bool(np.isfinite(self.full.fit.log_likelihood))
+
+    @property
     def remarks(self) -> list[str]:
         """What a reader of the full fit must know."""
         fit, left_out = self.full.fit, self.full.coder.left_out

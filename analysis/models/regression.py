@@ -81,10 +81,10 @@ def fit_models(
     models = [Model(key, each, variables, hc3) for key, each in expand(specifications, variables)]
     if not models:
         raise ClusterabilityError("Every formula names a gold standard that cannot be analysed.")
-    # A model that cannot be fitted must not cost the others their lemmas.
+    # A model without an AIC must not cost the others their lemmas.
     fitted = defaultdict(list)
     for model in models:
-        if model.full.fit is not None:
+        if model.has_aic:
             fitted[model.key.dataset, model.key.gold].append(model)
     for (dataset, gold), rivals in fitted.items():
         _share_lemmas(rivals, f"{gold} in {dataset}" if dataset else gold)
@@ -99,8 +99,6 @@ def _share_lemmas(models: list[Model], gold: str) -> None:
     common = reduce(np.intersect1d, (model.full.rows for model in models))
     for model in models:
         model.common = model.on(common)
-    if not any(model.full.fit and np.isfinite(model.full.fit.log_likelihood) for model in models):
-        return
     report = f"{gold}: AIC uses the {len(common)} of {models[0].judged.sum()} lemmas valid in every model"
     if len(common) >= SMALL_COMMON_SUBSET:
         note(f"{report}.")
