@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -178,9 +179,12 @@ def _cases(
 ) -> dict[tuple[str, str, str], _Case]:
     cases: dict[tuple[str, str, str], _Case] = {}
     for dataset, aligned in variables.datasets.items():
-        for (gold, _, metric), trial in aligned.trials.items():
+        for gold, measure in product(aligned.gold.columns, aligned.measures):
+            own, metric = variables.measures[measure], measure[1]
+            columns = np.array([own["clust"], own["poly"], variables.gold[gold]])
+            rows = variables.rows(dataset) & np.isfinite(columns).all(axis=0)
             case = cases.setdefault((dataset, gold, metric), _Case(signs[gold] * aligned.directions[metric]))
-            case.trials.append((trial.index.to_numpy(), trial[["clust", "poly", "gold"]].to_numpy().T))
+            case.trials.append((variables.lemmas(rows)["lemma"], columns[:, rows]))
     for key, specification in expand(specifications, variables):
         if (key.dataset, key.gold, key.metric) in cases:
             cases[key.dataset, key.gold, key.metric].models.append(Model(key, specification, variables, hc3))
