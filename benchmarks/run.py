@@ -15,6 +15,7 @@ NAMES = [
     "partition",
     "judgments",
     "discrimination",
+    "senses",
     "embedding",
     "scale",
     "intervals",
@@ -23,7 +24,7 @@ NAMES = [
     "standard_errors",
     "pilot",
 ]
-NEED_CORPORA = {"kmeans", "partition", "judgments", "discrimination", "embedding", "pilot"}
+NEED_CORPORA = {"kmeans", "partition", "judgments", "discrimination", "senses", "embedding", "pilot"}
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"Unknown benchmark: {', '.join(sorted(unknown))}. Choose from: {', '.join(NAMES)}.")
@@ -32,7 +33,7 @@ for name in sys.argv[1:] or NAMES:
     print(f"\n{name}", flush=True)
     if name in NEED_CORPORA and not corpora_folder().exists():
         print("  left out: run `make corpora`")
-    elif name == "embedding" and not importlib.util.find_spec("torch"):
+    elif name in ("embedding", "senses") and not importlib.util.find_spec("torch"):
         print("  left out: run `make embeddings`")
     else:
         subprocess.run([sys.executable, "-W", "ignore", Path(__file__).with_name(f"{name}.py")], check=True)

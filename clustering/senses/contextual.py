@@ -8,13 +8,13 @@ import pandas as pd
 
 from clusterability.clustering.arrays import Floats
 from clusterability.clustering.language_models.embedding import Encoder, model_for
-from clusterability.clustering.language_models.standardising import encoder_name, standardise
+from clusterability.clustering.language_models.standardising import CONTEXT, encoder_name, standardise
 from clusterability.data.errors import ClusterabilityError, count, listing
 from clusterability.data.io.files import AnyPath
 from clusterability.data.readers.sampling import sample_marked
 from clusterability.data.readers.vectors import IDS, Vectors
 
-LAYER, MAX_TOKENS = 11, 40
+LAYER = 11
 FORM_SHARE = 0.5
 POOL = 300  # training usages top a word up to this many
 
@@ -30,7 +30,7 @@ def sense_encoder(
     model = model or model_for(language)
     if layer is None and encoder_name({"model": model}):
         layer = LAYER
-    return Encoder(model, layer=layer, max_tokens=MAX_TOKENS, cache=cache)
+    return Encoder(model, layer=layer, max_tokens=CONTEXT, cache=cache)
 
 
 def top_up(test: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame:

@@ -144,9 +144,9 @@ def _senses(
 
 
 def _label(words: Sequence[Collocate], phrases: Sequence[Collocate]) -> str:
-    """The best words, and the best pattern if it adds to them and is commoner than the rarest."""
-    chosen = words[:_LABEL]
-    texts, fewest = [each.text for each in chosen], min((each.inside for each in chosen), default=0)
+    """The best words, and a pattern without them if there is room or it is commoner than one of them."""
+    texts = [each.text for each in words[:_LABEL]]
+    fewest = min(each.inside for each in words[:_LABEL]) if len(texts) == _LABEL else 0
     fresh = (each for each in phrases if each.inside > fewest and not set(each.text.split()) & set(texts))
     return ", ".join([*texts, *(each.text for each in islice(fresh, 1))])
 

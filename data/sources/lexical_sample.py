@@ -20,6 +20,12 @@ MIXED = [
     ("leave.v", "post.n"),
     ("post.n", "grip.n"),
 ]
+# The paper's split is not published, and few splits leave these senses at its threshold of 10%.
+LARGE = {
+    "line.n": ("product", "phone", "text"),
+    "hard.a": ("HARD1", "HARD2"),
+    "serve.v": ("SERVE2", "SERVE6", "SERVE10", "SERVE12"),
+}
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,12 @@ class Split:
     def filtered(self, percent: int) -> "Split":
         """The tags that have this share of all tags, and the usages left with one."""
         counts = self.tags["sense"].map(self.tags["sense"].value_counts())
-        tags = self.tags[100 * counts >= percent * len(self.tags)]
+        return self.with_tags(self.tags[100 * counts >= percent * len(self.tags)])
+
+    def commonest_sense(self) -> "Split":
+        return self.with_tags(self.tags[self.tags["sense"] == self.tags["sense"].mode()[0]])
+
+    def with_tags(self, tags: pd.DataFrame) -> "Split":
         return Split(self.usages[self.usages["instance"].isin(tags["instance"])], tags)
 
 
@@ -66,13 +77,12 @@ def senseval_words() -> Iterator[Word]:
 
 
 def large_words(seed: int = 0) -> Iterator[Word]:
-    """Line, Hard and Serve: shuffled, split 60-40, and filtered at 10%."""
-    for name in ("line.n", "hard.a", "serve.v"):
+    """Line, Hard and Serve: shuffled, split 60-40, and cut down to the paper's senses."""
+    for name, senses in LARGE.items():
         path = corpus(f"line-hard-serve/{name[:-2]}.pos")
-        usages, tags = read_usages(path).assign(lemma=name), read_senses(path).assign(lemma=name)
-        training = np.random.default_rng(seed).permutation(len(usages)) < 0.6 * len(usages)
-        parts = (usages[training], usages[~training])
-        train, test = (
-            Split(part, tags[tags["instance"].isin(part["instance"])]).filtered(10) for part in parts
-        )
-        yield Word(name, "line-hard-serve", train, test)
+        whole = Split(read_usages(path).assign(lemma=name), read_senses(path).assign(lemma=name))
+        size = len(whole.usages)
+        drawn = whole.usages["instance"][np.random.default_rng(seed).permutation(size) < 0.6 * size]
+        tags = whole.tags[whole.tags["sense"].isin(senses)]
+        training = tags["instance"].isin(drawn)
+        yield Word(name, "line-hard-serve", whole.with_tags(tags[training]), whole.with_tags(tags[~training]))

@@ -18,8 +18,8 @@ from clusterability.reports.render.table import Column, Table, number, numbers, 
 
 _GUIDE = (
     "Each cluster is a candidate sense, found from the sentences alone. Counts such as (9:1) are the "
-    "sentences with a collocate or pattern in this cluster, and in the word's others. A silhouette near 0 "
-    "means that a cluster runs into its neighbour."
+    "sentences that have a collocate (within ten words) or a pattern in this cluster, and in the word's "
+    "others. A silhouette near 0 means that a cluster runs into its neighbour."
 )
 _ENTRY = [Column("kind", ""), Column("text", "", target="span")]
 
