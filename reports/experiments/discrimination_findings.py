@@ -68,7 +68,7 @@ def means(found: Experiment) -> pd.DataFrame:
     compared = scores[(scores["group"] == "senseval2") & scores["method"].isin(PAPER_METHODS)]
     table["r"] = compared.groupby(keys).apply(lambda words: words["f"].corr(words["published"]))
     ten = table[["f", "ari"]].rename(lambda name: name.removesuffix(TEN), level="method")
-    table = table.join(ten[table.index.get_level_values("method").str.endswith(TEN)], rsuffix="_ten")
+    table = table.join(ten[table.index.get_level_values("method").str.endswith(TEN)].add_suffix("_ten"))
     rows = pd.MultiIndex.from_product(
         [GROUPS, [*METHODS, SILHOUETTE, "MAJ", ONE_CLUSTER, RANDOM]], names=keys
     )
