@@ -13,7 +13,7 @@ from clusterability.data.io.files import PACKAGE, AnyPath
 from clusterability.data.metrics import AUTOMATIC_METRIC
 from clusterability.data.readers.gold import gold_directions, read_gold
 from clusterability.data.readers.measurements import read_measurements
-from clusterability.data.study import Settings, read_study
+from clusterability.data.study import read_study
 from clusterability.reports.experiments.automatic import STORED, VECTORS, stored_models
 from clusterability.reports.study.inputs import Inputs
 
@@ -32,7 +32,7 @@ def advise(
     *,
     name: str = "",
     like: str | None = None,
-    study: AnyPath | Settings | None = None,
+    study: AnyPath | None = None,
     gold: str | None = None,
     metric: str | None = None,
     formula: str = _FORMULA,

@@ -90,4 +90,4 @@ def _excerpts(usages: pd.DataFrame, reach: int) -> pd.DataFrame:
         after = after if len(after) <= reach else f"{after[:reach]}…"
         sentences.append(before + context[start:end] + after)
         targets.append((len(before), len(before) + end - start))
-    return usages.assign(sentence=sentences, target=targets)
+    return usages.assign(sentence=sentences, target=pd.Series(targets, usages.index, dtype=object))

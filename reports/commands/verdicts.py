@@ -136,5 +136,5 @@ def _warn(table: pd.DataFrame, about: Mapping[str, Any]) -> None:
             f"{about['max_tokens']}. `embed --layer {LAYERS[-1]} --max-tokens {CONTEXT}` matches it."
         )
     doubtful = table[table["doubtful"]]
-    for reason, lemmas in doubtful.groupby(doubtful["note"].str.split(";").str.get(0))["lemma"]:
+    for reason, lemmas in doubtful.groupby(doubtful["note"].str.replace(";.*", "", regex=True))["lemma"]:
         warn(f"No verdict for {count(len(lemmas), 'word')} ({listing(lemmas, 5)}): {reason}.")

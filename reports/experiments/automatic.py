@@ -16,7 +16,7 @@ from clusterability.analysis.gold.agreement import derive_gold
 from clusterability.clustering.language_models.embedding import Encoder
 from clusterability.clustering.language_models.model import DEFAULT_MODEL, MULTILINGUAL_BERT
 from clusterability.clustering.language_models.substitution import substitute
-from clusterability.clustering.measures.measurement import measure
+from clusterability.clustering.measures.measurement import Source, measure
 from clusterability.data.errors import quietly
 from clusterability.data.io.files import PACKAGE, read_text, write_csv, write_text
 from clusterability.data.lemmas import rename_lemmas
@@ -97,7 +97,7 @@ def run_benchmark(benchmark: Benchmark, jobs: int = 1) -> tuple[pd.DataFrame, pd
     usages, gold = benchmark.rated_usages()
     encoder = Encoder(benchmark.model)
     sample = usages.sample(frac=1, random_state=0).groupby("lemma").head(_SAMPLE)
-    sets = {VECTORS: encoder.vectors(usages), MASKED: substitute(sample, benchmark.model)}
+    sets: dict[str, Source] = {VECTORS: encoder.vectors(usages), MASKED: substitute(sample, benchmark.model)}
     table = measure(sets, metrics=_METRICS, jobs=jobs)
     wanted = (table["substitute_set"] == VECTORS) | table["metric"].isin(_METRICS[:4])
     return table[table["selected"] & wanted], gold, encoder.about

@@ -142,7 +142,7 @@ def _held_out(table: pd.DataFrame, gold: pd.DataFrame) -> Iterator[pd.DataFrame]
             f"{each} predicted": model.predict(_MODEL_OF[each], statistics)["predicted"]
             for each in own.columns.intersection(list(_MODEL_OF))
         }
-        found = model.verdicts(statistics).assign(substitute_set=name, **predicted)
+        found = model.verdicts(statistics).assign(substitute_set=str(name), **predicted)
         yield found.join(own, how="inner").reset_index()
 
 
@@ -156,7 +156,7 @@ def _with_pooled(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
             pooled = pool(languages[["rho", "n"]])[["n", "rho", "conf_low", "conf_high", "i2"]]
             mean = pooled[["n"]].assign(dataset="mean", rho=languages["rho"].mean())
             both = pd.concat([mean, pooled.assign(dataset="pooled")])
-            parts.append(both.assign(**dict(zip(keys, names, strict=True))))
+            parts.append(both.assign(**dict(zip(keys, map(str, names), strict=True))))
         parts.append(group.drop(languages.index))
     return pd.concat(parts, ignore_index=True)
 
