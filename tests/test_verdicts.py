@@ -94,7 +94,7 @@ def test_another_encoder_gets_an_order_and_no_verdict(words, about):
     with pytest.warns(ClusterabilityWarning, match="rely on the order"):
         table = reports.advise(vectors(words, about))
     assert set(table.verdict) == {"uncertain"} and table.lemma.tolist()[::2] == ["two", "one"]
-    assert not table.note.any()
+    assert not table.note.any() and table.p_distinct.isna().all()
 
 
 def test_a_file_keeps_its_encoder_and_con_keeps_the_model_of_usim(run, words):

@@ -71,7 +71,7 @@ class LanguageModel:
         unknown = {form for form in set(forms) if set(self.pieces(form)) == {self.tokenizer.unk_token_id}}
         foreign = {form for form in set(forms) if scripts_of(form) and not scripts_of(form) & self.scripts}
         unread = forms.isin(unknown | foreign)
-        remedy = f"Give --language, or a model for the language, such as {MULTILINGUAL_BERT}."
+        remedy = f"Give --language, or a model for the language, such as the multilingual {XLM_ROBERTA}."
         if unread.any():
             examples = listing(sorted(unknown | foreign), 3)
             message = f"{self.name} cannot read {examples}, so its output for them means little. {remedy}"

@@ -63,34 +63,34 @@ def judge(vectors: UsageSet, gold: str | None, cutoffs: Sequence[float]) -> pd.D
         f"Model: {name} ~ {TERMS}, {FAMILIES[name]}, on {fitted} lemmas in five languages. Its task: {TASK}."
     )
     _warn(table, about)
-    if not encoder:
-        table["advice"] = table["advice"].replace(ONE, "")
+    unsound = table["doubtful"] | (not encoder)
+    table.loc[unsound, list(CHANCES.values())] = np.nan
     return table.assign(
         gold=name,
         metric="COS",
         out_of=fitted + 1,
         loo_r_squared=skill,
         task=TASK,
-        advice=table["advice"].mask(table["doubtful"]).fillna(""),
-        verdict=table["verdict"].mask(table["doubtful"] | (not encoder), UNCERTAIN),
+        advice=table["advice"].mask(unsound, ""),
+        verdict=table["verdict"].mask(unsound, UNCERTAIN),
         own_rank=(table.index.to_series() + 1).astype("Int64").mask(table["doubtful"]),
     )[_COLUMNS]
 
 
 def _row(lemma: str, view: View) -> dict[str, Any]:
     """A lemma's statistics, and any reason to doubt them."""
+    unread: Any = view.about.get("unread", ())
     try:
+        if unread == "all" or lemma in unread:
+            raise Undefined("the encoder cannot read its script or language")
         cosines = Cosines.of(view)
     except Undefined as reason:
         return {"n": view.n, "note": str(reason), "doubtful": True}
-    n, doubts = len(cosines.instances), []
-    unread: Any = view.about.get("unread", ())
-    if unread == "all" or lemma in unread:
-        doubts.append("the encoder cannot read its script or language")
-    if n < FEWEST:
-        doubts.append(f"fewer than {FEWEST} distinct usages")
-    repeats = [f"{count(view.n - n, 'duplicate')} left out"] if n < view.n else []
-    row = {"n": n, "k": view.k, "note": "; ".join(doubts + repeats), "doubtful": bool(doubts)}
+    n = len(cosines.instances)
+    remarks = [f"fewer than {FEWEST} distinct usages"] if n < FEWEST else []
+    if n < view.n:
+        remarks.append(f"{count(view.n - n, 'duplicate')} left out")
+    row = {"n": n, "k": view.k, "note": "; ".join(remarks), "doubtful": n < FEWEST}
     return row | cosines.statistics() | {"jackknife": cosines.jackknife()}
 
 

@@ -36,7 +36,7 @@ from clusterability.data.sources.corpora import corpus
 from .automatic import BENCHMARKS
 from .benchmark_models import FAMILIES, LANGUAGES
 
-SIZE = 20  # usages a lemma
+SIZE = 40  # usages a lemma
 METRICS = [*STATISTICS, "CON", "SIL"]
 OTHER_TASKS = {"Usim": BENCHMARKS[0], "WSsim2": BENCHMARKS[1]}
 # The data sets of each encoder, by the language that they count for in its reference.
