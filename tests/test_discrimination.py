@@ -112,6 +112,11 @@ def test_a_stop_list_that_cannot_be_followed(write, line, message):
         read_stop_words(write("stop", f"/a/\n{line}\n"))
 
 
+def test_an_empty_stop_list_is_refused(write):
+    with pytest.raises(ClusterabilityError, match="has no stop words"):
+        read_stop_words(write("stop", "\n"))
+
+
 def test_scope_counts_after_stop_words_in_any_script_and_nothing_is_stemmed():
     assert scoped_tokens(["far Река and the [[Banks]] of 银行 far"], 2, ["far", "and", "the"]) == [
         ["река", "[banks]", "of", "银"]

@@ -45,6 +45,8 @@ def read_stop_words(path: AnyPath, encoding: str = "utf-8") -> tuple[str, ...]:
             entries.append(line)
         else:
             entries += line.split()
+    if not entries:
+        raise ClusterabilityError(f"{path}: has no stop words. To use none, give --stop-words none.")
     return tuple(entries)
 
 

@@ -150,8 +150,9 @@ def _blanks_apart(method: Method) -> bool:
 
 
 def _words(usages: pd.DataFrame, train: pd.DataFrame | None) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    lemmas = [] if train is None else check_usages(train).groupby("lemma")
-    training = {str(lemma): rows for lemma, rows in lemmas}
+    training: dict[str, pd.DataFrame] = {}
+    if train is not None:
+        training = {str(lemma): rows for lemma, rows in check_usages(train).groupby("lemma")}
     spelling = rename_lemmas(usages["lemma"].unique(), training)
     if train is not None and (untrained := sorted(set(usages["lemma"]) - set(spelling))):
         if not spelling:
