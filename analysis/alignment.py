@@ -17,6 +17,9 @@ from clusterability.data.metrics import METRICS, metric_direction, metric_order
 MIN_LEMMAS = 5
 KEYS = ["gold", "substitute_set", "metric"]
 
+_VALUES = pd.Index(["clust", "poly", "n"])
+_TRIAL = pd.Index([*_VALUES, "gold"])
+
 Measure = tuple[str, str]  # a set and a metric
 
 
@@ -34,11 +37,15 @@ class Aligned:
     @cached_property
     def trials(self) -> dict[tuple[str, str, str], pd.DataFrame]:
         """Each gold standard with each measure, on the lemmas that have both."""
-        return {
-            (str(name), *key): measure.join(column.dropna().rename("gold"), how="inner")
-            for name, column in self.gold.items()
-            for key, measure in self.measures.items()
-        }
+        trials = {}
+        for name, column in self.gold.items():
+            judged = column.dropna()
+            for key, measure in self.measures.items():
+                places = judged.index.get_indexer(measure.index)
+                both = places >= 0
+                values = np.column_stack([measure.to_numpy()[both], judged.to_numpy()[places[both]]])
+                trials[str(name), *key] = pd.DataFrame(values, measure.index[both], _TRIAL)
+        return trials
 
     def measure_names(self) -> dict[str, Measure]:
         """Each measure under its name in formulas, such as SEP_LEXSUB."""
@@ -54,7 +61,9 @@ def align_measurements(measurements: pd.DataFrame) -> Aligned:
         raise ClusterabilityError(
             "Measurements need finite numbers in k, value and n, and booleans in selected."
         )
-    table = table[table["selected"].astype(bool)]
+    table = table.loc[
+        table["selected"].astype(bool), table.columns.intersection([*keys, "k", "value", "n", "direction"])
+    ]
     if table.empty:
         raise ClusterabilityError(
             "No measurement has selected = True, and the analysis uses only those rows."
@@ -75,9 +84,14 @@ def align_measurements(measurements: pd.DataFrame) -> Aligned:
         k = _own_k(rows)
         if "+" not in name and len(k):
             ks[name] = k
-        values = pd.DataFrame({"clust": rows["value"], "poly": rows["k"], "n": rows["n"]}).astype(float)
-        for metric in sorted(rows["metric"].unique(), key=metric_order):
-            measures[name, metric] = values[rows["metric"] == metric].dropna()
+        values, metrics = (
+            rows[["value", "k", "n"]].to_numpy(float, na_value=np.nan),
+            rows["metric"].to_numpy(),
+        )
+        defined = ~np.isnan(values).any(axis=1)
+        for metric in sorted(set(metrics), key=metric_order):
+            own = defined & (metrics == metric)
+            measures[name, metric] = pd.DataFrame(values[own], rows.index[own], _VALUES)
     sizes = pd.concat(usages).groupby(level=0).max()
     no_gold = pd.DataFrame(index=sizes.index)
     return Aligned(measures, no_gold, sizes, pd.DataFrame(ks, sizes.index), metric_directions(table))
@@ -94,10 +108,10 @@ def _own_k(rows: pd.DataFrame) -> pd.Series:
 
 def metric_directions(table: pd.DataFrame) -> dict[str, int]:
     """Each metric's sign: from the `direction` column, else from the registry, else high."""
-    stated = table.reindex(columns=["metric", "direction"]).drop_duplicates().dropna()
+    stated = table.reindex(columns=["metric", "direction"]).drop_duplicates().dropna().to_numpy()
     signs = {}
     for metric in sorted(table["metric"].unique(), key=metric_order):
-        words = (str(word).strip() for word in stated.loc[stated["metric"] == metric, "direction"])
+        words = (str(word).strip() for name, word in stated if name == metric)
         ends = {require_known(word, ["high", "low"], "direction") for word in words if word}
         if len(ends) > 1:
             raise ClusterabilityError(f"The metric {metric} has the directions high and low. Give it one.")

@@ -21,6 +21,7 @@ NAMES = [
     "intervals",
     "formulas",
     "predictions",
+    "pooling",
     "standard_errors",
     "pilot",
 ]

@@ -23,7 +23,8 @@ Output = Annotated[
 ]
 Folder = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
 Study = Annotated[
-    str | None, Option(help="A study file, its folder, `paper` (the default), `wssim2` or `pooled`.")
+    str | None,
+    Option(help="A study file, its folder, or `paper` (the default), `wssim2`, `pooled`, `benchmark`."),
 ]
 Layout = Annotated[
     str | None, Option(help="article or acl (two columns). Default: the study's, else article.")

@@ -10,7 +10,8 @@ from typer import Argument, Option
 from .options import Folder, Layout, given
 
 _Study = Annotated[
-    str | None, Argument(help="A study file, its folder, `paper` (the default), `wssim2` or `pooled`.")
+    str | None,
+    Argument(help="A study file, its folder, or `paper` (the default), `wssim2`, `pooled`, `benchmark`."),
 ]
 
 

@@ -23,6 +23,7 @@ SHIPPED = {
     "paper": PACKAGE / "study.toml",
     "wssim2": PACKAGE / "studies/wssim2/study.toml",
     "pooled": PACKAGE / "studies/pooled/study.toml",
+    "benchmark": PACKAGE / "experiments/benchmark/study.toml",
 }
 IN_CORPORA = "corpora:"
 
@@ -190,8 +191,9 @@ class Settings(_Keys):
         """The study of each of `datasets`."""
         studies = {}
         for name, place in self.datasets.items():
-            shipped = place in SHIPPED and not self.locate(place).exists()
-            studies[name] = read_study(SHIPPED[place] if shipped else self.locate(place))
+            first, _, rest = place.partition("/")
+            shipped = first in SHIPPED and not self.locate(first).exists()
+            studies[name] = read_study(SHIPPED[first].parent / rest if shipped else self.locate(place))
             if studies[name].datasets:
                 raise ClusterabilityError(f"{self.path}: {place} has `datasets` itself. Name those here.")
         return studies

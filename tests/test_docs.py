@@ -5,6 +5,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from clusterability import data
@@ -33,6 +34,20 @@ def test_the_guide_leads_from_a_spreadsheet_to_latex(run, write, tmp_path):
     assert "Clarity (round 2): 10 of 10 lemmas matched" in notices
     for name in ("table07-correlations", "regression-Clarity-round-2"):
         assert "Low Clarity (round 2) means partitionable" in (tmp_path / f"my-tables/{name}.tex").read_text()
+
+
+def test_the_statisticians_page_leads_to_a_weighted_pooled_table(run, write, tmp_path):
+    page = "docs/statistics.md"
+    write("languages.toml", *blocks(page, "toml"))
+    for _, *arguments in commands(page):
+        run(*arguments)
+    models = pd.read_csv("languages/side-by-side-Umid.csv")
+    assert set(zip(models.family, models.weighted_by, strict=True)) == {
+        ("quasibinomial", "ratings"),
+        ("gaussian", "ratings"),
+    }
+    assert set(pd.read_csv("languages/pooled-Umid.csv").samples) == {5}
+    assert set(models.n) == {len(pd.read_csv("frame.csv"))}
 
 
 def test_the_readme(run, tmp_path, capsys):

@@ -1,4 +1,4 @@
-"""The examples of docs/extending.md print what the page says, and what they add reaches every command."""
+"""The examples of docs/development.md print what the page says, and what they add reaches every command."""
 
 import json
 
@@ -14,7 +14,7 @@ from clusterability.analysis.models.families import FAMILIES
 from clusterability.clustering.measures.view_kinds import KINDS
 from clusterability.reports.render.formats import FORMATS
 
-PAGE = "docs/extending.md"
+PAGE = "docs/development.md"
 
 
 @pytest.fixture

@@ -48,8 +48,9 @@ def model_notes(frame: pd.DataFrame) -> list[str]:
                 notes.append(f"{sentence.format(value)}{some}.")
     if "best" in frame and frame["metric"].any() and not frame["metric"].all():
         notes.append("A model of named variables competes for the best AIC in every set.")
-    if "aic" in frame and (frame["family"] == "quasibinomial").any():
-        notes.append("A quasibinomial model has no AIC.")
+    if "aic" in frame:
+        for family in frame.loc[frame["r_squared"].notna() & (frame["n_aic"] == 0), "family"].unique():
+            notes.append(f"A {family} model has no AIC.")
     noted = frame[frame["note"] != ""] if "note" in frame else frame.iloc[:0]
     reasons = [
         f"{listing(rows['model'].unique(), 3)}{_where(rows, frame)}: {reason}."

@@ -36,7 +36,7 @@ _WHOLE = ("report", "numbers")  # files that need every result
 class Study:
     """A study's data and results. Each is computed when it is first asked for, and once.
 
-    `study` is a study file, a folder that holds one, or "paper" (the default), "wssim2" or "pooled".
+    `study` is a study file, a folder that holds one, or a shipped one; "paper" is the default.
     The frames `measurements`, `gold` and `covariates` take the place of the study's own, and any other
     keyword replaces that key of its file. Files are read once: after changing one, make a new `Study`.
 
