@@ -39,7 +39,7 @@ _KINDS: dict[str, Callable[[pd.DataFrame], Table]] = {
     "lemma gold metric n k value predicted pred_low pred_high rank out_of advice loo_r_squared note": (
         prediction_tables.predictions
     ),
-    "gold annotators pairs ratings reliability conf_low conf_high cheapest lemmas total power": plan_tables.table,
+    "gold annotators pairs ratings reliability cheapest lemmas total power": plan_tables.table,
     "lemma method n senses precision recall f f_strict majority": sense_tables.scores,
 }
 
