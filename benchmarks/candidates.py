@@ -1,6 +1,6 @@
 """Other ways to predict CoMeDi's gold standards, each scored on languages left out of its fit.
 
-It embeds CoMeDi at four layers, which takes over an hour, and rewrites the benchmark's candidates.csv.
+It embeds CoMeDi six times, which takes hours, and rewrites the benchmark's candidates.csv.
 """
 
 from functools import cache
@@ -16,12 +16,20 @@ from clusterability.data.readers.sampling import sample_marked
 from clusterability.reports.experiments import benchmark_run
 from clusterability.reports.experiments.benchmark_models import FAMILIES, LANGUAGES, stored
 
-SHIPPED = {"layers": (11,), "scaling": "standardised", "size": benchmark_run.SIZE, "terms": "mean sd product"}
+SHIPPED = {
+    "layers": (11,),
+    "scaling": "standardised",
+    "size": benchmark_run.SIZE,
+    "text": "as written",
+    "terms": "mean sd product",
+}
 CANDIDATES = {
     "as shipped": {},
     **{f"layer {layer}": {"layers": (layer,)} for layer in (8, 9, 10)},
     "layers 10 and 11 summed": {"layers": (10, 11)},
     **{f"{size} usages": {"size": size} for size in (10, 20)},
+    "10 usages, with the lemma in the word's place": {"size": 10, "text": "lemma"},
+    "10 usages, in 16 pieces of context": {"size": 10, "text": 16},
     "raw vectors": {"scaling": "raw"},
     "ranks within the vector": {"scaling": "ranks"},
     "standardised and cut at 2 SD": {"scaling": "cut"},
@@ -40,19 +48,26 @@ CANDIDATES = {
 
 
 @cache
-def embedded(language: str, layer: int) -> tuple[pd.DataFrame, np.ndarray]:
-    usages = benchmark_run.usages_of(language)
-    frame = benchmark_run.Encoder(ENCODERS["XLMR"], layer=layer, max_tokens=CONTEXT).vectors(usages).frame()
+def embedded(language: str, layer: int, text: str | int) -> tuple[pd.DataFrame, np.ndarray]:
+    """`text` is "as written", "lemma", or a number of word pieces."""
+    usages = benchmark_run.usages_of(language, benchmark_run.SIZE if text == "as written" else 10)
+    if text == "lemma":
+        words = usages["lemma"].str.replace("_(nn|vb)$", "", regex=True)
+        spans = zip(usages["context"], usages["start"], usages["end"], words, strict=True)
+        contexts = [context[:start] + word + context[end:] for context, start, end, word in spans]
+        usages = usages.assign(context=contexts, end=usages["start"] + words.str.len())
+    pieces = text if isinstance(text, int) else CONTEXT
+    frame = benchmark_run.Encoder(ENCODERS["XLMR"], layer=layer, max_tokens=pieces).vectors(usages).frame()
     return usages.assign(row=range(len(usages))), frame.select_dtypes("number").to_numpy()
 
 
-def scaled(language: str, layer: int, scaling: str) -> np.ndarray:
-    rows = embedded(language, layer)[1]
+def scaled(language: str, layer: int, scaling: str, text: str | int) -> np.ndarray:
+    rows = embedded(language, layer, text)[1]
     if scaling == "raw":
         return rows
     if scaling == "ranks":
         return rows.argsort(axis=1).argsort(axis=1) - (rows.shape[1] - 1) / 2
-    others = np.vstack([embedded(other, layer)[1] for other in LANGUAGES if other != language])
+    others = np.vstack([embedded(other, layer, text)[1] for other in LANGUAGES if other != language])
     standardised = (rows - others.mean(axis=0)) / others.std(axis=0)
     return standardised.clip(-2, 2) if scaling == "cut" else standardised
 
@@ -82,12 +97,12 @@ def statistics(rows: np.ndarray, forms: np.ndarray) -> dict[str, float]:
 
 
 @cache
-def table(layers: tuple[int, ...], scaling: str, size: int) -> pd.DataFrame:
+def table(layers: tuple[int, ...], scaling: str, size: int, text: str | int) -> pd.DataFrame:
     found = {}
     for language in LANGUAGES:
-        rows = sum(scaled(language, layer, scaling) for layer in layers)
-        for lemma, usages in sample_marked(embedded(language, layers[0])[0], size).groupby("lemma"):
-            forms = [text[a:b].lower() for text, a, b in usages[["context", "start", "end"]].to_numpy()]
+        rows = sum(scaled(language, layer, scaling, text) for layer in layers)
+        for lemma, usages in sample_marked(embedded(language, layers[0], text)[0], size).groupby("lemma"):
+            forms = [line[a:b].lower() for line, a, b in usages[["context", "start", "end"]].to_numpy()]
             found[lemma] = statistics(rows[usages["row"]], np.array(forms))
     gold = pd.concat(stored(language)[1] for language in LANGUAGES)
     return pd.DataFrame.from_dict(found, orient="index").join(gold)
@@ -97,7 +112,7 @@ def table(layers: tuple[int, ...], scaling: str, size: int) -> pd.DataFrame:
 def rho(candidate: str, gold: str, scored: str, unseen: str = "") -> float:
     """On the language `scored`, of a fit that saw neither it nor `unseen`."""
     settings = SHIPPED | CANDIDATES[candidate]
-    rows = table(settings["layers"], settings["scaling"], settings["size"]).dropna(subset=gold)
+    rows = table(*(settings[key] for key in ("layers", "scaling", "size", "text"))).dropna(subset=gold)
     x, y = rows[settings["terms"].split()].assign(one=1).to_numpy(), rows[gold].to_numpy()
     fitted, test = ~rows["dataset"].isin([scored, unseen]), rows["dataset"] == scored
     return float(spearman(x[test] @ np.linalg.lstsq(x[fitted], y[fitted])[0], y[test]))

@@ -250,7 +250,7 @@ def _measures(table: pd.DataFrame, gold: pd.DataFrame) -> Table:
 def _candidates() -> Table:
     frame = pd.read_csv(BENCHMARK / "candidates.csv")
     caption = "The candidates that were tried: the mean ρ over languages, each left out of the fit in turn."
-    notes = ["All are least-squares fits on XLM-R, and each differs from the first in one respect."]
+    notes = ["All are least-squares fits on XLM-R, and each is named for how it differs from the first."]
     return Table(
         "benchmark-candidates", caption, frame, [*text("candidate"), *numbers(2, *FAMILIES)], notes=notes
     )
