@@ -109,6 +109,12 @@ def test_shrinking_finds_the_true_prior_and_uses_predictions_as_far_as_they_hold
     assert error(random.random(600)) < 1.02 * error()
 
 
+def test_three_ratings_of_separate_pairs_are_shrunk_as_three():
+    judgments = simulated(np.random.default_rng(0).beta(2, 2, (1000, 1, 1)), 3, 1)
+    gold = analysis.derive_gold(judgments, shrink=True)
+    np.testing.assert_allclose(gold.Umid_shrunk, (3 * gold.Umid + 2) / 7, atol=0.04)
+
+
 def test_predictions_must_be_of_umid_and_of_these_lemmas(run, write):
     for text, message in [
         ("lemma,gold,predicted\nfire.v,Uiaa,0.5\n", "of Uiaa, not of Umid"),

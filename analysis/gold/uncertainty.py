@@ -17,7 +17,7 @@ GROUPS = 100  # a lemma with more usages or items than this leaves them out in g
 def estimates(judgments: Judgments, kinds: Sequence[str]) -> pd.DataFrame:
     """By lemma: its `ratings`, `items` and `usages`, and each kind with its standard error, `KIND_se`.
 
-    Umid also gets `effective`, the number of independent ratings that would be as precise, and from that
+    Umid also gets `effective`, the number of independent ratings that would be as precise, and
     Wilson's 95% interval with Student's t, `Umid_low` to `Umid_high`.
     """
     from scipy.special import stdtrit
@@ -35,7 +35,8 @@ def estimates(judgments: Judgments, kinds: Sequence[str]) -> pd.DataFrame:
     centre = (n * p + t**2 / 2) / (n + t**2)
     reach = t * np.sqrt(n * p * (1 - p) + t**2 / 4) / (n + t**2)
     return table.assign(
-        effective=n,
+        # On average p(1 - p) falls short of its true value by one variance, so n is one too few.
+        effective=(n + 1).clip(upper=ratings),
         Umid_se=np.sqrt(inside * (1 - inside) / n),
         Umid_low=(centre - reach).mask(p == 0, 0),
         Umid_high=(centre + reach).mask(p == 1, 1),
@@ -57,16 +58,18 @@ def _estimates(panel: Panel, kinds: Sequence[str], paired: bool) -> pd.DataFrame
         size = pd.Series(groups.ravel()).groupby(lemma).max().to_numpy() + 1
         return np.asarray(squares * ratio(size - 1, size)[:, None])
 
+    by_lemma = panel.rows.groupby("lemma")["item"]
+    sides = panel.rows.melt("lemma", ["first", "second"] if paired else ["first"], value_name="usage")
+    items, usages = by_lemma.nunique(), sides.groupby("lemma")["usage"].nunique()
     if paired:
         # A pair leaves with either of its usages, so leaving out usages counts the pairs' own noise twice.
         of_pairs = jackknife("item")
-        variance = np.maximum(jackknife("first", "second") - of_pairs, of_pairs)
+        of_usages = np.maximum(jackknife("first", "second") - of_pairs, of_pairs)
+        separate = (usages == 2 * items)[panel.lemmas].to_numpy()
+        variance = np.where(separate[:, None], of_pairs, of_usages)
     else:
         variance = jackknife("first")
     table = pd.DataFrame(
         np.hstack([whole, np.sqrt(variance)]), panel.lemmas, [*kinds, *(f"{kind}_se" for kind in kinds)]
     )
-    by_lemma = panel.rows.groupby("lemma")["item"]
-    sides = panel.rows.melt("lemma", ["first", "second"] if paired else ["first"], value_name="usage")
-    usages = sides.groupby("lemma")["usage"].nunique()
-    return table.assign(ratings=by_lemma.size(), items=by_lemma.nunique(), usages=usages)
+    return table.assign(ratings=by_lemma.size(), items=items, usages=usages)
