@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
-from .options import Column, Encoding, Layout, Output, Study, given, parse_columns
+from .options import Column, Encoding, Family, Layout, Output, Study, given, parse_columns
 from .output import check_output, emit
 
 if TYPE_CHECKING:
@@ -93,9 +93,7 @@ def regress(
     output: Output = None,
     study: Study = None,
     covariates: Annotated[Path | None, Option(help="A table of further variables by lemma.")] = None,
-    family: Annotated[
-        str | None, Option(help="gaussian, beta or quasibinomial. Default: the study's, else gaussian.")
-    ] = None,
+    family: Family = None,
     weights: Annotated[
         str | None, Option(metavar="VARIABLE", help="Weigh each lemma, such as by its number of ratings.")
     ] = None,

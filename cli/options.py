@@ -29,6 +29,9 @@ Study = Annotated[
 Layout = Annotated[
     str | None, Option(help="article or acl (two columns). Default: the study's, else article.")
 ]
+Family = Annotated[
+    str | None, Option(help="gaussian, beta or quasibinomial. Default: the study's, else gaussian.")
+]
 Encoding = Annotated[str, Option(help="The encoding of the text files, such as cp1252.")]
 Column = Annotated[
     list[str] | None,

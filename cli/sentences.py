@@ -12,6 +12,7 @@ from .options import (
     Cutoffs,
     Embed,
     Encoding,
+    Family,
     Folder,
     Jobs,
     Layer,
@@ -180,6 +181,7 @@ def predict(
     ] = None,
     formula: Annotated[str, Option(help="The model.")] = "gold ~ clust",
     cutoffs: Cutoffs = None,
+    family: Family = None,
     encoding: Encoding = "utf-8",
     column: Column = None,
 ) -> None:
@@ -191,7 +193,7 @@ def predict(
     check_output(output, [source])
     ((name, path),) = named_paths([source]).items()
     new = read_set(path, encoding=encoding, columns=parse_columns(column))
-    options = given(like=like, study=study, gold=gold, metric=metric, cutoffs=cutoffs)
+    options = given(like=like, study=study, gold=gold, metric=metric, cutoffs=cutoffs, family=family)
     emit(prediction_tables.predictions(advise(new, name=name, formula=formula, **options)), output)
 
 

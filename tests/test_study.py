@@ -229,6 +229,16 @@ def test_counts_and_errors_that_a_model_uses_need_no_naming(small, usim, sep, wr
     assert study.fits.tidy().estimate.tolist() == pytest.approx(expected)
 
 
+def test_advice_follows_a_studys_family_and_weights(small, usim, sep, write):
+    write("small/gold/g.csv", usim[["lemma", "Umid"]].assign(ratings=np.arange(10, 50)).to_csv(index=False))
+    write("small/study.toml", 'measurements = "m.csv"\nfamily = "beta"\nweights = "ratings"')
+    post = data.read_substitutes(data.PACKAGE / "examples/post-lexsub.csv")
+    fits = reports.Study(small, formulas="gold ~ clust").fits
+    expected = fits.predict(sep.query("lemma == 'post.n'")).predicted.item()
+    assert reports.advise(post, study=small).predicted.item() == pytest.approx(expected)
+    assert reports.advise(post, study=small, family="gaussian").predicted.item() != pytest.approx(expected)
+
+
 def test_columns_name_the_headers_of_a_file(small, usim, write):
     write("small/gold/g.csv", usim.rename(columns={"lemma": "Stichwort"}).to_csv(index=False))
     for columns in ({"lemma": "Stichwort"}, {"gold/g.csv": {"lemma": "Stichwort"}}):

@@ -23,8 +23,9 @@ _FORMULA = "gold ~ clust"
 
 
 def _first(gold: pd.DataFrame, name: str | None) -> pd.DataFrame:
-    names = gold.columns.drop("lemma")
-    return gold[["lemma", require_known(name, names, "gold standard") if name else names[0]]]
+    """One gold standard, with the auxiliary columns."""
+    names = without_auxiliary(gold).columns.drop("lemma")
+    return gold.drop(columns=names.drop(require_known(name, names, "gold standard") if name else names[0]))
 
 
 def advise(
@@ -37,11 +38,13 @@ def advise(
     metric: str | None = None,
     formula: str = _FORMULA,
     cutoffs: Sequence[float] = CUTOFFS,
+    family: str | None = None,
 ) -> pd.DataFrame:
     """Measure new lemmas, and `analysis.predict` their partitionability from a study. Works offline.
 
     The model is fitted on the study's set `like` (default: the one called `name`, else its first), its `gold`
-    standard (default: its first) and `metric` (default: SEP).
+    standard (default: its first) and `metric` (default: SEP), with the study's weights and, unless
+    another is given, its `family`.
 
     Vectors, unless a study is named, get the shipped model of five languages, whose `gold` is "Umid",
     "alpha" or "apart". The table is then sorted by `p_distinct`, and has these columns too:
@@ -51,19 +54,24 @@ def advise(
     - `spread`: COSSD, as `value` is COS;
     - `task`: what the raters were asked; and `own_rank`: the place among these lemmas.
 
-    With a `metric` such as "CON", a `formula` or the gold standard "Uiaa", vectors get a model of Usim.
+    With a `metric` such as "CON", a `formula`, a `family` or the gold standard "Uiaa", vectors get a model
+    of Usim.
     """
     source = as_set(source, name or "new")
     words = source.has("substitutes")
     if not words and study is None and like is None:
         if not source.has("vectors"):
             raise ClusterabilityError(f"No model of {source.kind} is shipped. Fit one with --study.")
-        if metric or formula != _FORMULA or str(gold).casefold() == "uiaa":
-            return _from_usim(source, gold, metric or AUTOMATIC_METRIC, formula, cutoffs)
+        if metric or family or formula != _FORMULA or str(gold).casefold() == "uiaa":
+            return _from_usim(
+                source, gold, metric or AUTOMATIC_METRIC, formula, cutoffs, family or "gaussian"
+            )
         return judge(source, gold, cutoffs)
     inputs, metric = Inputs(read_study(study)), metric or "SEP"
+    if inputs.study.datasets:
+        raise ClusterabilityError(f"{inputs.study.path}: has several data sets. Name the study of one.")
     with quietly():
-        known, golds = inputs.measurements, without_auxiliary(inputs.gold)
+        known, golds = inputs.measurements, inputs.gold
     sets = list(dict.fromkeys([*inputs.study.sets, *known["substitute_set"].unique()]))
     like = like or next((each for each in sets if each.casefold() == name.casefold()), sets[0])
     like = require_known(like, [each for each in sets if "+" not in each], "set")
@@ -86,12 +94,16 @@ def advise(
         metric=metric,
         formula=formula,
         cutoffs=cutoffs,
-        directions={name: "high" if signs[name] > 0 else "low" for name in golds.columns[1:]},
+        directions={
+            name: "high" if signs[name] > 0 else "low" for name in without_auxiliary(golds).columns[1:]
+        },
+        family=family or inputs.study.family,
+        weights=inputs.study.weights or None,
     )
 
 
 def _from_usim(
-    vectors: UsageSet, gold: str | None, metric: str, formula: str, cutoffs: Sequence[float]
+    vectors: UsageSet, gold: str | None, metric: str, formula: str, cutoffs: Sequence[float], family: str
 ) -> pd.DataFrame:
     fitted, about = stored_models()["usim"], vectors.view(vectors.lemmas[0]).about
     if any(about.get(key) != fitted[key] for key in ("model", "layer")):
@@ -107,4 +119,5 @@ def _from_usim(
         metric=metric,
         formula=formula,
         cutoffs=cutoffs,
+        family=family,
     )

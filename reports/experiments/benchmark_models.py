@@ -89,7 +89,7 @@ class Predictor:
 def stored(language: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """One language's measurements, and its gold standards by lemma."""
     folder = BENCHMARK / language.lower()
-    gold = read_gold(folder / "gold.csv").set_index("lemma")
+    gold = read_gold(folder / "gold.csv", extra=["ratings"]).set_index("lemma")[list(FAMILIES)]
     return read_measurements(folder / "measurements.csv"), gold.assign(dataset=language)
 
 

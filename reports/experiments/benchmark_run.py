@@ -103,7 +103,8 @@ def _store(table: pd.DataFrame) -> None:
     limits = []
     for language in LANGUAGES:
         judgments = ratings_of(language)
-        write_csv(gold_of(judgments).round(6).reset_index(), BENCHMARK / language.lower() / "gold.csv")
+        gold = gold_of(judgments).round(6).assign(ratings=judgments.table.groupby("lemma").size())
+        write_csv(gold.reset_index(), BENCHMARK / language.lower() / "gold.csv")
         limits += [(language, name, value) for name, value in ceilings(judgments).round(3).items()]
     write_csv(pd.DataFrame(limits, columns=["dataset", "gold", "ceiling"]), BENCHMARK / "ceilings.csv")
 
