@@ -11,7 +11,7 @@ import pandas as pd
 
 from clusterability.analysis.alignment import align
 from clusterability.analysis.correlations.correlation import partial_correlate
-from clusterability.analysis.correlations.ranks import Array, bootstrap_interval, spearman
+from clusterability.analysis.correlations.ranks import BOOTSTRAPS, Array, bootstrap_interval, spearman
 from clusterability.analysis.gold.agreement import derive_gold
 from clusterability.clustering.language_models.embedding import Encoder
 from clusterability.clustering.language_models.model import DEFAULT_MODEL, MULTILINGUAL_BERT
@@ -27,10 +27,10 @@ from clusterability.data.readers.measurements import read_measurements
 from clusterability.data.readers.usages import read_usages
 from clusterability.data.sources.corpora import corpus
 from clusterability.reports.render.table import (
-    BOOTSTRAP,
     INTERVAL,
     Column,
     Table,
+    bootstrap_note,
     intervals,
     numbers,
     spread,
@@ -65,7 +65,7 @@ class Benchmark:
     def rated_usages(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The usages of the lemmas that have gold standards, and those."""
         paths = list(map(corpus, self.usages))
-        gold = read_gold(self.gold_file) if self.gold else derive_gold(read_judgments(*paths)).round(12)
+        gold = read_gold(self.gold_file) if self.gold else derive_gold(read_judgments(*paths))
         usages = pd.concat(map(read_usages, paths))
         usages = usages[usages["lemma"].isin(rename_lemmas(usages["lemma"].unique(), gold["lemma"]))]
         return usages, gold
@@ -160,13 +160,13 @@ def _summaries(trials: pd.DataFrame, leads: pd.DataFrame) -> Iterator[Table]:
         f"{default} was chosen among {CANDIDATES} candidates on Usim and WSsim-2, where its figures "
         "are therefore "
         "optimistic. DWUG EN had been seen with related measures, and NorDiaChange not at all.",
-        BOOTSTRAP,
+        bootstrap_note(BOOTSTRAPS),
     ]
     caption = "Spearman's ρ over all lemmas: the default automatic measure, and the silhouette."
     yield Table("automatic-summary", caption, chosen, columns, shown, notes, stub=2)
     columns = [*text("data", "gold"), *numbers(0, "n"), *numbers(2, "automatic", "manual", "lead"), INTERVAL]
     caption = f"The lead of {default} over {' '.join(_MANUAL)}, on the lemmas that have both."
-    notes = ["Each ρ is signed so that the expected direction is positive.", BOOTSTRAP]
+    notes = ["Each ρ is signed so that the expected direction is positive.", bootstrap_note(BOOTSTRAPS)]
     yield Table("automatic-lead", caption, leads, columns, intervals(leads), notes, stub=2)
 
 
@@ -178,7 +178,7 @@ def _details(benchmark: Benchmark, trials: pd.DataFrame, model: dict[str, Any]) 
         f"Model: {model['model']}, revision {model['revision'][:10]}, layer {model['layer']}.",
         f"{VECTORS} is its vectors, and {MASKED} its substitutes for at most {_SAMPLE} usages per lemma. The "
         "other sets are substitutes that people wrote.",
-        BOOTSTRAP,
+        bootstrap_note(BOOTSTRAPS),
     ]
     name = f"automatic-{benchmark.name.replace('_', '-')}"
     return Table(name, caption, trials, text("substitute_set", "metric") + columns, shown, notes, stub=2)

@@ -219,14 +219,6 @@ def bootstrap_note(samples: int) -> str:
     return f"Intervals are percentiles of {samples:,} bootstrap samples of the lemmas."
 
 
-def __getattr__(name: str) -> str:
-    if name != "BOOTSTRAP":
-        raise AttributeError(name)
-    from clusterability.analysis.correlations.ranks import BOOTSTRAPS
-
-    return bootstrap_note(BOOTSTRAPS)
-
-
 def text(*keys: str) -> list[Column]:
     return [Column(key, _LABELS.get(key, key.replace("_", " "))) for key in keys]
 

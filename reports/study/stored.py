@@ -116,7 +116,7 @@ class Stored:
     def write(self, tables: Mapping[str, pd.DataFrame], derived: Sequence[Derived]) -> None:
         files = dict(tables)
         for entry, gold, reliability in derived:
-            files[_file("gold", entry)] = gold.round(12)
+            files[_file("gold", entry)] = gold
             files[_file("reliability", entry)] = reliability.round(12)
         kept = [each.entry for each in derived]
         settings = self.study.model_dump(include={"sets", "scale", "metrics", "threshold", "seed"})
