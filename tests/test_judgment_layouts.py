@@ -166,6 +166,14 @@ def test_pairs_keep_the_ids_of_the_uses(write):
     assert pairs.usages[["rated", "undecided"]].values.tolist() == [[3, 1], [3, 0], [0, 1], [0, 0]]
 
 
+def test_one_annotator_needs_no_name(save):
+    rows = flat("judgments")
+    path = save("mine.tsv", rows.query("annotator == 'A'").drop(columns="annotator"))
+    assert data.read_judgments(path, min_annotators=1).table.annotator.tolist() == ["mine"] * 12
+    with pytest.raises(ClusterabilityError, match="lacks annotator"):
+        data.read_judgments(save("all.tsv", rows.rename(columns={"annotator": "who"})), min_annotators=1)
+
+
 def wide(*names):
     table = flat("judgments").pivot(
         index=["lemma", "identifier1", "identifier2"], columns="annotator", values="judgment"

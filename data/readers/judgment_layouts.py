@@ -64,8 +64,11 @@ class Part:
     items: Items
 
 
-def open_table(path: Path, encoding: str, columns: Columns | None) -> Sheet:
-    """The table, with a column per annotator turned into a row per judgment."""
+def open_table(path: Path, encoding: str, columns: Columns | None, *, one_is_enough: bool) -> Sheet:
+    """The table, with a column per annotator turned into a row per judgment.
+
+    Where `one_is_enough`, a table that rates each pair once needs no annotator: it is named after the file.
+    """
     stated = stated_columns(columns)
     role = next((role for role in ("annotator", "sense") if "," in stated.get(role, "")), "")
     named = [name.strip() for name in stated.pop(role, "").split(",") if name.strip()]
@@ -94,6 +97,9 @@ def open_table(path: Path, encoding: str, columns: Columns | None) -> Sheet:
         raise ClusterabilityError(
             f"{refusal} If each annotator has a column, list them: --column annotator={','.join(numeric)}."
         )
+    if not named and one_is_enough and sheet.fits([*_PAIR, "judgment"]) and not _repeats(sheet, *_PAIR):
+        cells = [(row, path.stem, cell) for row, cell in enumerate(sheet.raw("judgment"))]
+        return _long(sheet, cells, "judgment")
     if not named:
         raise refusal
     unused = [name for name in numeric if header_key(name) not in map(header_key, named)]
@@ -196,9 +202,9 @@ def read_part(sheet: Sheet, others: Companions, *, scale_given: bool, undecided:
     return Part(kind, replace(conventions, scale=scale, anonymous=anonymous, pilot=pilot), rows, items)
 
 
-def _usages_repeat(sheet: Sheet) -> bool:
-    """Whether an annotator has several rows for a usage."""
-    keys = [sheet.raw(role) for role in ("lemma", "instance", "annotator") if role in sheet]
+def _repeats(sheet: Sheet, *item: str) -> bool:
+    """Whether an annotator has several rows for what these roles name."""
+    keys = [sheet.raw(role) for role in ("lemma", *item, "annotator") if role in sheet]
     return len(set(zip(*keys, strict=True))) < len(sheet.lines)
 
 
@@ -207,7 +213,7 @@ def _rates_senses(sheet: Sheet) -> bool:
     if not sheet.fits(["instance", "sense", "judgment"]):
         return False
     named = "judgment" in sheet.stated or header_key(sheet.header("judgment")) == "judgment"
-    return named or _usages_repeat(sheet)
+    return named or _repeats(sheet, "instance")
 
 
 def _labels_or_ratings(sheet: Sheet, role: str, items: Items, scale_given: bool, gaps: list[str]) -> str:
@@ -226,7 +232,7 @@ def _labels_or_ratings(sheet: Sheet, role: str, items: Items, scale_given: bool,
     # Ratings under another header would leave every sense chosen, and agreement perfect.
     used = ["lemma", "instance", "annotator", role]
     extra = [name for name in sheet.others(*used) if any(map(is_number, sheet.raw(name)))]
-    if extra and _usages_repeat(sheet):
+    if extra and _repeats(sheet, "instance"):
         raise sheet.error(
             0, f"if '{extra[0]}' rates the senses, add --column judgment={extra[0]}; if not, remove it."
         )

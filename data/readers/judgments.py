@@ -81,7 +81,11 @@ def read_judgments(
         raise ClusterabilityError(f"The scale is {list(scale)}. Give its lowest and then its highest rating.")
     given = None if scale is None else (float(scale[0]), float(scale[1]))
     undecided = "" if cannot_decide is None else str(cannot_decide).strip()
-    parts = [part for path in paths for part in _parts(as_path(path), given, undecided, encoding, columns)]
+    parts = [
+        part
+        for path in map(as_path, paths)
+        for part in _parts(path, given, undecided, encoding, columns, one_is_enough=min_annotators < 2)
+    ]
     kind, conventions = _common(parts, given, source)
     ends = given or conventions.scale or (1.0, 5.0)
 
@@ -140,22 +144,6 @@ def read_judgments(
     return judgments
 
 
-def read_pair_ratings(
-    *paths: AnyPath,
-    scale: Sequence[float] | None = None,
-    cannot_decide: str | float | None = None,
-    encoding: str = "utf-8",
-    columns: Columns | None = None,
-) -> PairRatings:
-    """Read usage-pair ratings as `read_judgments` does, from one annotator or more."""
-    found = read_judgments(
-        *paths, scale=scale, cannot_decide=cannot_decide, encoding=encoding, columns=columns, min_annotators=1
-    )
-    if found.pairs is None:
-        raise ClusterabilityError(f"{listing(paths, 3)}: holds {found.kind}, not {PAIRS}.")
-    return found.pairs
-
-
 def holds_pair_ratings(path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None) -> bool:
     """Whether a table, or a folder's first table of judgments, is about pairs of usages."""
     layouts = ["instance1", "instance2"], ["instanceID"]
@@ -170,13 +158,19 @@ def holds_pair_ratings(path: AnyPath, *, encoding: str = "utf-8", columns: Colum
 
 
 def _parts(
-    path: Path, scale: Scale | None, undecided: str, encoding: str, columns: Columns | None
+    path: Path,
+    scale: Scale | None,
+    undecided: str,
+    encoding: str,
+    columns: Columns | None,
+    *,
+    one_is_enough: bool,
 ) -> list[Part]:
     tables = judgment_tables(path)
     others, parts, empty = Companions(tables, encoding, columns), {}, []
     for table in tables:
         try:
-            sheet = open_table(table, encoding, columns)
+            sheet = open_table(table, encoding, columns, one_is_enough=one_is_enough)
         except NoRows:
             empty.append(table)
             if empty == tables:
@@ -243,7 +237,7 @@ def _review(judgments: Judgments, lemmas: set[str], source: str, min_annotators:
             f"{source}: the annotators {listing(twins)} differ only in case or spacing. Spell each one way."
         )
     alone = sorted(set(names) - set(table["annotator"][table.duplicated("item", keep=False)].unique()))
-    if alone and len(names) > 1 and not judgments.pilot:
+    if alone and min_annotators > 1 and not judgments.pilot:
         warn(f"{source}: no other annotator judged the items of {listing(alone)}. Do the ids match?")
     lost = sorted(lemmas - set(table["lemma"].unique()))
     if lost:
