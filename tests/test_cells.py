@@ -52,6 +52,11 @@ def test_rounded_ids_are_refused(write, name):
         with_ids(write, [name, name])
 
 
+def test_a_tenth_id_that_lost_its_zero_is_reported(write):
+    with pytest.warns(ClusterabilityWarning, match=r"has 2\.1 and 2\.11 but no 2\.10"):
+        with_ids(write, ["2.1", "2.9", "2.1", "2.11"])
+
+
 def test_formulas_with_no_saved_value_are_refused(write):
     book, file = openpyxl.Workbook(), io.BytesIO()
     for row in ["lemma", "g"], ["a", 1], ["b", "=B2*2"]:
@@ -106,6 +111,10 @@ def test_typed_substitutes_read_as_their_twin(name):
         "job\nrole\njob\n-",
         "[job, role, job]",
         "['job', 'role', 'job']",
+        "['job' 'role'\n 'job']",
+        "[nan, 'job', 'role', 'job']",
+        '["job", null, "role", "job"]',
+        "job\u200b, role, \ufeffjob",
         'c("job", "role", "job")',
         "job 2;role 1",
         "job: 2, role: 1",
@@ -125,6 +134,11 @@ def test_a_number_in_a_phrase_is_no_count_and_a_score_is_refused(write):
     assert data.read_substitutes(path).substitute.tolist() == ["best", "elite", "top 10"]
     with pytest.raises(ClusterabilityError, match=r"line 1: .*whole counts"):
         data.read_substitutes(write("s.jsonl", '{"lemma": "w", "instance": 1, "substitutes": {"a": 0.7}}'))
+
+
+def test_spaces_in_a_phrase_count_as_one(write):
+    path = write("s.csv", "lemma,instance,substitute\nw,1,odd  job\nw,1,odd job\n")
+    assert data.read_substitutes(path).values.tolist() == [["w", "1", "odd job", 2]]
 
 
 def test_stated_columns_of_annotators(write):

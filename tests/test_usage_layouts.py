@@ -224,6 +224,36 @@ def test_xml_that_declares_utf_16(write, saved):
     assert marked(write("x.xml", text.encode(saved))) == ["Un [café]"]
 
 
+def test_xml_that_was_saved_as_utf_8_and_says_latin_1(write):
+    instance = (
+        '<instance id="1"><context><p>Voilà</p><p>un<br/>bon <head>café</head></p></context></instance>'
+    )
+    text = f'<?xml version="1.0" encoding="ISO-8859-1"?><lexelt item="café">{instance}</lexelt>'
+    for saved in "latin-1", "utf-8-sig":
+        assert marked(write("x.xml", text.encode(saved))) == ["Voilà un bon [café]"]
+    with pytest.warns(ClusterabilityWarning, match="'Ã©' suggests that it was saved as UTF-8"):
+        data.read_usages(write("x.xml", text))
+
+
+def test_tagged_text_is_no_prose(write):
+    with pytest.raises(ClusterabilityError, match="a tag on each word, as in 'The/at'"):
+        data.read_usages(write("x.txt", "The/at bank/nn shut/vbd ./.\n"), target="bank")
+
+
+def test_a_position_wins_on_a_form_that_drops_a_vowel(write):
+    path = write("x.csv", "word,positions,context\nзамок,2-7,в замке замок\n")
+    assert marked(path) == ["в [замке] замок"]
+
+
+def test_a_key_with_gaps_and_twins(write):
+    usages = write("x.csv", "lemma,context\n" + "w,a w\n" * 3)
+    with pytest.warns(ClusterabilityWarning) as caught:
+        tags = data.read_senses(usages, key=write("x.key", "w 1 Cash\nw 2 cash\nw 3 -\n"))
+    assert tags.sense.tolist() == ["Cash", "cash"]
+    assert "1 tag with no answer" in str(caught[0].message)
+    assert "Cash / cash" in str(caught[1].message)
+
+
 def test_xml_that_is_cut_short_is_refused(write):
     text = (LAYOUTS / "one-document.xml").read_text()
     with pytest.raises(ClusterabilityError, match="Is a tag missing"):

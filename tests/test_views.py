@@ -188,3 +188,23 @@ def test_measuring_loads_neither_scikit_learn_nor_networkx():
         "sys.exit(bool({'sklearn', 'networkx'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "columns", "kind"),
+    [
+        ("x.csv", "lemma,id,Ann,Bo\nw,1,job,role\n", None, "substitutes"),
+        ("x.csv", "lemma,id,Ann,Bo,age\nw,1,job,role,3\n", {"substitute": "Ann,Bo"}, "substitutes"),
+        ("x.txt", "lemma\tinstance\tv1\tv2\nw\t1\t0.5\t2\n", None, "vectors"),
+        ("x.txt", "lemma\tinstance1\tinstance2\tdistance\nw\t1\t2\t0.5\n", None, "distances"),
+    ],
+)
+def test_the_columns_tell_a_sets_kind(write, name, text, columns, kind):
+    assert clustering.read_set(write(name, text), columns=columns).kind == kind
+
+
+def test_distances_in_parquet_are_refused_with_the_cause(tmp_path):
+    pairs(np.ones((2, 2))).to_parquet(tmp_path / "d.parquet")
+    for read in clustering.read_set, data.read_distances:
+        with pytest.raises(ClusterabilityError, match="read only as vectors"):
+            read(tmp_path / "d.parquet")

@@ -77,9 +77,10 @@ def read_set(
         source = kind.read_path(path, options)
         if source is not None:
             return UsageSet(kind, kind.split(source, str(path)), source)
-    layouts = [(kind, names) for kind in KINDS for names in kind.layouts]
-    sheet = read_sheet(path, *(names for _, names in layouts), encoding=encoding, columns=columns)
-    kind = next(kind for kind, names in layouts if sheet.fits(names))
+    # Oldest first, so that a refusal asks for the plainest layout.
+    layouts = [names for kind in reversed(KINDS) for names in kind.layouts]
+    sheet = read_sheet(path, *layouts, encoding=encoding, columns=columns)
+    kind = next(kind for kind in KINDS if kind.fits(sheet))
     source = kind.read_table(sheet)
     return UsageSet(kind, kind.split(source, str(path)), source)
 

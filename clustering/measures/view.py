@@ -95,8 +95,12 @@ class View:
         return None
 
     @classmethod
+    def fits(cls, sheet: Sheet) -> bool:
+        return any(map(sheet.fits, cls.layouts))
+
+    @classmethod
     def read_table(cls, sheet: Sheet) -> object:
-        """The source in a table that has one of its `layouts`."""
+        """The source in a table that it `fits`."""
         return pd.DataFrame({name: sheet.text(name) for name in next(filter(sheet.fits, cls.layouts))})
 
     @classmethod

@@ -17,8 +17,9 @@ from clusterability.clustering.arrays import Floats, Ints, Matrix, dense, read_o
 from clusterability.clustering.hierarchy import MAX_TREE
 from clusterability.data.errors import ClusterabilityError
 from clusterability.data.io.files import suffix
-from clusterability.data.io.sheet import Sheet, is_table
+from clusterability.data.io.sheet import Sheet, has_header, is_table
 from clusterability.data.readers import distances
+from clusterability.data.readers.answers import answer_columns
 from clusterability.data.readers.judgments import Judgments, holds_pair_ratings, read_judgments
 from clusterability.data.readers.substitutes import check_substitutes, read_substitutes, sheet_substitutes
 from clusterability.data.readers.vectors import BINARY, IDS, Vectors, as_vectors, open_vectors, sheet_vectors
@@ -79,15 +80,14 @@ class VectorView(_PointView):
 
     @classmethod
     def read_table(cls, sheet: Sheet) -> Vectors:
+        advice = "Name it with --column substitute=HEADER, or one per annotator with substitute=A,B,C."
         if "count" in sheet or not sheet.others(*IDS):
-            raise sheet.error(
-                0, "there is no `substitute` column. Expected lemma, instance, substitute, count."
-            )
+            raise sheet.error(0, f"there is no `substitute` column. {advice}")
         try:
             return sheet_vectors(sheet)
         except ClusterabilityError as error:
             raise ClusterabilityError(
-                f"{error} (A table without a `substitute` column is read as vectors.)"
+                f"{error} (A table without a `substitute` column is read as vectors. {advice})"
             ) from None
 
     @classmethod
@@ -145,7 +145,16 @@ class SubstituteView(_PointView):
     def read_path(cls, path: Path, options: ReadOptions) -> pd.DataFrame | None:
         if is_table(path) or suffix(path) in BINARY:
             return None
+        layouts = [names for kind in KINDS for names in kind.layouts]
+        if not path.is_dir() and has_header(
+            path, *layouts, encoding=options.encoding, columns=options.columns
+        ):
+            return None
         return read_substitutes(path, encoding=options.encoding, columns=options.columns)
+
+    @classmethod
+    def fits(cls, sheet: Sheet) -> bool:
+        return sheet.fits(IDS) and bool(answer_columns(sheet))
 
     @classmethod
     def read_table(cls, sheet: Sheet) -> pd.DataFrame:

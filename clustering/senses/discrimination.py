@@ -180,7 +180,8 @@ def _vectors(test: pd.DataFrame, training: pd.DataFrame, method: Method, seed: i
     try:
         return method.transformer(seed).fit(training).transform(test)
     except NoFeatures as reason:
-        return "it has one usage, so no feature survives selection" if len(training) == 1 else str(reason)
+        usage = "usage" if len(test) == 1 else "training usage"
+        return f"it has one {usage}, so no feature survives selection" if len(training) == 1 else str(reason)
 
 
 def _cluster(

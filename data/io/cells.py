@@ -4,7 +4,7 @@ import ast
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
@@ -12,11 +12,15 @@ MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
 GROUPED = re.compile(r"[+−-]?[1-9]\d{0,2}[.,]\d{3}")
 
 _KEPT_DIGITS = 15  # of a number in a spreadsheet
+_UNSEEN = " \u200b\u200e\u200f\u2060\ufeff"  # come along with text that is copied from a page
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _WHOLE = re.compile(r"\d+([.,]0+)?")
 _SCIENTIFIC = re.compile(r"\d([.,]\d+)?e\+(\d\d)", re.IGNORECASE)
 # As Excel spells them in several languages, and as LibreOffice and Google Sheets do.
 _ERROR = re.compile(r"#[¡¿]?[^\W\d][\w/ ]*[!?]|#N/?[ADVB]|#Н/Д|#{3,}|Err:\d{3}")
+_LIST_ITEM = re.compile(
+    r"""(?P<word>(["'])(?:\\.|(?!\2).)*+\2?)(?P<next>\s++(?=["']))?|\b(?:null|None|nan|NaN)\b""", re.DOTALL
+)
 _NO_WORD = re.compile(
     r"[-‐‑–—−_.?*/…∅\s]+|NIL|NULL|NONE|NaN|<NA>"
     r"|(?i:n/a|n\.a\.|no (answer|substitutes?)|[(\[<](none|nil|blank|empty)[)\]>])"
@@ -24,7 +28,7 @@ _NO_WORD = re.compile(
 
 
 def clean(text: str) -> str:
-    return unicodedata.normalize("NFC", text).replace("\u00a0", " ").strip()
+    return unicodedata.normalize("NFC", text).replace("\u00a0", " ").strip().strip(_UNSEEN)
 
 
 @lru_cache(maxsize=4_096)
@@ -83,6 +87,14 @@ def rounded_ids(ids: dict[str, str]) -> set[str]:
     return set(filter(is_rounded, ids))
 
 
+def merged_tenths(ids: Collection[str]) -> list[str]:
+    """1.1, where 1.9 and 1.11 are there and no id ends as 1.10 does: a spreadsheet drops that zero."""
+    if any(re.fullmatch(r"\d+[.,]\d+0", word) for word in ids):
+        return []
+    firsts = [word for word in ids if re.fullmatch(r"\d+[.,]1", word)]
+    return sorted(word for word in firsts if f"{word}1" in ids and f"{word[:-1]}9" in ids)
+
+
 def ungrouped_ids(ids: dict[str, str]) -> dict[str, str]:
     """1,000 among smaller whole ids is 1000; where every id is like 4.000, they are decimals."""
     grouped = [word for word in ids if GROUPED.fullmatch(word)]
@@ -95,8 +107,11 @@ def ungrouped_ids(ids: dict[str, str]) -> dict[str, str]:
 
 
 def literal(text: str) -> object:
-    """The list or dictionary that JSON or Python wrote into a cell; None for any other text."""
-    if not re.match(r"""[\[{][\[({]?['"]""", text) or not text.endswith(("]", "}")):
+    """The list or dictionary that JSON, Python or NumPy wrote into a cell; None for any other text."""
+    if not text.startswith(("[", "{")) or not text.endswith(("]", "}")):
+        return None
+    text = _LIST_ITEM.sub(_python_item, text)
+    if not re.match(r"""[\[{][\[({]?['"]""", text):
         return None
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -104,6 +119,11 @@ def literal(text: str) -> object:
     except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         return None
     return value
+
+
+def _python_item(item: re.Match[str]) -> str:
+    """A gap becomes an empty word. NumPy writes no commas, without which Python would join the words."""
+    return item["word"] + ("," if item["next"] else "") if item["word"] else '""'
 
 
 def number_text(value: float) -> str:

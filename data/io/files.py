@@ -23,6 +23,7 @@ PACKAGE = Path(__file__).parent.parent
 
 MAX_UNPACKED = 250_000_000  # bytes or characters of a compressed file that is read whole
 MAX_LINE = 10_000_000  # characters, in text that is read a line at a time
+ONLY_VECTORS = "Parquet and .npz files are read only as vectors. Save any other table as .csv."
 
 _BINARY = re.compile(rb"(?!\xff\xfe|\xfe\xff)(%PDF|BZh|.*[\x00-\x08\x0e-\x19])", re.DOTALL)
 _COMPRESSED: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -73,6 +74,8 @@ def opened(path: AnyPath, encoding: str | None = None, *, newline: str | None = 
         if encoding is None:
             yield file
             return
+        if suffix(path) in (".parquet", ".npz"):
+            raise ClusterabilityError(f"{path}: {ONLY_VECTORS}")
         if encoding == "utf-8" and _BINARY.match(file.peek(100)[:100]):
             raise ClusterabilityError(
                 f"{path}: is not text, or is UTF-16 (--encoding utf-16-le). A workbook or a compressed file "

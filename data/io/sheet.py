@@ -22,6 +22,7 @@ from .cells import (
     is_error,
     is_no_answer,
     is_number,
+    merged_tenths,
     rounded_ids,
     ungrouped_ids,
 )
@@ -153,6 +154,7 @@ class Sheet:
                 f"'{name}' is '{words[row]}', a long id that a spreadsheet has rounded, so different ids may "
                 "have become one. Go back to the original, and import that column as text.",
             )
+        self._warn_of_tenths(name, set(ids))
         ids |= ungrouped_ids(ids)
         return [ids[word] for word in words]
 
@@ -161,6 +163,7 @@ class Sheet:
         words = self.text(name, optional=True)
         marks = [word for word in words if is_no_answer(word) and not word.isalpha()]
         self._warn_of_marks(name, marks)
+        self._warn_of_tenths(name, set(words))
         gaps = {"NA", *marks}
         return ["" if word in gaps else identifier(word) for word in words]
 
@@ -207,6 +210,13 @@ class Sheet:
         if marks:
             shown = listing(dict.fromkeys(marks), 3)
             warn(f"{self.path}: '{name}' has no answer in {count(len(marks), 'cell')} ({shown}).")
+
+    def _warn_of_tenths(self, name: str, ids: set[str]) -> None:
+        for word in merged_tenths(ids)[:1]:
+            warn(
+                f"{self.path}: '{name}' has {word} and {word}1 but no {word}0, which a spreadsheet turns "
+                f"into {word}. If so, go back to the original, and import that column as text."
+            )
 
     def _require_decimals(self, name: str, numbers: Sequence[str]) -> None:
         """Refuse 1.200, unless other numbers show that it is no thousand and two hundred."""

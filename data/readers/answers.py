@@ -88,4 +88,4 @@ def _listed(cell: str, sheet: Sheet, row: int) -> list[str]:
     inside = None if is_no_answer(cell) else _BRACKETS.fullmatch(cell)
     text = inside[1] or inside[2] if inside else cell
     words = (_SURE if re.search(r"[;；|]", text) else _COMMA).split(text)
-    return list(filter(None, (word.strip().strip('"') if inside else word.strip() for word in words)))
+    return list(filter(None, (word.strip('"') if inside else word for word in map(clean, words))))

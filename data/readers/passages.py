@@ -24,6 +24,7 @@ _MARKUP = re.compile(r"\s*(<\?xml|<!doctype|<html|<tei\b|\{\\rtf)", re.IGNORECAS
 _SEPARATOR = regex.compile(
     r'\||[,;](?!(?<=\d,)\d+[\s.])"?[\w--\p{Han}--\p{Hiragana}--\p{Katakana}]', regex.V1
 )
+_TAGGED = re.compile(r"\S{1,40}[/_][!-~]{1,15}")  # bank/nn, bank_NN1
 # Fields under other names are not parsed, which saves most of the time.
 _FIELDS = ("id", "form", "lemma", "upos", "5", "6", "7", "8", "9", "miscellany")
 _PARTS = {"NOUN": "n", "PROPN": "n", "VERB": "v", "AUX": "v", "ADJ": "a", "ADV": "r", "X": "", "_": ""}
@@ -64,6 +65,11 @@ def text_form(
     if _MARKUP.match(top):
         raise ClusterabilityError(
             f"{path}: holds markup, whose tags would pass for words. Save it as plain text."
+        )
+    pieces = " ".join(lines).split()
+    if sum(bool(_TAGGED.fullmatch(piece)) for piece in pieces) > 0.9 * len(pieces):
+        raise ClusterabilityError(
+            f"{path}: has a tag on each word, as in {pieces[0][:40]!r}. Remove the tags, or give CoNLL-U."
         )
     if tabbed or separated:
         return "table"

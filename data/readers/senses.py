@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError, count, listing, warn
-from clusterability.data.io.cells import clean, header_key, identifier
+from clusterability.data.io.cells import clean, header_key, identifier, is_no_answer
 from clusterability.data.io.files import AnyPath, read_text
 from clusterability.data.io.headers import Columns
 from clusterability.data.io.runs import as_path
@@ -46,8 +46,20 @@ def read_senses(
         usages = read_usages(path, target=target, encoding=encoding, columns=columns)
         answers = [tag for file in _key_files(as_path(key)) for tag in _read_key(file, encoding, columns)]
         tags = _matched(usages, answers, key)
-    no_sense = ("", "P") if is_xml(files[0]) else ("",)
+    no_sense = {"", "P"} if is_xml(files[0]) else {""}
+    # As in a table's column, NIL may name a sense.
+    marks = [sense for _, _, sense in tags if is_no_answer(sense) and not sense.isalpha()]
+    if marks:
+        shown = listing(sorted(set(marks)), 3)
+        warn(f"{key or path}: left out {count(len(marks), 'tag')} with no answer ({shown}).")
+    no_sense.update(marks)
     tags = sorted({tag for tag in tags if tag[2] not in no_sense})
+    spellings = defaultdict(set)
+    for lemma, _, sense in tags:
+        spellings[lemma, sense.casefold()].add(sense)
+    twins = [" / ".join(sorted(senses)) for senses in spellings.values() if len(senses) > 1]
+    if twins:
+        warn(f"{key or path}: senses that differ only in case are kept apart: {listing(twins, 3)}.")
     return pd.DataFrame(tags, columns=["lemma", "instance", "sense"], dtype=str)
 
 

@@ -35,6 +35,9 @@ _MARKUP = re.compile(
 _ATTRIBUTE = re.compile(rf"(?<=\s)([\w:.-]++)\s*+=\s*+(?:({_VALUE})|(\S++))")
 _REFERENCE = re.compile(r"&(?:([A-Za-z][\w.-]{0,40};)|#(\d{1,7});|#x([\da-fA-F]{1,6});)?")
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# What a Latin, Greek or Cyrillic letter or a quotation mark in UTF-8 looks like as Latin-1.
+_GARBLED = re.compile("[ÂÃÄÅÎÏÐÑ][\x80-\xbf]|â[\x80€].")
+_BREAKS = ("p", "s", "br", "lb", "div", "li")  # part the words on either side
 _OPEN, _CLOSE = "\U000f0001", "\U000f0002"  # private-use characters that mark the target
 
 
@@ -109,7 +112,14 @@ def _own_encoding(path: Path) -> str:
 
 def _parse(path: Path, encoding: str) -> Any:
     """Only the elements in use are kept, so faults in other markup do no harm, nor does a second root."""
-    text = read_text(path, _own_encoding(path) if encoding == "utf-8" else encoding)
+    encoding = _own_encoding(path) if encoding == "utf-8" else encoding
+    text = read_text(path, encoding)
+    garbled = None if encoding.lower().startswith("utf") else _GARBLED.search(text)
+    if garbled:
+        warn(
+            f"{path}: is read as {encoding}, but {garbled[0]!r} suggests that it was saved as UTF-8. If so, "
+            'make its first line say encoding="UTF-8", and give no --encoding.'
+        )
     unknown = set()
 
     def markup(found: re.Match[str]) -> str:
@@ -145,8 +155,10 @@ def _parse(path: Path, encoding: str) -> Any:
 
 
 def _tag(found: re.Match[str]) -> str:
-    """A used tag in its well-formed spelling; nothing for any other."""
+    """A used tag in its well-formed spelling; a space or nothing for any other."""
     name = (found["name"] or "").lower()
+    if name in _BREAKS:
+        return " "
     if name not in _USED.split("|") or (name == "answer" and found["slash"]):
         return ""
     pairs = {key: quoted or f'"{bare}"' for key, quoted, bare in _ATTRIBUTE.findall(found["attributes"])}

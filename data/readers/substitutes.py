@@ -26,7 +26,7 @@ _USAGE = re.compile(r"(.*\S)\s+(\S+)")
 _ITEM = re.compile(r"(?:(.*\S)\s+)?(\d{1,6})(?:\.0+)?")
 _COUNT_LIKE = {"counts", "freq", "frequency", "n", "weight", "votes"}
 # Words that people also type for no answer. NAME is the LEXSUB annotators' mark for a proper name.
-_DOUBTFUL = ("NA", "NAME", "Nil", "nil", "None", "none", "X", "x", "0")
+_DOUBTFUL = ("NA", "NAME", "Nil", "nil", "None", "none", "nan", "null", "X", "x", "0")
 
 Entry = tuple[str, str, str, int]
 
@@ -113,6 +113,7 @@ def _summed(
     entries: list[Entry], path: Path, *, by_annotator: bool = False, own_marks: Sequence[str] = ()
 ) -> pd.DataFrame:
     frame = pd.DataFrame(entries, columns=COLUMNS)
+    frame["substitute"] = frame["substitute"].replace(r"\s\s+", " ", regex=True)
     words = set(frame["substitute"].unique())
     marks = [*filter(is_no_answer, words), *own_marks]
     # R writes NA for an empty cell, but a lone one may be a word.

@@ -64,6 +64,11 @@ def is_form(form: str, words: Sequence[str]) -> bool:
 def _is_form(form: str, word: str) -> bool:
     if word in form or form.startswith(stem(word)) or (len(word) >= 6 and stem(word) in form):
         return True
+    # A last vowel may drop out before an ending, as in замок, замка and Segel, Segler.
+    if re.fullmatch(f".{{2,}}[^{_VOWELS}][{_VOWELS}][^{_VOWELS}]", word) and form.startswith(
+        word[:-2] + word[-1]
+    ):
+        return True
     # One letter makes another short word, but only another spelling of a long one.
     return len(word) >= 8 and SequenceMatcher(None, word, form[:100]).ratio() >= 0.8
 

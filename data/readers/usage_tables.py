@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from shlex import quote
 
 from clusterability.data.errors import note, warn
 from clusterability.data.io.cells import MISSING, clean, header_key, identifier
@@ -139,7 +140,7 @@ def _at_positions(sheet: Sheet, contexts: Sequence[str], words: list[list[str]])
         if role in roles or share > 0.5:
             warn(
                 f"{sheet.path}: '{sheet.header(role)}' is not used, as too few of its values point at the "
-                f"targets. If they are positions, add --column span={sheet.header(role)}."
+                f"targets. If they are positions, add --column span={quote(sheet.header(role))}."
             )
     return []
 

@@ -24,7 +24,7 @@ from clusterability.data.io import arrays
 from clusterability.data.io.arrays import IDS as IDS
 from clusterability.data.io.arrays import Block as Block
 from clusterability.data.io.cells import header_key
-from clusterability.data.io.files import AnyPath, csv_text, reading, replacing
+from clusterability.data.io.files import ONLY_VECTORS, AnyPath, csv_text, reading, replacing
 from clusterability.data.io.frames import require_columns
 from clusterability.data.io.headers import Columns, find_column, stated_columns
 from clusterability.data.io.runs import as_path
@@ -177,7 +177,12 @@ def _blocks(frames: Iterable[pd.DataFrame], source: str, stated: Columns) -> Ite
         frame = frame.rename(columns=str)
         headers = {header_key(name): name for name in frame.columns}
         named = {headers.get(find_column(role, headers, stated) or "", ""): role for role in IDS}
-        ids = frame[[name for name in named if name]].rename(columns=named)
+        if "" in named or len(named) < len(IDS):
+            raise ClusterabilityError(
+                f"{source}: vectors need the columns lemma and instance, which --column can name; it has "
+                f"{listing(frame)}. {ONLY_VECTORS}"
+            )
+        ids = frame[list(named)].rename(columns=named)
         numbers = frame.drop(columns=[*named, *IDS], errors="ignore")
         ids = require_columns(ids, IDS, source)
         objects: pd.DataFrame = numbers.select_dtypes(object, exclude="str")
@@ -198,8 +203,8 @@ def _dimensions(numbers: pd.DataFrame, source: str) -> list[str]:
     words = list(numbers.select_dtypes(exclude=["number", "bool"]))
     if words:
         raise ClusterabilityError(
-            f"{source}: the column {listing(words)} is not numeric. Expected lemma, instance and either "
-            "numeric columns or a `substitute` column."
+            f"{source}: the column {listing(words)} is not numeric. Vectors have lemma, instance and "
+            f"numeric columns. {ONLY_VECTORS}"
         )
     stems = {name: re.sub(r"\d+", "", name) for name in numbers.columns}
     sizes = Counter(stems.values())
