@@ -141,6 +141,13 @@ def test_spaces_in_a_phrase_count_as_one(write):
     assert data.read_substitutes(path).values.tolist() == [["w", "1", "odd job", 2]]
 
 
+@pytest.mark.parametrize("read", [data.read_substitutes, data.read_usages])
+def test_a_noun_and_a_verb_under_one_lemma_are_reported(write, read):
+    path = write("s.csv", "lemma,pos,instance,context,substitute\nw,n,1,a w,job\nw,v,2,I w,mail\n")
+    with pytest.warns(ClusterabilityWarning, match=r"write the lemmas as w\.n, w\.v"):
+        read(path)
+
+
 def test_stated_columns_of_annotators(write):
     path = write("s.csv", "Wort;Nr;Ann;Bo;Glosse\nw;1;a;a;x\nw;2;b;;y\n")
     table = data.read_substitutes(path, columns={"lemma": "Wort", "instance": "Nr", "substitute": "Ann,Bo"})

@@ -171,3 +171,9 @@ def test_the_commands_of_the_manual(run, tmp_path):
     assert "paid in her first wages" in (tmp_path / "bank.html").read_text()
     tags = data.read_senses(EXAMPLES / "bank.csv", key=tmp_path / "clusters.csv")
     assert tags.sense.value_counts().to_dict() == {"1": 6, "2": 6, "3": 1}
+
+
+def test_sentences_of_a_text_file_with_names_typed_once(write, run):
+    rows = "post\t1\tA new post\tjob\n\t\t\trole\n\t2\tBy post\tmail\n\t\t\tair\n"
+    path = write("s.txt", f"lemma\tinstance\tsentence\tsubstitute\n{rows}")
+    assert "By [post]" in run("inspect", "post", path).out

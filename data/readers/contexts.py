@@ -44,8 +44,8 @@ def contexts_of_set(path: Path, lemma: str, *, encoding: str, columns: Columns |
         below = tables_in(path, "**/*")
         tables = [table for table in below if kind_of(table) == "uses"] or below
     else:
-        tables = [path] if is_table(path) else []
-        if tables and kind_of(path):
+        tables = [path]
+        if is_table(path) and kind_of(path):
             tables += companions([path], "uses").values()
     will_read(*tables)
     found: dict[str, Context] = {}
@@ -53,6 +53,7 @@ def contexts_of_set(path: Path, lemma: str, *, encoding: str, columns: Columns |
         try:
             with quietly():
                 sheet = read_sheet(table, *_LAYOUTS, encoding=encoding, columns=columns)
+                sheet = sheet.filled_down("lemma").filled_down("instance")
                 # Ids need be unique only within a lemma, so one of many tables must name its own.
                 if "lemma" in sheet or not path.is_dir() or len(tables) == 1:
                     found |= _contexts(_rows_of(sheet, lemma), lemma)

@@ -18,6 +18,7 @@ from clusterability.data.lemmas import warn_of_twins
 from .answers import NO_ANSWERS, answer_columns, row_answers
 from .folders import find_tables, require_one_data_set
 from .items import Companions, locate
+from .usage_tables import own_lemmas
 
 COLUMNS = ["lemma", "instance", "substitute", "count"]
 MAX_COUNT = 1_000_000
@@ -77,7 +78,7 @@ def sheet_substitutes(sheet: Sheet) -> pd.DataFrame:
     one_each = all(len(words) == 1 for words in answers)
     if one_each:
         sheet = sheet.filled_down("instance")
-    usages = list(zip(sheet.text("lemma"), sheet.ids("instance"), strict=True))
+    usages = list(zip(own_lemmas(sheet), sheet.ids("instance"), strict=True))
     vague = header_key(sheet.header("instance")) == "id" and "instance" not in sheet.stated
     if vague and one_each and len(set(usages)) == len(usages):
         raise sheet.error(0, "'id' may number the rows. Name the usages' ids with --column instance=HEADER.")

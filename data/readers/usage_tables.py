@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from shlex import quote
 
-from clusterability.data.errors import note, warn
+from clusterability.data.errors import listing, note, warn
 from clusterability.data.io.cells import MISSING, clean, header_key, identifier
 from clusterability.data.io.files import read_text, suffix, unguard
 from clusterability.data.io.headers import Columns
@@ -51,7 +51,7 @@ def _lemmas(sheet: Sheet, forms: Sequence[str]) -> list[str]:
     if "lemma" in sheet and (
         "lemma" in sheet.stated or header_key(sheet.header("lemma")) not in _WORD_OR_FORM
     ):
-        return sheet.text("lemma")
+        return own_lemmas(sheet)
     role = next((role for role in ("lemma", "target", "keyword") if role in sheet), None)
     words = [word.lower() for word in sheet.text(role, optional=bool(forms))] if role else []
     stems = [split_lemma(form)[0] for form in forms]
@@ -67,6 +67,18 @@ def _lemmas(sheet: Sheet, forms: Sequence[str]) -> list[str]:
             "--target, or its column with --column lemma=HEADER.",
         )
     return _with_parts_of_speech(sheet, [forms[0] if word in stems or not word else word for word in words])
+
+
+def own_lemmas(sheet: Sheet) -> list[str]:
+    """The `lemma` column as it is, since other tables refer to it."""
+    lemmas = sheet.text("lemma")
+    parted = set(_with_parts_of_speech(sheet, lemmas)) - set(lemmas)
+    if parted:
+        warn(
+            f"{sheet.path}: a lemma's parts of speech are taken together. To keep them apart, write the "
+            f"lemmas as {listing(sorted(parted), 4)}."
+        )
+    return lemmas
 
 
 def _with_parts_of_speech(sheet: Sheet, words: list[str]) -> list[str]:
