@@ -1,7 +1,7 @@
 """Spearman's rho over many resamples at once: bootstrap intervals and permutation tests."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -92,13 +92,19 @@ def _all_orders(n: int) -> Array:
     return np.vstack([np.insert(_all_orders(n - 1), place, n - 1, axis=1) for place in range(n)])
 
 
+@lru_cache(maxsize=8)
+def _random_orders(n: int, seed: int) -> list[Array]:
+    """In batches. Many trials have the same number of lemmas."""
+    random, places = np.random.default_rng(seed), np.arange(n, dtype=np.min_scalar_type(n))
+    return [random.permuted(np.tile(places, (size, 1)), axis=1) for size in _batches(PERMUTATIONS, n)]
+
+
 def permutation_p(x: Array, y: Array, *, seed: int) -> float:
     """Two-sided p for rho: over all orders up to nine lemmas, and over random ones above."""
     a, b, n = _ranks(x), _ranks(y), len(x)
     observed = abs(a @ b) - 1e-12
     if n <= MAX_ENUMERATED:
         return float(np.mean(abs(a[_all_orders(n)] @ b) >= observed))
-    random = np.random.default_rng(seed)
-    shuffled = (random.permuted(np.tile(a, (size, 1)), axis=1) for size in _batches(PERMUTATIONS, n))
+    shuffled = (a[orders] for orders in _random_orders(n, seed))
     # The observed order counts as one of the draws, which keeps the test at its level.
     return (1 + sum(int((abs(rows @ b) >= observed).sum()) for rows in shuffled)) / (1 + PERMUTATIONS)

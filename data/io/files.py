@@ -146,11 +146,12 @@ def _guard(value: object) -> object:
 
 def csv_text(frame: pd.DataFrame, separator: str = ",") -> str:
     """A frame as CSV, unrounded, with no cell that a spreadsheet would take for a formula."""
-    words = frame.select_dtypes(exclude=["number", "bool"]).columns
     safe = frame.copy(deep=False)
-    for name in words:
-        safe[name] = frame[name].map(_guard)
-    return str(safe.rename(columns=_guard).to_csv(index=False, sep=separator, lineterminator="\n"))
+    for name, cells in frame.items():
+        if cells.dtype.kind == "O" and any(_guard(cell) is not cell for cell in cells.tolist()):
+            safe[name] = cells.map(_guard)
+    header = [str(_guard(name)) for name in frame.columns]
+    return str(safe.to_csv(index=False, header=header, sep=separator, lineterminator="\n"))
 
 
 def write_csv(frame: pd.DataFrame, path: AnyPath) -> None:
