@@ -1,5 +1,6 @@
 """What a formula can name: one table of all the lemmas of all the data sets."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -127,7 +128,7 @@ def lemma_variables(datasets: Mapping[str, Aligned], covariates: pd.DataFrame | 
     golds = pd.concat([aligned.gold for aligned in datasets.values()])
     gold = {str(name): values.to_numpy() for name, values in golds.items()}
     keys = dict.fromkeys(key for aligned in datasets.values() for key in aligned.measures)
-    measures = {key: _measure(datasets, key) for key in keys}
+    measures = {key: _measure(datasets, key) for key in [*keys, *across(datasets.values())]}
     return Variables(datasets, frame, variables, gold, measures, clashes, unmatched)
 
 
@@ -143,10 +144,25 @@ def _own_columns(aligned: Aligned) -> dict[str, pd.Series]:
     return columns
 
 
+def across(datasets: Collection[Aligned]) -> list[Measure]:
+    """The measures of a model of all these data sets.
+
+    As in pooling, each may name its one set as it likes. A metric's set is then "".
+    """
+    keys = dict.fromkeys(key for aligned in datasets for key in aligned.measures)
+    if any(len(aligned.measures) > len(aligned.directions) for aligned in datasets):
+        return list(keys)
+    sets = Counter(metric for _, metric in keys)
+    return list(dict.fromkeys((name if sets[metric] == 1 else "", metric) for name, metric in keys))
+
+
 def _measure(datasets: Mapping[str, Aligned], key: Measure) -> dict[str, Column]:
     names = [*PER_MEASURE, "n"]
     absent = pd.DataFrame(columns=names, dtype=float)
-    parts = [a.measures.get(key, absent).reindex(a.usages.index) for a in datasets.values()]
+    parts = []
+    for aligned in datasets.values():
+        found = (part for own, part in aligned.measures.items() if key in (own, ("", own[1])))
+        parts.append(next(found, absent).reindex(aligned.usages.index))
     return {name: np.concatenate([part[name].to_numpy(float) for part in parts]) for name in names}
 
 

@@ -75,13 +75,16 @@ def _measured(models: list[Model], new: pd.DataFrame, covariates: pd.DataFrame |
     )
     variables = lemma_variables({name: align_measurements(part) for name, part in parts.items()}, covariates)
     variables.warn_of([])
-    sets = {name for name, _ in variables.measures}
+    sets = {name for name, _ in variables.measures if name}
     stand_in = None
     if len(sets) == 1 and sets.isdisjoint(model.key.substitute_set for model in models):
         (stand_in,) = sets
     lemmas = variables.lemmas(np.arange(len(variables.frame)))
     for model in models:
-        measure = variables.measures.get((stand_in or model.key.substitute_set, model.key.metric), {})
+        name, metric = stand_in or model.key.substitute_set, model.key.metric
+        # A model of several sets takes the metric from whichever one set has it.
+        owners = [key for key in variables.measures if key[1] == metric]
+        measure = variables.measures.get(owners[0] if not name and len(owners) == 1 else (name, metric), {})
         if measure or not model.key.metric:
             known = variables.columns | measure
             yield model, lemmas, {name: known[name] for name in model.formula.variables if name in known}

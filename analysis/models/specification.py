@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from clusterability.analysis.formulas.formula import Formula, parse
 from clusterability.analysis.formulas.syntax import check_text
-from clusterability.analysis.formulas.variables import PER_MEASURE, STACKED, Variables
+from clusterability.analysis.formulas.variables import PER_MEASURE, STACKED, Variables, across
 from clusterability.data.errors import ClusterabilityError, require_known
 
 from .families import FAMILIES
@@ -31,7 +31,7 @@ class Specification:
 class Key(NamedTuple):
     dataset: str
     gold: str
-    substitute_set: str  # this and the metric are empty for a model of named variables
+    substitute_set: str  # empty for a model of named variables, as is the metric, and for one of several sets
     metric: str
 
 
@@ -120,6 +120,8 @@ def expand(specifications: list[Specification], variables: Variables) -> Iterato
         for gold in dict.fromkeys(str(name) for aligned in members for name in aligned.gold):
             mine = [each for each in own if each.formula.response.variables[0] in ("gold", gold)]
             per_measure = [each for each in mine if set(each.formula.variables) & set(PER_MEASURE)]
-            for measure in dict.fromkeys(key for a in members if gold in a.gold for key in a.measures):
-                yield from ((Key(dataset, gold, *measure), each) for each in per_measure)
+            held = {key for aligned in members if gold in aligned.gold for key in aligned.measures}
+            for measure in across(members):
+                if any(measure in (key, ("", key[1])) for key in held):
+                    yield from ((Key(dataset, gold, *measure), each) for each in per_measure)
             yield from ((Key(dataset, gold, "", ""), each) for each in mine if each not in per_measure)
