@@ -110,6 +110,7 @@ def regress(
     column: Column = None,
 ) -> None:
     """Regress each gold standard on clusterability and polysemy."""
+    from clusterability.data.errors import warn
     from clusterability.reports import as_table
 
     check_output(output)
@@ -120,6 +121,9 @@ def regress(
         emit(held.side_by_side(), output, layout)
     else:
         result = held.model_frame() if show == "frame" else getattr(held.fits, show)()
+        if result.empty:
+            needs = {"anova": "two fitted models, one nested in the other", "slopes": "a model with clust"}
+            warn(f"The table is empty: --show {show} needs {needs.get(show, 'a model that can be fitted')}.")
         emit(as_table(result), output, layout)
 
 

@@ -63,7 +63,9 @@ def as_table(result: Fits | pd.DataFrame | pd.Series | Table, *, caption: str | 
         result = result.to_frame()
     if isinstance(result, pd.DataFrame):
         builders = (build for columns, build in _KINDS.items() if set(columns.split()) <= set(result.columns))
-        result = next(builders, _as_it_is)(result)
+        build = next(builders, None)
+        # Frames that were concatenated repeat their index.
+        result = build(result.reset_index(drop=True)) if build else _as_it_is(result)
     if not isinstance(result, Table):
         raise ClusterabilityError(f"A table is made from fits or a data frame, not {type(result).__name__}.")
     return result if caption is None else replace(result, caption=caption)

@@ -204,7 +204,8 @@ def test_a_users_metric_reaches_a_study(usim):
     study = reports.Study(measurements=clustering.measure({"V": vectors}, metrics=[gap]), gold=usim)
     row = study.plain_correlations.iloc[0]
     assert (row.gold, row.rho > 0.99, row.opposite) == ("Umid", True, False)
-    assert ["own", "GAP", "", "low"] in printed(study.table("table06-directions"))
+    assert ["own", "GAP", "low"] in printed(study.table("table06-directions"))
+    assert "replication" not in [output.name for output in study._outputs]
 
 
 def test_auxiliary_columns_are_variables_and_no_gold_standards(small, usim, write):
@@ -343,6 +344,35 @@ def test_a_study_of_several_data_sets(paper, tmp_path):
     assert (study.model_frame().lemma == "fire.v").sum() == 2
     folder = study.write(tmp_path)
     assert (folder / "figure-pooled-Uiaa.pdf").exists() and "share" in (folder / "report.html").read_text()
+
+
+def test_a_model_of_all_data_sets_joins_sets_of_different_names(sep, usim):
+    gold = pd.concat([usim[["lemma", "Umid"]].assign(dataset=name) for name in "ab"])
+    named = pd.concat([sep.assign(dataset=name, substitute_set=name.upper()) for name in "ab"])
+    fits = analysis.regress(named, gold, "gold ~ clust + dataset")
+    alone = analysis.regress(sep, usim, "Umid ~ clust")
+    assert fits.glance()[["substitute_set", "metric", "n"]].values.tolist() == [["", "SEP", 80]]
+    assert fits.tidy().estimate[1] == pytest.approx(alone.tidy().estimate[1])
+    expected = alone.predict(sep).predicted.dropna().tolist()
+    assert fits.predict(named).predicted.dropna().tolist() == pytest.approx(expected * 2)
+    assert fits.predict(sep.assign(dataset="a")).predicted.dropna().tolist() == pytest.approx(expected)
+
+
+def test_tables_and_the_opening_page_say_what_kind_each_model_is(small):
+    formulas = {
+        "logit": "qlogis(gold) ~ clust * I(poly %in% 2:4)",
+        "shares": {"formula": "gold ~ SEP_LEXSUB", "family": "beta", "weights": "n"},
+    }
+    study = reports.Study(small, formulas=formulas, hc3=True, bands={"none": [20, 30]})
+    table = study.table("side-by-side-Umid")
+    assert "clust × I(poly %in% 2:4)TRUE" in [row[0] for row in printed(table)]
+    assert "logit: qlogis(gold) ~" in table.footnote() and "χ² for shares" in table.footnote()
+    assert ["any", "", "shares"] in [row[:3] for row in printed(study.table("models-Umid"))]
+    text = " ".join(opening.opening(study._results).values())
+    assert "are gaussian (HC3 errors) or beta (logit link, weighted by n)," in text
+    assert "weighted variance" in text and "permutation" not in text
+    twice = pd.concat([study.fits.glance()] * 2)
+    assert len(reports.as_table(twice).cells) == 2
 
 
 def test_data_sets_must_agree_on_a_direction(small, write):

@@ -81,6 +81,8 @@ class Model:
             found += fit.notes
             if left_out:
                 found.append(f"no coefficient for {listing(left_out, 3)}, as the other columns imply it")
+            if not fit.design.intercept:
+                found.append("no intercept, so the fit is compared with zero")
             if fit.hc3 and np.isnan(fit.free).any():
                 found.append("no HC3 errors: a lemma has leverage 1")
             if fit.overall is None and any(fit.design.terms):

@@ -2,7 +2,7 @@
 
 import re
 
-_VARIABLE = re.compile(r"(?:^|(?<=[ (]))([knptFRρ])(?=$|[ ,:;)²]|\.(?: |$))")
+_VARIABLE = re.compile(r"(?:^|(?<=[ (]))([knptFρ]|R(?!\.))(?=$|[ ,:;)²]|\.(?: |$))")
 _RELATION = re.compile(r"^²? [<=>≤≥] ")
 _MARK = re.compile(r"(?<=\*) $|(?<=†) ")
 _NO_BREAK = "\u00a0"

@@ -21,15 +21,17 @@ def quality(results: Results) -> Table:
     shown = frame.assign(lemmas=frame["matched"].astype(str) + "/" + frame["lemmas"].astype(str))
     stub = present(frame, "dataset", "gold")
     columns = [*text(*stub), Column("direction", "dir."), Column("lemmas", "matched", right=True)]
-    columns += [Column("reliability", "rel.", 2), Column("ceiling", "ceil.", 2)]
+    notes = ["Dir.: the end that means partitionable."]
+    if frame["reliability"].notna().any():
+        columns += [Column("reliability", "rel.", 2), Column("ceiling", "ceil.", 2)]
+        notes.append(
+            "Reliability is split-half over annotators, with the Spearman-Brown correction, and needs the "
+            "raw judgments of four annotators or more. Its square root, the ceiling, bounds any correlation "
+            "with the gold standard."
+        )
     for start, group in (("rho_k[", "ρ with k"), ("rho[", "ρ with")):
         keys = [key for key in frame.columns if key.startswith(start)]
         columns += [Column(key, key[len(start) : -1], 2, group) for key in keys]
-    notes = [
-        "Dir.: the end that means partitionable. Reliability is split-half over annotators, with the "
-        "Spearman-Brown correction, and needs the raw judgments of four annotators or more. Its square root, "
-        "the ceiling, bounds any correlation with the gold standard."
-    ]
     values = results_of(frame, [], [*columns, Column("matched", "", 0)])
     caption = "Quality of the gold standards."
     return Table("gold-quality", caption, frame, columns, shown, notes, len(stub), results=values)

@@ -102,7 +102,7 @@ def pooled(frame: pd.DataFrame) -> Table:
     ]
     shown = frame[frame["samples"] > 1] if (frame["samples"] > 1).any() else frame
     if len(shown) < len(frame):
-        notes.append(f"Only the CSV has the {count(len(frame) - len(shown), 'row')} of a single sample.")
+        notes.append(f"Not shown: {count(len(frame) - len(shown), 'correlation')} of a single sample.")
     if {"gold", "metric", "expected"} <= set(frame):
         notes += [*_expectations(shown), _HOLM]
     rows = list(frame.columns[: list(frame).index("samples")].drop(["gold", "dataset"], errors="ignore"))

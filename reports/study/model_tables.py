@@ -25,20 +25,21 @@ def test_column(frame: pd.DataFrame) -> Column:
 
 
 def _error_column(frame: pd.DataFrame) -> Column:
-    return Column(
-        "std_error", "HC3 error" if (frame["errors"] == "HC3").all() else "std. error", 3, any_size=True
-    )
+    robust = set(frame["errors"]) == {"HC3"}
+    return Column("std_error", "HC3 error" if robust else "std. error", 3, any_size=True)
 
 
 def model_notes(frame: pd.DataFrame) -> list[str]:
     """What a reader must know of these models: how they were fitted, and why some have gaps."""
     notes = []
-    kinds = {"response": "response", "family": "family", "weighted_by": "weights"}
-    varied = [kinds[key] for key in kinds if "aic" in frame and frame[key].nunique() > 1]
+    kinds = {"dataset": "data set", "response": "response", "family": "family", "weighted_by": "weights"}
+    varied = [kinds[key] for key in present(frame, *kinds) if "aic" in frame and frame[key].nunique() > 1]
     if varied:
         notes.append(f"AIC compares only models of the same {' and '.join(varied)}.")
+    if "test" in frame and {"F", "χ²"} <= set(frame["test"]):
+        notes.append(f"The test is χ² for {listing(frame['model'][frame['test'] == 'χ²'].unique(), 5)}.")
     for key, usual, sentence in (
-        ("family", "gaussian", "The family is {}"),
+        ("family", "gaussian", "The family is {} (logit link)"),
         ("weighted_by", "", "Lemmas are weighted by {}"),
         ("errors", "", "Errors and tests are robust ({})"),
     ):
@@ -57,7 +58,7 @@ def model_notes(frame: pd.DataFrame) -> list[str]:
         for reason, rows in noted.groupby(noted.get("note", []), sort=False)
     ]
     if len(reasons) > _MOST_REASONS:
-        reasons[_MOST_REASONS:] = ["The CSV explains the other gaps."]
+        reasons[_MOST_REASONS:] = ["Further models have gaps or remarks."]
     return notes + reasons
 
 
@@ -65,8 +66,19 @@ def _where(rows: pd.DataFrame, frame: pd.DataFrame) -> str:
     """The measures that a note is about, unless it is about all."""
     if len(rows) == frame["model"].isin(rows["model"]).sum():
         return ""
-    places = rows[present(rows, "dataset", *MEASURE)].agg(" ".join, axis=1).str.strip()
-    return f" for {listing(places.unique(), 2)}"
+    keys = ["dataset", *MEASURE] if frame["gold"].nunique() == 1 else ["gold", "dataset", *MEASURE]
+    places = (" ".join(filter(None, place)) for place in rows[present(rows, *keys)].to_numpy())
+    return f" for {listing(dict.fromkeys(places), 2)}"
+
+
+def formula_notes(frame: pd.DataFrame) -> list[str]:
+    """The formula of each model whose name does not show it."""
+    named = frame[["model", "formula"]].drop_duplicates().to_numpy()
+    return [
+        f"{name}: {formula}."
+        for name, formula in named
+        if not name.replace(" ", "").startswith(formula.replace(" ", "").removeprefix("gold~"))
+    ]
 
 
 def _alike(frame: pd.DataFrame) -> list[str]:
@@ -94,7 +106,8 @@ def _table(
     rows = [name for name in rows if name not in MEASURE or frame[name].any()]
     table = long_table(name, caption, frame, rows, columns, shown=shown, notes=notes, label=label)
     metrics = frame.groupby(_alike(frame), dropna=False, sort=False)["metric"].transform(", ".join)
-    shown = shown.assign(metric=metrics)[~repeats(frame)]
+    # A blank would be read as the set of the row above.
+    shown = shown.assign(metric=metrics).replace({"substitute_set": {"": "any"}})[~repeats(frame)]
     # The shared rows of a set come first, so that each metric's own rows stay together.
     sets = shown.groupby(present(frame, "gold", "dataset", "substitute_set"), sort=False).ngroup()
     order = pd.DataFrame({"set": sets, "metric": pd.factorize(shown["metric"])[0]}, shown.index)

@@ -8,7 +8,7 @@ from clusterability.analysis.alignment import Aligned, shared_lemmas
 from clusterability.analysis.correlations.correlation import LEVEL
 from clusterability.analysis.correlations.ranks import BOOTSTRAPS, MAX_ENUMERATED, PERMUTATIONS
 from clusterability.data.errors import count, listing
-from clusterability.data.metrics import metric_order
+from clusterability.data.metrics import PAPER_METRICS, metric_order
 from clusterability.reports.render.table import Row, number
 
 from .results import Results
@@ -33,7 +33,7 @@ _POOLING = (
 def opening(results: Results) -> dict[str, str]:
     """Text by heading; a line is a paragraph."""
     analysed = [_analysed(results, name, aligned) for name, aligned in results.datasets.items()]
-    references = [_MCCARTHY, _HOLM, _POOLING] if results.several else [_MCCARTHY, _HOLM]
+    references = [_MCCARTHY, _HOLM, _POOLING] if len(results.pooled) else [_MCCARTHY, _HOLM]
     return {
         "What was analysed": "\n".join([*analysed, *shared_lemmas(results.datasets)]),
         "Which measures hold": "\n".join(_what_holds(results)),
@@ -75,7 +75,7 @@ def _measure(row: Row) -> str:
 
 def _finding(row: Row, p_column: str) -> str:
     band = "" if row.get("band", "all") == "all" else f", {row['band']} band"
-    p_value = "p < 0.001" if row[p_column] < 0.001 else f"p = {row[p_column]:.3f}"
+    p_value = "Holm p < 0.001" if row[p_column] < 0.001 else f"Holm p = {row[p_column]:.3f}"
     against = ", opposite to the expected direction" if row["opposite"] else ""
     return f"{_measure(row)}{band} (ρ = {number(row['rho'], 2)}, {p_value}{against})"
 
@@ -83,7 +83,7 @@ def _finding(row: Row, p_column: str) -> str:
 def _what_holds(results: Results) -> Iterator[str]:
     kinds = [
         ("Over all lemmas", results.plain, "p_holm"),
-        ("Controlling for k", results.partial, "p_holm"),
+        ("Controlling for k", results.partial[results.partial["controls"] > 0], "p_holm"),
         ("Within bands of k", results.correlations, "p_permutation_holm"),
         ("Pooled over the data sets", results.pooled, "p_holm"),
     ]
@@ -107,15 +107,24 @@ def _what_holds(results: Results) -> Iterator[str]:
             yield " ".join(clauses)
         else:
             empty.append(gold)
-    if len(empty) == len(results.golds):
+    if len(empty) == len(results.golds) and not (results.glance["p_holm"] < LEVEL).any():
         yield "Nothing is significant: no correlation with a gold standard survives Holm's adjustment."
     elif empty:
         yield f"No correlation with {' or '.join(empty)} is significant after Holm's adjustment."
 
 
 def _model(row: Row) -> str:
-    measure = _measure(row)
-    return f"{row['model']} on {measure}" if row["metric"] else row["model"]
+    measure = _measure({**row, "dataset": ""})
+    return f"{row['model']} on {measure}" if measure else row["model"]
+
+
+def _variance(row: Row, results: Results) -> str:
+    variance = "weighted variance" if row["weighted_by"] else "variance"
+    if not results.several:
+        return variance
+    if row["dataset"] in results.datasets:
+        return f"{variance} in {row['dataset']}"
+    return f"{variance} over all data sets, the differences between those included"
 
 
 def _predictions(results: Results) -> Iterator[str]:
@@ -136,7 +145,8 @@ def _predictions(results: Results) -> Iterator[str]:
             continue
         yield (
             f"Of {count(len(models), 'model')} of {best['response']}, {_model(best)} predicts left-out "
-            f"lemmas best: it explains {best['loo_r_squared']:.0%} of their variance (n = {best['n']})."
+            f"lemmas best: it explains {best['loo_r_squared']:.0%} of their {_variance(best, results)} "
+            f"(n = {best['n']})."
         )
     if len(scored) > 1 and (scored["loo_r_squared"] > 0).any():
         yield "The best of several scores is optimistic, so expect less of new data."
@@ -149,20 +159,24 @@ def _methods(results: Results) -> str:
     # A table of measurements does not record its threshold.
     graph = f", with a graph threshold of {_either(thresholds)} for substitutes" if thresholds else ""
     versions = ", ".join(f"{label} {version(name)}" for name, label in _LIBRARIES.items())
-    robust = ", with HC3 errors" if study.hc3 else ""
+    beyond = sorted(set(results.directions) - set(PAPER_METRICS), key=metric_order)
+    added = f"That paper does not have {listing(beyond, 12)}." if beyond else ""
+    kinds = _either(dict.fromkeys(_kinds(results)))
     sentences = [
-        f"Clusterability was measured as in McCarthy, Apidianaki and Erk (2016){graph}.",
+        f"The analysis follows McCarthy, Apidianaki and Erk (2016){graph}. {added}".strip(),
         "Spearman's ρ was taken over all lemmas, with and without controlling for the number of clusters k "
-        f"(t tests), and within bands of k (permutation tests: exact up to {MAX_ENUMERATED} lemmas, and of "
-        f"{PERMUTATIONS:,} orders above). Holm's (1979) adjustment covers one kind of correlation with one "
-        f"gold standard in one data set, at a level of {LEVEL}.",
-        f"Intervals are percentiles of {BOOTSTRAPS:,} bootstrap samples.",
+        "(t tests).",
+        f"Within bands of k it has permutation tests: exact up to {MAX_ENUMERATED} lemmas, and of "
+        f"{PERMUTATIONS:,} orders above."
+        if len(results.correlations)
+        else "",
+        "Holm's (1979) adjustment covers one kind of correlation with one gold standard in one data set, at "
+        f"a level of {LEVEL}. Intervals of ρ are percentiles of {BOOTSTRAPS:,} bootstrap samples.",
         "Data sets were pooled by random effects on Fisher's z (DerSimonian and Laird 1986; Hartung and "
         "Knapp 2001)."
-        if results.several
+        if len(results.pooled)
         else "",
-        f"The regressions are {_either(results.glance['family'].unique())}{robust}, and were scored by "
-        "leaving out one lemma at a time.",
+        f"The regressions are {kinds}, and were scored by leaving out one lemma at a time." if kinds else "",
         f"The seed was {study.seed}, and the software clusterability {version('clusterability')} on Python "
         f"{platform.python_version()} with {versions}.",
     ]
@@ -171,6 +185,18 @@ def _methods(results: Results) -> str:
             "Tables and figures are numbered as in the 2016 paper; those with an S go beyond it."
         )
     return " ".join(filter(None, sentences))
+
+
+def _kinds(results: Results) -> Iterator[str]:
+    for row in results.glance.dropna(subset="r_squared").to_dict("records"):
+        details = {
+            "logit link": row["family"] != "gaussian",
+            "random effects by REML": row["family"] == "gaussian" and row["test"] == "χ²",
+            f"weighted by {row['weighted_by']}": row["weighted_by"],
+            "HC3 errors": row["errors"],
+        }
+        stated = ", ".join(detail for detail, holds in details.items() if holds)
+        yield f"{row['family']} ({stated})" if stated else row["family"]
 
 
 def _either(names: Iterable[object]) -> str:

@@ -12,7 +12,7 @@ from clusterability.data.metrics import METRICS, metric_order
 from clusterability.reports.render.table import Cell, Column, K, Table, keyed, numbers, spread, text
 
 from .correlation_tables import RHO
-from .model_tables import AIC, BEST, model_notes, repeats, test_column
+from .model_tables import AIC, BEST, formula_notes, model_notes, repeats, test_column
 from .results import Results
 from .shaping import MEASURE, present, results_of
 
@@ -30,7 +30,7 @@ def directions(results: Results) -> Table:
     frame = pd.DataFrame(rows, columns=["kind", "name", "description", "direction"])
     frame["direction"] = frame["direction"].map({1: "high", -1: "low"})
     caption = "Directions: whether high or low values of each gold standard and measure mean partitionable."
-    return Table("directions", caption, frame, text(*frame.columns), stub=2)
+    return Table("directions", caption, frame, text(*frame.columns[frame.any()]), stub=2)
 
 
 def beside_plain(results: Results) -> pd.DataFrame:
@@ -86,7 +86,7 @@ def regressions(results: Results, gold: str) -> Table:
     """Tables 8 and 9."""
     frame = results.glance[results.glance["gold"] == gold]
     stub, each = present(frame, "dataset", *MEASURE), [*numbers(0, "n"), test_column(frame), AIC]
-    shown, repeated = frame.copy(), repeats(frame)
+    shown, repeated = frame.copy(), repeats(frame) & frame["r_squared"].notna()
     for column in each:
         shown[column.key] = np.where(repeated, np.array(Cell("")), frame[column.key].astype(object))
     shown, columns = spread(shown, stub, "model", each)
@@ -94,7 +94,7 @@ def regressions(results: Results, gold: str) -> Table:
     for model in frame["model"].unique():
         keys = [column.under(model).key for column in each]
         shown[keys] = np.where(shown[keys[:1]].isna(), np.array(Cell("")), shown[keys].astype(object))
-    shown.loc[shown["metric"] == "", "substitute_set"] = "any"
+    shown.loc[shown["substitute_set"] == "", "substitute_set"] = "any"
     sizes = frame["n_aic"][frame["aic"].notna()].unique()
     common = f"the {sizes[0]} lemmas" if len(sizes) == 1 else "the lemmas"
     caption = (
@@ -104,10 +104,7 @@ def regressions(results: Results, gold: str) -> Table:
     notes = [results.direction(gold)]
     if repeated.any():
         notes.append("A model that is the same for several metrics is shown once.")
-    for name, formula in frame[["model", "formula"]].drop_duplicates().to_numpy():
-        if not formula.replace(" ", "").endswith(name.replace(" ", "")):
-            notes.append(f"{name}: {formula}.")
-    notes += model_notes(frame)
+    notes += [*formula_notes(frame), *model_notes(frame)]
     values = results_of(frame, [*MEASURE, "model"], each)
     columns = text(*stub) + columns
     return Table("regression", caption, frame, columns, shown, notes, len(stub), bold=BEST, results=values)

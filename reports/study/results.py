@@ -22,7 +22,7 @@ from clusterability.analysis.correlations.pooling import pool
 from clusterability.analysis.gold.quality import quality_of
 from clusterability.analysis.models.fits import Fits
 from clusterability.analysis.models.regression import fit_models
-from clusterability.data.errors import require_known
+from clusterability.data.errors import ClusterabilityError, require_known
 from clusterability.data.lemmas import rename_lemmas
 from clusterability.data.readers.gold import gold_directions
 from clusterability.data.study import Settings
@@ -87,6 +87,8 @@ class Results:
 
     @cached_property
     def datasets(self) -> dict[str, Aligned]:
+        if self.study.datasets and self.given.gold is None and "dataset" not in self.measurements:
+            raise ClusterabilityError("With several data sets, the measurements need a column `dataset`.")
         aligned = align_datasets(self.measurements, self.gold)
         if self.given.measurements is None and self.given.gold is None:
             for part in self.files.parts.values():

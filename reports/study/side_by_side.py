@@ -1,5 +1,6 @@
 """The table of a regression paper: a column per model, estimates over their errors, and the fit below."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -9,16 +10,29 @@ from clusterability.data.errors import ClusterabilityError, require_known, sugge
 from clusterability.data.study import SideBySide
 from clusterability.reports.render.table import LEVELS, Cell, Column, Row, Table, legend
 
-from .model_tables import AIC, model_notes, test_column
+from .model_tables import AIC, formula_notes, model_notes, test_column
 from .results import Results
 from .shaping import MEASURE, present, results_of
 
 _R_SQUARED = {"r_squared": "R²", "adj_r_squared": "Adjusted R²", "loo_r_squared": "Leave-one-out R²"}
 
 
+def _parts(term: str) -> list[str]:
+    """An interaction's variables, without backticks. A colon inside a name or a call divides nothing."""
+    parts, depth = [""], 0
+    for token in re.findall(r"`[^`]*`|.", term):
+        # The labels of cut() open with one kind of bracket and close with the other.
+        depth += {"(": 1, "[": 1, ")": -1, "]": -1}.get(token, 0)
+        if token == ":" and depth == 0:
+            parts.append("")
+        else:
+            parts[-1] += token.strip("`")
+    return parts
+
+
 def _spelling(term: str) -> str:
     """The same for a:b and b : a."""
-    return ":".join(sorted(term.replace(" ", "").split(":")))
+    return ":".join(sorted(term.replace(" ", "").replace("`", "").split(":")))
 
 
 def _models(results: Results, gold: str) -> pd.DataFrame:
@@ -50,7 +64,7 @@ def has_models(results: Results, gold: str) -> bool:
 def _labels(results: Results) -> dict[str, str]:
     """By spelling. A label may be for a model, a term, or a part of an interaction."""
     terms = [term for term in results.tidy["term"].unique() if term]
-    known = [*terms, *(part for term in terms for part in term.split(":")), *results.glance["model"]]
+    known = [*terms, *(part for term in terms for part in _parts(term)), *results.glance["model"]]
     options = results.study.side_by_side
     for key, names, allowed in (("labels", options.labels, known), ("terms", options.terms, terms)):
         for name in names:
@@ -70,7 +84,7 @@ def side_by_side(results: Results, gold: str) -> Table:
     written = frame["term"].groupby(spellings, sort=False).first().drop("", errors="ignore").to_dict()
     # Main effects come before interactions, whichever model has them first, and random effects last.
     random = set(spellings[frame["estimate"].notna() & frame["std_error"].isna()])
-    in_order = sorted(map(str, written), key=lambda term: (term in random, term.count(":")))
+    in_order = sorted(map(str, written), key=lambda term: (term in random, len(_parts(written[term]))))
     terms = list(map(_spelling, options.terms)) or in_order
     terms = [term for term in dict.fromkeys(terms) if term in written]
     levels = LEVELS if options.stars is True else tuple(options.stars or ())
@@ -79,15 +93,20 @@ def side_by_side(results: Results, gold: str) -> Table:
         Column("n", "n", 0),
         *(Column(key, label, 2) for key, label in _R_SQUARED.items() if models[key].notna().any()),
         replace(test_column(models), levels=levels),
-        replace(AIC, bold=""),
     ]
+    if models["aic"].notna().any():
+        fit.append(replace(AIC, bold=""))
 
     stubs = []
     for term in terms:
-        parts = (labels.get(_spelling(part), part) for part in written[term].split(":"))
+        parts = (labels.get(_spelling(part), part) for part in _parts(written[term]))
         stubs += [labels.get(term, " × ".join(parts)), ""]
     shown: dict[str, list[Any]] = {"term": [*stubs, *(Cell(column.header, prose=True) for column in fit)]}
     columns, groups = [Column("term", "")], _groups(models)
+    # `clust` names a model and a term, and its label is the term's.
+    headers = [
+        name if _spelling(name) in written else labels.get(_spelling(name), name) for name in models["model"]
+    ]
     for place, (model, group) in enumerate(zip(models.to_dict("records"), groups, strict=True)):
         own = frame[(frame[ids] == [model[key] for key in ids]).all(axis=1)]
         rows = dict(zip(spellings[own.index], own.to_dict("records"), strict=True))
@@ -96,9 +115,7 @@ def side_by_side(results: Results, gold: str) -> Table:
             row = rows.get(term)
             cells += [estimate.cell(row), _below(row, options)] if row else [Cell(""), Cell("")]
         shown[str(place)] = [*cells, *(column.cell(model) for column in fit)]
-        # `clust` names a model and a term, and its label is the term's.
-        name = model["model"]
-        header = name if _spelling(name) in written else labels.get(_spelling(name), name)
+        header = headers[place]
         columns.append(Column(str(place), header, group=group if len(set(groups)) > 1 else "", right=True))
 
     on = f" on {groups[0]}" if len(set(groups)) == 1 and groups[0] else ""
@@ -107,10 +124,13 @@ def side_by_side(results: Results, gold: str) -> Table:
         if options.below == "std_error"
         else "95% intervals are in brackets."
     )
+    labelled = models.assign(model=headers).drop(columns="best")
     notes = [
         below,
-        "AIC is on the lemmas that are valid in every model.",
-        *model_notes(models.drop(columns="best")),
+        # The rows show a model's terms, but not its response.
+        *formula_notes(labelled[models["response"] != gold]),
+        *_aic_note(models),
+        *model_notes(labelled),
         legend(levels),
     ]
     if any("|" in term for term in random):
@@ -128,6 +148,15 @@ def side_by_side(results: Results, gold: str) -> Table:
         results=results_of(frame, [*MEASURE, "model", "term"], [estimate, replace(estimate, key="std_error")])
         + results_of(models, [*MEASURE, "model"], fit),
     )
+
+
+def _aic_note(models: pd.DataFrame) -> list[str]:
+    """The study's other models, which the table does not show, may cost lemmas too."""
+    scored = models.dropna(subset="aic")
+    if (scored["n_aic"] == scored["n"]).all():
+        return []
+    sizes = " or ".join(map(str, scored["n_aic"].unique()))
+    return [f"AIC is on the {sizes} lemmas that are valid in every model of the study."]
 
 
 def _groups(models: pd.DataFrame) -> list[str]:

@@ -16,7 +16,7 @@ from clusterability.analysis.models.regression import model_frame
 from clusterability.data.errors import ClusterabilityError, require_known, suggest
 from clusterability.data.io.files import AnyPath
 from clusterability.data.io.runs import guarded, will_read
-from clusterability.data.study import read_study
+from clusterability.data.study import Settings, read_study
 from clusterability.reports.render import formats
 from clusterability.reports.render.document import write_report
 from clusterability.reports.render.report import Figure, Item
@@ -31,6 +31,10 @@ if TYPE_CHECKING:
     import matplotlib.figure
 
 _WHOLE = ("report", "numbers")  # files that need every result
+_NOT_THE_PAPER = {
+    key: Settings.model_fields[key].default
+    for key in ("title", "numbering", "replication", "sample", "examples")
+}
 
 
 class Study:
@@ -59,6 +63,10 @@ class Study:
         for name, frame in {"measurements": measurements, "gold": gold, "covariates": covariates}.items():
             if frame is not None and not isinstance(frame, pd.DataFrame):
                 raise ClusterabilityError(f"`{name}` must be a data frame. Read it with data.read_{name}.")
+        if gold is not None:
+            gold = gold.rename(columns=str)
+        if study is None and (measurements is not None or gold is not None):
+            keys = _NOT_THE_PAPER | keys
         self._results = Results(read_study(study, **keys), Given(measurements, gold, covariates))
         self._built: dict[str, Item] = {}
         will_read(*self._results.files.files())
