@@ -238,6 +238,8 @@ def _settings(table: dict[str, Any], path: Path) -> Settings:
             raise ClusterabilityError(
                 f"{reprlib.repr(name)} cannot name a file. Write a path with /, not \\."
             )
+    if not all(map(str.strip, found.datasets)):
+        raise ClusterabilityError("each of the `datasets` needs a name.")
     if found.datasets:
         misplaced = [key for key in _OF_ONE_DATASET if found.stated(key)]
         if misplaced:

@@ -294,6 +294,7 @@ def test_a_mistaken_key_writes_nothing_and_suggests_the_nearest(small, tmp_path,
         (r'gold = "gold\ratings.csv"', "Write a path with /"),
         (r'gold = "gold\mine.csv"', "a path has /"),
         ("judgments = { path = [] }", "at least 1 item"),
+        ('datasets = { "" = "paper" }', "needs a name"),
     ],
     ids=lambda text: text[:20],
 )
@@ -375,11 +376,15 @@ def test_tables_and_the_opening_page_say_what_kind_each_model_is(small):
     assert len(reports.as_table(twice).cells) == 2
 
 
-def test_data_sets_must_agree_on_a_direction(small, write):
+def test_data_sets_must_agree_on_directions_and_on_what_is_gold(small, write):
     other = shutil.copytree(small.parent, small.parent.with_name("other"))
     (other / "study.toml").write_text(small.read_text() + 'directions = { Umid = "high" }')
     with pytest.raises(ClusterabilityError, match="one way in a and the other in b"):
         _ = reports.Study(write("study.toml", 'datasets = { a = "small", b = "other" }')).correlations
+    write("other/gold/g.csv", "lemma,Umid,x\nfire.v,0.1,2\n")
+    (other / "study.toml").write_text(small.read_text() + 'auxiliary = "Umid"')
+    with pytest.raises(ClusterabilityError, match="Umid is a gold standard in a, and auxiliary"):
+        _ = reports.Study(write("study.toml", 'datasets = { a = "paper", b = "other" }')).gold
 
 
 def test_no_run_replaces_a_file_that_its_study_names(run, small):

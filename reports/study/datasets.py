@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from clusterability.analysis.alignment import stack
+from clusterability.analysis.alignment import stack, without_auxiliary
 from clusterability.data.errors import ClusterabilityError, listing, require_known
 from clusterability.data.io.cells import header_key
 from clusterability.data.readers.gold import gold_directions
@@ -58,6 +58,13 @@ class Datasets:
         gold = self._by_lemma({name: part.gold for name, part in self.parts.items()})
         extra = (name for part in self.parts.values() for name in part.gold.attrs["extra"])
         gold.attrs["extra"] = list(dict.fromkeys(map(self._new_name, extra)))
+        for dataset, part in self.parts.items():
+            for name in map(self._new_name, without_auxiliary(part.gold).columns):
+                if name in gold.attrs["extra"]:
+                    raise ClusterabilityError(
+                        f"{self.study.path}: {name} is a gold standard in {dataset}, and auxiliary in "
+                        "another data set. List it under `auxiliary` here, or give the two different names."
+                    )
         for name in self.study.auxiliary:
             require_known(name, gold.columns.drop("lemma"), "auxiliary column")
         for old in self.study.rename:

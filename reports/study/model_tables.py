@@ -35,7 +35,8 @@ def model_notes(frame: pd.DataFrame) -> list[str]:
     kinds = {"dataset": "data set", "response": "response", "family": "family", "weighted_by": "weights"}
     varied = [kinds[key] for key in present(frame, *kinds) if "aic" in frame and frame[key].nunique() > 1]
     if varied:
-        notes.append(f"AIC compares only models of the same {' and '.join(varied)}.")
+        same = " and ".join(filter(None, [", ".join(varied[:-1]), varied[-1]]))
+        notes.append(f"AIC compares only models of the same {same}.")
     if "test" in frame and {"F", "χ²"} <= set(frame["test"]):
         notes.append(f"The test is χ² for {listing(frame['model'][frame['test'] == 'χ²'].unique(), 5)}.")
     for key, usual, sentence in (

@@ -50,7 +50,8 @@ def _models(results: Results, gold: str) -> pd.DataFrame:
         dataset = row.get("dataset", "")
         own = results.featured(dataset if dataset in results.datasets else datasets[0])
         # A model of named variables has no measure, and one across data sets may have no one set.
-        wanted = [*(measures or [own]), ("", own[1]), ("", "")]
+        chosen = measures or [own]
+        wanted = [*chosen, *(("", metric) for _, metric in chosen), ("", "")]
         measure = (row["substitute_set"], row["metric"])
         if row["gold"] == gold and measure in wanted and row["model"] in order:
             places[place] = (datasets.index(dataset), wanted.index(measure), order.index(row["model"]))
@@ -155,8 +156,9 @@ def _aic_note(models: pd.DataFrame) -> list[str]:
     scored = models.dropna(subset="aic")
     if (scored["n_aic"] == scored["n"]).all():
         return []
-    sizes = " or ".join(map(str, scored["n_aic"].unique()))
-    return [f"AIC is on the {sizes} lemmas that are valid in every model of the study."]
+    sizes = scored["n_aic"].unique()
+    lemmas = f"{sizes[0]} lemmas" if len(sizes) == 1 else "lemmas"
+    return [f"AIC is on the {lemmas} that are valid in every model of the study."]
 
 
 def _groups(models: pd.DataFrame) -> list[str]:
