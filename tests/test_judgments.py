@@ -92,7 +92,7 @@ def test_the_rules_are_applied_and_counted(write):
         "empty or 'cannot decide'": 1,
         "reversed pairs put in order": 1,
         "repeats merged by their median": 2,
-        "medians dropped as not whole": 1,
+        "medians not whole and so in no gold standard": 1,
     }
 
 

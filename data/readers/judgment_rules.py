@@ -70,7 +70,9 @@ def merge_ratings(rows: pd.DataFrame, counts: Counter[str]) -> tuple[pd.DataFram
     merged = rows.groupby(_KEYS)["value"].median().reset_index()
     counts["repeats merged by their median"] = len(rows) - len(merged)
     split = (merged["value"] % 1 != 0) & bool((rows["value"] % 1 == 0).all())
-    return merged, drop(merged, split, "medians dropped as not whole", counts).reset_index(drop=True)
+    return merged, drop(merged, split, "medians not whole and so in no gold standard", counts).reset_index(
+        drop=True
+    )
 
 
 def merge_labels(rows: pd.DataFrame, counts: Counter[str]) -> pd.DataFrame:
