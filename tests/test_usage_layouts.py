@@ -235,6 +235,11 @@ def test_xml_that_was_saved_as_utf_8_and_says_latin_1(write):
         data.read_usages(write("x.xml", text))
 
 
+def test_a_table_with_only_its_lemma_known_is_no_concordance(write):
+    with pytest.raises(ClusterabilityError, match="add --column context=HEADER"):
+        data.read_usages(write("x.csv", "lemma,Beleg\nBank,eine Bank\n"))
+
+
 def test_tagged_text_is_no_prose(write):
     with pytest.raises(ClusterabilityError, match="a tag on each word, as in 'The/at'"):
         data.read_usages(write("x.txt", "The/at bank/nn shut/vbd ./.\n"), target="bank")

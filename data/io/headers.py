@@ -89,6 +89,10 @@ def no_header(path: Path, rows: Sequence[Row], layouts: Layouts, stated: Columns
             # With nothing to go by, the header is the first line, split as finely as it can be.
             candidates.append(((present, 0 if present else -line, len(keys)), line, cells, layout, absent))
     _, line, cells, layout, absent = max(candidates, key=lambda entry: entry[0])
+    if len(absent) < len(layout):
+        # A role that is lacking counts against a layout as much as one that is there counts for it.
+        of_row = (entry[3:] for entry in candidates if entry[2] is cells)
+        layout, absent = max(of_row, key=lambda entry: len(entry[0]) - 2 * len(entry[1]))
     headers = [clean(cell)[:40] or "(none)" for cell in cells]
     advice = " ".join(f"--column {role}=HEADER" for role in absent)
     message = (

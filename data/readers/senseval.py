@@ -37,7 +37,7 @@ _REFERENCE = re.compile(r"&(?:([A-Za-z][\w.-]{0,40};)|#(\d{1,7});|#x([\da-fA-F]{
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # What a Latin, Greek or Cyrillic letter or a quotation mark in UTF-8 looks like as Latin-1.
 _GARBLED = re.compile("[ÂÃÄÅÎÏÐÑ][\x80-\xbf]|â[\x80€].")
-_BREAKS = ("p", "s", "br", "lb", "div", "li")  # part the words on either side
+_BREAKS = ("p", "s", "w", "br", "lb", "div", "li")  # part the words on either side
 _OPEN, _CLOSE = "\U000f0001", "\U000f0002"  # private-use characters that mark the target
 
 
