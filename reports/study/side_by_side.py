@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from clusterability.analysis.formulas.variables import STACKED
 from clusterability.data.errors import ClusterabilityError, require_known, suggest
 from clusterability.data.study import SideBySide
 from clusterability.reports.render.table import LEVELS, Cell, Column, Row, Table, legend
@@ -166,7 +167,8 @@ def _groups(models: pd.DataFrame) -> list[str]:
     groups = []
     for row in models.to_dict("records"):
         measure = " in ".join(filter(None, [row["metric"], row["substitute_set"]]))
-        groups.append(": ".join(filter(None, [row.get("dataset"), measure])))
+        dataset = "all data sets" if row.get("dataset") == STACKED else row.get("dataset", "")
+        groups.append(f"{measure} ({dataset})" if measure and dataset else measure or dataset)
     return groups
 
 
