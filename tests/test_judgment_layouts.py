@@ -273,3 +273,9 @@ def test_instances_of_one_usage_or_of_too_many(write):
         write("instances.tsv", header + rows)
         with pytest.raises(ClusterabilityError, match=message):
             gold(path)
+
+
+def test_parts_of_speech_that_are_taken_together_are_warned_of(write):
+    rows = "".join(f"post,{pos},1,2,{who},5\n" for pos in "nv" for who in "AB")
+    with pytest.warns(data.ClusterabilityWarning, match="write the lemmas as post.n, post.v"):
+        data.read_judgments(write("r.csv", "lemma,pos,instance1,instance2,annotator,judgment\n" + rows))

@@ -30,9 +30,27 @@ def conllu(sentences):
     return "\n".join("".join(line(*each) for each in enumerate(text.split(), 1)) for text in sentences)
 
 
-@pytest.mark.parametrize("content", ["bank.n\n", "bank,n\n", "word\tfrequency\nbank_NN\t120\n"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "bank.n\n",
+        "bank,n\n",
+        "word\tfrequency\nbank_NN\t120\n",
+        "# mine\n1. bank\n",
+        "- bank",
+        "1\tbank\t300\n",
+    ],
+)
 def test_word_lists(write, content):
     assert list(read_words(write("words.txt", content)).values()) == [["bank"]]
+
+
+def test_a_word_list_with_a_column_of_parts_of_speech(write):
+    assert list(read_words(write("words.tsv", "word\tpos\nbank\tn\nbank\tVERB\nsee\t\n"))) == [
+        "bank.n",
+        "bank.VERB",
+        "see",
+    ]
 
 
 def test_sentences_end_at_stops_but_not_at_titles(write):
@@ -112,7 +130,10 @@ def test_languages_go_by_code_or_name():
 
 
 @pytest.mark.slow
-def test_memory_is_flat_on_a_corpus_ten_times_larger(write):
+def test_memory_is_flat_on_a_corpus_ten_times_larger(write, monkeypatch):
+    # A fixed length at the top is searched for a header, and both corpora must be longer than that.
+    monkeypatch.setattr("clusterability.data.io.sheet.TOP", 10_000)
+
     def peak(lines):
         words = ("left", "right", "steep", "muddy", "far", "near", "low", "green", "wet", "dry")
         names = (" ".join(words[int(digit)] for digit in str(number)) for number in range(lines))

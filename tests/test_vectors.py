@@ -16,6 +16,11 @@ def test_round_trip(tmp_path, suffix):
     pd.testing.assert_frame_equal(data.read_vectors(path), FRAME, check_exact=True)
 
 
+def test_a_row_of_means_is_no_usage(write):
+    with pytest.raises(ClusterabilityError, match=r"line 4.*'Mean'.*sum up"):
+        data.read_vectors(write("v.csv", "lemma,instance,x,y\na,1,0,2\na,2,2,4\na,Mean,1,3\n"))
+
+
 def test_users_own_layouts(tmp_path):
     np.savez(tmp_path / "per-lemma.npz", b=ROWS[2:], a=ROWS[:2])
     np.savez_compressed(

@@ -18,6 +18,7 @@ from clusterability.data.io.sheet import NoRows, Sheet, read_sheet
 from clusterability.data.lemmas import match_lemmas, unify_lemmas
 
 from .folders import companions, kind_of
+from .usage_tables import own_lemmas
 
 _LAYOUTS = {"uses": ["instance"], "instances": ["instanceID", "dataIDs"], "senses": ["sense"]}
 
@@ -92,7 +93,7 @@ def locate(sheet: Sheet, others: Companions, *, with_sense: bool = False) -> Ite
         first = [f"{sheet.path.name}:{line}" for line in sheet.lines]
     lemmas = sheet.text("lemma") if "lemma" in sheet else blank
     if uses is None:
-        rows = pd.DataFrame({"lemma": lemmas, "first": first, "second": second, "known": True})
+        rows = pd.DataFrame({"lemma": own_lemmas(sheet), "first": first, "second": second, "known": True})
         return Items(target, rows, [])
 
     names = _names(uses, {*first, *second})

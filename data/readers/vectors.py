@@ -34,6 +34,7 @@ from clusterability.data.lemmas import warn_of_twins
 BINARY = (".npz", ".parquet")
 WRITTEN = (*BINARY, ".csv", ".tsv")
 
+_SUMMARY = re.compile(r"mean|average|centroid|median|total|sum", re.IGNORECASE)
 _DESCRIPTION = re.compile(
     r"\w*(year|decade|century|period|label|sense|cluster)|date|time|group(ing)?|class|fold|split|layer"
     r"|(doc|sent(ence)?|row|token|sense|cluster)?(id|index)|row|start|end|position|length|freq(uency)?"
@@ -158,6 +159,8 @@ def sheet_vectors(sheet: Sheet) -> Vectors:
         numbers[name] = sheet.numbers(name)
         sheet.require(~np.isnan(numbers[name]), name, "a number: vectors have one size, and no NaN or gap")
     lemmas, instances = sheet.text("lemma"), sheet.ids("instance")
+    usages = (not _SUMMARY.fullmatch(instance) for instance in instances)
+    sheet.require(usages, "instance", "a usage's id: remove rows that sum up others")
     sheet.require_unique(zip(lemmas, instances, strict=True), instances, "the instance")
     frame = pd.DataFrame({"lemma": lemmas, "instance": instances, **numbers})
     return Vectors(_blocks([frame], str(sheet.path), {}), str(sheet.path))

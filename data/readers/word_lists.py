@@ -17,6 +17,8 @@ from clusterability.data.words import tokens
 Words = Mapping[str, Sequence[str]]  # each lemma with its forms
 AnyWords = Words | Iterable[str] | AnyPath
 
+_NO_PART = regex.compile(r"^\s*(#.*|[-*•]\s|\d+([.)]\s|[,;\t]))")  # a comment, a bullet or a rank
+
 
 def read_words(
     path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None
@@ -27,9 +29,15 @@ def read_words(
         lemmas = sheet.text("lemma")
         numbered = [name for name in sheet.others("lemma", "forms") if header_key(name).startswith("form")]
         others = [sheet.text(name, optional=True) for name in ["forms", *numbered] if name in sheet]
+        if "pos" in sheet:
+            tagged = map(".".join, zip(lemmas, sheet.text("pos", optional=True), strict=True))
+            lemmas = [
+                new if split_lemma(new)[1] and not split_lemma(old)[1] else old
+                for old, new in zip(lemmas, tagged, strict=True)
+            ]
         lines = [",".join(parts) for parts in zip(lemmas, *others, strict=True)]
     else:
-        lines = read_text(path, encoding).split("\n")
+        lines = [_NO_PART.sub("", line) for line in read_text(path, encoding).split("\n")]
     rows = [[name for name in map(clean, regex.split(r"[,;:\t]", line)) if tokens(name)] for line in lines]
     rows = [row for row in rows if row]
     # A frequency list has counts after its words, and a header without one.
