@@ -12,7 +12,7 @@ from timing import PROGRAM, RELEASE, command, released, timed
 
 from clusterability import data
 
-RUNS = 3
+RUNS = 5
 
 
 def seconds(*arguments, **options):
@@ -45,8 +45,13 @@ for source in ("the corpora if present", "stored measurements"):
         if source == "stored measurements":
             os.environ["CLUSTERABILITY_CORPORA"] = name
         memory = command("tables", "-o", folder / "all")[1]
-        ours = seconds("tables", "-o", folder / "all")
-        theirs = seconds("tables", "-o", folder / "released", program=released())
+        # In turn, so that a change in the machine's load falls on both.
+        programs = {"all": PROGRAM, "released": released()}
+        pairs = [
+            [command("tables", "-o", folder / out, program=each)[0] for out, each in programs.items()]
+            for _ in range(RUNS)
+        ]
+        ours, theirs = map(median, zip(*pairs, strict=True))
         one, again = seconds("tables", "-o", folder / "all", "--only", "table08*"), watched(folder)
         print(f"  from {source}")
         print(f"    tables: {ours:.1f} s, {memory:.0f} MB; {theirs / ours:.2f} times as fast as {RELEASE}")

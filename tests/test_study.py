@@ -13,6 +13,7 @@ import pytest
 
 from clusterability import analysis, clustering, data, reports
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
+from clusterability.data.io.runs import guarded
 from clusterability.reports.study import opening, results
 
 
@@ -238,6 +239,20 @@ def test_advice_follows_a_studys_family_and_weights(small, usim, sep, write):
     expected = fits.predict(sep.query("lemma == 'post.n'")).predicted.item()
     assert reports.advise(post, study=small).predicted.item() == pytest.approx(expected)
     assert reports.advise(post, study=small, family="gaussian").predicted.item() != pytest.approx(expected)
+
+
+def test_one_run_measures_again_only_what_has_changed(write, monkeypatch):
+    calls, measure = [], clustering.measure
+    monkeypatch.setattr(clustering, "measure", lambda *a, **k: calls.append(1) or measure(*a, **k))
+    text = (data.PACKAGE / "examples/post-lexsub.csv").read_text()
+    study, values = write("study.toml", 'sets = { A = "a.csv" }'), []
+    with guarded():
+        for content, threshold in [(text, 7), (text, 7), (text, 3), (text.replace("mail", "job", 1), 7)]:
+            write("a.csv", content)
+            values.append(
+                reports.Study(study, threshold=threshold).measurements.query("selected").value.sum()
+            )
+    assert len(calls) == len(set(values)) == 3 and values[0] == values[1]
 
 
 def test_columns_name_the_headers_of_a_file(small, usim, write):

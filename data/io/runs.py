@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from clusterability.data.errors import ClusterabilityError
 
@@ -18,6 +19,7 @@ class Run:
 
     inputs: set[Path] = field(default_factory=set)
     outputs: set[Path] = field(default_factory=set)
+    memory: dict[str, Any] = field(default_factory=dict)  # for a command that works more than once
 
 
 _RUNS: ContextVar[tuple[Run, ...]] = ContextVar("runs", default=())
@@ -35,6 +37,11 @@ def guarded(run: Run | None = None) -> Iterator[Run]:
         yield run
     finally:
         _RUNS.reset(token)
+
+
+def memory() -> dict[str, Any]:
+    """What the outermost run keeps until it ends. Outside a run, nothing is kept."""
+    return next((run.memory for run in _RUNS.get()), {})
 
 
 def will_read(*paths: AnyPath) -> None:

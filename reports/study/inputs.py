@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
+from pandas.util import hash_pandas_object
 
 from clusterability import analysis, clustering
 from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
 from clusterability.data.io.cells import header_key
 from clusterability.data.io.files import AnyPath
-from clusterability.data.io.runs import guarded
+from clusterability.data.io.runs import guarded, memory
 from clusterability.data.lemmas import rename_lemmas
 from clusterability.data.metrics import METRICS
 from clusterability.data.readers.gold import join_gold, read_covariates, read_gold
@@ -61,7 +63,23 @@ class Inputs:
         # The paper's metrics are for points. Other kinds of sets bring their own defaults.
         usual = study.stated("metrics") or all(source.has("points") for source in self.sources.values())
         metrics = study.metrics if usual else None
-        return clustering.measure(self.sources, metrics=metrics, threshold=study.threshold, seed=study.seed)
+        work = partial(
+            clustering.measure, self.sources, metrics=metrics, threshold=study.threshold, seed=study.seed
+        )
+        tables = {
+            name: each.source for name, each in self.sources.items() if isinstance(each.source, pd.DataFrame)
+        }
+        if len(tables) < len(self.sources):
+            return work()
+        # Under --watch the sets are read every time, and measured again only if they or the settings differ.
+        digests = [
+            (name, *table, sha256(hash_pandas_object(table).to_numpy().tobytes()).hexdigest())
+            for name, table in tables.items()
+        ]
+        key, kept = repr([digests, work.keywords]), memory()
+        if key not in kept:
+            kept[key] = work()
+        return pd.DataFrame(kept[key])
 
     @cached_property
     def measurements(self) -> pd.DataFrame:
