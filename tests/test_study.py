@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -115,12 +116,20 @@ def test_only_leaves_the_other_files_and_a_pattern_must_match(run, small, tmp_pa
 
 
 def test_watching_survives_a_mistake_and_sees_a_new_gold_file(small, usim, tmp_path):
-    command = [sys.executable, "-c", "from clusterability.cli import main; main()", "tables", small]
+    # A shell's background job inherits a Ctrl-C that is ignored.
+    program = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    command = [
+        sys.executable,
+        "-c",
+        f"{program}; from clusterability.cli import main; main()",
+        "tables",
+        small,
+    ]
     command += ["-o", tmp_path / "out", "--watch", "--only", "table0[89]*"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
 
         def notices():
-            return "".join(iter(process.stderr.readline, "Watching for changes. Press Ctrl-C to stop.\n"))
+            return "".join(takewhile(lambda line: not line.startswith("Watching"), process.stderr))
 
         def save(path, text):
             (tmp_path / "saved").write_text(text)
