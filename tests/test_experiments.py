@@ -9,6 +9,7 @@ from clusterability.reports.experiments import automatic
 
 
 @pytest.mark.parametrize("name", ["dwug_en", "nordiachange"])
+@pytest.mark.slow
 def test_the_stored_gold_equals_fresh_gold(corpora, run, name):
     run("gold", corpora / name, "-o", "gold.csv")
     pd.testing.assert_frame_equal(

@@ -70,6 +70,7 @@ def test_the_report_compiles_within_the_page(report, pdflatex):
     assert compiled(report) == []
 
 
+@pytest.mark.slow
 def test_with_the_substitutes_at_hand(with_corpora, write, tmp_path):
     """Table 11 and the threshold's sensitivity appear, and a second run gives the same bytes."""
     write("gold/g.csv", data.read_gold(data.PACKAGE / "gold/usim.csv")[["lemma", "Umid"]].to_csv())
@@ -134,6 +135,7 @@ def test_one_annotators_judgments_do_not_stop_a_studys_other_gold(run, write, tm
     assert re.search("only one annotator.*leaves these judgments out", " ".join(after.err.split()))
 
 
+@pytest.mark.slow
 def test_a_study_of_its_own_measurements(stored, usim, write, tmp_path, pdflatex):
     """Its metrics choose among them, no threshold is claimed, and long names stay within the page."""
     names = {"Uiaa": "mean_clarity_rating_all_annotators_round2", "other": "понятность"}

@@ -355,6 +355,7 @@ def test_the_opening_page_says_what_holds_and_when_nothing_does(paper, sep, usim
     assert "Nothing is significant" in text and "better than the mean" in text
 
 
+@pytest.mark.slow
 def test_a_study_of_several_data_sets(paper, tmp_path):
     study = reports.Study("pooled")
     with pytest.warns(ClusterabilityWarning, match="Usim and WSsim2 share"):
