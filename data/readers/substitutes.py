@@ -207,11 +207,6 @@ def _folder(root: Path, encoding: str, columns: Columns | None) -> list[Entry]:
     return [(lemma, usage, word, 1) for (lemma, usage, _), (_, words) in answers.items() for word in words]
 
 
-def is_substitutes(source: object) -> bool:
-    """Whether a set holds substitutes; any other holds vectors."""
-    return isinstance(source, pd.DataFrame) and "substitute" in source
-
-
 def check_substitutes(frame: pd.DataFrame, name: str) -> pd.DataFrame:
     """A user's own frame, in the form that `read_substitutes` returns."""
     frame = require_columns(frame, COLUMNS[:3], f"The set {name}")
