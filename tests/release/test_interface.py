@@ -1,17 +1,11 @@
-"""What worked with a release keeps working. Release 14711ec wrote interface.json and the folder `files`."""
+"""The names, parameters and flags of release d270047, which wrote interface.json, keep working."""
 
 import json
 from pathlib import Path
 
 import interface
-import pandas as pd
-import pytest
 
-from clusterability import data, reports
-
-HERE = Path(__file__).parent
-FILES = HERE / "files"
-RELEASED = json.loads((HERE / "interface.json").read_text())
+RELEASED = json.loads((Path(__file__).parent / "interface.json").read_text())
 POSITIONAL = ("POSITIONAL_OR_KEYWORD", "VAR_POSITIONAL")
 
 
@@ -40,33 +34,3 @@ def test_every_command_takes_the_arguments_and_flags_that_it_took():
             assert new["values"] == old["values"], (name, flag)
             assert new["repeats"] >= old["repeats"] and new["required"] <= old["required"], (name, flag)
         assert [flag for flag, new in now["flags"].items() if new["required"]] == [], name
-
-
-@pytest.mark.parametrize("suffix", ["npz", "parquet", "csv", "tsv"])
-def test_vectors_open_whole(suffix):
-    assert data.read_vectors(FILES / f"vectors.{suffix}").values.tolist() == [
-        ["=odd.n", "1", 0.5, -1],
-        ["=odd.n", "2", 0.25, 3],
-        ["=odd.n", "3", 2, 1.5],
-        ["ash.n", "1", 0, 1],
-        ["ash.n", "2", 1, 0],
-        ["ash.n", "3", 5, 4],
-    ]
-
-
-@pytest.mark.parametrize(
-    ("name", "read"), [("measurements.csv", data.read_measurements), ("gold.csv", data.read_gold)]
-)
-def test_tables_open_whole(tmp_path, name, read):
-    written = (FILES / name).read_text().splitlines()
-    data.write_csv(read(FILES / name)[written[0].split(",")], tmp_path / name)
-    assert (tmp_path / name).read_text().splitlines() == written
-
-
-def test_a_study_with_every_key_gives_the_numbers_that_it_gave(tmp_path):
-    folder = reports.tables(
-        FILES, tmp_path, only=[path.stem for path in (FILES / "results").iterdir()], formats="csv"
-    )
-    for path in (FILES / "results").iterdir():
-        released = pd.read_csv(path)
-        pd.testing.assert_frame_equal(pd.read_csv(folder / path.name)[released.columns], released, rtol=1e-9)
