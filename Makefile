@@ -57,12 +57,13 @@ test-lowest: | python
 	build/lowest/bin/pip install --quiet --disable-pip-version-check -c build/lowest.txt --editable ".[test,dask]"
 	$(subst $(BIN),build/lowest/bin,$(PYTEST)) -k "not slow or dask"
 
-# mypy cannot follow setup.cfg's mapping of the five folders, so they are linked into one.
+# mypy cannot follow setup.cfg's mapping of the folders, so they are linked into one.
 lint: .venv/lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	mkdir -p build/src/clusterability
 	for name in $(PACKAGES); do ln -sfn ../../../$$name build/src/clusterability/$$name; done
+	ln -sf ../../../package/__init__.pyi build/src/clusterability/
 	$(BIN)/mypy -p clusterability
 
 bench: .venv/base

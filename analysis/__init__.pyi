@@ -1,7 +1,6 @@
 from .correlations.comparison import compare
 from .correlations.correlation import correlate, partial_correlate, summarize
 from .correlations.pooling import pool
-from .correlations.robustness import sensitivity
 from .gold.agreement import derive_gold, reliability
 from .gold.pilot import draw_pairs
 from .gold.planning import plan
@@ -9,6 +8,7 @@ from .gold.quality import gold_quality
 from .models.fits import Fits
 from .models.prediction import predict
 from .models.regression import regress
+from .robustness import sensitivity
 from .scoring import confusion, score, scores_as_gold
 
 __all__ = [

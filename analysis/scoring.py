@@ -9,10 +9,9 @@ from scipy import stats
 from scipy.optimize import linear_sum_assignment
 from scipy.special import comb
 
+from clusterability.analysis.correlations.ranks import Array
 from clusterability.data.errors import ClusterabilityError, count, warn
-from clusterability.data.io.frames import require_columns
-
-from .correlations.ranks import Array
+from clusterability.data.tables.frames import require_columns
 
 SMALLEST_PERCENT = 2
 COLUMNS = [

@@ -10,9 +10,9 @@ import pandas as pd
 from scipy.stats import skew
 
 from clusterability.analysis.correlations.ranks import spearman
-from clusterability.clustering.language_models.standardising import BENCHMARK, CONTEXT, ENCODERS
+from clusterability.clustering.text.corpus.sampling import sample_marked
+from clusterability.clustering.text.encoders.standardising import BENCHMARK, CONTEXT, ENCODERS
 from clusterability.data import write_csv
-from clusterability.data.readers.sampling import sample_marked
 from clusterability.reports.experiments import benchmark_run
 from clusterability.reports.experiments.benchmark_models import FAMILIES, LANGUAGES, stored
 

@@ -10,8 +10,8 @@ from sklearn.preprocessing import Normalizer
 from timing import peak_mb, timed
 
 from clusterability import analysis, clustering, data
-from clusterability.clustering.senses.algorithms import cluster
-from clusterability.clustering.senses.methods import PAPER_METHODS
+from clusterability.clustering.text.senses.algorithms import cluster
+from clusterability.clustering.text.senses.methods import PAPER_METHODS
 from clusterability.data.sources.corpora import corpus
 
 path = corpus("line-hard-serve/line.pos")

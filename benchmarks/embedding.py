@@ -9,7 +9,7 @@ from timing import timed
 from transformers import AutoModel, AutoTokenizer
 
 from clusterability import clustering, data
-from clusterability.clustering.language_models.model import DEFAULT_MODEL
+from clusterability.clustering.text.encoders.model import DEFAULT_MODEL
 from clusterability.data.sources.corpora import corpus
 
 usages = data.read_usages(corpus("lexsub/lexsub_trial.xml"))

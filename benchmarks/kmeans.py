@@ -6,8 +6,8 @@ from sklearn.cluster import KMeans
 from timing import timed
 
 from clusterability import clustering, data
-from clusterability.clustering.measures.kmeans_exact import ExactKMeans
-from clusterability.clustering.measures.sets import check_sets
+from clusterability.clustering.kmeans.exact import ExactKMeans
+from clusterability.clustering.sets import check_sets
 from clusterability.data.sources.corpora import corpus
 
 files = {"LEXSUB": "lexsub/lst_all.gold", "CLLS": "clls/clls.test.gold"}

@@ -7,9 +7,9 @@ import pandas as pd
 from timing import timed
 
 from clusterability import data
-from clusterability.clustering.measures.multicut import solve
-from clusterability.clustering.measures.rated_usages import rated_lemmas
-from clusterability.clustering.measures.signed_graph import SignedGraph
+from clusterability.clustering.graphs.multicut import solve
+from clusterability.clustering.graphs.rated_usages import rated_lemmas
+from clusterability.clustering.graphs.signed_graph import SignedGraph
 from clusterability.data.sources.corpora import corpus
 
 folder = corpus("dwug_en")

@@ -12,7 +12,7 @@ from clusterability.analysis.gold.pilot import allocate, spread
 from clusterability.analysis.gold.shrinkage import shrunk
 from clusterability.analysis.gold.uncertainty import estimates
 from clusterability.analysis.gold.variance import components
-from clusterability.data.readers.judgments import Judgments
+from clusterability.data.judgments.reader import Judgments
 from clusterability.data.sources.corpora import corpus
 from clusterability.reports.experiments.benchmark import held_out_umid
 

@@ -5,9 +5,9 @@ import pandas as pd
 from sklearn.preprocessing import normalize
 
 from clusterability import analysis
-from clusterability.clustering.language_models.standardising import standardise
-from clusterability.clustering.senses import contextual, overlap
-from clusterability.clustering.senses.algorithms import cluster
+from clusterability.clustering.text.encoders.standardising import standardise
+from clusterability.clustering.text.senses import contextual, overlap
+from clusterability.clustering.text.senses.algorithms import cluster
 from clusterability.data.sources.lexical_sample import senseval_words
 
 CHOSEN = {

@@ -5,8 +5,8 @@ import pandas as pd
 
 from clusterability.analysis.gold.agreement import gold_kinds
 from clusterability.analysis.gold.uncertainty import estimates
-from clusterability.data.readers.judgment_layouts import LABELS, PAIRS
-from clusterability.data.readers.judgments import Judgments
+from clusterability.data.judgments.layouts import LABELS, PAIRS
+from clusterability.data.judgments.reader import Judgments
 
 SAMPLES = 1_000
 # Usages, items, annotators, and annotators per item.

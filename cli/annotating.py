@@ -42,7 +42,7 @@ def gold(
     from clusterability import analysis, data
     from clusterability.data.errors import listing, note
     from clusterability.data.readers.predictions import read_predictions
-    from clusterability.reports.commands import gold_tables
+    from clusterability.reports.tabular import gold as gold_tables
 
     check_output(output, paths)
     columns = parse_columns(column)
@@ -85,7 +85,7 @@ def pilot(
     from clusterability import analysis, data
     from clusterability.data.errors import note
     from clusterability.data.readers.predictions import read_predictions
-    from clusterability.reports.commands.pilot_sheet import FORMATS, write_sheet
+    from clusterability.reports.pages.pilot_sheet import FORMATS, write_sheet
 
     check_output(output, [path, *(after or [])], FORMATS)
     columns = parse_columns(column)
@@ -123,8 +123,8 @@ def plan(
 ) -> None:
     """Project how many pairs, annotators and lemmas a study needs."""
     from clusterability import analysis, data
-    from clusterability.data.io.files import replacing
-    from clusterability.reports.commands import plan_tables
+    from clusterability.data.writing import replacing
+    from clusterability.reports.tabular import plans as plan_tables
 
     check_output(output, paths or [])
     check_output(figure, paths or [], [".pdf", ".png", ".svg"])

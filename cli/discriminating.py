@@ -82,11 +82,11 @@ def discriminate(
 ) -> None:
     """Split each word's usages into senses without annotation, and draft its entry."""
     from clusterability import analysis, clustering, data
-    from clusterability.clustering.senses.contextual import sense_encoder
-    from clusterability.clustering.senses.methods import changed_methods, stop_list
-    from clusterability.data.readers.sampling import gather_usages
+    from clusterability.clustering.text.corpus.sampling import gather_usages
+    from clusterability.clustering.text.senses.contextual import sense_encoder
+    from clusterability.clustering.text.senses.methods import changed_methods, stop_list
     from clusterability.data.readers.vectors import WRITTEN
-    from clusterability.reports.commands import sense_tables
+    from clusterability.reports.tabular import senses as sense_tables
 
     saved = Path(vectors) if vectors and Path(vectors).suffix else None
     inputs = [*paths, words, train, key, saved]

@@ -55,7 +55,7 @@ def measure(
     """Measure each lemma's clusterability."""
     from clusterability import clustering
     from clusterability.data.errors import warn
-    from clusterability.reports.commands import measurement_tables
+    from clusterability.reports.tabular import measurements as measurement_tables
 
     check_output(output, sets)
     metrics = [name.strip() for names in metric for name in names.split(",")] if metric else None
@@ -103,8 +103,8 @@ def inspect(
     column: Column = None,
 ) -> None:
     """Show one lemma's usages, clusters and measures, as tables, a picture or a page."""
-    from clusterability.clustering.measures.view import ReadOptions
-    from clusterability.reports.commands import inspection
+    from clusterability.clustering.view import ReadOptions
+    from clusterability.reports.tabular import inspection
 
     check_output(output, [*sets, usages])
     check_output(graph, formats=inspection.PICTURES)
@@ -112,11 +112,11 @@ def inspect(
     found = inspection.inspect(lemma, named_paths(sets), options, threshold, usages, target)
     suffix = output.suffix.lower() if output else ""
     if graph:
-        from clusterability.reports.commands.usage_maps import write_picture
+        from clusterability.reports.figures.usage_maps import write_picture
 
         write_picture(found, graph)
     if output and suffix == ".html":
-        from clusterability.reports.commands.inspection_page import write_page
+        from clusterability.reports.pages.inspection import write_page
 
         write_page(found, output)
     else:
@@ -145,7 +145,7 @@ def partition(
 ) -> None:
     """Split usages into senses by the ratings of their pairs, with a proof."""
     from clusterability import clustering, data
-    from clusterability.reports.commands import measurement_tables
+    from clusterability.reports.tabular import measurements as measurement_tables
 
     check_output(output, paths)
     check_output(gold, [*paths, output], formats=[".csv"])

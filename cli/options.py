@@ -77,7 +77,7 @@ def given(**options: Any) -> dict[str, Any]:
 def parse_columns(arguments: list[str] | None) -> dict[str, str]:
     """What `--column` gave, as the readers' `columns`."""
     from clusterability.data import ClusterabilityError
-    from clusterability.data.io.headers import stated_columns
+    from clusterability.data.tables.headers import stated_columns
 
     columns: dict[str, str] = {}
     for argument in arguments or []:
@@ -91,8 +91,8 @@ def parse_columns(arguments: list[str] | None) -> dict[str, str]:
 
 def named_path(argument: str) -> tuple[str, Path]:
     """The parts of NAME=FILE. A bare FILE is named after itself."""
-    from clusterability.data.io.files import unpacked
-    from clusterability.data.io.runs import as_path
+    from clusterability.data.files import unpacked
+    from clusterability.data.runs import as_path
 
     name, equals, file = argument.partition("=")
     if not equals or as_path(argument).exists():

@@ -15,7 +15,7 @@ import typer
 from .options import named_path
 
 if TYPE_CHECKING:
-    from clusterability.data.io.runs import Run
+    from clusterability.data.runs import Run
     from clusterability.reports.render.report import Report
     from clusterability.reports.render.table import Table
 
@@ -56,7 +56,7 @@ class _Notices(logging.Handler):
 def reporting(*, carry_on: bool = False) -> Iterator["Run"]:
     """One run: its inputs are guarded and its notices printed. A mistake is printed, and exits with 2."""
     from clusterability.data import ClusterabilityError, ClusterabilityWarning
-    from clusterability.data.io.runs import guarded
+    from clusterability.data.runs import guarded
 
     notices, logger = _Notices(), logging.getLogger("clusterability")
     logger.setLevel(logging.INFO)
@@ -81,7 +81,7 @@ def check_output(
     `inputs` are paths, or NAME=FILE as text. `formats` defaults to those of tables.
     """
     from clusterability.data import ClusterabilityError
-    from clusterability.data.io.runs import require_apart, will_write
+    from clusterability.data.runs import require_apart, will_write
 
     if path is None:
         return

@@ -73,8 +73,8 @@ def embed(
 ) -> None:
     """Write a contextual vector for the target of each usage (extra `embeddings`)."""
     from clusterability import clustering, data
-    from clusterability.clustering.language_models.embedding import model_for
-    from clusterability.data.readers.sampling import gather_usages
+    from clusterability.clustering.text.corpus.sampling import gather_usages
+    from clusterability.clustering.text.encoders.embedding import model_for
     from clusterability.data.readers.vectors import WRITTEN
 
     check_output(output, [*paths, words], WRITTEN)
@@ -140,10 +140,11 @@ def rank(
 ) -> None:
     """Tell which of a corpus's words have one sense, distinct senses or graded ones (extra `embeddings`)."""
     from clusterability import data
-    from clusterability.clustering.language_models.embedding import model_for
-    from clusterability.data.readers.sampling import gather_usages
+    from clusterability.clustering.text.corpus.sampling import gather_usages
+    from clusterability.clustering.text.encoders.embedding import model_for
     from clusterability.data.readers.vectors import WRITTEN
-    from clusterability.reports.commands import prediction_tables, ranking
+    from clusterability.reports import ranking
+    from clusterability.reports.tabular import predictions as prediction_tables
 
     check_output(output, [*paths, words])
     check_output(write_usages, [*paths, words, output], [".csv"])
@@ -186,9 +187,9 @@ def predict(
     column: Column = None,
 ) -> None:
     """Predict new lemmas' partitionability, and advise how to represent their senses."""
-    from clusterability.clustering.measures.sets import read_set
+    from clusterability.clustering.sets import read_set
     from clusterability.reports import advise
-    from clusterability.reports.commands import prediction_tables
+    from clusterability.reports.tabular import predictions as prediction_tables
 
     check_output(output, [source])
     ((name, path),) = named_paths([source]).items()

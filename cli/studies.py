@@ -70,7 +70,7 @@ def fetch(
 
 def store(study: _Study = None) -> None:
     """Save what a study computes from the corpora, so that it also runs without them."""
-    from clusterability.reports.study import inputs
+    from clusterability.reports import inputs
 
     inputs.store(study)
 

@@ -1,13 +1,13 @@
-from .language_models.embedding import Encoder, embed
-from .language_models.substitution import substitute
-from .measures.measurement import measure
-from .measures.metric import Metric
-from .measures.rated_usages import partition, partition_gold
-from .measures.sets import read_set
-from .senses.description import describe
-from .senses.discrimination import context_vectors, discriminate
-from .senses.features import FirstOrder, SecondOrder
-from .senses.methods import Method
+from .graphs.rated_usages import partition, partition_gold
+from .measurement import measure
+from .metric import Metric
+from .sets import read_set
+from .text.encoders.embedding import Encoder, embed
+from .text.encoders.substitution import substitute
+from .text.senses.description import describe
+from .text.senses.discrimination import context_vectors, discriminate
+from .text.senses.features import FirstOrder, SecondOrder
+from .text.senses.methods import Method
 
 __all__ = [
     "Encoder",

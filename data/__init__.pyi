@@ -1,15 +1,16 @@
 from .errors import ClusterabilityError, ClusterabilityWarning
-from .io.files import PACKAGE, write_csv
+from .files import PACKAGE
+from .judgments.reader import read_judgments
 from .readers.distances import read_distances
 from .readers.gold import read_covariates, read_gold
-from .readers.judgments import read_judgments
 from .readers.measurements import read_measurements
-from .readers.senses import read_senses
 from .readers.substitutes import read_substitutes
-from .readers.usages import read_usages
 from .readers.vectors import open_vectors, read_vectors, write_vectors
 from .sources.corpora import fetch
 from .study import init_study
+from .usages.reader import read_usages
+from .usages.senses import read_senses
+from .writing import write_csv
 
 __all__ = [
     "PACKAGE",

@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
+from clusterability.data.tables.cells import clean
+
 from .errors import listing, warn
-from .io.cells import clean
 
 _TAGS = {"n": "n nn noun", "v": "v vb verb", "a": "a j jj adj adjective", "r": "r rb adv adverb"}
 _POS = {tag: pos for pos, tags in _TAGS.items() for tag in tags.split()}

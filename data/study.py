@@ -10,13 +10,15 @@ from typing import Annotated, Any, Literal, TypedDict, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from clusterability.data.sources.corpora import at_hand, corpora_folder
+from clusterability.data.tables.sheet import SUFFIXES
+
 from .bands import BANDS, check_bands
 from .errors import ClusterabilityError, listing, suggest, warn
-from .io.files import PACKAGE, AnyPath, read_text, replacing, suffix
-from .io.runs import as_path
-from .io.sheet import SUFFIXES
+from .files import PACKAGE, AnyPath, read_text, suffix
 from .metrics import PAPER_METRICS, metric_names
-from .sources.corpora import at_hand, corpora_folder
+from .runs import as_path
+from .writing import replacing
 
 FORMULAS = ("gold ~ poly", "gold ~ clust", "gold ~ poly * clust")
 SHIPPED = {

@@ -7,10 +7,14 @@ import pandas as pd
 
 from clusterability.analysis.models.fits import Fits
 from clusterability.data.errors import ClusterabilityError
+from clusterability.reports.render.table import Column, Table
 
-from .commands import measurement_tables, plan_tables, prediction_tables, sense_tables
-from .render.table import Column, Table
-from .study import correlation_tables, model_tables
+from .tabular import correlations as correlation_tables
+from .tabular import measurements as measurement_tables
+from .tabular import models as model_tables
+from .tabular import plans as plan_tables
+from .tabular import predictions as prediction_tables
+from .tabular import senses as sense_tables
 
 _CORRELATION = "gold substitute_set metric n rho conf_low conf_high p_value p_holm expected opposite"
 _MODEL = "gold substitute_set metric model"

@@ -7,7 +7,7 @@ import statsmodels.formula.api as smf
 from sklearn.metrics import roc_auc_score
 
 from clusterability import clustering, data
-from clusterability.clustering.language_models.standardising import BENCHMARK, CONTEXT, ENCODERS
+from clusterability.clustering.text.encoders.standardising import BENCHMARK, CONTEXT, ENCODERS
 from clusterability.data import ClusterabilityError
 from clusterability.reports.experiments import benchmark, benchmark_run
 from clusterability.reports.experiments.benchmark_models import LANGUAGES, shipped, stored

@@ -14,11 +14,11 @@ from sklearn.preprocessing import Normalizer, normalize
 
 from clusterability import analysis, clustering, data
 from clusterability.clustering import Method
-from clusterability.clustering.senses import algorithms, contextual, overlap
-from clusterability.clustering.senses.bisections import criterion
-from clusterability.clustering.senses.contexts import GAP, read_stop_words, scoped_tokens
-from clusterability.clustering.senses.methods import METHODS
-from clusterability.clustering.senses.pairs import log_likelihood, scored_pairs
+from clusterability.clustering.text.senses import algorithms, contextual, overlap
+from clusterability.clustering.text.senses.bisections import criterion
+from clusterability.clustering.text.senses.contexts import GAP, read_stop_words, scoped_tokens
+from clusterability.clustering.text.senses.methods import METHODS
+from clusterability.clustering.text.senses.pairs import log_likelihood, scored_pairs
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
 
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from clusterability.clustering.senses.contextual import sense_encoder
-from clusterability.clustering.senses.methods import PAPER_METHODS
+from clusterability.clustering.text.senses.contextual import sense_encoder
+from clusterability.clustering.text.senses.methods import PAPER_METHODS
 from clusterability.data.sources.lexical_sample import large_words, senseval_words
 from clusterability.reports.experiments import discrimination_findings as findings
 from clusterability.reports.experiments import discrimination_report as report

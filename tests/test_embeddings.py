@@ -15,7 +15,7 @@ MASKED = "distilbert/distilbert-base-uncased"
 @pytest.fixture(autouse=True)
 def _own_cache(tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "clusterability.clustering.language_models.cache.cache_folder", lambda: tmp_path / "cache"
+        "clusterability.clustering.text.encoders.cache.cache_folder", lambda: tmp_path / "cache"
     )
 
 
@@ -124,7 +124,7 @@ def test_a_script_that_the_model_lacks_is_refused(small_model):
 
 
 def test_only_inflections_of_the_target_are_no_substitutes():
-    from clusterability.clustering.language_models.substitution import _is_form
+    from clusterability.clustering.text.encoders.substitution import _is_form
 
     words = ["states", "stating", "status", "carried", "skipped", "skipper"]
     assert [word for word in words if not _is_form(word, ("state", "carry", "skip"))] == ["status", "skipper"]
@@ -137,7 +137,7 @@ def test_a_target_without_a_space_before_it_gets_substitutes():
 
 
 def test_xlm_roberta_gives_chinese_for_chinese_and_knows_what_it_cannot_read(monkeypatch):
-    from clusterability.clustering.language_models import model, substitution
+    from clusterability.clustering.text.encoders import model, substitution
 
     loaded = model.load_model(model.XLM_ROBERTA, masked=True)
     monkeypatch.setattr(substitution, "load_model", lambda *_, **__: loaded)
@@ -166,7 +166,7 @@ def test_a_decoder_is_refused_though_it_has_a_pad_token(small_model, tmp_path):
 
 
 def test_another_version_of_transformers_does_not_share_the_cache(small_model, bank, tmp_path, monkeypatch):
-    from clusterability.clustering.language_models import cache
+    from clusterability.clustering.text.encoders import cache
 
     encoder, version = clustering.Encoder(small_model), cache.version
     encoder.vectors(bank.head(2))

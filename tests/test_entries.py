@@ -10,10 +10,10 @@ import pytest
 
 from clusterability import clustering, data
 from clusterability.clustering import Method
-from clusterability.clustering.language_models.standardising import reference
-from clusterability.clustering.senses.sentences import whole_sentence
-from clusterability.data.readers.usages import marked_usages
+from clusterability.clustering.text.encoders.standardising import reference
+from clusterability.clustering.text.senses.sentences import whole_sentence
 from clusterability.data.readers.vectors import vectors_frame
+from clusterability.data.usages.reader import marked_usages
 
 BANK = data.PACKAGE / "examples/bank.csv"
 TWO = ["--method", "PB1", "--clusters", 2, "--min-g2", 0]

@@ -9,7 +9,7 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 from clusterability import clustering
-from clusterability.clustering.measures.kmeans_exact import ExactKMeans
+from clusterability.clustering.kmeans.exact import ExactKMeans
 
 
 def partitions(items):

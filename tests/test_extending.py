@@ -11,7 +11,7 @@ from test_docs import blocks
 
 from clusterability import data
 from clusterability.analysis.models.families import FAMILIES
-from clusterability.clustering.measures.view_kinds import KINDS
+from clusterability.clustering.view_kinds import KINDS
 from clusterability.reports.render.formats import FORMATS
 
 PAGE = "docs/development.md"

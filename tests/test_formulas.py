@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from clusterability import analysis, data
-from clusterability.analysis.alignment import align_datasets
 from clusterability.analysis.formulas.functions import FUNCTIONS, parameter_names
 from clusterability.analysis.formulas.variables import lemma_variables
+from clusterability.analysis.frame import align_datasets
 from clusterability.analysis.models.fits import Fits
 from clusterability.analysis.models.model import Model
 from clusterability.analysis.models.specification import expand, specify

@@ -13,9 +13,9 @@ from test_measure import bags, blobs, vectors
 from test_views import pairs
 
 from clusterability import data
-from clusterability.clustering.measures import graph
-from clusterability.clustering.measures.sets import as_set
-from clusterability.reports.commands import usage_maps
+from clusterability.clustering.graphs import substitutes as graph
+from clusterability.clustering.sets import as_set
+from clusterability.reports.figures import usage_maps
 
 EXAMPLES = data.PACKAGE / "examples"
 RATINGS = f"HUMAN={EXAMPLES / 'bank-ratings.csv'}"

@@ -10,7 +10,7 @@ import pytest
 
 from clusterability import analysis, data
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
-from clusterability.data.readers.judgments import holds_pair_ratings
+from clusterability.data.judgments.reader import holds_pair_ratings
 
 CASES = Path(__file__).parent / "judgments"
 CRANE, SEAL = [0.222, 0.725, 0.732], [0.556, 0.351, 0.387]

@@ -7,9 +7,9 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import KMeans
 from test_measure import blobs, own, vectors
 
+from clusterability.clustering import view
 from clusterability.clustering.hierarchy import cut, tree
-from clusterability.clustering.measures import view
-from clusterability.clustering.measures.kmeans_search import SearchedKMeans
+from clusterability.clustering.kmeans.search import SearchedKMeans
 
 
 def searched(points):

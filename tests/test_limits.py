@@ -12,9 +12,8 @@ import pandas as pd
 import pytest
 
 from clusterability import data
-from clusterability.data import ClusterabilityError
-from clusterability.data.io import files
-from clusterability.data.io.sheet import read_sheet
+from clusterability.data import ClusterabilityError, files
+from clusterability.data.tables.sheet import read_sheet
 
 LAYOUTS = Path(__file__).parent / "layouts"
 ROUNDS = [pytest.param(range(25), id="few"), pytest.param(range(25, 500), id="many", marks=pytest.mark.slow)]
@@ -139,7 +138,7 @@ def test_a_formatted_last_row_is_no_part_of_the_table(write):
 
 
 def test_the_cells_of_all_sheets_count_towards_the_limit(write, monkeypatch):
-    monkeypatch.setattr("clusterability.data.io.workbook.MAX_CELLS", 1_000)
+    monkeypatch.setattr("clusterability.data.tables.workbook.MAX_CELLS", 1_000)
     assert len(data.read_gold(write("x.xlsx", workbook("Z200")))) == 2
     with pytest.raises(ClusterabilityError, match="over 1,000 cells"):
         data.read_gold(write("x.xlsx", workbook("Z200", sheets=2)))

@@ -9,8 +9,8 @@ from sklearn import metrics
 from sklearn.cluster import AgglomerativeClustering
 
 from clusterability import clustering, data
-from clusterability.clustering.measures import graph
-from clusterability.clustering.measures.metrics import paired_f, v_measure
+from clusterability.clustering.graphs import substitutes as graph
+from clusterability.clustering.metrics import paired_f, v_measure
 from clusterability.data import ClusterabilityError
 from clusterability.data.metrics import METRICS
 

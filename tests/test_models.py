@@ -9,7 +9,7 @@ from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.multitest import multipletests
 
 from clusterability import analysis, data
-from clusterability.analysis.alignment import align_datasets
+from clusterability.analysis.frame import align_datasets
 from clusterability.analysis.models.regression import fit_models, model_frame
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
 

@@ -8,9 +8,9 @@ import pytest
 from test_exact import partitions
 
 from clusterability import clustering, data
-from clusterability.clustering.measures import multicut, rated_usages
-from clusterability.clustering.measures.multicut import solve
-from clusterability.clustering.measures.signed_graph import SignedGraph
+from clusterability.clustering.graphs import multicut, rated_usages
+from clusterability.clustering.graphs.multicut import solve
+from clusterability.clustering.graphs.signed_graph import SignedGraph
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
 
 BANK = data.PACKAGE / "examples/bank-ratings.csv"

@@ -20,8 +20,8 @@ from clusterability.analysis.gold.pilot import allocate
 from clusterability.analysis.gold.shrinkage import shrunk
 from clusterability.analysis.gold.variance import components
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
-from clusterability.data.readers.judgment_layouts import PAIRS
-from clusterability.data.readers.judgments import Judgments
+from clusterability.data.judgments.layouts import PAIRS
+from clusterability.data.judgments.reader import Judgments
 from clusterability.reports import write_sheet
 
 ROOT = Path(__file__).parent.parent

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from clusterability import analysis
-from clusterability.analysis.alignment import align_datasets
+from clusterability.analysis.frame import align_datasets
 from clusterability.analysis.models.regression import fit_models
 
 R = Path(__file__).parent / "r"

@@ -5,9 +5,9 @@ import pytest
 
 from clusterability import data
 from clusterability.data.study import read_study
+from clusterability.reports import inputs
 from clusterability.reports.experiments.replication import comparison
-from clusterability.reports.study import inputs
-from clusterability.reports.study.results import Given, Results
+from clusterability.reports.results import Given, Results
 
 
 @pytest.fixture(scope="module")

@@ -5,10 +5,10 @@ import tracemalloc
 import pytest
 
 from clusterability import data
+from clusterability.clustering.text.corpus.morphology import language_code
+from clusterability.clustering.text.corpus.sampling import gather_usages
+from clusterability.clustering.text.corpus.word_lists import read_words
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
-from clusterability.data.readers.morphology import language_code
-from clusterability.data.readers.sampling import gather_usages
-from clusterability.data.readers.word_lists import read_words
 
 BANK = data.PACKAGE / "examples/bank.csv"
 TAGGED = [
@@ -132,7 +132,7 @@ def test_languages_go_by_code_or_name():
 @pytest.mark.slow
 def test_memory_is_flat_on_a_corpus_ten_times_larger(write, monkeypatch):
     # A fixed length at the top is searched for a header, and both corpora must be longer than that.
-    monkeypatch.setattr("clusterability.data.io.sheet.TOP", 10_000)
+    monkeypatch.setattr("clusterability.data.tables.sheet.TOP", 10_000)
 
     def peak(lines):
         words = ("left", "right", "steep", "muddy", "far", "near", "low", "green", "wet", "dry")

@@ -14,8 +14,9 @@ import pytest
 
 from clusterability import analysis, clustering, data, reports
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
-from clusterability.data.io.runs import guarded
-from clusterability.reports.study import opening, results
+from clusterability.data.runs import guarded
+from clusterability.reports import results
+from clusterability.reports.pages import opening
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ from lxml import html
 from scipy.spatial.distance import pdist
 
 from clusterability import clustering, data, reports
-from clusterability.clustering.language_models.standardising import ENCODERS, reference
+from clusterability.clustering.text.encoders.standardising import ENCODERS, reference
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
 from clusterability.data.readers.vectors import Vectors
 
@@ -134,7 +134,7 @@ def test_a_ranking_has_its_evidence(corpus):
 
 
 def test_rank_writes_a_page_and_what_other_commands_read(run, write, corpus, monkeypatch, tmp_path):
-    monkeypatch.setattr("clusterability.reports.commands.ranking.Encoder", Spelling)
+    monkeypatch.setattr("clusterability.reports.ranking.Encoder", Spelling)
     arguments = ["rank", corpus, "--words", write("words.txt", "bank\nzebra\n")]
     run(*arguments, "-o", "r.html", "--write-usages", "u.csv", "--write-vectors", "v.npz")
     page = html.parse(tmp_path / "r.html")

@@ -10,9 +10,9 @@ from scipy.spatial.distance import pdist, squareform
 from test_measure import bags, blobs, own, random_bags, vectors
 
 from clusterability import analysis, clustering, data
-from clusterability.analysis.alignment import align_measurements
+from clusterability.analysis.frame import align_measurements
 from clusterability.clustering import Metric
-from clusterability.clustering.measures.measurement import measure_thresholds
+from clusterability.clustering.measurement import measure_thresholds
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
 from clusterability.data.metrics import PAPER_METRICS
 

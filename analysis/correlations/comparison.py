@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.alignment import MIN_LEMMAS, align_datasets, stack
+from clusterability.analysis.frame import MIN_LEMMAS, align_datasets, stack
 from clusterability.data.errors import ClusterabilityError, require_known, warn
 from clusterability.data.readers.gold import gold_directions
 

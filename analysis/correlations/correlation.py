@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.alignment import KEYS, MIN_LEMMAS, Aligned, align_datasets, stack
+from clusterability.analysis.frame import KEYS, MIN_LEMMAS, Aligned, align_datasets, stack
 from clusterability.data.bands import BANDS, Bands, check_bands
 from clusterability.data.errors import count, note, warn
 from clusterability.data.metrics import metric_order

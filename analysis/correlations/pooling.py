@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
-from clusterability.analysis.alignment import KEYS
+from clusterability.analysis.frame import KEYS
 from clusterability.data.errors import ClusterabilityError, count, listing, warn
-from clusterability.data.io.frames import require_columns
+from clusterability.data.tables.frames import require_columns
 
 from .correlation import holm, holm_by_gold
 from .ranks import Array

@@ -9,7 +9,7 @@ from math import inf, nan, pi
 from typing import Literal, NamedTuple
 
 from clusterability.data.errors import ClusterabilityError, suggest
-from clusterability.data.io.cells import clean, header_key
+from clusterability.data.tables.cells import clean, header_key
 
 from .functions import FACTOR_MAKERS, FUNCTIONS, SYNONYMS, parameter_names
 

@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.alignment import Aligned, Measure, by_lemma, stack
+from clusterability.analysis.frame import Aligned, Measure, by_lemma, stack
 from clusterability.data.errors import ClusterabilityError, listing, warn
-from clusterability.data.io.cells import header_key, is_number
-from clusterability.data.io.frames import require_columns
 from clusterability.data.lemmas import split_lemma
+from clusterability.data.tables.cells import header_key, is_number
+from clusterability.data.tables.frames import require_columns
 
 from .formula import Formula
 from .values import Array, Column, label, words

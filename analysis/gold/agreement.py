@@ -7,10 +7,10 @@ from math import comb, nan
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.alignment import MIN_LEMMAS
 from clusterability.analysis.correlations.ranks import Array, spearman
+from clusterability.analysis.frame import MIN_LEMMAS
 from clusterability.data.errors import ClusterabilityError, listing, warn
-from clusterability.data.readers.judgments import Judgments
+from clusterability.data.judgments.reader import Judgments
 
 from .panel import panels
 from .shrinkage import shrunk

@@ -9,7 +9,7 @@ import pandas as pd
 
 from clusterability.analysis.correlations.ranks import Array
 from clusterability.data.errors import ClusterabilityError
-from clusterability.data.readers.judgments import Judgments
+from clusterability.data.judgments.reader import Judgments
 
 # Two annotators' judgments of one item are one shared judgment.
 MAX_SHARED = 10_000_000

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
+from clusterability.data.judgments.reader import Judgments
 from clusterability.data.lemmas import rename_lemmas
-from clusterability.data.readers.judgments import Judgments
-from clusterability.data.readers.usages import check_usages
+from clusterability.data.usages.reader import check_usages
 
 from .shrinkage import shrunk
 from .uncertainty import estimates

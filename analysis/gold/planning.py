@@ -11,7 +11,7 @@ import pandas as pd
 
 from clusterability.analysis.correlations.ranks import Array
 from clusterability.data.errors import ClusterabilityError, note, warn
-from clusterability.data.readers.judgments import Judgments
+from clusterability.data.judgments.reader import Judgments
 
 from .pilot import MAX_PAIRS
 from .variance import SOURCES, Components, components

@@ -5,8 +5,8 @@ from math import nan
 
 import pandas as pd
 
-from clusterability.analysis.alignment import MIN_LEMMAS, Aligned, align_datasets, stack
 from clusterability.analysis.correlations.ranks import spearman
+from clusterability.analysis.frame import MIN_LEMMAS, Aligned, align_datasets, stack
 from clusterability.data.readers.gold import gold_directions
 
 _RELIABLE = ["annotators", "reliability", "ceiling"]

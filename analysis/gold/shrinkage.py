@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError, listing, warn
-from clusterability.data.io.frames import require_columns
 from clusterability.data.lemmas import rename_lemmas
+from clusterability.data.tables.frames import require_columns
 
 # What the prior is worth, in ratings. A few lemmas say little about it, so it has a wide prior of its own.
 _STRENGTHS = np.geomspace(0.5, 200, 120)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from clusterability.analysis.correlations.ranks import Array
-from clusterability.data.readers.judgment_layouts import PAIRS
-from clusterability.data.readers.judgments import Judgments
+from clusterability.data.judgments.layouts import PAIRS
+from clusterability.data.judgments.reader import Judgments
 
 from .panel import Panel, panels, ratio
 

@@ -6,10 +6,10 @@ from math import nan
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.alignment import MIN_LEMMAS
 from clusterability.analysis.correlations.ranks import Array
+from clusterability.analysis.frame import MIN_LEMMAS
 from clusterability.data.errors import ClusterabilityError, count
-from clusterability.data.readers.judgments import Judgments
+from clusterability.data.judgments.reader import Judgments
 
 from .panel import panels
 

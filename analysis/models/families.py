@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from clusterability.analysis.alignment import MIN_LEMMAS
 from clusterability.analysis.formulas.design import Design
 from clusterability.analysis.formulas.values import Array, Degenerate
+from clusterability.analysis.frame import MIN_LEMMAS
 from clusterability.data.errors import ClusterabilityError
 
 from .deviance import DevianceFit

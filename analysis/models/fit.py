@@ -15,9 +15,9 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from scipy import special
 
-from clusterability.analysis.alignment import MIN_LEMMAS
 from clusterability.analysis.formulas.design import RANK_TOLERANCE, Design
 from clusterability.analysis.formulas.values import Array, Degenerate
+from clusterability.analysis.frame import MIN_LEMMAS
 
 NOT_CONVERGED = "the fit does not converge"
 

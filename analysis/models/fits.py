@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.alignment import KEYS
 from clusterability.analysis.correlations.correlation import holm
 from clusterability.analysis.formulas.variables import Variables
+from clusterability.analysis.frame import KEYS
 from clusterability.data.errors import ClusterabilityError, listing, require_known
 
 from .comparison import nested_tests, rank_by_aic

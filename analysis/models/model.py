@@ -6,11 +6,11 @@ from math import nan
 
 import numpy as np
 
-from clusterability.analysis.alignment import MIN_LEMMAS
 from clusterability.analysis.formulas.design import Coder, Design
 from clusterability.analysis.formulas.syntax import Node
 from clusterability.analysis.formulas.values import Array, Column, Data, Degenerate, defined
 from clusterability.analysis.formulas.variables import PER_MEASURE, STACKED, Variables
+from clusterability.analysis.frame import MIN_LEMMAS
 from clusterability.data.errors import listing
 
 from .fit import Fit, checked_fit, silenced

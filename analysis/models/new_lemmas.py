@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.alignment import align_measurements
 from clusterability.analysis.formulas.values import Array, Column, defined
 from clusterability.analysis.formulas.variables import as_column, lemma_variables
+from clusterability.analysis.frame import align_measurements
 from clusterability.data.errors import ClusterabilityError, listing, note
-from clusterability.data.io.frames import require_columns
+from clusterability.data.tables.frames import require_columns
 
 from .model import Model
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.alignment import align, with_auxiliary, without_auxiliary
 from clusterability.analysis.formulas.values import Array
 from clusterability.analysis.formulas.variables import PER_MEASURE, as_column, lemma_variables
+from clusterability.analysis.frame import align, with_auxiliary, without_auxiliary
 from clusterability.data.errors import ClusterabilityError, count, listing, note, require_known, warn
 from clusterability.data.lemmas import split_lemma
 from clusterability.data.readers.gold import gold_directions

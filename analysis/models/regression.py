@@ -7,8 +7,8 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.alignment import Aligned, align_datasets, with_auxiliary
 from clusterability.analysis.formulas.variables import lemma_variables
+from clusterability.analysis.frame import Aligned, align_datasets, with_auxiliary
 from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
 from clusterability.data.study import FORMULAS
 

@@ -1,1 +1,1 @@
-"""One module per kind of input."""
+"""Readers of gold standards, measurements, substitutes, distances and vectors."""

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from clusterability.data.errors import count, note
-from clusterability.data.io.cells import MISSING, clean, header_key, is_no_answer, is_number, literal
-from clusterability.data.io.files import unguard
-from clusterability.data.io.sheet import Sheet
+from clusterability.data.tables.cells import MISSING, clean, header_key, is_no_answer, is_number, literal
+from clusterability.data.tables.sheet import Sheet
+from clusterability.data.writing import unguard
 
 Answer = tuple[str, int]  # a substitute, or "" for none, and its count
 

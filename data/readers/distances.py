@@ -7,11 +7,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from clusterability.data.errors import ClusterabilityError, count, note, warn
-from clusterability.data.io.files import AnyPath
-from clusterability.data.io.frames import require_columns
-from clusterability.data.io.headers import Columns
-from clusterability.data.io.sheet import Sheet, read_sheet
+from clusterability.data.files import AnyPath
 from clusterability.data.lemmas import warn_of_twins
+from clusterability.data.tables.frames import require_columns
+from clusterability.data.tables.headers import Columns
+from clusterability.data.tables.sheet import Sheet, read_sheet
 
 PAIR = ["lemma", "instance1", "instance2"]
 LAYOUTS = ([*PAIR, "distance"], [*PAIR, "similarity"])

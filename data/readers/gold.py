@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError, listing, note, require_known, warn
-from clusterability.data.io.cells import header_key, is_number
-from clusterability.data.io.files import AnyPath
-from clusterability.data.io.headers import Columns
-from clusterability.data.io.sheet import MISSING, Sheet, read_sheet
+from clusterability.data.files import AnyPath
 from clusterability.data.lemmas import split_lemma
-
-from .summaries import without_summaries
+from clusterability.data.tables.cells import header_key, is_number
+from clusterability.data.tables.headers import Columns
+from clusterability.data.tables.sheet import MISSING, Sheet, read_sheet
+from clusterability.data.tables.summaries import without_summaries
 
 _MID_RANGE = re.compile(r"(?<![^\W\d_])u[ _]?mid(?![^\W\d_])", re.IGNORECASE)
 _STANDARD = re.compile(r"u[ _]?(mid|iaa)(?![^\W\d_])", re.IGNORECASE)
@@ -89,6 +88,22 @@ def _describes_a_standard(name: str, sheet: Sheet) -> bool:
     if precision and header_key(precision[1]) in sheet.headers:
         return True
     return bool(_COUNT.fullmatch(name)) and not (np.nan_to_num(sheet.numbers(name)) % 1).any()
+
+
+def auxiliary_columns(gold: pd.DataFrame) -> list[str]:
+    """The columns that describe a gold standard: its error or interval, or a count of its judgments.
+
+    They are known by their names and values alone, so a merge or a trip through a file changes no role.
+    """
+    headers = {header_key(str(name)) for name in gold.columns}
+    auxiliary = []
+    for name, values in gold.items():
+        precision = _PRECISION.fullmatch(str(name))
+        is_error = precision and (header_key(precision[1]) in headers or _STANDARD.match(precision[1]))
+        is_whole = pd.api.types.is_numeric_dtype(values) and not (values.dropna() % 1).any()
+        if is_error or (is_whole and _COUNT.fullmatch(str(name))):
+            auxiliary.append(str(name))
+    return auxiliary
 
 
 def _standard_name(name: str) -> str:

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from clusterability.data.errors import listing, warn
-from clusterability.data.io.files import AnyPath
-from clusterability.data.io.headers import Columns
-from clusterability.data.io.sheet import Sheet, read_sheet
+from clusterability.data.files import AnyPath
 from clusterability.data.metrics import DIRECTIONS, METRICS, metric_direction
+from clusterability.data.tables.headers import Columns
+from clusterability.data.tables.sheet import Sheet, read_sheet
 
 COLUMNS = ["lemma", "substitute_set", "metric", "k", "value", "selected", "n", "exact", "note", "direction"]
 _TRUTH = {"true": True, "1": True, "t": True, "false": False, "0": False, "f": False}

@@ -2,11 +2,10 @@
 
 import pandas as pd
 
-from clusterability.data.io.files import AnyPath
-from clusterability.data.io.headers import Columns
-from clusterability.data.io.sheet import read_sheet
-
-from .summaries import without_summaries
+from clusterability.data.files import AnyPath
+from clusterability.data.tables.headers import Columns
+from clusterability.data.tables.sheet import read_sheet
+from clusterability.data.tables.summaries import without_summaries
 
 
 def read_predictions(

@@ -7,18 +7,18 @@ from pathlib import Path
 import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError, count, listing, warn
-from clusterability.data.io.cells import clean, header_key, identifier, is_no_answer
-from clusterability.data.io.files import AnyPath, read_text
-from clusterability.data.io.frames import require_columns
-from clusterability.data.io.headers import Columns
-from clusterability.data.io.runs import as_path
-from clusterability.data.io.sheet import Sheet, has_header, is_table, read_sheet
+from clusterability.data.files import AnyPath, read_text
+from clusterability.data.judgments.items import Companions, locate
 from clusterability.data.lemmas import warn_of_twins
+from clusterability.data.runs import as_path
+from clusterability.data.tables.cells import clean, header_key, identifier, is_no_answer
+from clusterability.data.tables.folders import find_tables, require_one_data_set
+from clusterability.data.tables.frames import require_columns
+from clusterability.data.tables.headers import Columns
+from clusterability.data.tables.sheet import Sheet, has_header, is_table, read_sheet
+from clusterability.data.usages.layouts import own_lemmas
 
 from .answers import NO_ANSWERS, answer_columns, row_answers
-from .folders import find_tables, require_one_data_set
-from .items import Companions, locate
-from .usage_tables import own_lemmas
 
 COLUMNS = ["lemma", "instance", "substitute", "count"]
 MAX_COUNT = 1_000_000

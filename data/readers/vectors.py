@@ -20,16 +20,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from clusterability.data.errors import ClusterabilityError, listing, require_known, warn
-from clusterability.data.io import arrays
-from clusterability.data.io.arrays import IDS as IDS
-from clusterability.data.io.arrays import Block as Block
-from clusterability.data.io.cells import header_key
-from clusterability.data.io.files import ONLY_VECTORS, AnyPath, csv_text, reading, replacing
-from clusterability.data.io.frames import require_columns
-from clusterability.data.io.headers import Columns, find_column, stated_columns
-from clusterability.data.io.runs import as_path
-from clusterability.data.io.sheet import Sheet, read_sheet
+from clusterability.data.files import ONLY_VECTORS, AnyPath, reading
 from clusterability.data.lemmas import warn_of_twins
+from clusterability.data.runs import as_path
+from clusterability.data.tables import arrays
+from clusterability.data.tables.arrays import IDS as IDS
+from clusterability.data.tables.arrays import Block as Block
+from clusterability.data.tables.cells import header_key
+from clusterability.data.tables.frames import require_columns
+from clusterability.data.tables.headers import Columns, find_column, stated_columns
+from clusterability.data.tables.sheet import Sheet, read_sheet
+from clusterability.data.writing import csv_text, replacing
 
 BINARY = (".npz", ".parquet")
 WRITTEN = (*BINARY, ".csv", ".tsv")

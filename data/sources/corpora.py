@@ -14,9 +14,10 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from clusterability.data.errors import ClusterabilityError, count, listing, note, require_known
-from clusterability.data.io.files import PACKAGE, AnyPath, replacing
-from clusterability.data.io.sheet import read_sheet
+from clusterability.data.files import PACKAGE, AnyPath
 from clusterability.data.progress import track
+from clusterability.data.tables.sheet import read_sheet
+from clusterability.data.writing import replacing
 
 if TYPE_CHECKING:
     from requests import Session

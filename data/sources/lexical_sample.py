@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from clusterability.data.readers.senses import read_senses
-from clusterability.data.readers.usages import read_usages
+from clusterability.data.usages.reader import read_usages
+from clusterability.data.usages.senses import read_senses
 
 from .corpora import corpus
 

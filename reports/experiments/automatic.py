@@ -9,23 +9,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.alignment import align
 from clusterability.analysis.correlations.correlation import partial_correlate
 from clusterability.analysis.correlations.ranks import BOOTSTRAPS, Array, bootstrap_interval, spearman
+from clusterability.analysis.frame import align
 from clusterability.analysis.gold.agreement import derive_gold
-from clusterability.clustering.language_models.embedding import Encoder
-from clusterability.clustering.language_models.model import DEFAULT_MODEL, MULTILINGUAL_BERT
-from clusterability.clustering.language_models.substitution import substitute
-from clusterability.clustering.measures.measurement import Source, measure
+from clusterability.clustering.measurement import Source, measure
+from clusterability.clustering.text.encoders.embedding import Encoder
+from clusterability.clustering.text.encoders.model import DEFAULT_MODEL, MULTILINGUAL_BERT
+from clusterability.clustering.text.encoders.substitution import substitute
 from clusterability.data.errors import quietly
-from clusterability.data.io.files import PACKAGE, read_text, write_csv, write_text
+from clusterability.data.files import PACKAGE, read_text
+from clusterability.data.judgments.reader import read_judgments
 from clusterability.data.lemmas import rename_lemmas
 from clusterability.data.metrics import AUTOMATIC_METRIC, metric_direction
 from clusterability.data.readers.gold import gold_directions, read_gold
-from clusterability.data.readers.judgments import read_judgments
 from clusterability.data.readers.measurements import read_measurements
-from clusterability.data.readers.usages import read_usages
 from clusterability.data.sources.corpora import corpus
+from clusterability.data.usages.reader import read_usages
+from clusterability.data.writing import write_csv, write_text
 from clusterability.reports.render.table import (
     INTERVAL,
     Column,

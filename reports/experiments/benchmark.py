@@ -9,10 +9,10 @@ import pandas as pd
 from clusterability.analysis.correlations.correlation import partial_correlate
 from clusterability.analysis.correlations.pooling import pool
 from clusterability.analysis.correlations.ranks import BOOTSTRAPS, Array, bootstrap_interval, spearman
-from clusterability.clustering.language_models.standardising import BENCHMARK
-from clusterability.clustering.measures.cosines import STATISTICS
+from clusterability.clustering.text.encoders.cosines import STATISTICS
+from clusterability.clustering.text.encoders.standardising import BENCHMARK
 from clusterability.data.errors import ClusterabilityError, count, listing, note, quietly, warn
-from clusterability.data.io.files import PACKAGE, AnyPath
+from clusterability.data.files import PACKAGE, AnyPath
 from clusterability.reports.render.document import write_report
 from clusterability.reports.render.table import (
     INTERVAL,
@@ -24,7 +24,7 @@ from clusterability.reports.render.table import (
     spread,
     text,
 )
-from clusterability.reports.study.study import Study
+from clusterability.reports.study import Study
 
 from .automatic import beside_manual
 from .benchmark_models import (

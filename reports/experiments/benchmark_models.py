@@ -7,8 +7,8 @@ import pandas as pd
 
 from clusterability.analysis.models.fits import Fits
 from clusterability.analysis.models.regression import regress
-from clusterability.clustering.language_models.standardising import BENCHMARK
-from clusterability.clustering.measures.cosines import STATISTICS
+from clusterability.clustering.text.encoders.cosines import STATISTICS
+from clusterability.clustering.text.encoders.standardising import BENCHMARK
 from clusterability.data.errors import quietly
 from clusterability.data.readers.gold import read_gold
 from clusterability.data.readers.measurements import read_measurements

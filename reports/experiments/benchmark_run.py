@@ -9,8 +9,12 @@ import pandas as pd
 
 from clusterability.analysis.correlations.ranks import spearman
 from clusterability.analysis.gold.agreement import derive_gold
-from clusterability.clustering.language_models.embedding import Encoder
-from clusterability.clustering.language_models.standardising import (
+from clusterability.clustering.measurement import measure
+from clusterability.clustering.sets import read_set
+from clusterability.clustering.text.corpus.sampling import sample_marked
+from clusterability.clustering.text.encoders.cosines import STATISTICS
+from clusterability.clustering.text.encoders.embedding import Encoder
+from clusterability.clustering.text.encoders.standardising import (
     BENCHMARK,
     CONTEXT,
     ENCODERS,
@@ -18,20 +22,16 @@ from clusterability.clustering.language_models.standardising import (
     REFERENCES,
     references,
 )
-from clusterability.clustering.measures.cosines import STATISTICS
-from clusterability.clustering.measures.measurement import measure
-from clusterability.clustering.measures.sets import read_set
 from clusterability.data.errors import ClusterabilityError, quietly
-from clusterability.data.io.files import write_csv, write_text
-from clusterability.data.io.headers import Columns
-from clusterability.data.io.sheet import has_header, is_table
+from clusterability.data.judgments.reader import Judgments, read_judgments
 from clusterability.data.readers.gold import read_covariates
-from clusterability.data.readers.judgments import Judgments, read_judgments
 from clusterability.data.readers.measurements import read_measurements
-from clusterability.data.readers.sampling import sample_marked
-from clusterability.data.readers.usages import read_usages
 from clusterability.data.readers.vectors import Vectors
 from clusterability.data.sources.corpora import corpus
+from clusterability.data.tables.headers import Columns
+from clusterability.data.tables.sheet import has_header, is_table
+from clusterability.data.usages.reader import read_usages
+from clusterability.data.writing import write_csv, write_text
 
 from .automatic import BENCHMARKS
 from .benchmark_models import FAMILIES, LANGUAGES

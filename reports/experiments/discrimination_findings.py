@@ -9,7 +9,7 @@ from scipy import stats
 
 from clusterability.analysis.correlations.correlation import holm, rank_test
 from clusterability.analysis.correlations.ranks import BOOTSTRAPS
-from clusterability.clustering.senses.methods import METHODS, PAPER_METHODS
+from clusterability.clustering.text.senses.methods import METHODS, PAPER_METHODS
 from clusterability.reports.render.table import (
     INTERVAL,
     Column,

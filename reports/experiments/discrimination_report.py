@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from clusterability.analysis.correlations.correlation import LEVEL
-from clusterability.clustering.senses.methods import METHODS, PAPER_METHODS
-from clusterability.data.io.files import AnyPath
+from clusterability.clustering.text.senses.methods import METHODS, PAPER_METHODS
+from clusterability.data.files import AnyPath
 from clusterability.reports.render.document import write_report
 from clusterability.reports.render.report import Sections
 from clusterability.reports.render.table import Column, Table, numbers, spread, text

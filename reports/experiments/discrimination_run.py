@@ -7,19 +7,20 @@ import numpy as np
 import pandas as pd
 
 from clusterability.analysis.scoring import score
-from clusterability.clustering.language_models.embedding import Encoder
-from clusterability.clustering.measures.measurement import measure
-from clusterability.clustering.senses.contexts import read_stop_words
-from clusterability.clustering.senses.contextual import lemma_rows, sense_encoder
-from clusterability.clustering.senses.discrimination import context_vectors, discriminate
-from clusterability.clustering.senses.methods import METHODS, PAPER_METHODS, Method
+from clusterability.clustering.measurement import measure
+from clusterability.clustering.text.encoders.embedding import Encoder
+from clusterability.clustering.text.senses.contexts import read_stop_words
+from clusterability.clustering.text.senses.contextual import lemma_rows, sense_encoder
+from clusterability.clustering.text.senses.discrimination import context_vectors, discriminate
+from clusterability.clustering.text.senses.methods import METHODS, PAPER_METHODS, Method
 from clusterability.data.errors import note, quietly
-from clusterability.data.io.files import PACKAGE, read_text, write_csv, write_text
+from clusterability.data.files import PACKAGE, read_text
 from clusterability.data.progress import track
 from clusterability.data.readers.measurements import read_measurements
 from clusterability.data.readers.vectors import vectors_frame
 from clusterability.data.sources.corpora import at_hand, corpus
 from clusterability.data.sources.lexical_sample import Word, large_words, senseval_words
+from clusterability.data.writing import write_csv, write_text
 
 STORED = PACKAGE / "experiments/discrimination"
 RANDOM, DRAWS = "random", 20

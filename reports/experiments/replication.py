@@ -5,10 +5,10 @@ from dataclasses import replace
 import pandas as pd
 
 from clusterability.analysis.correlations.correlation import summarize
-from clusterability.data.io.files import PACKAGE
+from clusterability.data.files import PACKAGE
 from clusterability.reports.render.table import LEVELS, Column, Table, numbers, spread, text
-from clusterability.reports.study.paper_tables import PLAIN, beside_plain, plain_note
-from clusterability.reports.study.results import Results
+from clusterability.reports.results import Results
+from clusterability.reports.tabular.paper import PLAIN, beside_plain, plain_note
 
 _MEASURE = ["substitute_set", "metric"]
 _KEYS = ["gold", *_MEASURE, "band", "model", "lemma"]

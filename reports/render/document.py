@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from clusterability.data.errors import ClusterabilityError, count, listing, note
-from clusterability.data.io.runs import AnyPath, as_path
+from clusterability.data.runs import AnyPath, as_path
 
 from . import numbers
 from .folder import replace_files

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from clusterability.data.errors import ClusterabilityError, listing
-from clusterability.data.io.runs import will_write
+from clusterability.data.runs import will_write
 
 # Each line has a file's name and its checksum. Version 0.1.0 wrote the name alone.
 MANIFEST = ".written"

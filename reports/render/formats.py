@@ -6,7 +6,8 @@ from importlib import import_module
 from pathlib import Path
 
 from clusterability.data.errors import ClusterabilityError, require_known
-from clusterability.data.io.files import AnyPath, replacing
+from clusterability.data.files import AnyPath
+from clusterability.data.writing import replacing
 
 from .layout import AnyLayout, Layout, as_layout
 from .plain import csv, markdown, terminal

@@ -7,7 +7,7 @@ from textwrap import fill
 import pandas as pd
 from tabulate import tabulate
 
-from clusterability.data.io.files import csv_text
+from clusterability.data.writing import csv_text
 
 from .layout import Layout
 from .report import Heading, Report, as_report

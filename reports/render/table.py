@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError
-from clusterability.data.io.files import AnyPath
+from clusterability.data.files import AnyPath
 
 from .layout import AnyLayout
 from .prose import Part, prose_parts

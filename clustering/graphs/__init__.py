@@ -1,0 +1,1 @@
+"""The substitute graph, and partitions of rated pairs."""

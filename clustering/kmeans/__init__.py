@@ -1,0 +1,1 @@
+"""k-means: exact for small lemmas, and by search for large ones."""

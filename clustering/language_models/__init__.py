@@ -1,1 +1,0 @@
-"""Vectors and substitutes from pretrained models."""

@@ -1,1 +1,0 @@
-"""Views, metrics, k-means and graphs, which give the measurements table."""

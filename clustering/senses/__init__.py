@@ -1,1 +1,0 @@
-"""The 2004 methods, partitions and their descriptions."""

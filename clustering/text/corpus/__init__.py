@@ -1,0 +1,1 @@
+"""Finding and sampling words in running text."""

@@ -1,0 +1,1 @@
+"""Vectors and substitutes from a language model."""

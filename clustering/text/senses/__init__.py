@@ -1,0 +1,1 @@
+"""Splitting usages into senses, and describing the senses."""

@@ -1,1 +1,0 @@
-"""Bytes and tables, with nothing about words."""

@@ -1,0 +1,1 @@
+"""From bytes to one type of table. Nothing here knows about words."""

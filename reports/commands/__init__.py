@@ -1,1 +1,0 @@
-"""What the commands that stand outside a study compute and show."""
