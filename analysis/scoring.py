@@ -33,19 +33,25 @@ def _tagged(
     clusters: pd.DataFrame, senses: pd.DataFrame
 ) -> Iterator[tuple[tuple[Hashable, ...], pd.DataFrame]]:
     """Each lemma and method's usages, with the most frequent of each usage's tags."""
-    clusters = require_columns(clusters, ["lemma", "instance", "method"], "The clusters table", "cluster")
+    clusters = require_columns(
+        clusters, ["lemma", "instance", "method"], "The clusters table", "cluster"
+    )
     tags = require_columns(senses, ["lemma", "instance", "sense"], "The senses table")
     tags = tags[["lemma", "instance", "sense"]].drop_duplicates()
     tags["times"] = tags.groupby(["lemma", "sense"])["sense"].transform("size")
-    tags = tags.sort_values(["times", "sense"], ascending=[False, True]).drop_duplicates(
-        ["lemma", "instance"]
-    )
+    tags = tags.sort_values(
+        ["times", "sense"], ascending=[False, True]
+    ).drop_duplicates(["lemma", "instance"])
     rows = clusters[["lemma", "instance", "method", "cluster"]].merge(
         tags, on=["lemma", "instance"], how="left"
     )
     if rows["sense"].isna().all():
-        raise ClusterabilityError("No clustered usage has a sense tag, so there is nothing to score.")
-    if untagged := len(rows[rows["sense"].isna()].drop_duplicates(["lemma", "instance"])):
+        raise ClusterabilityError(
+            "No clustered usage has a sense tag, so there is nothing to score."
+        )
+    if untagged := len(
+        rows[rows["sense"].isna()].drop_duplicates(["lemma", "instance"])
+    ):
         warn(f"The scores leave out {count(untagged, 'usage')} with no sense tag.")
     yield from rows.dropna(subset="sense").groupby(["lemma", "method"], sort=False)
 
@@ -57,7 +63,8 @@ def _cells(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _adjusted_rand(cells: Array) -> float:
     both, in_cluster, in_sense, pairs = (
-        float(comb(sizes, 2).sum()) for sizes in (cells, cells.sum(axis=1), cells.sum(axis=0), cells.sum())
+        float(comb(sizes, 2).sum())
+        for sizes in (cells, cells.sum(axis=1), cells.sum(axis=0), cells.sum())
     )
     expected = in_cluster * in_sense / max(pairs, 1)
     most = (in_cluster + in_sense) / 2
@@ -66,16 +73,24 @@ def _adjusted_rand(cells: Array) -> float:
 
 def _assign(rows: pd.DataFrame) -> tuple[dict[int, str], Array]:
     """The one-to-one senses of clusters that give the most hits; and which usages are in kept clusters."""
-    kept = 100 * rows["cluster"].map(rows["cluster"].value_counts()) >= SMALLEST_PERCENT * len(rows)
+    kept = 100 * rows["cluster"].map(
+        rows["cluster"].value_counts()
+    ) >= SMALLEST_PERCENT * len(rows)
     table = _cells(rows[kept])
     hits = table.to_numpy()
     # Among equal hits take the smaller clusters, and give no sense without a hit, so numbering cannot matter.
-    worth = np.where(hits > 0, hits * (len(rows) + 1) - hits.sum(axis=1, keepdims=True), 0)
+    worth = np.where(
+        hits > 0, hits * (len(rows) + 1) - hits.sum(axis=1, keepdims=True), 0
+    )
     pairs = zip(*linear_sum_assignment(worth, maximize=True), strict=True)
-    return {table.index[i]: table.columns[j] for i, j in pairs if hits[i, j]}, kept.to_numpy()
+    return {
+        table.index[i]: table.columns[j] for i, j in pairs if hits[i, j]
+    }, kept.to_numpy()
 
 
-def score(clusters: pd.DataFrame, senses: pd.DataFrame, *, test: bool = False) -> pd.DataFrame:
+def score(
+    clusters: pd.DataFrame, senses: pd.DataFrame, *, test: bool = False
+) -> pd.DataFrame:
     """Score `clustering.discriminate`'s clusters against `data.read_senses`' tags, in percent.
 
     Clusters under 2% of a lemma's `n` usages are discarded, and the rest get one sense each. `recall` is
@@ -95,9 +110,15 @@ def score(clusters: pd.DataFrame, senses: pd.DataFrame, *, test: bool = False) -
     scores = []
     for key, rows in _tagged(clusters, senses):
         given, kept = _assign(rows)
-        right = (rows["cluster"].map(given) == rows["sense"]).to_numpy(dtype=bool, na_value=False)
+        right = (rows["cluster"].map(given) == rows["sense"]).to_numpy(
+            dtype=bool, na_value=False
+        )
         common = (rows["sense"] == rows["sense"].mode()[0]).to_numpy()
-        n, hits, labelled = len(rows), 100 * right.sum(), rows["cluster"].isin(given).sum()
+        n, hits, labelled = (
+            len(rows),
+            100 * right.sum(),
+            rows["cluster"].isin(given).sum(),
+        )
         rates = (
             hits / labelled if labelled else nan,
             hits / n,
@@ -105,11 +126,24 @@ def score(clusters: pd.DataFrame, senses: pd.DataFrame, *, test: bool = False) -
             2 * hits / (kept.sum() + n),
         )
         gain = right.astype(int) - common
-        p_value = stats.ttest_1samp(gain, 0, alternative="greater").pvalue if np.ptp(gain) else nan
+        p_value = (
+            stats.ttest_1samp(gain, 0, alternative="greater").pvalue
+            if np.ptp(gain)
+            else nan
+        )
         cells = _cells(rows).to_numpy()
         found, senses_seen = cells.shape
         scores.append(
-            (*key, n, senses_seen, *rates, 100 * common.mean(), _adjusted_rand(cells), found, p_value)
+            (
+                *key,
+                n,
+                senses_seen,
+                *rates,
+                100 * common.mean(),
+                _adjusted_rand(cells),
+                found,
+                p_value,
+            )
         )
     table = pd.DataFrame(scores, columns=[*COLUMNS, "p_value"])
     return table if test else table[COLUMNS]
@@ -121,8 +155,13 @@ def confusion(clusters: pd.DataFrame, senses: pd.DataFrame) -> pd.DataFrame:
     for key, rows in _tagged(clusters, senses):
         given = _assign(rows)[0]
         sizes = rows.groupby(["cluster", "sense"]).size().reset_index().to_numpy(object)
-        cells += [(*key, cluster, sense, size, given.get(cluster, "")) for cluster, sense, size in sizes]
-    return pd.DataFrame(cells, columns=["lemma", "method", "cluster", "sense", "usages", "given"])
+        cells += [
+            (*key, cluster, sense, size, given.get(cluster, ""))
+            for cluster, sense, size in sizes
+        ]
+    return pd.DataFrame(
+        cells, columns=["lemma", "method", "cluster", "sense", "usages", "given"]
+    )
 
 
 def scores_as_gold(scores: pd.DataFrame) -> pd.DataFrame:
@@ -130,4 +169,6 @@ def scores_as_gold(scores: pd.DataFrame) -> pd.DataFrame:
     wide = scores.assign(gain=scores["f"] - scores["majority"]).pivot(
         index="lemma", columns="method", values=["f", "gain"]
     )
-    return wide.set_axis([f"{pair[0]}_{pair[1]}" for pair in wide.columns], axis=1).reset_index()
+    return wide.set_axis(
+        [f"{pair[0]}_{pair[1]}" for pair in wide.columns], axis=1
+    ).reset_index()

@@ -11,10 +11,18 @@ from scipy.stats import skew
 
 from clusterability.analysis.correlations.ranks import spearman
 from clusterability.clustering.text.corpus.sampling import sample_marked
-from clusterability.clustering.text.encoders.standardising import BENCHMARK, CONTEXT, ENCODERS
+from clusterability.clustering.text.encoders.standardising import (
+    BENCHMARK,
+    CONTEXT,
+    ENCODERS,
+)
 from clusterability.data import write_csv
 from clusterability.reports.experiments import benchmark_run
-from clusterability.reports.experiments.benchmark_models import FAMILIES, LANGUAGES, stored
+from clusterability.reports.experiments.benchmark_models import (
+    FAMILIES,
+    LANGUAGES,
+    stored,
+)
 
 SHIPPED = {
     "layers": (11,),
@@ -42,23 +50,40 @@ CANDIDATES = {
     "plus their first decile": {"terms": "mean sd product decile"},
     "plus the cosine to the nearest usage": {"terms": "mean sd product nearest"},
     "plus the first principal axis's share": {"terms": "mean sd product axis"},
-    "plus the share of pairs with one word form": {"terms": "mean sd product same_form"},
+    "plus the share of pairs with one word form": {
+        "terms": "mean sd product same_form"
+    },
     "plus the mean cosine of those pairs": {"terms": "mean sd product same_form_mean"},
 }
 
 
 @cache
-def embedded(language: str, layer: int, text: str | int) -> tuple[pd.DataFrame, np.ndarray]:
+def embedded(
+    language: str, layer: int, text: str | int
+) -> tuple[pd.DataFrame, np.ndarray]:
     """`text` is "as written", "lemma", or a number of word pieces."""
-    usages = benchmark_run.usages_of(language, benchmark_run.SIZE if text == "as written" else 10)
+    usages = benchmark_run.usages_of(
+        language, benchmark_run.SIZE if text == "as written" else 10
+    )
     if text == "lemma":
         words = usages["lemma"].str.replace("_(nn|vb)$", "", regex=True)
-        spans = zip(usages["context"], usages["start"], usages["end"], words, strict=True)
-        contexts = [context[:start] + word + context[end:] for context, start, end, word in spans]
+        spans = zip(
+            usages["context"], usages["start"], usages["end"], words, strict=True
+        )
+        contexts = [
+            context[:start] + word + context[end:]
+            for context, start, end, word in spans
+        ]
         usages = usages.assign(context=contexts, end=usages["start"] + words.str.len())
     pieces = text if isinstance(text, int) else CONTEXT
-    frame = benchmark_run.Encoder(ENCODERS["XLMR"], layer=layer, max_tokens=pieces).vectors(usages).frame()
-    return usages.assign(row=range(len(usages))), frame.select_dtypes("number").to_numpy()
+    frame = (
+        benchmark_run.Encoder(ENCODERS["XLMR"], layer=layer, max_tokens=pieces)
+        .vectors(usages)
+        .frame()
+    )
+    return usages.assign(row=range(len(usages))), frame.select_dtypes(
+        "number"
+    ).to_numpy()
 
 
 def scaled(language: str, layer: int, scaling: str, text: str | int) -> np.ndarray:
@@ -67,7 +92,9 @@ def scaled(language: str, layer: int, scaling: str, text: str | int) -> np.ndarr
         return rows
     if scaling == "ranks":
         return rows.argsort(axis=1).argsort(axis=1) - (rows.shape[1] - 1) / 2
-    others = np.vstack([embedded(other, layer, text)[1] for other in LANGUAGES if other != language])
+    others = np.vstack(
+        [embedded(other, layer, text)[1] for other in LANGUAGES if other != language]
+    )
     standardised = (rows - others.mean(axis=0)) / others.std(axis=0)
     return standardised.clip(-2, 2) if scaling == "cut" else standardised
 
@@ -97,12 +124,19 @@ def statistics(rows: np.ndarray, forms: np.ndarray) -> dict[str, float]:
 
 
 @cache
-def table(layers: tuple[int, ...], scaling: str, size: int, text: str | int) -> pd.DataFrame:
+def table(
+    layers: tuple[int, ...], scaling: str, size: int, text: str | int
+) -> pd.DataFrame:
     found = {}
     for language in LANGUAGES:
         rows = sum(scaled(language, layer, scaling, text) for layer in layers)
-        for lemma, usages in sample_marked(embedded(language, layers[0], text)[0], size).groupby("lemma"):
-            forms = [line[a:b].lower() for line, a, b in usages[["context", "start", "end"]].to_numpy()]
+        for lemma, usages in sample_marked(
+            embedded(language, layers[0], text)[0], size
+        ).groupby("lemma"):
+            forms = [
+                line[a:b].lower()
+                for line, a, b in usages[["context", "start", "end"]].to_numpy()
+            ]
             found[lemma] = statistics(rows[usages["row"]], np.array(forms))
     gold = pd.concat(stored(language)[1] for language in LANGUAGES)
     return pd.DataFrame.from_dict(found, orient="index").join(gold)
@@ -112,27 +146,48 @@ def table(layers: tuple[int, ...], scaling: str, size: int, text: str | int) -> 
 def rho(candidate: str, gold: str, scored: str, unseen: str = "") -> float:
     """On the language `scored`, of a fit that saw neither it nor `unseen`."""
     settings = SHIPPED | CANDIDATES[candidate]
-    rows = table(*(settings[key] for key in ("layers", "scaling", "size", "text"))).dropna(subset=gold)
-    x, y = rows[settings["terms"].split()].assign(one=1).to_numpy(), rows[gold].to_numpy()
+    rows = table(
+        *(settings[key] for key in ("layers", "scaling", "size", "text"))
+    ).dropna(subset=gold)
+    x, y = (
+        rows[settings["terms"].split()].assign(one=1).to_numpy(),
+        rows[gold].to_numpy(),
+    )
     fitted, test = ~rows["dataset"].isin([scored, unseen]), rows["dataset"] == scored
     return float(spearman(x[test] @ np.linalg.lstsq(x[fitted], y[fitted])[0], y[test]))
 
 
 def chosen_without(language: str, gold: str) -> str:
     others = [other for other in LANGUAGES if other != language]
-    return max(CANDIDATES, key=lambda name: sum(rho(name, gold, other, language) for other in others))
+    return max(
+        CANDIDATES,
+        key=lambda name: sum(rho(name, gold, other, language) for other in others),
+    )
 
 
 def main() -> None:
     rows = {
-        name: {gold: np.mean([rho(name, gold, language) for language in LANGUAGES]) for gold in FAMILIES}
+        name: {
+            gold: np.mean([rho(name, gold, language) for language in LANGUAGES])
+            for gold in FAMILIES
+        }
         for name in CANDIDATES
     }
     rows["the best of these, chosen without the scored language"] = {
-        gold: np.mean([rho(chosen_without(language, gold), gold, language) for language in LANGUAGES])
+        gold: np.mean(
+            [
+                rho(chosen_without(language, gold), gold, language)
+                for language in LANGUAGES
+            ]
+        )
         for gold in FAMILIES
     }
-    found = pd.DataFrame.from_dict(rows, orient="index").round(3).rename_axis("candidate").reset_index()
+    found = (
+        pd.DataFrame.from_dict(rows, orient="index")
+        .round(3)
+        .rename_axis("candidate")
+        .reset_index()
+    )
     write_csv(found, BENCHMARK / "candidates.csv")
     print(found.to_string(index=False))
 

@@ -19,9 +19,15 @@ usages, senses = data.read_usages(path), data.read_senses(path)
 
 
 def baseline() -> pd.DataFrame:
-    steps = CountVectorizer(stop_words="english"), TruncatedSVD(300, random_state=0), Normalizer()
+    steps = (
+        CountVectorizer(stop_words="english"),
+        TruncatedSVD(300, random_state=0),
+        Normalizer(),
+    )
     pipeline = make_pipeline(*steps, BisectingKMeans(7, n_init=10, random_state=0))
-    return usages.assign(method="scikit-learn", cluster=pipeline.fit_predict(usages["context"]))
+    return usages.assign(
+        method="scikit-learn", cluster=pipeline.fit_predict(usages["context"])
+    )
 
 
 runs = [timed(clustering.discriminate, usages, [method]) for method in PAPER_METHODS]

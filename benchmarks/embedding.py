@@ -16,24 +16,38 @@ usages = data.read_usages(corpus("lexsub/lexsub_trial.xml"))
 
 
 def plain() -> Any:
-    tokenizer, model = AutoTokenizer.from_pretrained(DEFAULT_MODEL), AutoModel.from_pretrained(DEFAULT_MODEL)
+    tokenizer, model = (
+        AutoTokenizer.from_pretrained(DEFAULT_MODEL),
+        AutoModel.from_pretrained(DEFAULT_MODEL),
+    )
     vectors = []
     for first in range(0, len(usages), 32):
         batch = usages[first : first + 32]
         encoded = tokenizer(
-            batch["context"].tolist(), padding=True, return_tensors="pt", return_offsets_mapping=True
+            batch["context"].tolist(),
+            padding=True,
+            return_tensors="pt",
+            return_offsets_mapping=True,
         )
         offsets = encoded.pop("offset_mapping")
         with torch.inference_mode():
             states = model(**encoded, output_hidden_states=True).hidden_states[10]
-        for usage, spans, state in zip(batch.itertuples(), offsets, states, strict=True):
-            vectors.append(state[(spans[:, 0] < usage.end) & (spans[:, 1] > usage.start)].mean(0).numpy())
+        for usage, spans, state in zip(
+            batch.itertuples(), offsets, states, strict=True
+        ):
+            vectors.append(
+                state[(spans[:, 0] < usage.end) & (spans[:, 1] > usage.start)]
+                .mean(0)
+                .numpy()
+            )
     return np.array(vectors)
 
 
 def ours() -> Any:
     with TemporaryDirectory() as cache:
-        return clustering.embed(usages, max_tokens=512, cache=cache).iloc[:, 2:].to_numpy()
+        return (
+            clustering.embed(usages, max_tokens=512, cache=cache).iloc[:, 2:].to_numpy()
+        )
 
 
 clustering.Encoder()  # so that neither side pays for the download

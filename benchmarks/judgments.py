@@ -13,9 +13,20 @@ from clusterability.data.sources.corpora import corpus
 
 def crowd(path: Path, lemmas: int) -> Path:
     """Each of 77 annotators rates one of six pairs of every lemma."""
-    random, (lemma, annotator) = np.random.default_rng(0), np.indices((lemmas, 77)).reshape(2, -1)
-    pair, rating = random.integers(6, size=len(lemma)), random.integers(1, 6, len(lemma))
-    rows = {"lemma": lemma, "instance1": pair, "instance2": pair + 1, "annotator": annotator}
+    random, (lemma, annotator) = (
+        np.random.default_rng(0),
+        np.indices((lemmas, 77)).reshape(2, -1),
+    )
+    pair, rating = (
+        random.integers(6, size=len(lemma)),
+        random.integers(1, 6, len(lemma)),
+    )
+    rows = {
+        "lemma": lemma,
+        "instance1": pair,
+        "instance2": pair + 1,
+        "annotator": annotator,
+    }
     pd.DataFrame(rows | {"judgment": rating}).to_csv(path, index=False)
     return path
 
@@ -29,7 +40,16 @@ def gold(path: Path) -> int:
 
 with TemporaryDirectory() as folder:
     small = crowd(Path(folder, "crowd.csv"), 112)
-    now, before = command("gold", small)[0], command("gold", small, program=released())[0]
-    print(f"  the command on 77 annotators: {now:.2f} s, {before / now:.1f} times as fast as the release")
+    now, before = (
+        command("gold", small)[0],
+        command("gold", small, program=released())[0],
+    )
+    print(
+        f"  the command on 77 annotators: {now:.2f} s, {before / now:.1f} times as fast as the release"
+    )
     for path in (small, crowd(Path(folder, "larger.csv"), 1_120), corpus("dwug_en")):
-        print("  {0}, {2:,} judgments: {1:.2f} s".format(path.name, *timed(gold, path, runs=3)))
+        print(
+            "  {0}, {2:,} judgments: {1:.2f} s".format(
+                path.name, *timed(gold, path, runs=3)
+            )
+        )

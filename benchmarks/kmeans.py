@@ -12,17 +12,28 @@ from clusterability.data.sources.corpora import corpus
 
 files = {"LEXSUB": "lexsub/lst_all.gold", "CLLS": "clls/clls.test.gold"}
 sets = {name: data.read_substitutes(corpus(file)) for name, file in files.items()}
-views = [each.view(lemma) for each in check_sets(sets).values() for lemma in each.lemmas]
-problems = [(view.points, range(2, min(view.n - 1, 10) + 1)) for view in views if view.n > 2]
+views = [
+    each.view(lemma) for each in check_sets(sets).values() for lemma in each.lemmas
+]
+problems = [
+    (view.points, range(2, min(view.n - 1, 10) + 1)) for view in views if view.n > 2
+]
 
 
 def exact() -> list[float]:
-    solvers = ((ExactKMeans(squareform(pdist(points, "sqeuclidean"))), ks) for points, ks in problems)
+    solvers = (
+        (ExactKMeans(squareform(pdist(points, "sqeuclidean"))), ks)
+        for points, ks in problems
+    )
     return [solver.loss(k) for solver, ks in solvers for k in ks]
 
 
 def restarted() -> list[float]:
-    return [KMeans(k, n_init=100, random_state=0).fit(points).inertia_ for points, ks in problems for k in ks]
+    return [
+        KMeans(k, n_init=100, random_state=0).fit(points).inertia_
+        for points, ks in problems
+        for k in ks
+    ]
 
 
 ours, best = timed(exact, runs=5)

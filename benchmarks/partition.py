@@ -15,28 +15,44 @@ from clusterability.data.sources.corpora import corpus
 folder = corpus("dwug_en")
 judgments = data.read_judgments(folder)
 ratings, ours = judgments.pairs.table, rated_lemmas(judgments, "DWUG EN")
-weights = (ratings.groupby(["lemma", "first", "second"])["value"].median() - 2.5).reset_index()
+weights = (
+    ratings.groupby(["lemma", "first", "second"])["value"].median() - 2.5
+).reset_index()
 
 rows, differing = [], 0
 for lemma, edges in weights.groupby("lemma"):
-    published = pd.read_csv(folder / f"clusters/opt/{lemma}.csv", sep="\t", index_col=0)["cluster"]
+    published = pd.read_csv(
+        folder / f"clusters/opt/{lemma}.csv", sep="\t", index_col=0
+    )["cluster"]
     differing += len(set(published.index[published == -1]) ^ set(ours[lemma].aside))
     published = published[published != -1]
-    first, second = (published.index.get_indexer(edges[end]) for end in ("first", "second"))
+    first, second = (
+        published.index.get_indexer(edges[end]) for end in ("first", "second")
+    )
     kept = (first >= 0) & (second >= 0)
-    graph = SignedGraph(len(published), first[kept], second[kept], edges["value"].to_numpy()[kept])
+    graph = SignedGraph(
+        len(published), first[kept], second[kept], edges["value"].to_numpy()[kept]
+    )
     seconds, found = timed(solve, graph)
-    rows.append((lemma, found.loss, found.bound, graph.loss(published.to_numpy()), seconds))
+    rows.append(
+        (lemma, found.loss, found.bound, graph.loss(published.to_numpy()), seconds)
+    )
 table = pd.DataFrame(rows, columns=["lemma", "loss", "bound", "published", "seconds"])
-print(f"  usages set aside: {sum(len(each.aside) for each in ours.values())}; {differing} unlike cluster -1")
-print(f"  DWUG EN outside cluster -1: {(table.loss == table.bound).sum()} of {len(table)} lemmas proven")
+print(
+    f"  usages set aside: {sum(len(each.aside) for each in ours.values())}; {differing} unlike cluster -1"
+)
+print(
+    f"  DWUG EN outside cluster -1: {(table.loss == table.bound).sum()} of {len(table)} lemmas proven"
+)
 print(
     f"  loss above the published in {(table.loss > table.published).sum()}, below it in "
     f"{(table.loss < table.published).sum()}"
 )
 print(f"  median {table.seconds.median():.3f} s, longest {table.seconds.max():.1f} s")
 for row in table.query("loss != published or loss != bound").itertuples():
-    print(f"    {row.lemma}: {row.loss:g}, bound {row.bound:g}, published {row.published:g}")
+    print(
+        f"    {row.lemma}: {row.loss:g}, bound {row.bound:g}, published {row.published:g}"
+    )
 
 
 def simulated(n: int, seed: int) -> SignedGraph:

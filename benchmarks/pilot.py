@@ -38,18 +38,26 @@ class Replay:
         table = table[table.groupby("lemma")["item"].transform("nunique") >= 2 * unseen]
         self.judgments, self.table = judgments, table.reset_index(drop=True)
         self.rows: dict[str, dict[tuple[str, str], list[int]]] = {}
-        for row, (lemma, first, second) in enumerate(self.table[["lemma", "first", "second"]].to_numpy()):
+        for row, (lemma, first, second) in enumerate(
+            self.table[["lemma", "first", "second"]].to_numpy()
+        ):
             self.rows.setdefault(lemma, {}).setdefault((first, second), []).append(row)
-        self.room = pd.Series({lemma: len(pairs) - unseen for lemma, pairs in self.rows.items()})
+        self.room = pd.Series(
+            {lemma: len(pairs) - unseen for lemma, pairs in self.rows.items()}
+        )
 
-    def draw(self, sizes: pd.Series, earlier: pd.DataFrame, rng: random.Random) -> pd.DataFrame:
+    def draw(
+        self, sizes: pd.Series, earlier: pd.DataFrame, rng: random.Random
+    ) -> pd.DataFrame:
         chosen, before = list(earlier.index), defaultdict(set)
         for lemma, first, second in earlier[["lemma", "first", "second"]].to_numpy():
             before[lemma].add((first, second))
         for lemma, pairs in self.rows.items():
             seen = before[lemma]
             used = Counter(usage for pair in seen for usage in pair)
-            drawn = spread([pair for pair in pairs if pair not in seen], sizes[lemma], used, rng)
+            drawn = spread(
+                [pair for pair in pairs if pair not in seen], sizes[lemma], used, rng
+            )
             chosen += [rng.choice(pairs[pair]) for pair in drawn]
         return self.table.loc[chosen]
 
@@ -59,16 +67,28 @@ class Replay:
 
     def score(self, estimate: pd.Series, seen: pd.DataFrame) -> tuple[float, float]:
         """Against Umid on the pairs that the pilot did not see: Spearman's rho, and the RMS error."""
-        unseen = umid(self.judgments, self.table[~self.table["item"].isin(seen["item"])])
-        return estimate.corr(unseen, "spearman"), ((estimate - unseen) ** 2).mean() ** 0.5
+        unseen = umid(
+            self.judgments, self.table[~self.table["item"].isin(seen["item"])]
+        )
+        return estimate.corr(unseen, "spearman"), (
+            (estimate - unseen) ** 2
+        ).mean() ** 0.5
 
-    def run(self, size: int, seed: int, toward: pd.DataFrame) -> dict[str, tuple[float, float]]:
+    def run(
+        self, size: int, seed: int, toward: pd.DataFrame
+    ) -> dict[str, tuple[float, float]]:
         """Three fifths of the pairs are drawn first, and the rest evenly or as a second round would."""
         rng = random.Random(seed)
-        first = self.draw(self.room.clip(upper=round(0.6 * size)), self.table.iloc[:0], rng)
+        first = self.draw(
+            self.room.clip(upper=round(0.6 * size)), self.table.iloc[:0], rng
+        )
         room = self.room - first["lemma"].value_counts()
         even = self.draw(room.clip(upper=size - round(0.6 * size)), first, rng)
-        chosen = self.draw(allocate(self.beliefs(first, toward), len(even) - len(first), room), first, rng)
+        chosen = self.draw(
+            allocate(self.beliefs(first, toward), len(even) - len(first), room),
+            first,
+            rng,
+        )
         return {
             "Umid": self.score(umid(self.judgments, even), even),
             "shrunk": self.score(self.beliefs(even, None)["mean"], even),
@@ -81,17 +101,33 @@ def curve(sets: dict[str, Judgments], toward: pd.DataFrame, sizes: list[int]) ->
     rows = []
     for language, judgments in sets.items():
         replay = Replay(judgments, max(sizes))
-        print(f"  {language}: {len(replay.room)} lemmas with {2 * max(sizes)} pairs or more")
-        runs = [(size, replay.run(size, seed, toward)) for size in sizes for seed in range(SEEDS)]
+        print(
+            f"  {language}: {len(replay.room)} lemmas with {2 * max(sizes)} pairs or more"
+        )
+        runs = [
+            (size, replay.run(size, seed, toward))
+            for size in sizes
+            for seed in range(SEEDS)
+        ]
         alone = toward.set_index("lemma")["predicted"].reindex(replay.room.index)
-        runs.append((0, {"toward predictions": replay.score(alone, replay.table.iloc[:0])}))
-        rows += [(language, size, name, *score) for size, scores in runs for name, score in scores.items()]
-    table = pd.DataFrame(rows, columns=["language", "ratings", "estimate", "rho", "error"])
+        runs.append(
+            (0, {"toward predictions": replay.score(alone, replay.table.iloc[:0])})
+        )
+        rows += [
+            (language, size, name, *score)
+            for size, scores in runs
+            for name, score in scores.items()
+        ]
+    table = pd.DataFrame(
+        rows, columns=["language", "ratings", "estimate", "rho", "error"]
+    )
     for shown, by in ((table, "ratings"), (table[table["ratings"] == 10], "language")):
         print(shown.pivot_table(["rho", "error"], "estimate", by).round(3).to_string())
 
 
-def thinned(judgments: Judgments, items: int, annotators: int, seed: int) -> tuple[float, float]:
+def thinned(
+    judgments: Judgments, items: int, annotators: int, seed: int
+) -> tuple[float, float]:
     """The reliability that a pilot of 10 items by 2 annotators projects for a design, and the design's own.
 
     The latter is the correlation between two samples that share no item with each other or the pilot, and,
@@ -99,14 +135,22 @@ def thinned(judgments: Judgments, items: int, annotators: int, seed: int) -> tup
     """
     rng, table = np.random.default_rng(seed), judgments.table
     if judgments.anonymous:
-        table = table[table.groupby("item")["value"].transform("size") >= 2].sample(frac=1, random_state=rng)
+        table = table[table.groupby("item")["value"].transform("size") >= 2].sample(
+            frac=1, random_state=rng
+        )
         place = table.groupby("item").cumcount()
         teams = [place < 2, place < annotators, place < annotators]
     else:
         order = rng.permutation(table["annotator"].unique())
-        members = [rng.choice(order, 2, replace=False), order[:annotators], order[-annotators:]]
+        members = [
+            rng.choice(order, 2, replace=False),
+            order[:annotators],
+            order[-annotators:],
+        ]
         teams = [table["annotator"].isin(team) for team in members]
-    shuffled = pd.Series(rng.random(table["item"].max() + 1)[table["item"]], table.index)
+    shuffled = pd.Series(
+        rng.random(table["item"].max() + 1)[table["item"]], table.index
+    )
     rank = shuffled.groupby(table["lemma"]).rank(method="dense")
     enough = rank.groupby(table["lemma"]).transform("max") >= 10 + 2 * items
     ends = [0, 10, 10 + items, 10 + 2 * items]
@@ -114,18 +158,31 @@ def thinned(judgments: Judgments, items: int, annotators: int, seed: int) -> tup
         table[enough & team & rank.between(start + 1, end)]
         for team, start, end in zip(teams, ends, ends[1:], strict=False)
     )
-    projected = components(replace(judgments, table=pilot)).reliability(items, annotators)
+    projected = components(replace(judgments, table=pilot)).reliability(
+        items, annotators
+    )
     return float(projected), float(umid(judgments, one).corr(umid(judgments, other)))
 
 
 def plans(languages: dict[str, Judgments]) -> None:
-    sets = {f"CoMeDi {name}": (judgments, [(5, 1), (20, 2)]) for name, judgments in languages.items()}
-    sets["NorDiaChange"] = data.read_judgments(corpus("nordiachange")), [(5, 1), (20, 1)]
-    sets["WSsim-2"] = data.read_judgments(corpus("wssim2/wssim")), [(5, 1), (20, 1), (20, 4)]
+    sets = {
+        f"CoMeDi {name}": (judgments, [(5, 1), (20, 2)])
+        for name, judgments in languages.items()
+    }
+    sets["NorDiaChange"] = (
+        data.read_judgments(corpus("nordiachange")),
+        [(5, 1), (20, 1)],
+    )
+    sets["WSsim-2"] = (
+        data.read_judgments(corpus("wssim2/wssim")),
+        [(5, 1), (20, 1), (20, 4)],
+    )
     for name, (judgments, designs) in sets.items():
         whole = components(judgments)
         for items, annotators in designs:
-            projected, found = np.transpose([thinned(judgments, items, annotators, s) for s in range(100)])
+            projected, found = np.transpose(
+                [thinned(judgments, items, annotators, s) for s in range(100)]
+            )
             print(
                 f"  {name}, {items} x {annotators}: found {found.mean():.2f}; projected from all ratings "
                 f"{whole.reliability(items, annotators):.2f}, from a pilot {projected.mean():.2f} "
@@ -134,7 +191,10 @@ def plans(languages: dict[str, Judgments]) -> None:
 
 
 if __name__ == "__main__":
-    languages, predicted = {language: comedi(language) for language in LANGUAGES}, held_out_umid()
+    languages, predicted = (
+        {language: comedi(language) for language in LANGUAGES},
+        held_out_umid(),
+    )
     curve(languages, predicted, SIZES)
     curve(languages, predicted, [10])
     plans(languages)

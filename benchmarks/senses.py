@@ -31,7 +31,10 @@ CHANGES = [
 
 splits = [word.train for word in senseval_words() if word.group == "senseval2"]
 everything = pd.concat(split.usages for split in splits)
-vectors = {layer: contextual.sense_encoder(layer=layer).vectors(everything) for layer in (10, 11)}
+vectors = {
+    layer: contextual.sense_encoder(layer=layer).vectors(everything)
+    for layer in (10, 11)
+}
 
 
 def clusters(usages: pd.DataFrame, settings: dict) -> pd.DataFrame:
@@ -44,16 +47,21 @@ def clusters(usages: pd.DataFrame, settings: dict) -> pd.DataFrame:
     if settings["rule"] == "silhouette":
         labels = cluster(unit, settings["algorithm"], "silhouette", 0)
     else:
-        fine = cluster(unit - unit.mean(axis=0), settings["algorithm"], overlap.START, 0)
+        fine = cluster(
+            unit - unit.mean(axis=0), settings["algorithm"], overlap.START, 0
+        )
         labels = overlap.merged(unit, fine, settings["rule"])
     return usages.assign(method="BERT", cluster=labels)
 
 
 for change in CHANGES:
     found = pd.concat(clusters(split.usages, CHOSEN | change) for split in splits)
-    means = analysis.score(found, pd.concat(split.tags for split in splits)).mean(numeric_only=True)
+    means = analysis.score(found, pd.concat(split.tags for split in splits)).mean(
+        numeric_only=True
+    )
     alone = [
-        clusters(split.commonest_sense().usages, CHOSEN | change)["cluster"].nunique() for split in splits
+        clusters(split.commonest_sense().usages, CHOSEN | change)["cluster"].nunique()
+        for split in splits
     ]
     print(
         f"  F {means.f:.1f}, ARI {means.ari:.2f}, {means.clusters:.1f} clusters; one sense stays whole "

@@ -21,14 +21,30 @@ def seconds(*arguments, **options):
 
 def watched(folder):
     """From saving a new formula to the table that has it."""
-    study, table = data.init_study(folder / "study"), folder / "watched/table08-regression-Umid.md"
-    arguments = [PROGRAM, "tables", study, "-o", table.parent, "--watch", "--only", "table08*"]
+    study, table = (
+        data.init_study(folder / "study"),
+        folder / "watched/table08-regression-Umid.md",
+    )
+    arguments = [
+        PROGRAM,
+        "tables",
+        study,
+        "-o",
+        table.parent,
+        "--watch",
+        "--only",
+        "table08*",
+    ]
     times = []
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as process:
         for power in range(2, RUNS + 2):
             next(line for line in process.stderr if line.startswith("Watching"))
             start = time.perf_counter()
-            study.write_text(study.read_text().replace("= [\n", f'= [\n"gold ~ I(clust^{power})",\n', 1))
+            study.write_text(
+                study.read_text().replace(
+                    "= [\n", f'= [\n"gold ~ I(clust^{power})",\n', 1
+                )
+            )
             while f"clust^{power}" not in table.read_text():
                 time.sleep(0.005)
             times.append(time.perf_counter() - start)
@@ -37,7 +53,9 @@ def watched(folder):
 
 
 print(f"  --help: {seconds('--help'):.2f} s")
-unit = timed(subprocess.run, [sys.executable, "-c", "import statsmodels.formula.api"], runs=5)[0]
+unit = timed(
+    subprocess.run, [sys.executable, "-c", "import statsmodels.formula.api"], runs=5
+)[0]
 print(f"  import statsmodels.formula.api: {unit:.2f} s")
 for source in ("the corpora if present", "stored measurements"):
     with TemporaryDirectory() as name:
@@ -48,12 +66,23 @@ for source in ("the corpora if present", "stored measurements"):
         # In turn, so that a change in the machine's load falls on both.
         programs = {"all": PROGRAM, "released": released()}
         pairs = [
-            [command("tables", "-o", folder / out, program=each)[0] for out, each in programs.items()]
+            [
+                command("tables", "-o", folder / out, program=each)[0]
+                for out, each in programs.items()
+            ]
             for _ in range(RUNS)
         ]
         ours, theirs = map(median, zip(*pairs, strict=True))
-        one, again = seconds("tables", "-o", folder / "all", "--only", "table08*"), watched(folder)
+        one, again = (
+            seconds("tables", "-o", folder / "all", "--only", "table08*"),
+            watched(folder),
+        )
         print(f"  from {source}")
-        print(f"    tables: {ours:.1f} s, {memory:.0f} MB; {theirs / ours:.2f} times as fast as {RELEASE}")
+        print(
+            f"    tables: {ours:.1f} s, {memory:.0f} MB; {theirs / ours:.2f} times as fast as {RELEASE}"
+        )
         print(f"    --only 'table08*': {one:.2f} s, {one / unit:.2f} of the import")
-        print(f"    a new formula under --watch: {again:.2f} s, {again / unit:.2f} of the import", flush=True)
+        print(
+            f"    a new formula under --watch: {again:.2f} s, {again / unit:.2f} of the import",
+            flush=True,
+        )

@@ -15,7 +15,9 @@ _ROOT = Path(__file__).resolve().parent.parent
 _PER_MB = 2**20 if sys.platform == "darwin" else 2**10
 
 
-def timed(work: Callable[..., Any], *arguments: Any, runs: int = 1) -> tuple[float, Any]:
+def timed(
+    work: Callable[..., Any], *arguments: Any, runs: int = 1
+) -> tuple[float, Any]:
     """The median seconds of `runs` calls, and the last result."""
     seconds = []
     for _ in range(runs):
@@ -35,7 +37,11 @@ def released() -> Path:
     if not (folder / "bin/clusterability").exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
         source = f"git+{_ROOT.as_uri()}@{RELEASE}"
-        subprocess.run([folder / "bin/pip", "install", "--quiet", source], check=True, capture_output=True)
+        subprocess.run(
+            [folder / "bin/pip", "install", "--quiet", source],
+            check=True,
+            capture_output=True,
+        )
     return folder / "bin/clusterability"
 
 
@@ -43,7 +49,9 @@ def command(*arguments: object, program: Path = PROGRAM) -> tuple[float, float]:
     """The seconds and peak megabytes of one `clusterability` command, start-up included."""
     start = time.perf_counter()
     process = subprocess.Popen(
-        [program, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        [program, *map(str, arguments)],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
     )
     _, status, usage = os.wait4(process.pid, 0)
     if status:

@@ -36,23 +36,38 @@ def discriminate(
     top: Top = 50,
     language: Language = None,
     train: Annotated[
-        Path | None, Option(help="More usages, to take the features from. Default: FILE's own.")
+        Path | None,
+        Option(help="More usages, to take the features from. Default: FILE's own."),
     ] = None,
     key: Annotated[
-        Path | None, Option(help="Sense tags or a partition, for scoring only. Default: the tags in FILE.")
+        Path | None,
+        Option(
+            help="Sense tags or a partition, for scoring only. Default: the tags in FILE."
+        ),
     ] = None,
     method: Annotated[
-        list[str] | None, Option(help="PB1, PB2, PB3, SC1 (the default), SC2, SC3 or BERT; repeat for more.")
+        list[str] | None,
+        Option(
+            help="PB1, PB2, PB3, SC1 (the default), SC2, SC3 or BERT; repeat for more."
+        ),
     ] = None,
     output: Annotated[
         Path | None,
         Option(
-            "--output", "-o", help="Write a row per usage (.csv), or draft entries (.html, .docx, .md, .tex)."
+            "--output",
+            "-o",
+            help="Write a row per usage (.csv), or draft entries (.html, .docx, .md, .tex).",
         ),
     ] = None,
-    scores: Annotated[Path | None, Option(help="Write the scores against the sense tags.")] = None,
-    confusion: Annotated[bool, Option("--confusion", help="Show clusters against senses.")] = False,
-    write_gold: Annotated[Path | None, Option(help="Write the scores as a gold table.")] = None,
+    scores: Annotated[
+        Path | None, Option(help="Write the scores against the sense tags.")
+    ] = None,
+    confusion: Annotated[
+        bool, Option("--confusion", help="Show clusters against senses.")
+    ] = False,
+    write_gold: Annotated[
+        Path | None, Option(help="Write the scores as a gold table.")
+    ] = None,
     write_vectors: Annotated[
         Path | None, Option(help="Write one method's context vectors, for `measure`.")
     ] = None,
@@ -61,18 +76,34 @@ def discriminate(
         str | None, _custom("first, second or contextual; or a file of saved vectors.")
     ] = None,
     features: Annotated[str | None, _custom("cooccurrences or bigrams.")] = None,
-    algorithm: Annotated[str | None, _custom("upgma, wpgma, ward, centroid, kmeans or bisections.")] = None,
-    clusters: Annotated[str | None, _custom("A number (7), or pk2, pk3, silhouette or overlap.")] = None,
-    scope: Annotated[int | None, _custom("Words kept on either side of the target (20).")] = None,
-    window: Annotated[int | None, _custom("A pair lies within this many words (5).")] = None,
-    min_count: Annotated[int | None, _custom("How often a pair must be seen (2).")] = None,
-    min_g2: Annotated[float | None, _custom("The log-likelihood that a pair must exceed (3.841).")] = None,
-    stop_words: Annotated[str | None, _custom("english, none, or a file of words or of /patterns/.")] = None,
+    algorithm: Annotated[
+        str | None, _custom("upgma, wpgma, ward, centroid, kmeans or bisections.")
+    ] = None,
+    clusters: Annotated[
+        str | None, _custom("A number (7), or pk2, pk3, silhouette or overlap.")
+    ] = None,
+    scope: Annotated[
+        int | None, _custom("Words kept on either side of the target (20).")
+    ] = None,
+    window: Annotated[
+        int | None, _custom("A pair lies within this many words (5).")
+    ] = None,
+    min_count: Annotated[
+        int | None, _custom("How often a pair must be seen (2).")
+    ] = None,
+    min_g2: Annotated[
+        float | None, _custom("The log-likelihood that a pair must exceed (3.841).")
+    ] = None,
+    stop_words: Annotated[
+        str | None, _custom("english, none, or a file of words or of /patterns/.")
+    ] = None,
     dimensions: Annotated[
         int | None, _custom("Kept by the SVD (a tenth of the columns, at most 300).")
     ] = None,
     model: Model = None,
-    layer: Annotated[int | None, Option(help="Default: 11 for the default models.")] = None,
+    layer: Annotated[
+        int | None, Option(help="Default: 11 for the default models.")
+    ] = None,
     cache: Cache = None,
     seed: Seed = 0,
     jobs: Jobs = 1,
@@ -95,34 +126,61 @@ def discriminate(
     check_output(write_gold, [*inputs, output, scores], [".csv"])
     check_output(write_vectors, [*inputs, output, scores, write_gold], WRITTEN)
     stops = stop_list(stop_words, encoding, language)
-    changes = given(vectors=None if saved else vectors, features=features, algorithm=algorithm)
-    changes |= given(scope=scope, window=window, min_count=min_count, min_g2=min_g2, dimensions=dimensions)
+    changes = given(
+        vectors=None if saved else vectors, features=features, algorithm=algorithm
+    )
     changes |= given(
-        clusters=int(clusters) if clusters and clusters.isdecimal() else clusters and clusters.lower()
+        scope=scope,
+        window=window,
+        min_count=min_count,
+        min_g2=min_g2,
+        dimensions=dimensions,
+    )
+    changes |= given(
+        clusters=int(clusters)
+        if clusters and clusters.isdecimal()
+        else clusters and clusters.lower()
     )
     methods = changed_methods(method or (["BERT"] if saved else []), changes, stops)
     contextual = any(each.vectors == "contextual" for each in methods)
     if write_vectors and len(methods) > 1:
         raise data.ClusterabilityError("--write-vectors takes one method at a time.")
     if (model or layer is not None) and saved:
-        raise data.ClusterabilityError(f"{saved} has its vectors already. Leave out --model and --layer.")
+        raise data.ClusterabilityError(
+            f"{saved} has its vectors already. Leave out --model and --layer."
+        )
     if (model or layer is not None or saved) and not contextual:
         raise data.ClusterabilityError(
             "--model, --layer and saved vectors belong to contextual vectors. Add --method BERT."
         )
 
     columns = parse_columns(column)
-    reading: dict[str, Any] = {"target": target, "encoding": encoding, "columns": columns}
+    reading: dict[str, Any] = {
+        "target": target,
+        "encoding": encoding,
+        "columns": columns,
+    }
     gathered = gather_usages(
-        paths, words=words, size=sample, top=top, language=language, seed=seed, **reading
+        paths,
+        words=words,
+        size=sample,
+        top=top,
+        language=language,
+        seed=seed,
+        **reading,
     )
-    usages, training = gathered.usages, data.read_usages(train, **reading) if train else None
+    usages, training = (
+        gathered.usages,
+        data.read_usages(train, **reading) if train else None,
+    )
     tags = sense_tables.tags_of(gathered, paths, key, reading)
     if tags is None and (scores or confusion or write_gold):
         raise data.ClusterabilityError(
             f"{paths[0]}: has no sense tags to score against. Give --key, or a `sense` column."
         )
-    embedded = data.open_vectors(saved, encoding=encoding, columns=columns) if saved else None
+    embedded = (
+        data.open_vectors(saved, encoding=encoding, columns=columns) if saved else None
+    )
     encoder = None
     if contextual and not saved:
         encoder = sense_encoder(model, language=language, layer=layer, cache=cache)
@@ -141,7 +199,9 @@ def discriminate(
 
     if write_vectors:
         embedded = encoder.vectors(usages) if encoder else embedded
-        view = embedded or clustering.context_vectors(usages, methods[0], train=training, seed=seed)
+        view = embedded or clustering.context_vectors(
+            usages, methods[0], train=training, seed=seed
+        )
         data.write_vectors(view, write_vectors)
     if output and output.suffix.lower() == ".csv":
         data.write_csv(sense_tables.usage_rows(usages, found), output)
@@ -162,7 +222,9 @@ def discrimination(
     jobs: Jobs = 1,
 ) -> None:
     """Write the tables of Purandare and Pedersen (2004), beside the published ones."""
-    from clusterability.reports.experiments.discrimination_report import discrimination_tables
+    from clusterability.reports.experiments.discrimination_report import (
+        discrimination_tables,
+    )
 
     discrimination_tables(output, embed=embed, store=store, jobs=jobs)
 

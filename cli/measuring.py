@@ -24,10 +24,14 @@ from .output import check_output, emit
 
 Scale = Annotated[
     tuple[float, float] | None,
-    Option(metavar="LOW HIGH", help="Of ratings. Default: 1 to 5, and 1 to 4 for usage graphs."),
+    Option(
+        metavar="LOW HIGH",
+        help="Of ratings. Default: 1 to 5, and 1 to 4 for usage graphs.",
+    ),
 ]
 CannotDecide = Annotated[
-    str | None, Option(help="The rating that is no judgment. Default: 0 in usage graphs.")
+    str | None,
+    Option(help="The rating that is no judgment. Default: 0 in usage graphs."),
 ]
 
 
@@ -58,16 +62,29 @@ def measure(
     from clusterability.reports.tabular import measurements as measurement_tables
 
     check_output(output, sets)
-    metrics = [name.strip() for names in metric for name in names.split(",")] if metric else None
+    metrics = (
+        [name.strip() for names in metric for name in names.split(",")]
+        if metric
+        else None
+    )
     columns = parse_columns(column)
     sources = {
         name: clustering.read_set(
-            path, encoding=encoding, columns=columns, scale=scale, cannot_decide=cannot_decide
+            path,
+            encoding=encoding,
+            columns=columns,
+            scale=scale,
+            cannot_decide=cannot_decide,
         )
         for name, path in named_paths(sets).items()
     }
     table = clustering.measure(
-        sources, metrics=metrics, threshold=threshold, seed=seed, jobs=jobs, scheduler=scheduler
+        sources,
+        metrics=metrics,
+        threshold=threshold,
+        seed=seed,
+        jobs=jobs,
+        scheduler=scheduler,
     )
     for name, source in sources.items():
         if source.has("ratings"):
@@ -90,10 +107,14 @@ def inspect(
         ),
     ] = None,
     graph: Annotated[
-        Path | None, Option(help="Draw each set's graph or map into a .png, .pdf or .svg file.")
+        Path | None,
+        Option(help="Draw each set's graph or map into a .png, .pdf or .svg file."),
     ] = None,
     usages: Annotated[
-        Path | None, Option(help="The sentences, as `embed` reads them, where the sets' files have none.")
+        Path | None,
+        Option(
+            help="The sentences, as `embed` reads them, where the sets' files have none."
+        ),
     ] = None,
     target: Target = None,
     threshold: Threshold = 7,
@@ -109,7 +130,9 @@ def inspect(
     check_output(output, [*sets, usages])
     check_output(graph, formats=inspection.PICTURES)
     options = ReadOptions(encoding, parse_columns(column), scale, cannot_decide)
-    found = inspection.inspect(lemma, named_paths(sets), options, threshold, usages, target)
+    found = inspection.inspect(
+        lemma, named_paths(sets), options, threshold, usages, target
+    )
     suffix = output.suffix.lower() if output else ""
     if graph:
         from clusterability.reports.figures.usage_maps import write_picture
@@ -125,16 +148,29 @@ def inspect(
 
 def partition(
     paths: Annotated[
-        list[Path], Argument(metavar="JUDGMENTS...", help="Ratings of pairs: tables, or a folder of lemmas.")
+        list[Path],
+        Argument(
+            metavar="JUDGMENTS...",
+            help="Ratings of pairs: tables, or a folder of lemmas.",
+        ),
     ],
     output: Output = None,
     gold: Annotated[
         Path | None,
-        Option("--write-gold", help="Also write each lemma's k and entropy to this .csv, as gold standards."),
+        Option(
+            "--write-gold",
+            help="Also write each lemma's k and entropy to this .csv, as gold standards.",
+        ),
     ] = None,
-    name: Annotated[str, Option(help="Appended to the names of the gold standards.")] = "",
+    name: Annotated[
+        str, Option(help="Appended to the names of the gold standards.")
+    ] = "",
     budget: Annotated[
-        int | None, Option(min=0, help="Simplex iterations to spend on a lemma's proof. Default: 30,000.")
+        int | None,
+        Option(
+            min=0,
+            help="Simplex iterations to spend on a lemma's proof. Default: 30,000.",
+        ),
     ] = None,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
@@ -157,7 +193,9 @@ def partition(
         columns=parse_columns(column),
         min_annotators=1,
     )
-    table = clustering.partition(judgments, jobs=jobs, scheduler=scheduler, **given(budget=budget))
+    table = clustering.partition(
+        judgments, jobs=jobs, scheduler=scheduler, **given(budget=budget)
+    )
     if gold:
         data.write_csv(clustering.partition_gold(table, name=name), gold)
     emit(measurement_tables.partition(table), output)

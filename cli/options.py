@@ -8,7 +8,8 @@ from typer import Argument, Option
 Sets = Annotated[
     list[str],
     Argument(
-        metavar="NAME=FILE...", help="Substitutes, vectors, distances or ratings of pairs, each under a name."
+        metavar="NAME=FILE...",
+        help="Substitutes, vectors, distances or ratings of pairs, each under a name.",
     ),
 ]
 Usages = Annotated[
@@ -19,40 +20,75 @@ Usages = Annotated[
 ]
 Output = Annotated[
     Path | None,
-    Option("--output", "-o", help="Write a .csv, .tex, .md, .html, .docx or .typ file instead of printing."),
+    Option(
+        "--output",
+        "-o",
+        help="Write a .csv, .tex, .md, .html, .docx or .typ file instead of printing.",
+    ),
 ]
 Folder = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
 Study = Annotated[
     str | None,
-    Option(help="A study file, its folder, or `paper` (the default), `wssim2`, `pooled`, `benchmark`."),
+    Option(
+        help="A study file, its folder, or `paper` (the default), `wssim2`, `pooled`, `benchmark`."
+    ),
 ]
 Layout = Annotated[
-    str | None, Option(help="article or acl (two columns). Default: the study's, else article.")
+    str | None,
+    Option(help="article or acl (two columns). Default: the study's, else article."),
 ]
 Family = Annotated[
-    str | None, Option(help="gaussian, beta or quasibinomial. Default: the study's, else gaussian.")
+    str | None,
+    Option(
+        help="gaussian, beta or quasibinomial. Default: the study's, else gaussian."
+    ),
 ]
-Encoding = Annotated[str, Option(help="The encoding of the text files, such as cp1252.")]
+Encoding = Annotated[
+    str, Option(help="The encoding of the text files, such as cp1252.")
+]
 Column = Annotated[
     list[str] | None,
-    Option(metavar="ROLE=HEADER", help="The header of a column, such as lemma=Stichwort; repeat for more."),
+    Option(
+        metavar="ROLE=HEADER",
+        help="The header of a column, such as lemma=Stichwort; repeat for more.",
+    ),
 ]
 Threshold = Annotated[
-    int, Option(help="Usages are linked if their substitutes differ in fewer words than this.")
+    int,
+    Option(
+        help="Usages are linked if their substitutes differ in fewer words than this."
+    ),
 ]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds everything random.")]
-Jobs = Annotated[int, Option("--jobs", "-j", help="Processes to use; -1 is one per core.")]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster (extra `dask`).")]
+Jobs = Annotated[
+    int, Option("--jobs", "-j", help="Processes to use; -1 is one per core.")
+]
+Scheduler = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Run on this Dask cluster (extra `dask`)."),
+]
 Target = Annotated[
-    str | None, Option(help="The word, then its other forms, where the file does not mark it: bank,banks.")
+    str | None,
+    Option(
+        help="The word, then its other forms, where the file does not mark it: bank,banks."
+    ),
 ]
 Model = Annotated[
-    str | None, Option(help="A Hugging Face name or a folder. Default: google-bert/bert-base-uncased.")
+    str | None,
+    Option(
+        help="A Hugging Face name or a folder. Default: google-bert/bert-base-uncased."
+    ),
 ]
-Layer = Annotated[int | None, Option(help="Default: five sixths of the model's depth, so 10 for BERT.")]
-MaxTokens = Annotated[int, Option(help="Contexts are cut to this many word pieces around the target.")]
+Layer = Annotated[
+    int | None,
+    Option(help="Default: five sixths of the model's depth, so 10 for BERT."),
+]
+MaxTokens = Annotated[
+    int, Option(help="Contexts are cut to this many word pieces around the target.")
+]
 Cache = Annotated[
-    Path | None, Option(help="Where finished lemmas are kept. Default: the user's cache folder.")
+    Path | None,
+    Option(help="Where finished lemmas are kept. Default: the user's cache folder."),
 ]
 Cutoffs = Annotated[
     tuple[float, float] | None,
@@ -62,10 +98,17 @@ Cutoffs = Annotated[
     ),
 ]
 Embed = Annotated[
-    bool, Option("--embed", help="Run the language models too (needs the corpora and `embeddings`).")
+    bool,
+    Option(
+        "--embed",
+        help="Run the language models too (needs the corpora and `embeddings`).",
+    ),
 ]
 Store = Annotated[
-    bool, Option("--store", help="Do as --embed, and replace the figures that the package ships.")
+    bool,
+    Option(
+        "--store", help="Do as --embed, and replace the figures that the package ships."
+    ),
 ]
 
 
@@ -83,7 +126,9 @@ def parse_columns(arguments: list[str] | None) -> dict[str, str]:
     for argument in arguments or []:
         role, _, header = (part.strip() for part in argument.partition("="))
         if not header or role.lower() in columns:
-            raise ClusterabilityError(f"--column {argument}: give each role once, as ROLE=HEADER.")
+            raise ClusterabilityError(
+                f"--column {argument}: give each role once, as ROLE=HEADER."
+            )
         columns[role.lower()] = header
     stated_columns(columns)
     return columns
@@ -107,6 +152,8 @@ def named_paths(arguments: list[str]) -> dict[str, Path]:
     for argument in arguments:
         name, path = named_path(argument)
         if argument.endswith("=") or name in paths:
-            raise ClusterabilityError(f"'{argument}': give each set as NAME=FILE, with a name of its own.")
+            raise ClusterabilityError(
+                f"'{argument}': give each set as NAME=FILE, with a name of its own."
+            )
         paths[name] = path
     return paths

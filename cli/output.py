@@ -26,14 +26,20 @@ def show(text: str, stream: TextIO | None) -> None:
         return
     encoding = stream.encoding or "utf-8"
     try:
-        print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+        print(
+            text.encode(encoding, "backslashreplace").decode(encoding),
+            file=stream,
+            flush=True,
+        )
     except OSError as error:
         with Path(os.devnull).open("w") as nowhere:
             os.dup2(nowhere.fileno(), stream.fileno())
         if stream is sys.stdout and error.errno == errno.ENOSPC:
             from clusterability.data import ClusterabilityError
 
-            raise ClusterabilityError(f"Standard output cannot be written ({error.strerror}).") from None
+            raise ClusterabilityError(
+                f"Standard output cannot be written ({error.strerror})."
+            ) from None
 
 
 class _Notices(logging.Handler):
@@ -62,8 +68,13 @@ def reporting(*, carry_on: bool = False) -> Iterator["Run"]:
     logger.setLevel(logging.INFO)
     earlier, logger.handlers = logger.handlers, [notices]
     try:
-        with guarded() as run, warnings.catch_warnings(action="always", category=ClusterabilityWarning):
-            warnings.showwarning = lambda message, *_, **__: notices.once(f"Warning: {message}")
+        with (
+            guarded() as run,
+            warnings.catch_warnings(action="always", category=ClusterabilityWarning),
+        ):
+            warnings.showwarning = lambda message, *_, **__: notices.once(
+                f"Warning: {message}"
+            )
             yield run
     except ClusterabilityError as error:
         show(f"Error: {error}", sys.stderr)
@@ -74,7 +85,9 @@ def reporting(*, carry_on: bool = False) -> Iterator["Run"]:
 
 
 def check_output(
-    path: Path | None, inputs: Iterable[Path | str | None] = (), formats: Sequence[str] = ()
+    path: Path | None,
+    inputs: Iterable[Path | str | None] = (),
+    formats: Sequence[str] = (),
 ) -> None:
     """Refuse an output that cannot be right before the work, and keep the run from reading it later.
 
@@ -90,13 +103,24 @@ def check_output(
 
         formats = [f".{name}" for name in FORMATS]
     if path.suffix.lower() not in formats:
-        raise ClusterabilityError(f"{path}: the extension names the format. Use one of {', '.join(formats)}.")
-    require_apart([path], [named_path(name)[1] if isinstance(name, str) else name for name in inputs if name])
+        raise ClusterabilityError(
+            f"{path}: the extension names the format. Use one of {', '.join(formats)}."
+        )
+    require_apart(
+        [path],
+        [
+            named_path(name)[1] if isinstance(name, str) else name
+            for name in inputs
+            if name
+        ],
+    )
     will_write(path)
 
 
 def emit(
-    result: "Table | Sequence[Table] | Report", path: Path | None = None, layout: str | None = None
+    result: "Table | Sequence[Table] | Report",
+    path: Path | None = None,
+    layout: str | None = None,
 ) -> None:
     from clusterability.reports.render.formats import terminal, write_tables
     from clusterability.reports.render.table import Table
@@ -106,5 +130,8 @@ def emit(
         write_tables(tables, path, layout or "article")
     else:
         show(
-            "\n".join(map(terminal, tables)) if isinstance(tables, Sequence) else terminal(tables), sys.stdout
+            "\n".join(map(terminal, tables))
+            if isinstance(tables, Sequence)
+            else terminal(tables),
+            sys.stdout,
         )

@@ -40,21 +40,33 @@ Corpus = Annotated[
 ]
 Words = Annotated[
     Path | None,
-    Option(help="A file with one word per line. Default for running text: its most frequent content words."),
+    Option(
+        help="A file with one word per line. Default for running text: its most frequent content words."
+    ),
 ]
 Sample = Annotated[
-    int | None, Option(help="Usages per word. Default: 100 from running text, and else all that are marked.")
+    int | None,
+    Option(
+        help="Usages per word. Default: 100 from running text, and else all that are marked."
+    ),
 ]
 Top = Annotated[int, Option(help="How many frequent words to take without --words.")]
-WriteUsages = Annotated[Path | None, Option(help="Save the sampled sentences as a .csv table of usages.")]
+WriteUsages = Annotated[
+    Path | None, Option(help="Save the sampled sentences as a .csv table of usages.")
+]
 Language = Annotated[
-    str | None, Option(help="A code or name, such as de or German. It picks the lemmatiser and the encoder.")
+    str | None,
+    Option(
+        help="A code or name, such as de or German. It picks the lemmatiser and the encoder."
+    ),
 ]
 
 
 def embed(
     paths: Corpus,
-    output: Annotated[Path, Option("--output", "-o", help="A .npz, .parquet, .csv or .tsv file.")],
+    output: Annotated[
+        Path, Option("--output", "-o", help="A .npz, .parquet, .csv or .tsv file.")
+    ],
     words: Words = None,
     target: Target = None,
     language: Language = None,
@@ -80,7 +92,11 @@ def embed(
     check_output(output, [*paths, words], WRITTEN)
     check_output(write_usages, [*paths, words, output], [".csv"])
     reading = given(
-        words=words, target=target, language=language, encoding=encoding, columns=parse_columns(column)
+        words=words,
+        target=target,
+        language=language,
+        encoding=encoding,
+        columns=parse_columns(column),
     )
     usages = gather_usages(paths, size=sample, top=top, seed=seed, **reading).usages
     encoder = clustering.Encoder(
@@ -106,9 +122,13 @@ def substitute(
     from clusterability import clustering, data
 
     check_output(output, [path], [".csv"])
-    usages = data.read_usages(path, target=target, encoding=encoding, columns=parse_columns(column))
+    usages = data.read_usages(
+        path, target=target, encoding=encoding, columns=parse_columns(column)
+    )
     data.write_csv(
-        clustering.substitute(usages, **given(model=model), top=top, max_tokens=max_tokens, cache=cache),
+        clustering.substitute(
+            usages, **given(model=model), top=top, max_tokens=max_tokens, cache=cache
+        ),
         output,
     )
 
@@ -125,11 +145,14 @@ def rank(
     write_vectors: Annotated[
         Path | None, Option(help="Save the sample's vectors, as .npz or .parquet.")
     ] = None,
-    metric: Annotated[str | None, Option(help="Rank by a model of this metric on Usim, such as CON.")] = None,
+    metric: Annotated[
+        str | None, Option(help="Rank by a model of this metric on Usim, such as CON.")
+    ] = None,
     cutoffs: Cutoffs = None,
     model: Model = None,
     layer: Annotated[
-        int | None, Option(help="Default: 11, or five sixths of an unfitted model's depth.")
+        int | None,
+        Option(help="Default: 11, or five sixths of an unfitted model's depth."),
     ] = None,
     cache: Cache = None,
     seed: Seed = 0,
@@ -151,10 +174,16 @@ def rank(
     check_output(write_vectors, [*paths, words, output, write_usages], WRITTEN)
     ranking.check_ranking(sample, **given(cutoffs=cutoffs))
     reading = given(
-        words=words, target=target, language=language, encoding=encoding, columns=parse_columns(column)
+        words=words,
+        target=target,
+        language=language,
+        encoding=encoding,
+        columns=parse_columns(column),
     )
     found = gather_usages(paths, size=sample, top=top, seed=seed, **reading)
-    encoder = ranking.ranking_encoder(model or model_for(language), metric=metric, layer=layer, cache=cache)
+    encoder = ranking.ranking_encoder(
+        model or model_for(language), metric=metric, layer=layer, cache=cache
+    )
     vectors = encoder.vectors(found.usages, jobs=jobs, scheduler=scheduler)
     ranked = ranking.ranked(found, vectors, metric, **given(cutoffs=cutoffs))
     if write_usages:
@@ -164,18 +193,29 @@ def rank(
     if output and output.suffix.lower() == ".csv":
         emit(prediction_tables.predictions(ranked.table), output)
     else:
-        emit(prediction_tables.with_sentences(ranked.table, ranked.examples, brief=output is None), output)
+        emit(
+            prediction_tables.with_sentences(
+                ranked.table, ranked.examples, brief=output is None
+            ),
+            output,
+        )
 
 
 def predict(
-    source: Annotated[str, Argument(metavar="NAME=FILE", help="New lemmas' substitutes or vectors.")],
+    source: Annotated[
+        str, Argument(metavar="NAME=FILE", help="New lemmas' substitutes or vectors.")
+    ],
     output: Output = None,
     study: Study = None,
     like: Annotated[
-        str | None, Option(help="The study's set to fit on. Default: NAME if it has it, else its first.")
+        str | None,
+        Option(
+            help="The study's set to fit on. Default: NAME if it has it, else its first."
+        ),
     ] = None,
     gold: Annotated[
-        str | None, Option(metavar="NAME", help="The gold standard to predict. Default: Umid.")
+        str | None,
+        Option(metavar="NAME", help="The gold standard to predict. Default: Umid."),
     ] = None,
     metric: Annotated[
         str | None, Option(help="Default: SEP. For vectors, CON gives a model of Usim.")
@@ -194,19 +234,31 @@ def predict(
     check_output(output, [source])
     ((name, path),) = named_paths([source]).items()
     new = read_set(path, encoding=encoding, columns=parse_columns(column))
-    options = given(like=like, study=study, gold=gold, metric=metric, cutoffs=cutoffs, family=family)
-    emit(prediction_tables.predictions(advise(new, name=name, formula=formula, **options)), output)
+    options = given(
+        like=like, study=study, gold=gold, metric=metric, cutoffs=cutoffs, family=family
+    )
+    emit(
+        prediction_tables.predictions(
+            advise(new, name=name, formula=formula, **options)
+        ),
+        output,
+    )
 
 
 def benchmark(
     entries: Annotated[
         list[str] | None,
-        Argument(metavar="[NAME=FILE]...", help="Your own vectors, measurements, or values by lemma."),
+        Argument(
+            metavar="[NAME=FILE]...",
+            help="Your own vectors, measurements, or values by lemma.",
+        ),
     ] = None,
     output: Folder = Path("build/benchmark"),
     write_usages: Annotated[
         Path | None,
-        Option(help="Write only the benchmark's sentences, for your own encoder (needs the corpora)."),
+        Option(
+            help="Write only the benchmark's sentences, for your own encoder (needs the corpora)."
+        ),
     ] = None,
     embed: Embed = False,
     store: Store = False,
@@ -224,15 +276,27 @@ def benchmark(
         data.write_csv(all_usages(), write_usages)
         return
     paths, columns = named_paths(entries or []), parse_columns(column)
-    own = [read_entry(name, path, encoding, columns, jobs) for name, path in paths.items()]
+    own = [
+        read_entry(name, path, encoding, columns, jobs) for name, path in paths.items()
+    ]
     benchmark_report(output, own, embed=embed, store=store, jobs=jobs)
 
 
 def automatic(
-    output: Folder = Path("build/automatic"), embed: Embed = False, store: Store = False, jobs: Jobs = 1
+    output: Folder = Path("build/automatic"),
+    embed: Embed = False,
+    store: Store = False,
+    jobs: Jobs = 1,
 ) -> None:
     """The same as `benchmark`, in another folder."""
     benchmark(output=output, embed=embed, store=store, jobs=jobs)
 
 
-COMMANDS: list[Callable[..., None]] = [predict, rank, embed, substitute, benchmark, automatic]
+COMMANDS: list[Callable[..., None]] = [
+    predict,
+    rank,
+    embed,
+    substitute,
+    benchmark,
+    automatic,
+]

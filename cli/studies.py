@@ -11,7 +11,9 @@ from .options import Folder, Layout, given
 
 _Study = Annotated[
     str | None,
-    Argument(help="A study file, its folder, or `paper` (the default), `wssim2`, `pooled`, `benchmark`."),
+    Argument(
+        help="A study file, its folder, or `paper` (the default), `wssim2`, `pooled`, `benchmark`."
+    ),
 ]
 
 
@@ -20,17 +22,25 @@ def tables(
     output: Folder = Path("build/tables"),
     only: Annotated[
         list[str] | None,
-        Option(metavar="PATTERN", help="Write only these, such as `table08*`, and leave the other files."),
+        Option(
+            metavar="PATTERN",
+            help="Write only these, such as `table08*`, and leave the other files.",
+        ),
     ] = None,
     layout: Layout = None,
     formats: Annotated[
         list[str] | None,
-        Option("--format", help="Of tex, html, docx, typ, md and csv, with commas. Default: tex,md,csv."),
+        Option(
+            "--format",
+            help="Of tex, html, docx, typ, md and csv, with commas. Default: tex,md,csv.",
+        ),
     ] = None,
     watch: Annotated[
         bool, Option("--watch", help="Run again whenever the study or its data change.")
     ] = False,
-    force: Annotated[bool, Option("--force", help="Replace files that `tables` did not write.")] = False,
+    force: Annotated[
+        bool, Option("--force", help="Replace files that `tables` did not write.")
+    ] = False,
 ) -> None:
     """Run a study, and write its tables, figures and reports."""
     from clusterability import reports
@@ -38,7 +48,9 @@ def tables(
 
     from . import watching
 
-    keys = given(layout=layout, formats=",".join(formats).split(",") if formats else None)
+    keys = given(
+        layout=layout, formats=",".join(formats).split(",") if formats else None
+    )
     run = partial(reports.tables, study, output, only=only or [], force=force, **keys)
     if watch:
         watching.watch(run, study_file(study))
@@ -46,18 +58,24 @@ def tables(
         run()
 
 
-def init(folder: Annotated[Path, Argument(metavar="DIR", help="Where the copy goes.")]) -> None:
+def init(
+    folder: Annotated[Path, Argument(metavar="DIR", help="Where the copy goes.")],
+) -> None:
     """Copy the paper's study, to edit it."""
     from clusterability.data import init_study
     from clusterability.data.errors import note
 
     study = init_study(folder)
-    note(f"Edit {study}, or add tables to {folder / 'gold'}. Then run: clusterability tables {folder}")
+    note(
+        f"Edit {study}, or add tables to {folder / 'gold'}. Then run: clusterability tables {folder}"
+    )
 
 
 def fetch(
     corpora: Annotated[list[str] | None, Argument(help="Default: all of them.")] = None,
-    study: Annotated[str | None, Option(help="Fetch only the files that this study names.")] = None,
+    study: Annotated[
+        str | None, Option(help="Fetch only the files that this study names.")
+    ] = None,
     server: Annotated[str | None, Option(help="A mirror to download from.")] = None,
 ) -> None:
     """Download the corpora into CLUSTERABILITY_CORPORA, or else the user's cache folder."""

@@ -43,7 +43,9 @@ def silhouette_widths(distances: Floats, labels: Ints) -> Floats:
     nearest = (sums / sizes).min(axis=1)
     larger = np.maximum(own, nearest)
     widths = np.zeros(len(rows))
-    np.divide(nearest - own, larger, out=widths, where=(larger > 0) & (sizes[labels] > 1))
+    np.divide(
+        nearest - own, larger, out=widths, where=(larger > 0) & (sizes[labels] > 1)
+    )
     return widths
 
 

@@ -52,8 +52,17 @@ def measure(
     chosen = None if metrics is None else choose_metrics(metrics)
     checked = check_sets(sets)
     total = len({lemma for each in checked.values() for lemma in each.lemmas})
-    tasks = ((lemma, views, chosen) for lemma, views in lemma_views(checked, threshold, seed))
-    results = run_each(measure_lemma, tasks, total=total, label="Measuring", jobs=jobs, scheduler=scheduler)
+    tasks = (
+        (lemma, views, chosen) for lemma, views in lemma_views(checked, threshold, seed)
+    )
+    results = run_each(
+        measure_lemma,
+        tasks,
+        total=total,
+        label="Measuring",
+        jobs=jobs,
+        scheduler=scheduler,
+    )
     table = measurements_frame(row for rows in results for row in rows)
     unsuited = _unsuited(checked, chosen or [])
     if table.empty:
@@ -67,14 +76,21 @@ def measure(
 
 
 def measure_thresholds(
-    sets: Mapping[str, Source], thresholds: Iterable[int], *, metrics: Iterable[str], seed: int = 0
+    sets: Mapping[str, Source],
+    thresholds: Iterable[int],
+    *,
+    metrics: Iterable[str],
+    seed: int = 0,
 ) -> dict[int, pd.DataFrame]:
     """The selected rows of `measure` at each threshold, with the work that they share done once."""
     chosen = choose_metrics(metrics)
     rows: dict[int, list[Row]] = {threshold: [] for threshold in thresholds}
     checked = check_sets(sets)
     total = len({lemma for each in checked.values() for lemma in each.lemmas})
-    tasks = ((lemma, views, chosen, list(rows)) for lemma, views in lemma_views(checked, min(rows), seed))
+    tasks = (
+        (lemma, views, chosen, list(rows))
+        for lemma, views in lemma_views(checked, min(rows), seed)
+    )
     for found in run_each(_sweep, tasks, total=total, label="Varying the threshold"):
         for threshold, some in found:
             rows[threshold] += some
@@ -82,7 +98,10 @@ def measure_thresholds(
 
 
 def _sweep(
-    lemma: str, views: Mapping[str, View], metrics: Sequence[Metric], thresholds: Sequence[int]
+    lemma: str,
+    views: Mapping[str, View],
+    metrics: Sequence[Metric],
+    thresholds: Sequence[int],
 ) -> list[tuple[int, list[Row]]]:
     found = []
     for threshold in thresholds:
@@ -93,7 +112,9 @@ def _sweep(
 
 def check_settings(threshold: int, seed: int) -> None:
     if threshold < 1 or not 0 <= seed < 2**32:
-        raise ClusterabilityError("The threshold must be at least 1, and the seed from 0 to 2^32 - 1.")
+        raise ClusterabilityError(
+            "The threshold must be at least 1, and the seed from 0 to 2^32 - 1."
+        )
 
 
 def lemma_views(
@@ -103,22 +124,41 @@ def lemma_views(
     for lemma in sorted({lemma for each in sets.values() for lemma in each.lemmas}):
         yield (
             lemma,
-            {name: each.view(lemma, threshold, seed) for name, each in sets.items() if lemma in each.parts},
+            {
+                name: each.view(lemma, threshold, seed)
+                for name, each in sets.items()
+                if lemma in each.parts
+            },
         )
 
 
 def measure_lemma(
-    lemma: str, views: Mapping[str, View], metrics: Sequence[Metric] | None, *, every_k: bool = True
+    lemma: str,
+    views: Mapping[str, View],
+    metrics: Sequence[Metric] | None,
+    *,
+    every_k: bool = True,
 ) -> list[Row]:
     """One lemma's rows. Without `metrics`, each view gets its defaults."""
     scores: list[tuple[str, Metric, Score]] = []
     for name, view in views.items():
-        for metric in metrics or choose_metrics([*PAPER_METRICS, *view.default_metrics]):
+        for metric in metrics or choose_metrics(
+            [*PAPER_METRICS, *view.default_metrics]
+        ):
             if not metric.suits(type(view)):
                 continue
             try:
-                scores += [(name, metric, score) for score in metric.scores(view, every_k=every_k)]
-            except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+                scores += [
+                    (name, metric, score)
+                    for score in metric.scores(view, every_k=every_k)
+                ]
+            except (
+                ArithmeticError,
+                AttributeError,
+                LookupError,
+                TypeError,
+                ValueError,
+            ) as error:
                 raise ClusterabilityError(
                     f"The metric {metric.name} fails on {lemma} in {name}: {error!r}"
                 ) from error
@@ -128,7 +168,13 @@ def measure_lemma(
                 scores.append((f"{a}+{b}", metric, metric.compare(first, second)))
     # Values that are equal but for rounding error must tie when they are ranked.
     return [
-        (lemma, name, metric.name, *score._replace(value=float(f"{score.value:.13g}")), metric.direction)
+        (
+            lemma,
+            name,
+            metric.name,
+            *score._replace(value=float(f"{score.value:.13g}")),
+            metric.direction,
+        )
         for name, metric, score in scores
     ]
 
@@ -143,7 +189,9 @@ def _unsuited(sets: Mapping[str, UsageSet], metrics: Sequence[Metric]) -> list[s
             if not metric.suits(each.view_type)
         ]
         if left_out:
-            sentences.append(f"{name} holds {each.kind}, which give no {listing(left_out)}.")
+            sentences.append(
+                f"{name} holds {each.kind}, which give no {listing(left_out)}."
+            )
     return sentences
 
 
@@ -153,7 +201,9 @@ def report_unshared(sets: Mapping[str, UsageSet]) -> None:
         lone_usages = [
             f"{lemma} {instance}"
             for lemma in sorted(set(first.parts) & set(second.parts))
-            for instance in sorted(set(first.parts[lemma].instances) ^ set(second.parts[lemma].instances))
+            for instance in sorted(
+                set(first.parts[lemma].instances) ^ set(second.parts[lemma].instances)
+            )
         ]
         if lone_lemmas or lone_usages:
             examples = f" ({listing(lone_usages, 3)})" if lone_usages else ""

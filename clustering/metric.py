@@ -52,10 +52,18 @@ class Metric:
     k: Callable[[View], int] | None = None
 
     def __post_init__(self) -> None:
-        if not isinstance(self.name, str) or not self.name or self.name != " ".join(self.name.split()):
-            raise ClusterabilityError(f"{self.name!r} cannot name a metric. Give a word, such as 'GAP'.")
+        if (
+            not isinstance(self.name, str)
+            or not self.name
+            or self.name != " ".join(self.name.split())
+        ):
+            raise ClusterabilityError(
+                f"{self.name!r} cannot name a metric. Give a word, such as 'GAP'."
+            )
         if not callable(self.function) or not (self.k is None or callable(self.k)):
-            raise ClusterabilityError(f"The metric {self.name}: its function, and its k, must take a view.")
+            raise ClusterabilityError(
+                f"The metric {self.name}: its function, and its k, must take a view."
+            )
         if self.direction not in DIRECTIONS.values():
             raise ClusterabilityError(
                 f"The metric {self.name} has the direction {self.direction!r}. Give 'high' or 'low': where "
@@ -63,7 +71,11 @@ class Metric:
             )
         abilities = sorted({ability for kind in KINDS for ability in kind.abilities})
         needs = [self.needs] if isinstance(self.needs, str) else self.needs
-        object.__setattr__(self, "needs", tuple(require_known(need, abilities, "ability") for need in needs))
+        object.__setattr__(
+            self,
+            "needs",
+            tuple(require_known(need, abilities, "ability") for need in needs),
+        )
 
     def suits(self, kind: type[View]) -> bool:
         return kind.abilities.issuperset(self.needs)
@@ -77,14 +89,24 @@ class Metric:
         else:
             yield self._score(view, k, True, lambda: self.function(view))
 
-    def _score(self, view: View, k: int, selected: bool, compute: Callable[[], float]) -> Score:
+    def _score(
+        self, view: View, k: int, selected: bool, compute: Callable[[], float]
+    ) -> Score:
         try:
             value = float(compute())
         except Undefined as reason:
             return Score(k, nan, selected, view.n, view.exact, str(reason))
         if not isfinite(value):
-            return Score(k, nan, selected, view.n, view.exact, f"the function gives {value}")
-        return Score(k, value, selected, view.n, view.kmeans.exact if "kmeans" in self.needs else view.exact)
+            return Score(
+                k, nan, selected, view.n, view.exact, f"the function gives {value}"
+            )
+        return Score(
+            k,
+            value,
+            selected,
+            view.n,
+            view.kmeans.exact if "kmeans" in self.needs else view.exact,
+        )
 
 
 class MetricAtEveryK(Metric):
@@ -103,10 +125,25 @@ class Comparison(Metric):
 
     def compare(self, first: View, second: View) -> Score:
         k, exact = (first.k + second.k) / 2, first.exact and second.exact
-        shared, i, j = np.intersect1d(first.instances, second.instances, return_indices=True)
+        shared, i, j = np.intersect1d(
+            first.instances, second.instances, return_indices=True
+        )
         if len(shared) < 2:
-            return Score(k, nan, True, len(shared), exact, "the two sets share fewer than two usages")
-        return Score(k, self.function(first.partition[i], second.partition[j]), True, len(shared), exact)
+            return Score(
+                k,
+                nan,
+                True,
+                len(shared),
+                exact,
+                "the two sets share fewer than two usages",
+            )
+        return Score(
+            k,
+            self.function(first.partition[i], second.partition[j]),
+            True,
+            len(shared),
+            exact,
+        )
 
 
 def _whole(k: float) -> int:

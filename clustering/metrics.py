@@ -44,15 +44,26 @@ def choose_metrics(wanted: Iterable[str | Metric] | str | Metric) -> list[Metric
         else:
             metric = each
         if chosen.setdefault(metric.name.casefold(), metric) != metric:
-            raise ClusterabilityError(f"Two metrics are named {metric.name}. Give each a name of its own.")
+            raise ClusterabilityError(
+                f"Two metrics are named {metric.name}. Give each a name of its own."
+            )
     return sorted(chosen.values(), key=lambda metric: metric_order(metric.name))
 
 
 def _metric(
-    name: str, *needs: str, kind: type[Metric] = Metric, k: Callable[[View], int] | None = None
+    name: str,
+    *needs: str,
+    kind: type[Metric] = Metric,
+    k: Callable[[View], int] | None = None,
 ) -> Callable[[Function], Function]:
     def register(function: Function) -> Function:
-        BUILT_IN[name] = kind(name, function, direction=DIRECTIONS[metric_direction(name)], needs=needs, k=k)
+        BUILT_IN[name] = kind(
+            name,
+            function,
+            direction=DIRECTIONS[metric_direction(name)],
+            needs=needs,
+            k=k,
+        )
         return function
 
     return register
@@ -108,7 +119,9 @@ def worst_pair_ratio(view: View, k: int) -> float:
     return view.kmeans.worst_pair_ratio(k)
 
 
-def _sizes(first: Ints, second: Ints) -> tuple[Counter[int], Counter[int], Counter[tuple[int, int]]]:
+def _sizes(
+    first: Ints, second: Ints
+) -> tuple[Counter[int], Counter[int], Counter[tuple[int, int]]]:
     a, b = first.tolist(), second.tolist()
     return Counter(a), Counter(b), Counter(zip(a, b, strict=True))
 
@@ -118,8 +131,14 @@ def paired_f(first: Ints, second: Ints) -> float:
     """F-score of the pairs that two partitions put together; 0 to 1, symmetric."""
     a, b, cells = _sizes(first, second)
     # A singleton counts as one pair, with itself, as in the SemEval-2010 scorer.
-    shared = sum(size * (size - 1) // 2 + (a[i] == b[j] == 1) for (i, j), size in cells.items())
-    return 2 * shared / sum(max(size * (size - 1) // 2, 1) for size in (*a.values(), *b.values()))
+    shared = sum(
+        size * (size - 1) // 2 + (a[i] == b[j] == 1) for (i, j), size in cells.items()
+    )
+    return (
+        2
+        * shared
+        / sum(max(size * (size - 1) // 2, 1) for size in (*a.values(), *b.values()))
+    )
 
 
 @_metric("V", kind=Comparison)
@@ -127,14 +146,18 @@ def v_measure(first: Ints, second: Ints) -> float:
     """Harmonic mean of homogeneity and completeness; 0 to 1, symmetric, and 1 for two single clusters."""
     # scikit-learn's gives the same number, but its input checks take longer than a lemma's exact k-means.
     (a, b, cells), n = _sizes(first, second), len(first)
-    information = fsum(size * log(n * size / (a[i] * b[j])) for (i, j), size in cells.items())
+    information = fsum(
+        size * log(n * size / (a[i] * b[j])) for (i, j), size in cells.items()
+    )
     entropies = fsum(size * log(n / size) for size in (*a.values(), *b.values()))
     return 2 * information / entropies if entropies else 1.0
 
 
 def _cliques(view: View) -> list[list[int]]:
     if view.graph.cliques is None:
-        raise Undefined(f"more than {MAX_CLIQUES:,} maximal cliques or {MAX_LINKS:,} links")
+        raise Undefined(
+            f"more than {MAX_CLIQUES:,} maximal cliques or {MAX_LINKS:,} links"
+        )
     return view.graph.cliques
 
 
@@ -202,7 +225,9 @@ def algorithm_agreement(view: View) -> float:
     """Adjusted Rand index between k-means and average link on one view; at most 1."""
     _require_clusters(view, view.k)
     _nonzero_loss(view, view.k - 1)
-    return _adjusted_rand(view.kmeans.labels(view.k), cut(tree(view.distances, "average"), view.k))
+    return _adjusted_rand(
+        view.kmeans.labels(view.k), cut(tree(view.distances, "average"), view.k)
+    )
 
 
 @_metric("CON", "distances")
@@ -229,8 +254,13 @@ def rating_gap(view: View) -> float:
     graph = view.ratings.graph
     within = view.partition[graph.first] == view.partition[graph.second]
     if within.all() or not within.any():
-        raise Undefined(f"no rated pair lies {'between clusters' if within.all() else 'within a cluster'}")
-    return float(graph.weight[within].mean() - graph.weight[~within].mean()) / view.ratings.span
+        raise Undefined(
+            f"no rated pair lies {'between clusters' if within.all() else 'within a cluster'}"
+        )
+    return (
+        float(graph.weight[within].mean() - graph.weight[~within].mean())
+        / view.ratings.span
+    )
 
 
 @_metric("COS", "vectors")

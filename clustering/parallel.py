@@ -29,8 +29,12 @@ def run_each(
 ) -> Iterator[T]:
     """Results in task order. Tasks are drawn a few per worker at a time, so few are in memory at once."""
     if jobs == 0 or jobs < -1:
-        raise ClusterabilityError(f"jobs is {jobs}. Give a number of processes, or -1 for one per core.")
-    calls: Iterator[Callable[[], T]] = (partial(_on_one_thread, function, *task) for task in tasks)
+        raise ClusterabilityError(
+            f"jobs is {jobs}. Give a number of processes, or -1 for one per core."
+        )
+    calls: Iterator[Callable[[], T]] = (
+        partial(_on_one_thread, function, *task) for task in tasks
+    )
     if scheduler:
         return track(_on_cluster(calls, scheduler), label, total)
     if jobs != 1:
@@ -42,15 +46,21 @@ def _on_cores(calls: Iterator[Callable[[], T]], jobs: int) -> Iterator[T]:
     import joblib
 
     with joblib.Parallel(jobs, max_nbytes=None) as parallel:
-        while batch := list(islice(calls, _TASKS_PER_WORKER * joblib.effective_n_jobs(jobs))):
+        while batch := list(
+            islice(calls, _TASKS_PER_WORKER * joblib.effective_n_jobs(jobs))
+        ):
             yield from parallel(joblib.delayed(call)() for call in batch)
 
 
 def _on_cluster(calls: Iterator[Callable[[], T]], address: str) -> Iterator[T]:
     # joblib's Dask backend would keep the work here whenever the cluster has a single thread.
     with _client(address) as client:
-        while batch := list(islice(calls, _TASKS_PER_WORKER * max(sum(client.nthreads().values()), 1))):
-            yield from client.gather([client.submit(call, pure=False) for call in batch])
+        while batch := list(
+            islice(calls, _TASKS_PER_WORKER * max(sum(client.nthreads().values()), 1))
+        ):
+            yield from client.gather(
+                [client.submit(call, pure=False) for call in batch]
+            )
 
 
 @lru_cache(maxsize=1)
@@ -75,10 +85,14 @@ def _client(address: str) -> "Client":
     try:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise ClusterabilityError(f"No Dask scheduler answers at {address} ({error}).") from None
+        raise ClusterabilityError(
+            f"No Dask scheduler answers at {address} ({error})."
+        ) from None
     try:
         client.wait_for_workers(1, timeout=10)
     except TimeoutError:
         client.close()
-        raise ClusterabilityError(f"The Dask scheduler at {address} has no workers. Start some.") from None
+        raise ClusterabilityError(
+            f"The Dask scheduler at {address} has no workers. Start some."
+        ) from None
     return client

@@ -41,12 +41,19 @@ class UsageSet:
         return self.view_type(list(part.instances), part.load(), threshold, seed)
 
     def only(self, lemmas: Iterable[str]) -> "UsageSet":
-        return replace(self, parts={lemma: self.parts[lemma] for lemma in lemmas if lemma in self.parts})
+        return replace(
+            self,
+            parts={lemma: self.parts[lemma] for lemma in lemmas if lemma in self.parts},
+        )
 
     def substitutes_per_usage(self) -> "pd.Series[float]":
         """Each lemma's mean number of different substitutes per usage; empty for a set without any."""
-        views = {lemma: self.view(lemma) for lemma in self.lemmas if self.has("substitutes")}
-        means = {lemma: np.sum(view.points > 0) / view.n for lemma, view in views.items()}
+        views = {
+            lemma: self.view(lemma) for lemma in self.lemmas if self.has("substitutes")
+        }
+        means = {
+            lemma: np.sum(view.points > 0) / view.n for lemma, view in views.items()
+        }
         return pd.Series(means, dtype=float).rename_axis("lemma")
 
 
@@ -101,12 +108,16 @@ def as_set(source: object, name: str) -> UsageSet:
 def check_sets(sources: Mapping[str, object]) -> dict[str, UsageSet]:
     """Refuse, before any work, what cannot be measured. Lemmas get the earlier sets' spelling."""
     if not isinstance(sources, Mapping) or not sources:
-        raise ClusterabilityError("Give at least one named set, as in {'LEXSUB': substitutes}.")
+        raise ClusterabilityError(
+            "Give at least one named set, as in {'LEXSUB': substitutes}."
+        )
     sets = {}
     known: set[str] = set()
     for name, source in sources.items():
         if not name.strip() or "+" in name:
-            raise ClusterabilityError(f"'{name}' cannot name a set: it is empty or has a +, which joins two.")
+            raise ClusterabilityError(
+                f"'{name}' cannot name a set: it is empty or has a +, which joins two."
+            )
         found = as_set(source, name)
         for lemma, part in found.parts.items():
             if len(part.instances) > found.view_type.max_usages:
@@ -117,7 +128,10 @@ def check_sets(sources: Mapping[str, object]) -> dict[str, UsageSet]:
         own = set(found.parts)
         names = rename_lemmas(sorted(own - known), sorted(known - own))
         sets[name] = replace(
-            found, parts={names.get(lemma, lemma): part for lemma, part in found.parts.items()}
+            found,
+            parts={
+                names.get(lemma, lemma): part for lemma, part in found.parts.items()
+            },
         )
         known.update(sets[name].parts)
     return sets

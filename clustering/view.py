@@ -24,7 +24,9 @@ from .hierarchy import MAX_TREE, cut, k_range, silhouette_widths, tree
 # Distances rounded to three digits leave negative eigenvalues of up to about this share of the largest.
 _EUCLIDEAN_WITHIN = 1e-3
 
-KINDS: list[type["View"]] = []  # newest first, which is the order in which they are offered a file
+KINDS: list[
+    type["View"]
+] = []  # newest first, which is the order in which they are offered a file
 
 
 class Undefined(Exception):
@@ -72,14 +74,20 @@ class View:
     """
 
     kind: ClassVar[str]
-    layouts: ClassVar[Sequence[Sequence[str]]] = ()  # each list of columns that its table can have
+    layouts: ClassVar[
+        Sequence[Sequence[str]]
+    ] = ()  # each list of columns that its table can have
     abilities: ClassVar[frozenset[str]] = frozenset({"distances", "points", "kmeans"})
-    default_metrics: ClassVar[Sequence[str]] = ("SIL",)  # besides those of the paper's that it can serve
+    default_metrics: ClassVar[Sequence[str]] = (
+        "SIL",
+    )  # besides those of the paper's that it can serve
     partition_name: ClassVar[str] = "Ward"
     max_usages: ClassVar[int] = MAX_TREE
 
     instances: list[str]
-    data: Any = field(repr=False)  # whatever the subclass's `split` loads; by default, the lemma's rows
+    data: Any = field(
+        repr=False
+    )  # whatever the subclass's `split` loads; by default, the lemma's rows
     threshold: int = 7
     seed: int = 0
 
@@ -101,18 +109,24 @@ class View:
     @classmethod
     def read_table(cls, sheet: Sheet) -> object:
         """The source in a table that it `fits`."""
-        return pd.DataFrame({name: sheet.text(name) for name in next(filter(sheet.fits, cls.layouts))})
+        return pd.DataFrame(
+            {name: sheet.text(name) for name in next(filter(sheet.fits, cls.layouts))}
+        )
 
     @classmethod
     def holds(cls, source: object) -> bool:
-        return isinstance(source, pd.DataFrame) and any(set(names) <= set(source) for names in cls.layouts)
+        return isinstance(source, pd.DataFrame) and any(
+            set(names) <= set(source) for names in cls.layouts
+        )
 
     @classmethod
     def split(cls, source: Any, name: str) -> dict[str, Part]:
         """Check a source that it `holds`, and part it by lemma."""
         rows = require_columns(source, ["lemma", "instance"], f"The set {name}")
         return {
-            str(lemma): Part(sorted(set(part["instance"])), partial(part.sort_values, "instance"))
+            str(lemma): Part(
+                sorted(set(part["instance"])), partial(part.sort_values, "instance")
+            )
             for lemma, part in rows.groupby("lemma")
         }
 
@@ -165,7 +179,9 @@ class View:
             raise Undefined("the distances are not Euclidean")
         kept = max(1, int((lengths > 1e-12 * lengths[0]).sum()))
         # Rounding must not part identical usages, so each takes the row of the first one like it.
-        return read_only((axes[:, :kept] * np.sqrt(lengths[:kept]))[self.distances.argmin(axis=1)])
+        return read_only(
+            (axes[:, :kept] * np.sqrt(lengths[:kept]))[self.distances.argmin(axis=1)]
+        )
 
     @cached_property
     def kmeans(self) -> KMeans:
@@ -213,9 +229,19 @@ class View:
 
     @property
     def standing(self) -> Standing:
-        widths = silhouette_widths(self.distances, self.partition) if self.k > 1 else np.zeros(self.n)
+        widths = (
+            silhouette_widths(self.distances, self.partition)
+            if self.k > 1
+            else np.zeros(self.n)
+        )
         # Silhouettes shrink as dimensions are added, so no fixed level would suit every set.
-        usual = pd.Series(widths).groupby(self.partition).transform("median").clip(0).to_numpy()
+        usual = (
+            pd.Series(widths)
+            .groupby(self.partition)
+            .transform("median")
+            .clip(0)
+            .to_numpy()
+        )
         rule = "its silhouette is below 0, or below a third of its cluster's median"
         return Standing("silhouette", widths, widths < usual / 3, rule)
 
@@ -239,7 +265,9 @@ class View:
         """The eigenvalues, largest first, and eigenvectors of classical multidimensional scaling."""
         squared = self.squared_distances
         means = squared.mean(axis=0)
-        lengths, axes = np.linalg.eigh((means + means[:, None] - means.mean() - squared) / 2)
+        lengths, axes = np.linalg.eigh(
+            (means + means[:, None] - means.mean() - squared) / 2
+        )
         return lengths[::-1], axes[:, ::-1]
 
     @cached_property
@@ -253,5 +281,7 @@ class View:
     def silhouette(self, k: int) -> float:
         """The mean silhouette of Ward's partition into k clusters."""
         if k not in self._silhouettes:
-            self._silhouettes[k] = float(silhouette_widths(self.distances, cut(self.ward, k)).mean())
+            self._silhouettes[k] = float(
+                silhouette_widths(self.distances, cut(self.ward, k)).mean()
+            )
         return self._silhouettes[k]

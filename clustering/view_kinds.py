@@ -16,14 +16,33 @@ from scipy.spatial.distance import pdist, squareform
 from clusterability.clustering.graphs.multicut import Solution, solve
 from clusterability.clustering.graphs.rated_usages import RatedUsages, rated_lemmas
 from clusterability.clustering.graphs.signed_graph import SignedGraph
-from clusterability.clustering.graphs.substitutes import MAX_LINKS, Graph, substitute_graph
+from clusterability.clustering.graphs.substitutes import (
+    MAX_LINKS,
+    Graph,
+    substitute_graph,
+)
 from clusterability.data.errors import ClusterabilityError
 from clusterability.data.files import suffix
-from clusterability.data.judgments.reader import Judgments, holds_pair_ratings, read_judgments
+from clusterability.data.judgments.reader import (
+    Judgments,
+    holds_pair_ratings,
+    read_judgments,
+)
 from clusterability.data.readers import distances
 from clusterability.data.readers.answers import answer_columns
-from clusterability.data.readers.substitutes import check_substitutes, read_substitutes, sheet_substitutes
-from clusterability.data.readers.vectors import BINARY, IDS, Vectors, as_vectors, open_vectors, sheet_vectors
+from clusterability.data.readers.substitutes import (
+    check_substitutes,
+    read_substitutes,
+    sheet_substitutes,
+)
+from clusterability.data.readers.vectors import (
+    BINARY,
+    IDS,
+    Vectors,
+    as_vectors,
+    open_vectors,
+    sheet_vectors,
+)
 from clusterability.data.tables.sheet import Sheet, has_header, is_table
 
 from .arrays import Floats, Ints, Matrix, dense, read_only
@@ -62,8 +81,12 @@ class _PointView(View):
         if sparse.issparse(self.points) or self.points.shape[1] <= self.n:
             return self.points
         # Rotating only the distinct points keeps identical usages exactly identical.
-        _, first, twin = np.unique([bytes(row) for row in self.points + 0.0], True, True)
-        return np.asarray(np.linalg.qr((self.points[first] - self.points[0]).T, mode="r")).T[twin]
+        _, first, twin = np.unique(
+            [bytes(row) for row in self.points + 0.0], True, True
+        )
+        return np.asarray(
+            np.linalg.qr((self.points[first] - self.points[0]).T, mode="r")
+        ).T[twin]
 
 
 class VectorView(_PointView):
@@ -76,7 +99,11 @@ class VectorView(_PointView):
 
     @classmethod
     def read_path(cls, path: Path, options: ReadOptions) -> Vectors | None:
-        return open_vectors(path, columns=options.columns) if suffix(path) in BINARY else None
+        return (
+            open_vectors(path, columns=options.columns)
+            if suffix(path) in BINARY
+            else None
+        )
 
     @classmethod
     def read_table(cls, sheet: Sheet) -> Vectors:
@@ -99,14 +126,19 @@ class VectorView(_PointView):
         vectors = as_vectors(source, name)
         instances = vectors.ids.groupby("lemma")["instance"].agg(list)
         if len(instances) > 1 and len(vectors.ids) == vectors.size:
-            distances.refuse_matrix(np.vstack([rows for _, rows in vectors.blocks()]), name)
+            distances.refuse_matrix(
+                np.vstack([rows for _, rows in vectors.blocks()]), name
+            )
 
         def load(lemma: str) -> tuple[Floats, Mapping[str, object]]:
             _, rows = vectors.lemma(lemma)
             distances.refuse_matrix(rows, f"{name}: {lemma}")
             return rows, vectors.about
 
-        return {str(lemma): Part(ids, partial(load, str(lemma))) for lemma, ids in instances.items()}
+        return {
+            str(lemma): Part(ids, partial(load, str(lemma)))
+            for lemma, ids in instances.items()
+        }
 
     @cached_property
     def vectors(self) -> Floats:
@@ -150,7 +182,9 @@ class SubstituteView(_PointView):
             path, *layouts, encoding=options.encoding, columns=options.columns
         ):
             return None
-        return read_substitutes(path, encoding=options.encoding, columns=options.columns)
+        return read_substitutes(
+            path, encoding=options.encoding, columns=options.columns
+        )
 
     @classmethod
     def fits(cls, sheet: Sheet) -> bool:
@@ -172,10 +206,17 @@ class SubstituteView(_PointView):
 
         def load(rows: Ints) -> _Answers:
             own_words, word = np.unique(words[rows], return_inverse=True)
-            return _Answers(np.unique(instances[rows], return_inverse=True)[1], word, counts[rows], own_words)
+            return _Answers(
+                np.unique(instances[rows], return_inverse=True)[1],
+                word,
+                counts[rows],
+                own_words,
+            )
 
         return {
-            str(lemma): Part(sorted(set(instances[rows])), partial(load, np.asarray(rows)))
+            str(lemma): Part(
+                sorted(set(instances[rows])), partial(load, np.asarray(rows))
+            )
             for lemma, rows in table.groupby("lemma").indices.items()
         }
 
@@ -191,7 +232,9 @@ class SubstituteView(_PointView):
         usage, word, times, words = self.data
         shape = (self.n, len(words))
         if shape[0] * shape[1] > _DENSE_CELLS:
-            return sparse.csr_array((times, (usage.astype(np.int32), word.astype(np.int32))), shape)
+            return sparse.csr_array(
+                (times, (usage.astype(np.int32), word.astype(np.int32))), shape
+            )
         points = np.zeros(shape)
         np.add.at(points, (usage, word), times)
         return read_only(points)
@@ -199,7 +242,9 @@ class SubstituteView(_PointView):
     @cached_property
     def graph(self) -> Graph:
         bags: list[set[int]] = [set() for _ in self.instances]
-        for usage, word in zip(self.data.usage.tolist(), self.data.word.tolist(), strict=True):
+        for usage, word in zip(
+            self.data.usage.tolist(), self.data.word.tolist(), strict=True
+        ):
             bags[usage].add(word)
         return substitute_graph(list(map(frozenset, bags)), self.threshold)
 
@@ -221,17 +266,26 @@ class SubstituteView(_PointView):
         if self.graph.links is None:
             raise Undefined(f"more than {MAX_LINKS:,} links")
         linked = np.eye(self.graph.node_of.max() + 1, dtype=bool)
-        linked[tuple(self.graph.links.T)] = linked[tuple(self.graph.links.T[::-1])] = True
-        first, second = np.nonzero(np.triu(linked[np.ix_(self.graph.node_of, self.graph.node_of)], 1))
+        linked[tuple(self.graph.links.T)] = linked[tuple(self.graph.links.T[::-1])] = (
+            True
+        )
+        first, second = np.nonzero(
+            np.triu(linked[np.ix_(self.graph.node_of, self.graph.node_of)], 1)
+        )
         return SignedGraph(self.n, first, second, np.ones(len(first)))
 
     @property
     def standing(self) -> Standing:
         rule = "it is in more than one clique"
         if self.graph.cliques is None:
-            cliques, rule = np.full(self.n, np.nan), f"{rule}, but here these are too many to count"
+            cliques, rule = (
+                np.full(self.n, np.nan),
+                f"{rule}, but here these are too many to count",
+            )
         else:
-            cliques = np.bincount(np.concatenate(self.graph.cliques))[self.graph.node_of]
+            cliques = np.bincount(np.concatenate(self.graph.cliques))[
+                self.graph.node_of
+            ]
         return Standing("cliques", cliques, cliques > 1, rule)
 
 
@@ -249,9 +303,13 @@ class DistanceView(View):
     @classmethod
     def split(cls, source: pd.DataFrame, name: str) -> dict[str, Part]:
         parts = {}
-        for lemma, pairs in distances.check_distances(source, f"The set {name}").groupby("lemma"):
+        for lemma, pairs in distances.check_distances(
+            source, f"The set {name}"
+        ).groupby("lemma"):
             instances = sorted({*pairs["instance1"], *pairs["instance2"]})
-            parts[str(lemma)] = Part(instances, partial(distances.square, pairs, instances))
+            parts[str(lemma)] = Part(
+                instances, partial(distances.square, pairs, instances)
+            )
         return parts
 
     @cached_property

@@ -28,13 +28,21 @@ def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence offering the nearest known name, or all of them."""
     names = {option.casefold(): option for option in known}
     near = difflib.get_close_matches(name.casefold(), names, n=1)
-    return f"Did you mean '{names[near[0]]}'?" if near else f"Choose from: {listing(names.values(), 30)}."
+    return (
+        f"Did you mean '{names[near[0]]}'?"
+        if near
+        else f"Choose from: {listing(names.values(), 30)}."
+    )
 
 
 def require_known(name: str, known: Iterable[str], what: str) -> str:
     """The known name that `name` spells, in any letter case."""
     options = list(known)
-    matches = [name] if name in options else [o for o in options if o.casefold() == name.casefold()]
+    matches = (
+        [name]
+        if name in options
+        else [o for o in options if o.casefold() == name.casefold()]
+    )
     if len(matches) != 1:
         raise ClusterabilityError(f"Unknown {what} '{name}'. {suggest(name, options)}")
     return matches[0]

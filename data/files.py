@@ -17,12 +17,22 @@ from .runs import as_path, will_read
 
 PACKAGE = Path(__file__).parent
 
-MAX_UNPACKED = 250_000_000  # bytes or characters of a compressed file that is read whole
+MAX_UNPACKED = (
+    250_000_000  # bytes or characters of a compressed file that is read whole
+)
 MAX_LINE = 10_000_000  # characters, in text that is read a line at a time
-ONLY_VECTORS = "Parquet and .npz files are read only as vectors. Save any other table as .csv."
+ONLY_VECTORS = (
+    "Parquet and .npz files are read only as vectors. Save any other table as .csv."
+)
 
-_BINARY = re.compile(rb"(?!\xff\xfe|\xfe\xff)(%PDF|BZh|.*[\x00-\x08\x0e-\x19])", re.DOTALL)
-_COMPRESSED: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_BINARY = re.compile(
+    rb"(?!\xff\xfe|\xfe\xff)(%PDF|BZh|.*[\x00-\x08\x0e-\x19])", re.DOTALL
+)
+_COMPRESSED: dict[str, Callable[..., Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
 
 
 @contextmanager
@@ -32,11 +42,15 @@ def reading(path: AnyPath) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise ClusterabilityError(f"{path}: cannot be read ({error.strerror or error}).") from None
+        raise ClusterabilityError(
+            f"{path}: cannot be read ({error.strerror or error})."
+        ) from None
     except MemoryError:
         raise ClusterabilityError(f"{path}: does not fit in memory.") from None
     except (EOFError, zlib.error, lzma.LZMAError) as error:
-        raise ClusterabilityError(f"{path}: is damaged or cut short ({error}).") from None
+        raise ClusterabilityError(
+            f"{path}: is damaged or cut short ({error})."
+        ) from None
     except UnicodeError as error:
         raise ClusterabilityError(
             f"{path}: cannot be decoded ({error}). Text is read as UTF-8 unless --encoding, or `encoding` "
@@ -45,7 +59,9 @@ def reading(path: AnyPath) -> Iterator[None]:
     except LookupError as error:
         if type(error) is not LookupError:
             raise
-        raise ClusterabilityError(f"{path}: {error}. Try utf-8, cp1252, latin-1 or utf-16.") from None
+        raise ClusterabilityError(
+            f"{path}: {error}. Try utf-8, cp1252, latin-1 or utf-16."
+        ) from None
 
 
 def unpacked(path: AnyPath) -> Path:
@@ -60,7 +76,9 @@ def suffix(path: AnyPath) -> str:
 
 
 @contextmanager
-def opened(path: AnyPath, encoding: str | None = None, *, newline: str | None = None) -> Iterator[IO[Any]]:
+def opened(
+    path: AnyPath, encoding: str | None = None, *, newline: str | None = None
+) -> Iterator[IO[Any]]:
     """A file to read, unpacked as it goes: text in this encoding, or else bytes."""
     open_file = _COMPRESSED.get(Path(path).suffix.lower(), open)
     with reading(path), open_file(as_path(path), "rb") as file:
@@ -79,13 +97,21 @@ def opened(path: AnyPath, encoding: str | None = None, *, newline: str | None = 
 
 
 def read_text(
-    path: AnyPath, encoding: str = "utf-8", *, newline: str | None = None, most: int | None = None
+    path: AnyPath,
+    encoding: str = "utf-8",
+    *,
+    newline: str | None = None,
+    most: int | None = None,
 ) -> str:
     """A file's text, or the first `most` characters of it."""
     if most and as_path(path).is_fifo():
-        raise ClusterabilityError(f"{path}: is a pipe, which cannot be read twice. Save it as a file.")
+        raise ClusterabilityError(
+            f"{path}: is a pipe, which cannot be read twice. Save it as a file."
+        )
     with opened(path, encoding, newline=newline) as file:
-        return str(file.read(most) if most else read_whole(path, file)).removeprefix("\ufeff")
+        return str(file.read(most) if most else read_whole(path, file)).removeprefix(
+            "\ufeff"
+        )
 
 
 def read_whole(path: AnyPath, file: IO[AnyStr]) -> AnyStr:
@@ -93,7 +119,9 @@ def read_whole(path: AnyPath, file: IO[AnyStr]) -> AnyStr:
         return file.read()
     content = file.read(MAX_UNPACKED)
     if file.read(1):
-        raise ClusterabilityError(f"{path}: unpacks to over {MAX_UNPACKED:,} bytes. Unpack it first.")
+        raise ClusterabilityError(
+            f"{path}: unpacks to over {MAX_UNPACKED:,} bytes. Unpack it first."
+        )
     return content
 
 
@@ -102,5 +130,7 @@ def read_lines(path: AnyPath, encoding: str = "utf-8") -> Iterator[tuple[int, st
     with opened(path, encoding) as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
             if len(line) == MAX_LINE:
-                raise ClusterabilityError(f"{path}: has a line of over {MAX_LINE:,} characters. Split it.")
+                raise ClusterabilityError(
+                    f"{path}: has a line of over {MAX_LINE:,} characters. Split it."
+                )
             yield number, line.removeprefix("\ufeff")

@@ -9,7 +9,12 @@ from clusterability.data.tables.cells import clean
 
 from .errors import listing, warn
 
-_TAGS = {"n": "n nn noun", "v": "v vb verb", "a": "a j jj adj adjective", "r": "r rb adv adverb"}
+_TAGS = {
+    "n": "n nn noun",
+    "v": "v vb verb",
+    "a": "a j jj adj adjective",
+    "r": "r rb adv adverb",
+}
 _POS = {tag: pos for pos, tags in _TAGS.items() for tag in tags.split()}
 _TAGGED = re.compile(rf"(.+)[._#/-]({'|'.join(_POS)})")
 
@@ -18,7 +23,11 @@ _TAGGED = re.compile(rf"(.+)[._#/-]({'|'.join(_POS)})")
 def split_lemma(lemma: str) -> tuple[str, str | None]:
     """The lower-case word and its part of speech (n, v, a or r), if the name carries one."""
     name = clean(clean(lemma).casefold())
-    return (tagged[1], _POS[tagged[2]]) if (tagged := _TAGGED.fullmatch(name)) else (name, None)
+    return (
+        (tagged[1], _POS[tagged[2]])
+        if (tagged := _TAGGED.fullmatch(name))
+        else (name, None)
+    )
 
 
 def match_lemmas(names: Iterable[str], known: Iterable[str]) -> dict[str, list[str]]:
@@ -43,11 +52,17 @@ def match_lemmas(names: Iterable[str], known: Iterable[str]) -> dict[str, list[s
 
 def rename_lemmas(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
     """The names that mean exactly one known lemma."""
-    unique = {name: found[0] for name, found in match_lemmas(names, known).items() if len(found) == 1}
+    unique = {
+        name: found[0]
+        for name, found in match_lemmas(names, known).items()
+        if len(found) == 1
+    }
     claims = Counter(unique.values())
     # A bare `post` fits neither of `post.n` and `post.v`, and yields to a name that is spelled in full.
     return {
-        n: lemma for n, lemma in unique.items() if claims[lemma] == 1 or split_lemma(n) == split_lemma(lemma)
+        n: lemma
+        for n, lemma in unique.items()
+        if claims[lemma] == 1 or split_lemma(n) == split_lemma(lemma)
     }
 
 

@@ -21,16 +21,29 @@ METRICS = {
         MetricEntry("VR", +1, "intra-clust", "variance ratio"),
         MetricEntry("SEP", -1, "intra-clust", "separability"),
         MetricEntry("WPR", +1, "intra-clust", "worst pair ratio"),
-        MetricEntry("pF", +1, "inter-clust", "paired F-score between two views", view_k=False),
-        MetricEntry("V", +1, "inter-clust", "V-measure between two views", view_k=False),
-        MetricEntry("ncs", -1, "baseline", "mean number of cliques per usage", view_k=False),
+        MetricEntry(
+            "pF", +1, "inter-clust", "paired F-score between two views", view_k=False
+        ),
+        MetricEntry(
+            "V", +1, "inter-clust", "V-measure between two views", view_k=False
+        ),
+        MetricEntry(
+            "ncs", -1, "baseline", "mean number of cliques per usage", view_k=False
+        ),
         MetricEntry("SIL", +1, "validity", "silhouette of Ward's clustering"),
         MetricEntry("STAB", +1, "validity", "stability under resampling"),
         MetricEntry("NULL", +1, "validity", "silhouette above a structureless null"),
         MetricEntry("AGREE", +1, "validity", "agreement of k-means and average link"),
         MetricEntry("CON", +1, "validity", "contrast of the distances between usages"),
-        MetricEntry("CONFLICT", -1, "ratings", "share of the ratings' weight against their best partition"),
-        MetricEntry("RGAP", +1, "ratings", "mean rating within clusters less that between them"),
+        MetricEntry(
+            "CONFLICT",
+            -1,
+            "ratings",
+            "share of the ratings' weight against their best partition",
+        ),
+        MetricEntry(
+            "RGAP", +1, "ratings", "mean rating within clusters less that between them"
+        ),
         MetricEntry("COS", -1, "cosines", "mean standardised cosine between usages"),
         MetricEntry("COSSD", +1, "cosines", "standard deviation of those cosines"),
     ]
@@ -44,7 +57,8 @@ AUTOMATIC_METRIC = "CON"
 def metric_names(names: Iterable[str]) -> list[str]:
     """The registry's spelling of each name, in the registry's order."""
     chosen = {
-        require_known(name, METRICS, "metric") for name in ([names] if isinstance(names, str) else names)
+        require_known(name, METRICS, "metric")
+        for name in ([names] if isinstance(names, str) else names)
     }
     return [name for name in METRICS if name in chosen]
 

@@ -17,7 +17,9 @@ def track(items: Iterable[T], label: str, total: int) -> Iterator[T]:
     console = Console(stderr=True)
     if console.is_terminal:
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        with Progress(
+            *columns, console=console, transient=True, redirect_stdout=False
+        ) as bar:
             yield from bar.track(items, total=total, description=label)
         return
     shown = time.monotonic()

@@ -19,7 +19,9 @@ class Run:
 
     inputs: set[Path] = field(default_factory=set)
     outputs: set[Path] = field(default_factory=set)
-    memory: dict[str, Any] = field(default_factory=dict)  # for a command that works more than once
+    memory: dict[str, Any] = field(
+        default_factory=dict
+    )  # for a command that works more than once
 
 
 _RUNS: ContextVar[tuple[Run, ...]] = ContextVar("runs", default=())

@@ -31,7 +31,10 @@ IN_CORPORA = "corpora:"
 
 T = TypeVar("T")
 OneOrMore = Annotated[
-    list[T], BeforeValidator(lambda value: list(value) if isinstance(value, list | tuple) else [value])
+    list[T],
+    BeforeValidator(
+        lambda value: list(value) if isinstance(value, list | tuple) else [value]
+    ),
 ]
 
 
@@ -48,7 +51,9 @@ class Variables(TypedDict):
 
 
 class _Keys(BaseModel):
-    model_config = ConfigDict(strict=True, frozen=True, extra="forbid", defer_build=True)
+    model_config = ConfigDict(
+        strict=True, frozen=True, extra="forbid", defer_build=True
+    )
 
 
 class RawGold(_Keys):
@@ -73,12 +78,16 @@ class SideBySide(_Keys):
     terms: OneOrMore[str] = []
     labels: dict[str, str] = {}
     digits: Annotated[int, Field(ge=0, le=10)] = 3
-    stars: Annotated[OneOrMore[Annotated[float, Field(gt=0, lt=1)]], Field(max_length=4)] | bool = True
+    stars: (
+        Annotated[OneOrMore[Annotated[float, Field(gt=0, lt=1)]], Field(max_length=4)]
+        | bool
+    ) = True
     below: Literal["std_error", "interval"] = "std_error"
 
 
 _Judgments = Annotated[
-    RawGold, BeforeValidator(lambda entry: {"path": entry} if type(entry) is str else entry)
+    RawGold,
+    BeforeValidator(lambda entry: {"path": entry} if type(entry) is str else entry),
 ]
 _Formula = str | dict[str, str]
 
@@ -110,7 +119,9 @@ class Settings(_Keys):
     family: str = "gaussian"
     weights: str = ""
     hc3: bool = False
-    bands: dict[str, OneOrMore[float]] = {name: list(band) for name, band in BANDS.items()}
+    bands: dict[str, OneOrMore[float]] = {
+        name: list(band) for name, band in BANDS.items()
+    }
     # What is written.
     sample: OneOrMore[str] = []
     examples: OneOrMore[str] = []
@@ -142,7 +153,11 @@ class Settings(_Keys):
         else:
             codes = {self.locate(name): code for name, code in self.encoding.items()}
             encoding = codes.get(path, "utf-8")
-        columns = {role: name for role, name in self.columns.items() if isinstance(name, str) and own}
+        columns = {
+            role: name
+            for role, name in self.columns.items()
+            if isinstance(name, str) and own
+        }
         for name, roles in self.columns.items():
             if isinstance(roles, dict) and self.locate(name) == path:
                 columns |= roles
@@ -151,11 +166,22 @@ class Settings(_Keys):
     def inputs(self) -> list[str]:
         """The files and folders that the study names, as it spells them."""
         raw = [name for entry in self.judgments for name in entry.paths]
-        return [*self.sets.values(), *self.measurements, *self.gold, *raw, *filter(None, [self.covariates])]
+        return [
+            *self.sets.values(),
+            *self.measurements,
+            *self.gold,
+            *raw,
+            *filter(None, [self.covariates]),
+        ]
 
     def variables(self) -> Variables:
-        formulas = self.formulas.values() if isinstance(self.formulas, dict) else self.formulas
-        weights = [self.weights, *(each.get("weights", "") for each in formulas if isinstance(each, dict))]
+        formulas = (
+            self.formulas.values() if isinstance(self.formulas, dict) else self.formulas
+        )
+        weights = [
+            self.weights,
+            *(each.get("weights", "") for each in formulas if isinstance(each, dict)),
+        ]
         words = re.findall(r"`([^`]+)`|([\w.]+)", f"{self.formulas} {self.weights}")
         # `n` in a formula is the number of usages.
         used = [quoted or bare for quoted, bare in words if bare != "n"]
@@ -163,10 +189,20 @@ class Settings(_Keys):
 
     def corpora(self) -> list[str]:
         """The paths under the corpora folder that the study, or its data sets, name."""
-        names = [name for study in [self, *self.dataset_studies().values()] for name in study.inputs()]
-        found = [name.removeprefix(IN_CORPORA) for name in names if name.startswith(IN_CORPORA)]
+        names = [
+            name
+            for study in [self, *self.dataset_studies().values()]
+            for name in study.inputs()
+        ]
+        found = [
+            name.removeprefix(IN_CORPORA)
+            for name in names
+            if name.startswith(IN_CORPORA)
+        ]
         if not found:
-            raise ClusterabilityError(f"{self.path}: names no corpus, so there is nothing to fetch.")
+            raise ClusterabilityError(
+                f"{self.path}: names no corpus, so there is nothing to fetch."
+            )
         return list(dict.fromkeys(found))
 
     def gold_folder(self) -> list[Path]:
@@ -177,11 +213,21 @@ class Settings(_Keys):
     def gold_files(self) -> list[Path]:
         """The files that `gold` names, then every other table in the `gold` folder."""
         dropped = self.gold_folder()
-        tables = [path for path in dropped if suffix(path) in (*SUFFIXES, ".xls", ".ods")]
-        files = {path.resolve(): path for path in [*map(self.locate, self.gold), *tables]}
-        raw = {self.locate(name).resolve() for entry in self.judgments for name in entry.paths}
+        tables = [
+            path for path in dropped if suffix(path) in (*SUFFIXES, ".xls", ".ods")
+        ]
+        files = {
+            path.resolve(): path for path in [*map(self.locate, self.gold), *tables]
+        }
+        raw = {
+            self.locate(name).resolve()
+            for entry in self.judgments
+            for name in entry.paths
+        }
         unused = [
-            path.name for path in dropped if path.resolve() not in {*files, *raw} and path.suffix != ".md"
+            path.name
+            for path in dropped
+            if path.resolve() not in {*files, *raw} and path.suffix != ".md"
         ]
         if unused:
             warn(
@@ -195,9 +241,13 @@ class Settings(_Keys):
         for name, place in self.datasets.items():
             first, _, rest = place.partition("/")
             shipped = first in SHIPPED and not self.locate(first).exists()
-            studies[name] = read_study(SHIPPED[first].parent / rest if shipped else self.locate(place))
+            studies[name] = read_study(
+                SHIPPED[first].parent / rest if shipped else self.locate(place)
+            )
             if studies[name].datasets:
-                raise ClusterabilityError(f"{self.path}: {place} has `datasets` itself. Name those here.")
+                raise ClusterabilityError(
+                    f"{self.path}: {place} has `datasets` itself. Name those here."
+                )
         return studies
 
 
@@ -222,12 +272,16 @@ def read_study(study: AnyPath | None = None, **changes: Any) -> Settings:
     except ClusterabilityError as error:
         raise ClusterabilityError(f"{path}: {error}") from None
     except (RecursionError, ValueError):
-        raise ClusterabilityError(f"{path}: has a number too long, or lists nested too deep.") from None
+        raise ClusterabilityError(
+            f"{path}: has a number too long, or lists nested too deep."
+        ) from None
 
 
 def _settings(table: dict[str, Any], path: Path) -> Settings:
     if "path" in table:
-        raise ClusterabilityError("unknown key 'path'. It belongs in an entry of `judgments`.")
+        raise ClusterabilityError(
+            "unknown key 'path'. It belongs in an entry of `judgments`."
+        )
     if isinstance(table.get("formulas"), tuple):
         table["formulas"] = list(table["formulas"])
     try:
@@ -245,9 +299,13 @@ def _settings(table: dict[str, Any], path: Path) -> Settings:
     if found.datasets:
         misplaced = [key for key in _OF_ONE_DATASET if found.stated(key)]
         if misplaced:
-            raise ClusterabilityError(f"with `datasets`, put {listing(misplaced)} in each data set's study.")
+            raise ClusterabilityError(
+                f"with `datasets`, put {listing(misplaced)} in each data set's study."
+            )
     elif found.rename:
-        raise ClusterabilityError("`rename` joins the names of several `datasets`, and there are none.")
+        raise ClusterabilityError(
+            "`rename` joins the names of several `datasets`, and there are none."
+        )
     if found.stated("metrics"):
         return found.model_copy(update={"metrics": metric_names(found.metrics)})
     return found
@@ -272,16 +330,26 @@ def _explain(error: ValidationError, table: Mapping[str, Any]) -> str:
     """The first mistake, in TOML's words. Of a key's several allowed forms, those that come nearest."""
     first = error.errors()[0]["loc"][0]
     faults = [fault for fault in error.errors() if fault["loc"][0] == first]
-    fault = max(faults, key=lambda each: (each["type"] == "extra_forbidden", len(each["loc"])))
+    fault = max(
+        faults, key=lambda each: (each["type"] == "extra_forbidden", len(each["loc"]))
+    )
     if fault["type"] == "extra_forbidden":
-        owners: dict[object, type[_Keys]] = {"judgments": RawGold, "side_by_side": SideBySide}
+        owners: dict[object, type[_Keys]] = {
+            "judgments": RawGold,
+            "side_by_side": SideBySide,
+        }
         owner = owners.get(first, Settings)
-        known = [key for key in owner.model_fields if (owner, key) != (Settings, "path")]
-        return f"unknown key '{fault['loc'][-1]}'. {suggest(str(fault['loc'][-1]), known)}"
+        known = [
+            key for key in owner.model_fields if (owner, key) != (Settings, "path")
+        ]
+        return (
+            f"unknown key '{fault['loc'][-1]}'. {suggest(str(fault['loc'][-1]), known)}"
+        )
     if fault["type"] == "missing":
         return f"{fault['input']} lacks the key '{fault['loc'][-1]}'."
     forms = dict.fromkeys(
-        _WANTED.get(each["type"]) or each["msg"].partition("should ")[2].removeprefix("be ")
+        _WANTED.get(each["type"])
+        or each["msg"].partition("should ")[2].removeprefix("be ")
         for each in faults
         if each["input"] is fault["input"]
     )
@@ -294,7 +362,9 @@ def init_study(folder: AnyPath) -> Path:
     target = Path(folder)
     names = ["study.toml", "gold", "stored"]
     if taken := [name for name in names if (target / name).exists()]:
-        raise ClusterabilityError(f"{target}: already has {listing(taken)}. Name a new folder.")
+        raise ClusterabilityError(
+            f"{target}: already has {listing(taken)}. Name a new folder."
+        )
     for name in reversed(names):
         with replacing(target / name) as scratch:
             if (PACKAGE / name).is_dir():
@@ -302,6 +372,8 @@ def init_study(folder: AnyPath) -> Path:
                 scratch.chmod(0o755)
             else:
                 # The paper's table numbers would mislead in a paper of one's own.
-                text = read_text(PACKAGE / name).replace('\nnumbering = "paper"', '\n# numbering = "paper"')
+                text = read_text(PACKAGE / name).replace(
+                    '\nnumbering = "paper"', '\n# numbering = "paper"'
+                )
                 scratch.write_text(text, "utf-8")
     return target / "study.toml"

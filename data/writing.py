@@ -13,7 +13,9 @@ from .runs import AnyPath, as_path
 
 # A spreadsheet runs a cell that starts like this. An apostrophe in front makes it text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_LONE_RETURN = re.compile(r"\r(?!\n)")  # is written without quotes, and would end the row
+_LONE_RETURN = re.compile(
+    r"\r(?!\n)"
+)  # is written without quotes, and would end the row
 
 
 @contextmanager
@@ -27,7 +29,9 @@ def replacing(path: AnyPath) -> Iterator[Path]:
             yield scratch
             scratch.replace(target)
     except OSError as error:
-        raise ClusterabilityError(f"{path}: cannot be written ({error.strerror or error}).") from None
+        raise ClusterabilityError(
+            f"{path}: cannot be written ({error.strerror or error})."
+        ) from None
 
 
 def write_text(path: AnyPath, text: str) -> None:
@@ -51,10 +55,14 @@ def csv_text(frame: pd.DataFrame, separator: str = ",") -> str:
     """A frame as CSV, unrounded, with no cell that a spreadsheet would take for a formula."""
     safe = frame.copy(deep=False)
     for name, cells in frame.items():
-        if cells.dtype.kind == "O" and any(_guard(cell) is not cell for cell in cells.tolist()):
+        if cells.dtype.kind == "O" and any(
+            _guard(cell) is not cell for cell in cells.tolist()
+        ):
             safe[name] = cells.map(_guard)
     header = [str(_guard(name)) for name in frame.columns]
-    return str(safe.to_csv(index=False, header=header, sep=separator, lineterminator="\n"))
+    return str(
+        safe.to_csv(index=False, header=header, sep=separator, lineterminator="\n")
+    )
 
 
 def write_csv(frame: pd.DataFrame, path: AnyPath) -> None:

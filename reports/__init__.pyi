@@ -5,4 +5,12 @@ from .ranking import rank
 from .study import Study, tables
 from .tabular.plans import plan_figure
 
-__all__ = ["Study", "advise", "as_table", "plan_figure", "rank", "tables", "write_sheet"]
+__all__ = [
+    "Study",
+    "advise",
+    "as_table",
+    "plan_figure",
+    "rank",
+    "tables",
+    "write_sheet",
+]

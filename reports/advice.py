@@ -25,7 +25,11 @@ _FORMULA = "gold ~ clust"
 def _first(gold: pd.DataFrame, name: str | None) -> pd.DataFrame:
     """One gold standard, with the auxiliary columns."""
     names = without_auxiliary(gold).columns.drop("lemma")
-    return gold.drop(columns=names.drop(require_known(name, names, "gold standard") if name else names[0]))
+    return gold.drop(
+        columns=names.drop(
+            require_known(name, names, "gold standard") if name else names[0]
+        )
+    )
 
 
 def advise(
@@ -61,19 +65,30 @@ def advise(
     words = source.has("substitutes")
     if not words and study is None and like is None:
         if not source.has("vectors"):
-            raise ClusterabilityError(f"No model of {source.kind} is shipped. Fit one with --study.")
+            raise ClusterabilityError(
+                f"No model of {source.kind} is shipped. Fit one with --study."
+            )
         if metric or family or formula != _FORMULA or str(gold).casefold() == "uiaa":
             return _from_usim(
-                source, gold, metric or AUTOMATIC_METRIC, formula, cutoffs, family or "gaussian"
+                source,
+                gold,
+                metric or AUTOMATIC_METRIC,
+                formula,
+                cutoffs,
+                family or "gaussian",
             )
         return judge(source, gold, cutoffs)
     inputs, metric = Inputs(read_study(study)), metric or "SEP"
     if inputs.study.datasets:
-        raise ClusterabilityError(f"{inputs.study.path}: has several data sets. Name the study of one.")
+        raise ClusterabilityError(
+            f"{inputs.study.path}: has several data sets. Name the study of one."
+        )
     with quietly():
         known, golds = inputs.measurements, inputs.gold
     sets = list(dict.fromkeys([*inputs.study.sets, *known["substitute_set"].unique()]))
-    like = like or next((each for each in sets if each.casefold() == name.casefold()), sets[0])
+    like = like or next(
+        (each for each in sets if each.casefold() == name.casefold()), sets[0]
+    )
     like = require_known(like, [each for each in sets if "+" not in each], "set")
     if not words and len(inputs.substitutes_per_usage(like).dropna()):
         raise ClusterabilityError(
@@ -84,18 +99,26 @@ def advise(
             f"New lemmas are measured at the study's threshold, {inputs.study.threshold}. Check "
             f"that {like} was too."
         )
-    new = measure({like: source}, metrics=[metric], threshold=inputs.study.threshold, seed=inputs.study.seed)
+    new = measure(
+        {like: source},
+        metrics=[metric],
+        threshold=inputs.study.threshold,
+        seed=inputs.study.seed,
+    )
     signs, golds = gold_directions(golds, inputs.study.directions), _first(golds, gold)
     return predict(
         new.assign(substitutes=new["lemma"].map(source.substitutes_per_usage())),
-        known.assign(substitutes=known["lemma"].map(inputs.substitutes_per_usage(like))),
+        known.assign(
+            substitutes=known["lemma"].map(inputs.substitutes_per_usage(like))
+        ),
         golds,
         substitute_set=like,
         metric=metric,
         formula=formula,
         cutoffs=cutoffs,
         directions={
-            name: "high" if signs[name] > 0 else "low" for name in without_auxiliary(golds).columns[1:]
+            name: "high" if signs[name] > 0 else "low"
+            for name in without_auxiliary(golds).columns[1:]
         },
         family=family or inputs.study.family,
         weights=inputs.study.weights or None,
@@ -103,7 +126,12 @@ def advise(
 
 
 def _from_usim(
-    vectors: UsageSet, gold: str | None, metric: str, formula: str, cutoffs: Sequence[float], family: str
+    vectors: UsageSet,
+    gold: str | None,
+    metric: str,
+    formula: str,
+    cutoffs: Sequence[float],
+    family: str,
 ) -> pd.DataFrame:
     fitted, about = stored_models()["usim"], vectors.view(vectors.lemmas[0]).about
     if any(about.get(key) != fitted[key] for key in ("model", "layer")):

@@ -21,7 +21,11 @@ _MODEL = "gold substitute_set metric model"
 
 
 def _over_all_lemmas(frame: pd.DataFrame) -> Table:
-    return (correlation_tables.partial if frame["controls"].any() else correlation_tables.plain)(frame)
+    return (
+        correlation_tables.partial
+        if frame["controls"].any()
+        else correlation_tables.plain
+    )(frame)
 
 
 # Each kind of result is known by the columns that its table prints.
@@ -48,7 +52,9 @@ _KINDS: dict[str, Callable[[pd.DataFrame], Table]] = {
 }
 
 
-def as_table(result: Fits | pd.DataFrame | pd.Series | Table, *, caption: str | None = None) -> Table:
+def as_table(
+    result: Fits | pd.DataFrame | pd.Series | Table, *, caption: str | None = None
+) -> Table:
     """A result of this package, or any other data frame, as a table that shows in a notebook and can `save`.
 
     Fits, correlations, measurements and the like are laid out as their commands print them. Any other
@@ -66,12 +72,18 @@ def as_table(result: Fits | pd.DataFrame | pd.Series | Table, *, caption: str | 
     if isinstance(result, pd.Series):
         result = result.to_frame()
     if isinstance(result, pd.DataFrame):
-        builders = (build for columns, build in _KINDS.items() if set(columns.split()) <= set(result.columns))
+        builders = (
+            build
+            for columns, build in _KINDS.items()
+            if set(columns.split()) <= set(result.columns)
+        )
         build = next(builders, None)
         # Frames that were concatenated repeat their index.
         result = build(result.reset_index(drop=True)) if build else _as_it_is(result)
     if not isinstance(result, Table):
-        raise ClusterabilityError(f"A table is made from fits or a data frame, not {type(result).__name__}.")
+        raise ClusterabilityError(
+            f"A table is made from fits or a data frame, not {type(result).__name__}."
+        )
     return result if caption is None else replace(result, caption=caption)
 
 
@@ -79,7 +91,8 @@ def _as_it_is(frame: pd.DataFrame) -> Table:
     if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
         frame = frame.reset_index()
     names = [
-        " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in frame.columns
+        " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name)
+        for name in frame.columns
     ]
     frame = frame.set_axis(names, axis="columns")
     if frame.columns.has_duplicates:
@@ -89,7 +102,9 @@ def _as_it_is(frame: pd.DataFrame) -> Table:
     columns, shown = [], frame.copy()
     for name in names:
         values = frame[name]
-        if pd.api.types.is_bool_dtype(values) or not pd.api.types.is_numeric_dtype(values):
+        if pd.api.types.is_bool_dtype(values) or not pd.api.types.is_numeric_dtype(
+            values
+        ):
             shown[name] = values.astype(object).map(str, na_action="ignore")
             columns.append(Column(name, name))
         else:

@@ -19,7 +19,12 @@ from .tabular import models as model_tables
 from .tabular import paper as paper_tables
 
 RESULTS, LEMMAS = "Results", "The lemmas"
-BANDS, MODELS, CHECKS, REPLICATION = APPENDIX = ("Correlations", "Models", "Checks", "Replication")
+BANDS, MODELS, CHECKS, REPLICATION = APPENDIX = (
+    "Correlations",
+    "Models",
+    "Checks",
+    "Replication",
+)
 
 _PAPER_REGRESSIONS = {"Umid": "8", "Uiaa": "9"}
 
@@ -36,7 +41,9 @@ class Output:
 def catalogue(results: Results) -> list[Output]:
     """In the order of the report. Nothing is computed here but the matching of lemmas."""
     outputs = [*_results(results), *_correlations(results), *_models(results)]
-    outputs.append(Output("gold-quality", CHECKS, partial(check_tables.quality, results)))
+    outputs.append(
+        Output("gold-quality", CHECKS, partial(check_tables.quality, results))
+    )
     if not results.several:
         outputs += _of_one_dataset(results)
     if results.study.replication and not results.several:
@@ -65,7 +72,11 @@ def _has(frame: Callable[[], pd.DataFrame], gold: str) -> Callable[[], bool]:
 
 
 def _per_gold(
-    results: Results, name: str, section: str, frame: Callable[[], pd.DataFrame], table: Callable[..., Table]
+    results: Results,
+    name: str,
+    section: str,
+    frame: Callable[[], pd.DataFrame],
+    table: Callable[..., Table],
 ) -> Iterator[Output]:
     """A table of each gold standard's rows in `frame`."""
 
@@ -78,8 +89,18 @@ def _per_gold(
 
 def _results(results: Results) -> Iterator[Output]:
     golds = slugs(results.golds)
-    yield Output("table06-directions", RESULTS, partial(paper_tables.directions, results), number="6")
-    yield Output("table07-correlations", RESULTS, partial(paper_tables.summary, results), number="7")
+    yield Output(
+        "table06-directions",
+        RESULTS,
+        partial(paper_tables.directions, results),
+        number="6",
+    )
+    yield Output(
+        "table07-correlations",
+        RESULTS,
+        partial(paper_tables.summary, results),
+        number="7",
+    )
     for gold, slug in golds.items():
         number = _PAPER_REGRESSIONS.get(gold, "")
         name = f"table0{number}-regression-{slug}" if number else f"regression-{slug}"
@@ -87,24 +108,47 @@ def _results(results: Results) -> Iterator[Output]:
         yield Output(name, RESULTS, build, _has(lambda: results.glance, gold), number)
     for gold, slug in golds.items():
         build = partial(side_by_side, results, gold)
-        yield Output(f"side-by-side-{slug}", RESULTS, build, partial(has_models, results, gold))
+        yield Output(
+            f"side-by-side-{slug}", RESULTS, build, partial(has_models, results, gold)
+        )
     if results.several:
-        yield from _per_gold(results, "pooled", RESULTS, lambda: results.pooled, correlation_tables.pooled)
+        yield from _per_gold(
+            results,
+            "pooled",
+            RESULTS,
+            lambda: results.pooled,
+            correlation_tables.pooled,
+        )
         for gold, slug in golds.items():
             draw = _figure("pooled_forest", results, gold)
-            yield Output(f"figure-pooled-{slug}", RESULTS, draw, _has(lambda: results.pooled, gold))
+            yield Output(
+                f"figure-pooled-{slug}",
+                RESULTS,
+                draw,
+                _has(lambda: results.pooled, gold),
+            )
 
 
 def _correlations(results: Results) -> Iterator[Output]:
     if not results.several:
         # One table per family of metrics and set, in the paper's order.
-        families = list(dict.fromkeys([*(metric.family for metric in METRICS.values()), "own"]))
-        parts = {(paper_tables.family(metric), name) for _, name, metric in results.banded_trials}
+        families = list(
+            dict.fromkeys([*(metric.family for metric in METRICS.values()), "own"])
+        )
+        parts = {
+            (paper_tables.family(metric), name)
+            for _, name, metric in results.banded_trials
+        }
         files = slugs([name for _, name in parts])
         ordered = sorted(parts, key=lambda part: (families.index(part[0]), part[1]))
         for number, (family, name) in enumerate(ordered, 1):
             build = partial(paper_tables.by_band, results, family, name)
-            yield Output(f"tableA{number}-{family}-{files[name]}", BANDS, build, number=f"A.{number}")
+            yield Output(
+                f"tableA{number}-{family}-{files[name]}",
+                BANDS,
+                build,
+                number=f"A.{number}",
+            )
     for name, frame, table in (
         ("uncertainty", lambda: results.correlations, correlation_tables.banded),
         ("plain", lambda: results.plain, correlation_tables.plain),
@@ -129,24 +173,53 @@ def _of_one_dataset(results: Results) -> Iterator[Output]:
         return bool(paper_tables.example_lemmas(results))
 
     def has_rho(gold: str | None = None) -> bool:
-        return any(gold in (None, name) for name in results.correlations.dropna(subset="rho")["gold"])
+        return any(
+            gold in (None, name)
+            for name in results.correlations.dropna(subset="rho")["gold"]
+        )
 
-    yield Output("table10-ranking", LEMMAS, partial(paper_tables.ranking, results), number="10")
+    yield Output(
+        "table10-ranking", LEMMAS, partial(paper_tables.ranking, results), number="10"
+    )
     listed = partial(paper_tables.has_components, results)
-    yield Output("table11-components", LEMMAS, partial(paper_tables.components, results), listed, "11")
-    yield Output("table12-examples", LEMMAS, partial(paper_tables.examples, results), has_examples, "12")
+    yield Output(
+        "table11-components",
+        LEMMAS,
+        partial(paper_tables.components, results),
+        listed,
+        "11",
+    )
+    yield Output(
+        "table12-examples",
+        LEMMAS,
+        partial(paper_tables.examples, results),
+        has_examples,
+        "12",
+    )
     draw = _figure("component_counts", results)
-    yield Output("figure2-components", LEMMAS, draw, lambda: not results.component_counts.empty, "2")
+    yield Output(
+        "figure2-components",
+        LEMMAS,
+        draw,
+        lambda: not results.component_counts.empty,
+        "2",
+    )
     yield Output("sensitivity", CHECKS, partial(check_tables.sensitivity, results))
     yield Output("figure-sensitivity", CHECKS, _figure("sensitivity", results), has_rho)
     for gold, slug in slugs(results.golds).items():
         for name, section, applies in (
-            ("scatter", RESULTS, lambda gold=gold: not results.featured_trial(gold).empty),
+            (
+                "scatter",
+                RESULTS,
+                lambda gold=gold: not results.featured_trial(gold).empty,
+            ),
             ("forest", BANDS, partial(has_rho, gold)),
             ("interaction", MODELS, lambda gold=gold: bool(results.interaction(gold))),
             ("diagnostics", MODELS, _has(lambda: results.residuals, gold)),
         ):
-            yield Output(f"figure-{name}-{slug}", section, _figure(name, results, gold), applies)
+            yield Output(
+                f"figure-{name}-{slug}", section, _figure(name, results, gold), applies
+            )
 
 
 def _replication(results: Results) -> Iterator[Output]:
@@ -157,4 +230,8 @@ def _replication(results: Results) -> Iterator[Output]:
 
     yield Output("replication", REPLICATION, lambda: replication.overview(compared()))
     for source in replication.SOURCES:
-        yield Output(f"replication-table{source.replace('.', '')}", REPLICATION, partial(details, source))
+        yield Output(
+            f"replication-table{source.replace('.', '')}",
+            REPLICATION,
+            partial(details, source),
+        )

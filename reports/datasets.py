@@ -26,7 +26,9 @@ class Datasets:
         # A part has its auxiliary columns under their names before `rename`.
         variables = self.study.variables()
         for names in (variables["extra"], variables["used"]):
-            names.extend([old for old, new in self.study.rename.items() if new in names])
+            names.extend(
+                [old for old, new in self.study.rename.items() if new in names]
+            )
         return {name: Inputs(study, variables) for name, study in studies.items()}
 
     def files(self) -> list[Path]:
@@ -56,7 +58,9 @@ class Datasets:
     def gold(self) -> pd.DataFrame:
         """With the auxiliary columns."""
         gold = self._by_lemma({name: part.gold for name, part in self.parts.items()})
-        extra = (name for part in self.parts.values() for name in part.gold.attrs["extra"])
+        extra = (
+            name for part in self.parts.values() for name in part.gold.attrs["extra"]
+        )
         gold.attrs["extra"] = list(dict.fromkeys(map(self._new_name, extra)))
         for dataset, part in self.parts.items():
             for name in map(self._new_name, without_auxiliary(part.gold).columns):
@@ -75,17 +79,27 @@ class Datasets:
     @staticmethod
     def _names(part: Inputs) -> list[str]:
         covariates = [] if part.covariates is None else part.covariates.columns.tolist()
-        return [*part.gold.columns, *covariates, *part.measurements["substitute_set"].unique()]
+        return [
+            *part.gold.columns,
+            *covariates,
+            *part.measurements["substitute_set"].unique(),
+        ]
 
     @property
     def covariates(self) -> pd.DataFrame | None:
-        tables = {name: part.covariates for name, part in self.parts.items() if part.covariates is not None}
+        tables = {
+            name: part.covariates
+            for name, part in self.parts.items()
+            if part.covariates is not None
+        }
         return self._by_lemma(tables) if tables else None
 
     @cached_property
     def reliabilities(self) -> pd.DataFrame | None:
         tables = {
-            name: part.reliabilities.assign(gold=part.reliabilities["gold"].map(self._new_name))
+            name: part.reliabilities.assign(
+                gold=part.reliabilities["gold"].map(self._new_name)
+            )
             for name, part in self.parts.items()
             if part.reliabilities is not None
         }
@@ -118,11 +132,15 @@ class Datasets:
                 raise ClusterabilityError(
                     f"{self.parts[name].study.path}: has a column 'dataset'. Rename it."
                 )
-            renamed[name] = table.rename(columns=self._renamed(table.columns.tolist(), name))
+            renamed[name] = table.rename(
+                columns=self._renamed(table.columns.tolist(), name)
+            )
         return stack(renamed)
 
     def _new_name(self, name: str) -> str:
-        return {old.casefold(): new for old, new in self.study.rename.items()}.get(name.casefold(), name)
+        return {old.casefold(): new for old, new in self.study.rename.items()}.get(
+            name.casefold(), name
+        )
 
     def _renamed(self, names: list[str], dataset: str) -> dict[str, str]:
         new = {name: self._new_name(name) for name in names}

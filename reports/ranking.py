@@ -8,11 +8,21 @@ import pandas as pd
 from clusterability.analysis.models.prediction import CUTOFFS, check_cutoffs
 from clusterability.clustering.hierarchy import MAX_TREE
 from clusterability.clustering.sets import UsageSet, as_set
-from clusterability.clustering.text.corpus.sampling import SIZE, TOP, Sample, describe_left_out, gather_usages
+from clusterability.clustering.text.corpus.sampling import (
+    SIZE,
+    TOP,
+    Sample,
+    describe_left_out,
+    gather_usages,
+)
 from clusterability.clustering.text.corpus.word_lists import AnyWords
 from clusterability.clustering.text.encoders.cosines import Cosines
 from clusterability.clustering.text.encoders.embedding import Encoder, model_for
-from clusterability.clustering.text.encoders.standardising import CONTEXT, LAYERS, encoder_name
+from clusterability.clustering.text.encoders.standardising import (
+    CONTEXT,
+    LAYERS,
+    encoder_name,
+)
 from clusterability.clustering.view import Undefined
 from clusterability.data.errors import ClusterabilityError
 from clusterability.data.files import AnyPath
@@ -29,7 +39,9 @@ _EXAMPLES = 3
 @dataclass(frozen=True)
 class Ranking:
     table: pd.DataFrame
-    examples: pd.DataFrame  # a usages table with each sentence's `kind`, the best of a kind first
+    examples: (
+        pd.DataFrame
+    )  # a usages table with each sentence's `kind`, the best of a kind first
 
 
 def rank(
@@ -78,12 +90,18 @@ def rank(
 
 def check_ranking(size: int, cutoffs: Sequence[float] = CUTOFFS) -> None:
     if not 3 <= size <= MAX_TREE:
-        raise ClusterabilityError(f"The sample size is {size}. Give 3 to {MAX_TREE:,} usages per word.")
+        raise ClusterabilityError(
+            f"The sample size is {size}. Give 3 to {MAX_TREE:,} usages per word."
+        )
     check_cutoffs(cutoffs)
 
 
 def ranking_encoder(
-    model: str, *, metric: str | None, layer: int | None = None, cache: AnyPath | None = None
+    model: str,
+    *,
+    metric: str | None,
+    layer: int | None = None,
+    cache: AnyPath | None = None,
 ) -> Encoder:
     """With the settings that the model of ratings was fitted with."""
     if metric:
@@ -94,29 +112,51 @@ def ranking_encoder(
 
 
 def ranked(
-    sample: Sample, vectors: Vectors, metric: str | None, cutoffs: Sequence[float] = CUTOFFS
+    sample: Sample,
+    vectors: Vectors,
+    metric: str | None,
+    cutoffs: Sequence[float] = CUTOFFS,
 ) -> Ranking:
     source = as_set(vectors, "the sample")
     table = advise(source, metric=metric, cutoffs=cutoffs)
     if "own_rank" not in table:
-        table["own_rank"] = (table.index.to_series() + 1).astype("Int64").mask(table["predicted"].isna())
+        table["own_rank"] = (
+            (table.index.to_series() + 1)
+            .astype("Int64")
+            .mask(table["predicted"].isna())
+        )
     # A word that stands only in debris has no vectors, and still gets its row.
     lost = sorted(set(sample.frequency) - set(table["lemma"]))
     if lost:
-        shared = table.columns.intersection(["gold", "metric", "out_of", "loo_r_squared", "task"])
-        row = {**table[shared].iloc[0], "n": 0, "advice": "", "verdict": UNCERTAIN, "note": "no sentence"}
-        table = pd.concat([table, pd.DataFrame({"lemma": lost, **row})], ignore_index=True)[table.columns]
+        shared = table.columns.intersection(
+            ["gold", "metric", "out_of", "loo_r_squared", "task"]
+        )
+        row = {
+            **table[shared].iloc[0],
+            "n": 0,
+            "advice": "",
+            "verdict": UNCERTAIN,
+            "note": "no sentence",
+        }
+        table = pd.concat(
+            [table, pd.DataFrame({"lemma": lost, **row})], ignore_index=True
+        )[table.columns]
     table["frequency"] = table["lemma"].map(sample.frequency)
     left_out = {
-        lemma: f"left out: {describe_left_out(reasons)}" for lemma, reasons in sample.left_out.items()
+        lemma: f"left out: {describe_left_out(reasons)}"
+        for lemma, reasons in sample.left_out.items()
     }
     notes = zip(table["note"], table["lemma"].map(left_out.get).fillna(""), strict=True)
     table["note"] = ["; ".join(filter(None, parts)) for parts in notes]
     examples = _examples(source).merge(sample.usages)
     best = examples.drop_duplicates(["lemma", "kind"])
     for kind in KINDS:
-        rows = best.loc[best["kind"] == kind, ["lemma", "context", "start", "end"]].to_numpy()
-        marked = {lemma: f"{text[:a]}[[{text[a:b]}]]{text[b:]}" for lemma, text, a, b in rows}
+        rows = best.loc[
+            best["kind"] == kind, ["lemma", "context", "start", "end"]
+        ].to_numpy()
+        marked = {
+            lemma: f"{text[:a]}[[{text[a:b]}]]{text[b:]}" for lemma, text, a, b in rows
+        }
         table[kind] = [marked.get(lemma, "") for lemma in table["lemma"]]
     return Ranking(table, examples)
 
@@ -129,5 +169,9 @@ def _examples(source: UsageSet) -> pd.DataFrame:
             found = Cosines.of(view).examples(_EXAMPLES)
         except Undefined:
             found = {KINDS[0]: view.instances[:1]}
-        rows += [(lemma, instance, kind) for kind, instances in found.items() for instance in instances]
+        rows += [
+            (lemma, instance, kind)
+            for kind, instances in found.items()
+            for instance in instances
+        ]
     return pd.DataFrame(rows, columns=[*IDS, "kind"])

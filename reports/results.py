@@ -6,9 +6,19 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.correlations.correlation import banded, over_all_lemmas, within_bands
+from clusterability.analysis.correlations.correlation import (
+    banded,
+    over_all_lemmas,
+    within_bands,
+)
 from clusterability.analysis.correlations.pooling import pool
-from clusterability.analysis.frame import Aligned, Measure, align_datasets, align_measurements, with_auxiliary
+from clusterability.analysis.frame import (
+    Aligned,
+    Measure,
+    align_datasets,
+    align_measurements,
+    with_auxiliary,
+)
 from clusterability.analysis.gold.quality import quality_of
 from clusterability.analysis.models.fits import Fits
 from clusterability.analysis.models.regression import fit_models
@@ -49,21 +59,34 @@ class Results:
 
     @cached_property
     def measurements(self) -> pd.DataFrame:
-        return self.files.measurements if self.given.measurements is None else self.given.measurements
+        return (
+            self.files.measurements
+            if self.given.measurements is None
+            else self.given.measurements
+        )
 
     @cached_property
     def gold(self) -> pd.DataFrame:
         """With the auxiliary columns."""
         if self.given.gold is None:
             return self.files.gold
-        gold, named = self.given.gold.copy(), [name.casefold() for name in self.study.variables()["extra"]]
+        gold, named = (
+            self.given.gold.copy(),
+            [name.casefold() for name in self.study.variables()["extra"]],
+        )
         extra = [name for name in gold.columns if name.casefold() in named]
-        gold.attrs["extra"] = list(dict.fromkeys([*gold.attrs.get("extra", []), *extra]))
+        gold.attrs["extra"] = list(
+            dict.fromkeys([*gold.attrs.get("extra", []), *extra])
+        )
         return gold
 
     @cached_property
     def covariates(self) -> pd.DataFrame | None:
-        own = self.files.covariates if self.given.covariates is None else self.given.covariates
+        own = (
+            self.files.covariates
+            if self.given.covariates is None
+            else self.given.covariates
+        )
         return with_auxiliary(own, self.gold)
 
     @cached_property
@@ -72,13 +95,23 @@ class Results:
             return self.files.signs
         # What the study says of its own gold standards holds for others of the same name.
         names = self.gold.columns.str.casefold()
-        stated = {name: end for name, end in self.study.directions.items() if name.casefold() in names}
+        stated = {
+            name: end
+            for name, end in self.study.directions.items()
+            if name.casefold() in names
+        }
         return gold_directions(self.gold, stated)
 
     @cached_property
     def datasets(self) -> dict[str, Aligned]:
-        if self.study.datasets and self.given.gold is None and "dataset" not in self.measurements:
-            raise ClusterabilityError("With several data sets, the measurements need a column `dataset`.")
+        if (
+            self.study.datasets
+            and self.given.gold is None
+            and "dataset" not in self.measurements
+        ):
+            raise ClusterabilityError(
+                "With several data sets, the measurements need a column `dataset`."
+            )
         aligned = align_datasets(self.measurements, self.gold)
         if self.given.measurements is None and self.given.gold is None:
             for part in self.files.parts.values():
@@ -103,13 +136,21 @@ class Results:
     def golds(self) -> list[str]:
         """The gold standards that can be analysed."""
         return list(
-            dict.fromkeys(name for aligned in self.datasets.values() for name in aligned.gold.columns)
+            dict.fromkeys(
+                name
+                for aligned in self.datasets.values()
+                for name in aligned.gold.columns
+            )
         )
 
     @cached_property
     def directions(self) -> dict[str, int]:
         """By metric."""
-        return {name: sign for each in self.datasets.values() for name, sign in each.directions.items()}
+        return {
+            name: sign
+            for each in self.datasets.values()
+            for name, sign in each.directions.items()
+        }
 
     @cached_property
     def lemmas(self) -> list[str]:
@@ -122,7 +163,9 @@ class Results:
     def measure(self, name: str) -> Measure:
         """The set and metric that a name such as SEP_LEXSUB stands for."""
         known = {
-            key: each for aligned in self.datasets.values() for key, each in aligned.measure_names().items()
+            key: each
+            for aligned in self.datasets.values()
+            for key, each in aligned.measure_names().items()
         }
         return known[require_known(name.replace("+", "_"), known, "measure")]
 
@@ -133,12 +176,25 @@ class Results:
         wanted = (next(iter(part.study.sets), "") if part else "", "SEP")
         if self.study.featured:
             wanted = self.measure(self.study.featured)
-            return min(measures, key=lambda key: (key[1] != wanted[1], key[0] != wanted[0]))
-        return min(measures, key=lambda key: (measures[key].empty, key[0] != wanted[0], key[1] != wanted[1]))
+            return min(
+                measures, key=lambda key: (key[1] != wanted[1], key[0] != wanted[0])
+            )
+        return min(
+            measures,
+            key=lambda key: (
+                measures[key].empty,
+                key[0] != wanted[0],
+                key[1] != wanted[1],
+            ),
+        )
 
     def featured_trial(self, gold: str) -> pd.DataFrame:
         """`clust`, `poly` and `gold` of the lemmas that have the featured measure and this gold standard."""
-        return self.aligned.measures[self.featured()].join(self.aligned.gold[gold].rename("gold")).dropna()
+        return (
+            self.aligned.measures[self.featured()]
+            .join(self.aligned.gold[gold].rename("gold"))
+            .dropna()
+        )
 
     def interaction(self, gold: str) -> list[float]:
         """The featured measure's coefficients in gold ~ poly * clust; none if it cannot be fitted."""
@@ -146,17 +202,25 @@ class Results:
         k, x = trial["poly"], trial["clust"]
         if len(trial) < 6 or trial["gold"].nunique() < 2:
             return []
-        terms, _, rank, _ = np.linalg.lstsq(np.column_stack([k**0, k, x, k * x]), trial["gold"].to_numpy())
+        terms, _, rank, _ = np.linalg.lstsq(
+            np.column_stack([k**0, k, x, k * x]), trial["gold"].to_numpy()
+        )
         return list(terms) if rank == 4 else []
 
     @cached_property
     def component_counts(self) -> pd.DataFrame:
         """Each set's k, for the lemmas of the sample."""
-        return self.aligned.k.loc[self.spelled(self.study.sample) or self.lemmas].dropna(axis=1, how="all")
+        return self.aligned.k.loc[
+            self.spelled(self.study.sample) or self.lemmas
+        ].dropna(axis=1, how="all")
 
     def spelled(self, lemmas: list[str]) -> list[str]:
         """Those of the lemmas that were measured, in the measurements' spelling."""
-        return list(dict.fromkeys(rename_lemmas(lemmas, self.aligned.usages.index.tolist()).values()))
+        return list(
+            dict.fromkeys(
+                rename_lemmas(lemmas, self.aligned.usages.index.tolist()).values()
+            )
+        )
 
     def coverage(self, *golds: str) -> str:
         """A sentence for captions, if these gold standards cover only part of the study's sample."""
@@ -169,7 +233,8 @@ class Results:
             if lemmas < sample:
                 names.setdefault(len(lemmas), []).append(name)
         return "".join(
-            f" For {' and '.join(some)}, {n} of {len(sample)} lemmas are used." for n, some in names.items()
+            f" For {' and '.join(some)}, {n} of {len(sample)} lemmas are used."
+            for n, some in names.items()
         )
 
     def direction(self, gold: str) -> str:
@@ -187,11 +252,15 @@ class Results:
 
     @cached_property
     def correlations(self) -> pd.DataFrame:
-        return within_bands(self.datasets, self.signs, self.study.bands, self.study.seed)
+        return within_bands(
+            self.datasets, self.signs, self.study.bands, self.study.seed
+        )
 
     @cached_property
     def plain(self) -> pd.DataFrame:
-        return over_all_lemmas(self.datasets, self.signs, self.study.seed, control=False)
+        return over_all_lemmas(
+            self.datasets, self.signs, self.study.seed, control=False
+        )
 
     @cached_property
     def partial(self) -> pd.DataFrame:
@@ -253,12 +322,18 @@ class Results:
         from clusterability.analysis.robustness import sensitivity_of
 
         study, aligned = self.study, self.aligned
-        tables = self.inputs.at_thresholds(THRESHOLDS, self.lemmas) if self.inputs else {}
+        tables = (
+            self.inputs.at_thresholds(THRESHOLDS, self.lemmas) if self.inputs else {}
+        )
         return sensitivity_of(
             aligned,
             study.formulas,
             thresholds={
-                value: replace(align_measurements(table), gold=aligned.gold, left_out=aligned.left_out)
+                value: replace(
+                    align_measurements(table),
+                    gold=aligned.gold,
+                    left_out=aligned.left_out,
+                )
                 for value, table in tables.items()
             },
             bands=study.bands,

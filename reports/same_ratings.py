@@ -25,7 +25,9 @@ def warn_of_same_ratings(inputs: Inputs) -> None:
         for source, table in inputs.gold_tables:
             path, gold = study.locate(source).resolve(), table.set_index("lemma")
             nested = path.is_relative_to(own) or own.is_relative_to(path)
-            if nested or any(_equal(gold[column], each) for column in gold for each in signatures):
+            if nested or any(
+                _equal(gold[column], each) for column in gold for each in signatures
+            ):
                 warn(
                     f"{listing(gold.columns.difference(table.attrs.get('extra', []), sort=False))} and the "
                     f"set {name} come from the same ratings, so their correlations are inflated. Test that "
@@ -43,4 +45,8 @@ def _equal(column: pd.Series, signature: pd.Series) -> bool:
         return False
     spelling = rename_lemmas(column.dropna().index, signature.dropna().index)
     theirs, ours = column[list(spelling)], signature[list(spelling.values())]
-    return len(ours) >= MIN_LEMMAS and ours.nunique() > 1 and np.allclose(theirs, ours, 0, _ROUNDING)
+    return (
+        len(ours) >= MIN_LEMMAS
+        and ours.nunique() > 1
+        and np.allclose(theirs, ours, 0, _ROUNDING)
+    )

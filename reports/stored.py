@@ -42,7 +42,9 @@ class Stored:
     def _path(self, name: str) -> Path:
         path = self.folder / name
         if not path.exists():
-            raise ClusterabilityError(f"{self.study.path}: the corpora are absent, and so is {path}. {FETCH}")
+            raise ClusterabilityError(
+                f"{self.study.path}: the corpora are absent, and so is {path}. {FETCH}"
+            )
         return path
 
     @cached_property
@@ -51,21 +53,33 @@ class Stored:
         try:
             return dict(json.loads(read_text(path)))
         except (ValueError, TypeError) as error:
-            raise ClusterabilityError(f"{path}: is damaged ({error}). Run `clusterability store`.") from None
+            raise ClusterabilityError(
+                f"{path}: is damaged ({error}). Run `clusterability store`."
+            ) from None
 
     def measurements(self, absent: Sequence[str]) -> pd.DataFrame:
         """Those of the absent sets, and of their pairs with other corpora."""
         study, stored = self.study, self._settings
         table = read_measurements(self._path("measurements.csv"))
         table = table[table["metric"].isin(study.metrics)]
-        known = [name for name, path in study.sets.items() if stored["sets"].get(name) == path]
+        known = [
+            name
+            for name, path in study.sets.items()
+            if stored["sets"].get(name) == path
+        ]
         changes = [f"the set {name}" for name in absent if name not in known]
-        changes += [f"the metric {name}" for name in study.metrics if name not in stored["metrics"]]
+        changes += [
+            f"the metric {name}"
+            for name in study.metrics
+            if name not in stored["metrics"]
+        ]
         if study.threshold != stored["threshold"]:
             changes.append(f"threshold {study.threshold}")
         if study.scale != stored.get("scale", []):
             changes.append(f"the scale {study.scale}")
-        seeded = not table["exact"].all() or table["metric"].isin(["STAB", "NULL"]).any()
+        seeded = (
+            not table["exact"].all() or table["metric"].isin(["STAB", "NULL"]).any()
+        )
         if seeded and study.seed != stored["seed"]:
             changes.append(f"seed {study.seed}")
         if changes:
@@ -80,18 +94,24 @@ class Stored:
             if first not in absent and second not in absent:
                 continue
             if {first, second} <= corpora:
-                names[f"{first}+{second}"] = names[f"{second}+{first}"] = f"{first}+{second}"
+                names[f"{first}+{second}"] = names[f"{second}+{first}"] = (
+                    f"{first}+{second}"
+                )
             else:
                 lost.append(f"{first}+{second}")
         if lost and {"pF", "V"} & set(study.metrics):
-            warn(f"pF and V of {listing(lost)} need the corpora, and are left out. {FETCH}")
+            warn(
+                f"pF and V of {listing(lost)} need the corpora, and are left out. {FETCH}"
+            )
         table = table[table["substitute_set"].isin(names)]
         return table.assign(substitute_set=table["substitute_set"].map(names))
 
     def substitutes_per_usage(self, name: str) -> pd.Series:
         sheet = read_sheet(self._path("substitutes.csv"), ["lemma"])
         return (
-            pd.Series(sheet.numbers(name), sheet.text("lemma")) if name in sheet else pd.Series(dtype=float)
+            pd.Series(sheet.numbers(name), sheet.text("lemma"))
+            if name in sheet
+            else pd.Series(dtype=float)
         )
 
     def derived(self, entry: RawGold, variables: Variables) -> Derived | None:
@@ -102,8 +122,12 @@ class Stored:
             raise ClusterabilityError(
                 f"{self.study.path}: {entry.paths[0]} is absent and not stored so. {FETCH}"
             )
-        sheet = read_sheet(self._path(self._earlier_file("reliability", entry)), ["gold"])
-        figures = {"gold": sheet.text("gold")} | {name: sheet.numbers(name) for name in sheet.others("gold")}
+        sheet = read_sheet(
+            self._path(self._earlier_file("reliability", entry)), ["gold"]
+        )
+        figures = {"gold": sheet.text("gold")} | {
+            name: sheet.numbers(name) for name in sheet.others("gold")
+        }
         gold = read_gold(self._path(self._earlier_file("gold", entry)), **variables)
         return Derived(entry, gold, pd.DataFrame(figures))
 
@@ -114,15 +138,21 @@ class Stored:
             return name
         return f"{name.rpartition('-')[0]}.csv"
 
-    def write(self, tables: Mapping[str, pd.DataFrame], derived: Sequence[Derived]) -> None:
+    def write(
+        self, tables: Mapping[str, pd.DataFrame], derived: Sequence[Derived]
+    ) -> None:
         files = dict(tables)
         for entry, gold, reliability in derived:
             files[_file("gold", entry)] = gold
             files[_file("reliability", entry)] = reliability.round(12)
         kept = [each.entry for each in derived]
-        settings = self.study.model_dump(include={"sets", "scale", "metrics", "threshold", "seed"})
+        settings = self.study.model_dump(
+            include={"sets", "scale", "metrics", "threshold", "seed"}
+        )
         settings["judgments"] = [entry.model_dump() for entry in kept]
-        settings["left_out"] = [entry.model_dump() for entry in self.study.judgments if entry not in kept]
+        settings["left_out"] = [
+            entry.model_dump() for entry in self.study.judgments if entry not in kept
+        ]
         will_write(*(self.folder / name for name in [*files, "settings.json"]))
         for name, frame in files.items():
             write_csv(frame, self.folder / name)

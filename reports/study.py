@@ -60,14 +60,22 @@ class Study:
         covariates: pd.DataFrame | None = None,
         **keys: Any,
     ) -> None:
-        for name, frame in {"measurements": measurements, "gold": gold, "covariates": covariates}.items():
+        for name, frame in {
+            "measurements": measurements,
+            "gold": gold,
+            "covariates": covariates,
+        }.items():
             if frame is not None and not isinstance(frame, pd.DataFrame):
-                raise ClusterabilityError(f"`{name}` must be a data frame. Read it with data.read_{name}.")
+                raise ClusterabilityError(
+                    f"`{name}` must be a data frame. Read it with data.read_{name}."
+                )
         if gold is not None:
             gold = gold.rename(columns=str)
         if study is None and (measurements is not None or gold is not None):
             keys = _NOT_THE_PAPER | keys
-        self._results = Results(read_study(study, **keys), Given(measurements, gold, covariates))
+        self._results = Results(
+            read_study(study, **keys), Given(measurements, gold, covariates)
+        )
         self._built: dict[str, Item] = {}
         will_read(*self._results.files.files())
 
@@ -106,10 +114,18 @@ class Study:
         """The study's formulas, as from `analysis.regress`."""
         return self._results.fits
 
-    def compare(self, first: str, second: str, *, control: bool = False) -> pd.DataFrame:
+    def compare(
+        self, first: str, second: str, *, control: bool = False
+    ) -> pd.DataFrame:
         """The lead of one measure over another, as from `analysis.compare`."""
         results = self._results
-        return leads(results.datasets, results.signs, (first, second), results.study.seed, control=control)
+        return leads(
+            results.datasets,
+            results.signs,
+            (first, second),
+            results.study.seed,
+            control=control,
+        )
 
     def model_frame(self) -> pd.DataFrame:
         """One row per lemma, with every variable that a formula can name."""
@@ -129,18 +145,26 @@ class Study:
         """One of `names`. It shows in a notebook, `save` writes it, and `frame` has its unrounded numbers."""
         item = self._named(name)
         if not isinstance(item, Table):
-            raise ClusterabilityError(f"{item.name} is a figure. Get it with study.figure.")
+            raise ClusterabilityError(
+                f"{item.name} is a figure. Get it with study.figure."
+            )
         return item
 
     def figure(self, name: str) -> "matplotlib.figure.Figure":
         """One of `names`, drawn at its final size in the study's layout."""
         item = self._named(name)
         if not isinstance(item, Figure):
-            raise ClusterabilityError(f"{item.name} is a table. Get it with study.table.")
+            raise ClusterabilityError(
+                f"{item.name} is a table. Get it with study.table."
+            )
         return item.drawing
 
     def write(
-        self, folder: AnyPath = "build/tables", *, only: Iterable[str] = (), force: bool = False
+        self,
+        folder: AnyPath = "build/tables",
+        *,
+        only: Iterable[str] = (),
+        force: bool = False,
     ) -> Path:
         """Write the tables and figures, and the reports that gather them. Returns the folder.
 
@@ -158,7 +182,9 @@ class Study:
             )
         with guarded():
             will_read(*results.files.files())
-            partial = bool(patterns) and not any(_matches(name, patterns) for name in _WHOLE)
+            partial = bool(patterns) and not any(
+                _matches(name, patterns) for name in _WHOLE
+            )
             outputs = self._chosen(patterns if partial else study.outputs)
             main: dict[str, list[Item]] = {}
             appendix: dict[str, list[Item]] = {}
@@ -191,7 +217,10 @@ class Study:
             if not any(_matches(output.name, [pattern]) for output in chosen):
                 # A pattern is mostly the start of a name, so it is compared with starts of its own length.
                 start = pattern.rstrip("*")
-                starts = {name[: len(start)] + "*" if start != pattern else name for name in self.names}
+                starts = {
+                    name[: len(start)] + "*" if start != pattern else name
+                    for name in self.names
+                }
                 raise ClusterabilityError(
                     f"No table or figure matches '{pattern}'. {suggest(pattern, sorted(starts))}"
                 )
@@ -206,17 +235,25 @@ class Study:
     def _item(self, output: Output) -> Item:
         if output.name not in self._built:
             number = output.number if self._results.study.numbering == "paper" else ""
-            self._built[output.name] = replace(output.build(), name=output.name, number=number)
+            self._built[output.name] = replace(
+                output.build(), name=output.name, number=number
+            )
         return self._built[output.name]
 
 
 def _matches(name: str, patterns: Iterable[str]) -> bool:
     """In any letter case. A pattern may end as one of the output's files does."""
     endings = ["", *(f".{name}" for name in formats.FORMATS), ".pdf", ".png"]
-    return any(fnmatchcase(name.lower() + end, pattern.lower()) for pattern in patterns for end in endings)
+    return any(
+        fnmatchcase(name.lower() + end, pattern.lower())
+        for pattern in patterns
+        for end in endings
+    )
 
 
-def tables(study: AnyPath | None = None, folder: AnyPath = "build/tables", **options: Any) -> Path:
+def tables(
+    study: AnyPath | None = None, folder: AnyPath = "build/tables", **options: Any
+) -> Path:
     """Run a study and write its tables, figures and reports: `Study(study).write(folder)` in one call.
 
     `options` are `only` and `force`, as in `Study.write`, and keys of the study such as `layout`.

@@ -10,7 +10,12 @@ from scipy.special import expit, logit, ndtri
 from clusterability.analysis.models.prediction import ADVICE, check_cutoffs
 from clusterability.clustering.sets import UsageSet
 from clusterability.clustering.text.encoders.cosines import STATISTICS, Cosines
-from clusterability.clustering.text.encoders.standardising import CONTEXT, ENCODERS, LAYERS, set_name
+from clusterability.clustering.text.encoders.standardising import (
+    CONTEXT,
+    ENCODERS,
+    LAYERS,
+    set_name,
+)
 from clusterability.clustering.view import Undefined, View
 from clusterability.data.errors import count, listing, note, require_known, warn
 from clusterability.reports.experiments.benchmark_models import (
@@ -28,12 +33,35 @@ from clusterability.reports.experiments.benchmark_models import (
 
 FEWEST = 10  # distinct usages for a verdict
 _COLUMNS = [
-    *["lemma", "gold", "metric", "n", "k", "value", "predicted", "pred_low", "pred_high", "rank", "out_of"],
-    *["advice", "loo_r_squared", "note", "verdict", *CHANCES.values(), "spread", "task", "own_rank"],
+    *[
+        "lemma",
+        "gold",
+        "metric",
+        "n",
+        "k",
+        "value",
+        "predicted",
+        "pred_low",
+        "pred_high",
+        "rank",
+        "out_of",
+    ],
+    *[
+        "advice",
+        "loo_r_squared",
+        "note",
+        "verdict",
+        *CHANCES.values(),
+        "spread",
+        "task",
+        "own_rank",
+    ],
 ]
 
 
-def judge(vectors: UsageSet, gold: str | None, cutoffs: Sequence[float]) -> pd.DataFrame:
+def judge(
+    vectors: UsageSet, gold: str | None, cutoffs: Sequence[float]
+) -> pd.DataFrame:
     """The table of `reports.advise` for vectors, with the likeliest distinct senses first."""
     check_cutoffs(cutoffs)
     name, model = require_known(gold or "Umid", FAMILIES, "gold standard"), shipped()
@@ -46,16 +74,24 @@ def judge(vectors: UsageSet, gold: str | None, cutoffs: Sequence[float]) -> pd.D
         resampled = table["jackknife"].dropna().explode()
         jackknife = pd.DataFrame(resampled.tolist(), resampled.index)
         if encoder:
-            statistics, jackknife = (on_fitted_scale(each, encoder) for each in (statistics, jackknife))
+            statistics, jackknife = (
+                on_fitted_scale(each, encoder) for each in (statistics, jackknife)
+            )
         table = table.join(
-            [_predictions(model, name, statistics, jackknife), _verdicts(model, statistics, cutoffs)]
+            [
+                _predictions(model, name, statistics, jackknife),
+                _verdicts(model, statistics, cutoffs),
+            ]
         )
     table = table.rename(columns={"COS": "value", "COSSD": "spread"}).reset_index()
     table = table.reindex(columns=[*_COLUMNS, "doubtful"]).astype(
         {"rank": "Int64", "verdict": str, "advice": str}
     )
     table = table.sort_values(
-        ["doubtful", CHANCES[DISTINCT]], ascending=[True, False], kind="stable", ignore_index=True
+        ["doubtful", CHANCES[DISTINCT]],
+        ascending=[True, False],
+        kind="stable",
+        ignore_index=True,
     )
     skill = model.fit(name).glance()["loo_r_squared"].item()
     fitted = model.gold[name].count()
@@ -104,14 +140,23 @@ def _predictions(
     sampling = ndtri(0.975) * np.sqrt((again.size() - 1) * again.var(ddof=0))
     centre = link(found["predicted"])
     for limit, side in (("pred_low", -1), ("pred_high", 1)):
-        found[limit] = inverse(centre + side * np.hypot(link(found[limit]) - centre, sampling)).clip(-1, 1)
+        found[limit] = inverse(
+            centre + side * np.hypot(link(found[limit]) - centre, sampling)
+        ).clip(-1, 1)
     sign, known = -1 if name == "Umid" else 1, model.gold[name]
-    return found.assign(rank=[1 + (sign * known > sign * value).sum() for value in found["predicted"]])
+    return found.assign(
+        rank=[1 + (sign * known > sign * value).sum() for value in found["predicted"]]
+    )
 
 
-def _verdicts(model: Predictor, statistics: pd.DataFrame, cutoffs: Sequence[float]) -> pd.DataFrame:
+def _verdicts(
+    model: Predictor, statistics: pd.DataFrame, cutoffs: Sequence[float]
+) -> pd.DataFrame:
     """The advice places a word among the fitted lemmas that vary, by its chance of clean senses."""
-    found, clean = model.verdicts(statistics), model.predict("clean", statistics)["predicted"]
+    found, clean = (
+        model.verdicts(statistics),
+        model.predict("clean", statistics)["predicted"],
+    )
     beaten = [(model.cleanness < chance).mean() for chance in clean]
     advice = np.take(ADVICE, np.searchsorted(cutoffs, beaten, side="right"))
     likeliest = found[list(CHANCES.values())].idxmax(axis=1)
@@ -136,5 +181,9 @@ def _warn(table: pd.DataFrame, about: Mapping[str, Any]) -> None:
             f"{about['max_tokens']}. `embed --layer {LAYERS[-1]} --max-tokens {CONTEXT}` matches it."
         )
     doubtful = table[table["doubtful"]]
-    for reason, lemmas in doubtful.groupby(doubtful["note"].str.replace(";.*", "", regex=True))["lemma"]:
-        warn(f"No verdict for {count(len(lemmas), 'word')} ({listing(lemmas, 5)}): {reason}.")
+    for reason, lemmas in doubtful.groupby(
+        doubtful["note"].str.replace(";.*", "", regex=True)
+    )["lemma"]:
+        warn(
+            f"No verdict for {count(len(lemmas), 'word')} ({listing(lemmas, 5)}): {reason}."
+        )

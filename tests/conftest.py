@@ -13,14 +13,20 @@ CORPORA = corpora_folder()
 
 def need(present, what):
     if not present:
-        (pytest.fail if os.environ.get("CLUSTERABILITY_TEST_EVERYTHING") else pytest.skip)(f"needs {what}")
+        (
+            pytest.fail
+            if os.environ.get("CLUSTERABILITY_TEST_EVERYTHING")
+            else pytest.skip
+        )(f"needs {what}")
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _no_corpora(tmp_path_factory):
     """A test sees the corpora only if it asks for them."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CLUSTERABILITY_CORPORA", str(tmp_path_factory.mktemp("no-corpora")))
+        patch.setenv(
+            "CLUSTERABILITY_CORPORA", str(tmp_path_factory.mktemp("no-corpora"))
+        )
         yield
 
 

@@ -18,12 +18,21 @@ def test_help_loads_no_heavy_library():
     words = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
-    assert "discriminate" in words and not {"numpy", "pandas", "statsmodels", "torch"} & set(words)
+    assert "discriminate" in words and not {
+        "numpy",
+        "pandas",
+        "statsmodels",
+        "torch",
+    } & set(words)
 
 
 @pytest.mark.parametrize(
     ("suffix", "expected"),
-    [("csv", "post.n,LEXSUB,VR,4.0,3.1875,True,10,True,"), ("tex", r"\toprule"), ("md", "| post.n")],
+    [
+        ("csv", "post.n,LEXSUB,VR,4.0,3.1875,True,10,True,"),
+        ("tex", r"\toprule"),
+        ("md", "| post.n"),
+    ],
 )
 def test_the_extension_names_the_format(run, tmp_path, suffix, expected):
     assert run("measure", POST, "-o", f"new/m.{suffix}").out == ""
@@ -37,12 +46,18 @@ def test_a_commands_csv_is_its_tidy_frame(run, sep, usim, tmp_path):
         (["correlate"], analysis.correlate(sep, usim)),
         (["correlate", "--partial"], analysis.partial_correlate(sep, usim)),
         (["regress"], fits.glance()),
-        *((["regress", "--show", name], getattr(fits, name)()) for name in ("tidy", "augment", "anova")),
+        *(
+            (["regress", "--show", name], getattr(fits, name)())
+            for name in ("tidy", "augment", "anova")
+        ),
     ]:
         run(*arguments, "--measurements", "m.csv", "-o", "out.csv")
         assert (tmp_path / "out.csv").read_text() == frame.to_csv(index=False)
         printed = run(*arguments, "--measurements", "m.csv")
-        assert "Umid" in printed.out and printed.err.count("Umid: 40 of 40 lemmas matched") == 1
+        assert (
+            "Umid" in printed.out
+            and printed.err.count("Umid: 40 of 40 lemmas matched") == 1
+        )
 
 
 def test_inspect_shows_the_papers_table_4(run, tmp_path):
@@ -60,7 +75,10 @@ def test_inspect_joins_sets_that_spell_the_lemma_differently(run, write, lemma):
     clls = data.PACKAGE / "examples/post-clls.csv"
     other = write("other.csv", clls.read_text("utf-8").replace("post.n", "Post.N"))
     printed = run("inspect", lemma, POST, f"CLLS={other}").out
-    assert printed == run("inspect", lemma, POST, f"CLLS={clls}").out and "LEXSUB+CLLS" in printed
+    assert (
+        printed == run("inspect", lemma, POST, f"CLLS={clls}").out
+        and "LEXSUB+CLLS" in printed
+    )
 
 
 def test_predict_works_offline_and_warns_outside_its_range(run, write):
@@ -73,7 +91,8 @@ def test_predict_works_offline_and_warns_outside_its_range(run, write):
     table = pd.read_csv("p.csv").set_index("lemma")
     assert "leave-one-out R²" in notices and "usages 3 is outside" in notices
     assert (
-        "substitutes per usage 1 is outside" in table.note["two.n"] and table.advice["two.n"] == "hard senses"
+        "substitutes per usage 1 is outside" in table.note["two.n"]
+        and table.advice["two.n"] == "hard senses"
     )
     assert "one component" in table.note["one.n"] and pd.isna(table.predicted["one.n"])
 
@@ -85,7 +104,19 @@ def test_gold_writes_only_gold_columns(run, write):
     )
     assert (
         "5 judgments read"
-        in run("gold", path, "--scale", 0, 2, "--cannot-decide", 9, "--name", "X", "-o", "g.csv").err
+        in run(
+            "gold",
+            path,
+            "--scale",
+            0,
+            2,
+            "--cannot-decide",
+            9,
+            "--name",
+            "X",
+            "-o",
+            "g.csv",
+        ).err
     )
     assert data.read_gold("g.csv").iloc[0, :3].to_dict() == {
         "lemma": "w",
@@ -95,10 +126,28 @@ def test_gold_writes_only_gold_columns(run, write):
 
 
 def test_discrimination_joins_clusterability(run):
-    outputs = ["-o", "c.csv", "--scores", "s.csv", "--write-gold", "g.csv", "--write-vectors", "v.npz"]
+    outputs = [
+        "-o",
+        "c.csv",
+        "--scores",
+        "s.csv",
+        "--write-gold",
+        "g.csv",
+        "--write-vectors",
+        "v.npz",
+    ]
     assert (
         "given sense"
-        in run("discriminate", BANK, "--algorithm", "kmeans", "--clusters", 2, "--confusion", *outputs).out
+        in run(
+            "discriminate",
+            BANK,
+            "--algorithm",
+            "kmeans",
+            "--clusters",
+            2,
+            "--confusion",
+            *outputs,
+        ).out
     )
     assert list(pd.read_csv("c.csv"))[:4] == ["lemma", "instance", "method", "cluster"]
     scores = pd.read_csv("s.csv")
@@ -146,10 +195,19 @@ def test_a_mistake_exits_with_2_and_a_message(run, arguments, message):
 @pytest.mark.parametrize("command", ["embed", "substitute"])
 def test_without_the_extra_the_command_says_what_to_install(run, monkeypatch, command):
     monkeypatch.setitem(sys.modules, "torch", None)
-    assert "pip install '.[embeddings]'" in run(command, BANK, "-o", "out.csv", status=2).err
+    assert (
+        "pip install '.[embeddings]'"
+        in run(command, BANK, "-o", "out.csv", status=2).err
+    )
 
 
 def test_vectors_are_not_predicted_from_a_model_of_substitutes(run, write):
     path = write("v.csv", "lemma,instance,x\nw,1,0\nw,2,1\nw,3,5\n")
-    assert "cannot predict for vectors" in run("predict", f"V={path}", "--study", "paper", status=2).err
-    assert "no fitted lemma has such a Umid" in run("predict", f"V={path}", "--metric", "CON").err
+    assert (
+        "cannot predict for vectors"
+        in run("predict", f"V={path}", "--study", "paper", status=2).err
+    )
+    assert (
+        "no fitted lemma has such a Umid"
+        in run("predict", f"V={path}", "--metric", "CON").err
+    )

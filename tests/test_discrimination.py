@@ -16,7 +16,11 @@ from clusterability import analysis, clustering, data
 from clusterability.clustering import Method
 from clusterability.clustering.text.senses import algorithms, contextual, overlap
 from clusterability.clustering.text.senses.bisections import criterion
-from clusterability.clustering.text.senses.contexts import GAP, read_stop_words, scoped_tokens
+from clusterability.clustering.text.senses.contexts import (
+    GAP,
+    read_stop_words,
+    scoped_tokens,
+)
 from clusterability.clustering.text.senses.methods import METHODS
 from clusterability.clustering.text.senses.pairs import log_likelihood, scored_pairs
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
@@ -24,12 +28,16 @@ from clusterability.data import ClusterabilityError, ClusterabilityWarning
 
 def g2(both, first, second, total):
     table = [[both, first - both], [second - both, total - first - second + both]]
-    return stats.chi2_contingency(table, correction=False, lambda_="log-likelihood").statistic
+    return stats.chi2_contingency(
+        table, correction=False, lambda_="log-likelihood"
+    ).statistic
 
 
 def groups(seed, n=36, k=3):
     truth = np.arange(n) % k
-    return np.random.default_rng(seed).normal(0, 0.15, size=(n, 6)) + np.eye(6)[truth], truth
+    return np.random.default_rng(seed).normal(0, 0.15, size=(n, 6)) + np.eye(6)[
+        truth
+    ], truth
 
 
 def test_g2():
@@ -40,16 +48,28 @@ def test_g2():
 @pytest.mark.parametrize("ordered", [True, False])
 def test_selection_against_counting_by_hand(bank, ordered):
     contexts = scoped_tokens(bank, 20, "english")
-    near = [(c[i], c[j]) for c in contexts for i, j in combinations(range(len(c)), 2) if j - i < 5]
+    near = [
+        (c[i], c[j])
+        for c in contexts
+        for i, j in combinations(range(len(c)), 2)
+        if j - i < 5
+    ]
     seen = {
-        pair: n for pair, n in Counter(p if ordered else tuple(sorted(p)) for p in near).items() if n >= 2
+        pair: n
+        for pair, n in Counter(p if ordered else tuple(sorted(p)) for p in near).items()
+        if n >= 2
     }
 
     def marginal(word, side):
-        return sum(n for pair, n in seen.items() if (pair[side] == word if ordered else word in pair))
+        return sum(
+            n
+            for pair, n in seen.items()
+            if (pair[side] == word if ordered else word in pair)
+        )
 
     scores = {
-        f"{a} {b}": g2(n, marginal(a, 0), marginal(b, 1), sum(seen.values())) for (a, b), n in seen.items()
+        f"{a} {b}": g2(n, marginal(a, 0), marginal(b, 1), sum(seen.values()))
+        for (a, b), n in seen.items()
     }
     pairs = scored_pairs(contexts, ordered=ordered, window=5, min_count=2).above(3.841)
     assert len(pairs.g2) > 5
@@ -62,30 +82,48 @@ def test_selection_against_counting_by_hand(bank, ordered):
 def test_the_authors_selection_against_counting_one_by_one(ordered):
     random = np.random.default_rng(0)
     contexts = [list(random.choice([GAP, GAP, *"abcdefghij"], 9)) for _ in range(12)]
-    near = [(c[i], c[j]) for c in contexts for i, j in combinations(range(9), 2) if j - i < 5]
+    near = [
+        (c[i], c[j])
+        for c in contexts
+        for i, j in combinations(range(9), 2)
+        if j - i < 5
+    ]
     seen = {pair: n for pair, n in Counter(near).items() if n >= 2 and GAP not in pair}
     tables = defaultdict(lambda: np.zeros(3))
     for (a, b), n in seen.items():
-        first, second = (sum(m for pair, m in seen.items() if pair[side] == (a, b)[side]) for side in (0, 1))
+        first, second = (
+            sum(m for pair, m in seen.items() if pair[side] == (a, b)[side])
+            for side in (0, 1)
+        )
         if ordered or a <= b:
             tables[f"{a} {b}"] += n, first, second
         else:
             tables[f"{b} {a}"] += n, second, first
-    pairs = scored_pairs(contexts, ordered=ordered, window=5, min_count=2, senseclusters=True)
+    pairs = scored_pairs(
+        contexts, ordered=ordered, window=5, min_count=2, senseclusters=True
+    )
     assert (len(tables) == len(seen)) == ordered
     assert dict(zip(pairs.names(), pairs.g2, strict=True)) == pytest.approx(
-        {name: g2(*counts, sum(seen.values())) for name, counts in tables.items()}, abs=1e-7
+        {name: g2(*counts, sum(seen.values())) for name, counts in tables.items()},
+        abs=1e-7,
     )
 
 
 def test_the_authors_stop_words_keep_their_places_and_never_take_the_target():
     text = "Far off, 12 geese aren’t on the [[bar]] of a 1990s mud flat"
-    assert scoped_tokens([text], 4, ["on", "the", "of", "bar", "/^.$/"], senseclusters=True) == [
-        ["geese", "aren't", GAP, GAP, "[bar]", GAP, GAP, GAP, "mud"]
-    ]
-    texts = ["river of the and a [[bank]] loan", "tax [[bank]]"] * 2 + ["wide sea, blue [[bank]]"] * 3
-    found = (clustering.FirstOrder(min_g2=0, senseclusters=authors).fit(texts) for authors in (False, True))
-    assert ["river" in transformer.get_feature_names_out() for transformer in found] == [True, False]
+    assert scoped_tokens(
+        [text], 4, ["on", "the", "of", "bar", "/^.$/"], senseclusters=True
+    ) == [["geese", "aren't", GAP, GAP, "[bar]", GAP, GAP, GAP, "mud"]]
+    texts = ["river of the and a [[bank]] loan", "tax [[bank]]"] * 2 + [
+        "wide sea, blue [[bank]]"
+    ] * 3
+    found = (
+        clustering.FirstOrder(min_g2=0, senseclusters=authors).fit(texts)
+        for authors in (False, True)
+    )
+    assert [
+        "river" in transformer.get_feature_names_out() for transformer in found
+    ] == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -98,14 +136,18 @@ def test_the_authors_stop_words_keep_their_places_and_never_take_the_target():
 )
 def test_stop_lists_of_words_or_patterns(write, content):
     stop_words = read_stop_words(write("stop", content))
-    assert scoped_tokens(["The theme isn't a [[bank]]"], 9, stop_words, senseclusters=True) == [
-        [GAP, "theme", GAP, GAP, "[bank]"]
-    ]
+    assert scoped_tokens(
+        ["The theme isn't a [[bank]]"], 9, stop_words, senseclusters=True
+    ) == [[GAP, "theme", GAP, GAP, "[bank]"]]
 
 
 @pytest.mark.parametrize(
     ("line", "message"),
-    [("@stop.mode=AND", "not supported"), ("/(the/", "no regular expression"), ("/the", "closing slash")],
+    [
+        ("@stop.mode=AND", "not supported"),
+        ("/(the/", "no regular expression"),
+        ("/the", "closing slash"),
+    ],
 )
 def test_a_stop_list_that_cannot_be_followed(write, line, message):
     with pytest.raises(ClusterabilityError, match=f"line 2: .*{message}"):
@@ -118,9 +160,9 @@ def test_an_empty_stop_list_is_refused(write):
 
 
 def test_scope_counts_after_stop_words_in_any_script_and_nothing_is_stemmed():
-    assert scoped_tokens(["far Река and the [[Banks]] of 银行 far"], 2, ["far", "and", "the"]) == [
-        ["река", "[banks]", "of", "银"]
-    ]
+    assert scoped_tokens(
+        ["far Река and the [[Banks]] of 银行 far"], 2, ["far", "and", "the"]
+    ) == [["река", "[banks]", "of", "银"]]
 
 
 def test_second_order_vectors_against_a_dense_svd(bank):
@@ -131,21 +173,33 @@ def test_second_order_vectors_against_a_dense_svd(bank):
     u, s, _ = np.linalg.svd(matrix)
     rows = {
         word: row
-        for word, row, used in zip(pairs.words, u * np.sqrt(s), matrix.any(axis=1), strict=True)
+        for word, row, used in zip(
+            pairs.words, u * np.sqrt(s), matrix.any(axis=1), strict=True
+        )
         if used
     }
     theirs = np.array(
-        [np.mean([rows[word] for word in context if word in rows], axis=0) for context in contexts]
+        [
+            np.mean([rows[word] for word in context if word in rows], axis=0)
+            for context in contexts
+        ]
     )
     ours = clustering.SecondOrder(min_g2=0, dimensions=len(rows)).fit_transform(bank)
     np.testing.assert_allclose(ours @ ours.T, theirs @ theirs.T, atol=1e-6)
 
 
-@pytest.mark.parametrize("transformer", [clustering.FirstOrder(min_g2=0), clustering.SecondOrder(min_g2=0)])
+@pytest.mark.parametrize(
+    "transformer", [clustering.FirstOrder(min_g2=0), clustering.SecondOrder(min_g2=0)]
+)
 def test_transformers_work_in_a_pipeline(bank, transformer):
-    pipeline = make_pipeline(transformer, Normalizer(), KMeans(2, n_init=1, random_state=0))
+    pipeline = make_pipeline(
+        transformer, Normalizer(), KMeans(2, n_init=1, random_state=0)
+    )
     search = GridSearchCV(
-        pipeline, {f"{pipeline.steps[0][0]}__scope": [10, 20]}, cv=2, error_score="raise"
+        pipeline,
+        {f"{pipeline.steps[0][0]}__scope": [10, 20]},
+        cv=2,
+        error_score="raise",
     ).fit(bank)
     assert set(search.predict(bank)) == {0, 1}
 
@@ -154,18 +208,29 @@ def test_transformers_work_in_a_pipeline(bank, transformer):
 @pytest.mark.parametrize("algorithm", algorithms.ALGORITHMS)
 def test_clear_groups_are_found(algorithm, clusters):
     points, truth = groups(0)
-    assert adjusted_rand_score(truth, algorithms.cluster(points, algorithm, clusters, 0)) == 1
+    assert (
+        adjusted_rand_score(truth, algorithms.cluster(points, algorithm, clusters, 0))
+        == 1
+    )
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_average_link_in_both_spaces(seed):
     unit = normalize(np.random.default_rng(seed).normal(size=(25, 4)))
-    theirs = AgglomerativeClustering(4, metric="cosine", linkage="average").fit_predict(unit)
+    theirs = AgglomerativeClustering(4, metric="cosine", linkage="average").fit_predict(
+        unit
+    )
     assert adjusted_rand_score(theirs, algorithms.cluster(unit, "upgma", 4, 0)) == 1
     labels = np.arange(25)
     while len(set(labels)) > 4:
-        centres = {label: normalize([unit[labels == label].sum(axis=0)])[0] for label in set(labels)}
-        a, b = max(combinations(centres, 2), key=lambda pair: centres[pair[0]] @ centres[pair[1]])
+        centres = {
+            label: normalize([unit[labels == label].sum(axis=0)])[0]
+            for label in set(labels)
+        }
+        a, b = max(
+            combinations(centres, 2),
+            key=lambda pair: centres[pair[0]] @ centres[pair[1]],
+        )
         labels[labels == b] = a
     assert adjusted_rand_score(labels, algorithms.cluster(unit, "centroid", 4, 0)) == 1
 
@@ -174,24 +239,38 @@ def test_average_link_in_both_spaces(seed):
 def test_no_single_move_raises_i2_after_refinement(seed):
     unit = normalize(np.random.default_rng(seed).normal(size=(30, 10)))
     labels = algorithms.cluster(unit, "bisections", 4, seed)
-    moved = (np.where(np.arange(30) == row, label, labels) for row in range(30) for label in range(4))
-    assert max(criterion(unit, other) for other in moved) <= criterion(unit, labels) + 1e-6
+    moved = (
+        np.where(np.arange(30) == row, label, labels)
+        for row in range(30)
+        for label in range(4)
+    )
+    assert (
+        max(criterion(unit, other) for other in moved) <= criterion(unit, labels) + 1e-6
+    )
     scores, second = algorithms.silhouettes(unit, labels)
     assert scores == pytest.approx(silhouette_samples(unit, labels, metric="cosine"))
     cosines = pd.DataFrame(unit @ unit.T).groupby(labels).mean()
-    assert second.tolist() == [cosines[row].drop(labels[row]).idxmax() for row in range(30)]
+    assert second.tolist() == [
+        cosines[row].drop(labels[row]).idxmax() for row in range(30)
+    ]
 
 
 def test_pk2_and_pk3_by_hand():
     cr = dict(enumerate([10, 20, 30, 31, 32, 33, 34, 35], 1))
     # PK2: 2, 1.5, 1.03, ... with mean 1.24 and sd 0.38. PK3: 1, 1.18, 1, ... with mean 1.03 and sd 0.07.
-    assert (algorithms.predicted_k(cr, "pk2"), algorithms.predicted_k(cr, "pk3")) == (2, 3)
+    assert (algorithms.predicted_k(cr, "pk2"), algorithms.predicted_k(cr, "pk3")) == (
+        2,
+        3,
+    )
 
 
 def test_zero_vectors_form_one_of_the_clusters():
     points = np.vstack([groups(0, k=2)[0], np.zeros((5, 6))])
     assert (
-        adjusted_rand_score([*groups(0, k=2)[1], *[2] * 5], algorithms.cluster(points, "bisections", 3, 0))
+        adjusted_rand_score(
+            [*groups(0, k=2)[1], *[2] * 5],
+            algorithms.cluster(points, "bisections", 3, 0),
+        )
         == 1
     )
 
@@ -199,29 +278,53 @@ def test_zero_vectors_form_one_of_the_clusters():
 def test_the_authors_average_link_clusters_zero_vectors_with_the_rest():
     # Opposite vectors are farther from each other than either is from a zero vector.
     points = np.array([[1, 0.1], [1, 0], [-1, 0.1], [-1, 0], [0, 0]])
-    apart, among = (algorithms.cluster(points, "upgma", 2, 0, blanks_apart=way) for way in (True, False))
-    assert apart.tolist() == [0, 0, 0, 0, 1] and among[0] == among[1] != among[2] == among[3]
+    apart, among = (
+        algorithms.cluster(points, "upgma", 2, 0, blanks_apart=way)
+        for way in (True, False)
+    )
+    assert (
+        apart.tolist() == [0, 0, 0, 0, 1]
+        and among[0] == among[1] != among[2] == among[3]
+    )
 
 
 def test_overlap_against_the_cosines_of_all_pairs():
     points, labels = groups(0)
     unit = normalize(points + 0.5)
     cosines = np.where(np.eye(36), np.nan, unit @ unit.T)
-    means = np.array([[np.nanmean(cosines[labels == a][:, labels == b]) for a in range(3)] for b in range(3)])
+    means = np.array(
+        [
+            [np.nanmean(cosines[labels == a][:, labels == b]) for a in range(3)]
+            for b in range(3)
+        ]
+    )
     theirs = means / np.sqrt(np.outer(means.diagonal(), means.diagonal()))
-    np.testing.assert_allclose(np.triu(overlap.overlaps(unit, labels), 1), np.triu(theirs, 1))
+    np.testing.assert_allclose(
+        np.triu(overlap.overlaps(unit, labels), 1), np.triu(theirs, 1)
+    )
 
 
 @pytest.mark.parametrize(("n", "k"), [(1, 1), (3, 1), (40, 1), (40, 2), (60, 3)])
 def test_overlap_finds_the_number_of_senses_even_if_it_is_one(n, k):
     random, truth = np.random.default_rng(0), np.arange(n) % k
-    points = random.normal(size=200) + random.normal(size=(k, 200))[truth] + random.normal(size=(n, 200))
-    assert adjusted_rand_score(truth, algorithms.cluster(points, "bisections", "overlap", 0)) == 1
+    points = (
+        random.normal(size=200)
+        + random.normal(size=(k, 200))[truth]
+        + random.normal(size=(n, 200))
+    )
+    assert (
+        adjusted_rand_score(
+            truth, algorithms.cluster(points, "bisections", "overlap", 0)
+        )
+        == 1
+    )
     assert not algorithms.cluster(np.ones((n, 5)), "bisections", "overlap", 0).any()
 
 
 def test_a_form_moves_halfway_to_its_lemma():
-    usages = pd.DataFrame({"context": ["art", "Art", "arts", "arts"], "start": 0, "end": [3, 3, 4, 4]})
+    usages = pd.DataFrame(
+        {"context": ["art", "Art", "arts", "arts"], "start": 0, "end": [3, 3, 4, 4]}
+    )
     moved = contextual.with_forms_closer(np.array([[0.0], [2], [4], [6]]), usages)
     assert moved.ravel().tolist() == [1, 3, 3, 5]
 
@@ -229,14 +332,20 @@ def test_a_form_moves_halfway_to_its_lemma():
 def test_overlap_needs_a_reference_and_says_so(bank):
     with pytest.warns(ClusterabilityWarning, match="by silhouette here"):
         found = clustering.discriminate(bank, Method("m", clusters="overlap"))
-    assert found.equals(clustering.discriminate(bank, Method("m", clusters="silhouette")))
+    assert found.equals(
+        clustering.discriminate(bank, Method("m", clusters="silhouette"))
+    )
 
 
 @pytest.mark.filterwarnings("ignore::clusterability.data.ClusterabilityWarning")
 def test_methods_that_share_vectors_give_what_they_give_alone(bank):
     usages = pd.concat([bank, bank.head(30).assign(lemma="another")])
     methods = [replace(METHODS[name], min_g2=0) for name in ("SC1", "PB1", "SC2")]
-    alone = [clustering.discriminate(part, m) for _, part in usages.groupby("lemma") for m in methods]
+    alone = [
+        clustering.discriminate(part, m)
+        for _, part in usages.groupby("lemma")
+        for m in methods
+    ]
     pd.testing.assert_frame_equal(
         clustering.discriminate(usages, methods), pd.concat(alone, ignore_index=True)
     )
@@ -260,15 +369,26 @@ def test_the_scorer_against_trying_every_assignment(seed):
     )
     found = analysis.score(rows, rows).iloc[0]
     precision, strict, recall = hits / -labelled, hits / table.sum(), hits / 120
-    theirs = [precision, recall, stats.hmean([precision, recall]), stats.hmean([strict, recall])]
-    assert found[["precision", "recall", "f", "f_strict"]].tolist() == pytest.approx(100 * np.array(theirs))
+    theirs = [
+        precision,
+        recall,
+        stats.hmean([precision, recall]),
+        stats.hmean([strict, recall]),
+    ]
+    assert found[["precision", "recall", "f", "f_strict"]].tolist() == pytest.approx(
+        100 * np.array(theirs)
+    )
     assert found.ari == pytest.approx(adjusted_rand_score(rows.sense, rows.cluster))
 
 
 def test_one_cluster_has_an_index_of_0_or_with_one_sense_none():
-    rows = pd.DataFrame({"lemma": list("vvvwww"), "sense": list("aabaaa"), "instance": range(6)})
+    rows = pd.DataFrame(
+        {"lemma": list("vvvwww"), "sense": list("aabaaa"), "instance": range(6)}
+    )
     found = analysis.score(rows.assign(method="m", cluster=1), rows)
-    np.testing.assert_equal(found[["ari", "clusters"]].to_numpy(), [[0, 1], [np.nan, 1]])
+    np.testing.assert_equal(
+        found[["ari", "clusters"]].to_numpy(), [[0, 1], [np.nan, 1]]
+    )
 
 
 def test_the_t_test_pairs_each_usages_correctness():
@@ -281,7 +401,9 @@ def test_the_t_test_pairs_each_usages_correctness():
             "instance": range(8),
         }
     )
-    theirs = stats.ttest_rel([1, 1, 1, 1, 0, 1, 1, 1], [1, 1, 1, 1, 1, 0, 0, 0], alternative="greater").pvalue
+    theirs = stats.ttest_rel(
+        [1, 1, 1, 1, 0, 1, 1, 1], [1, 1, 1, 1, 1, 0, 0, 0], alternative="greater"
+    ).pvalue
     assert analysis.score(rows, rows, test=True).p_value.item() == pytest.approx(theirs)
 
 
@@ -309,15 +431,23 @@ def test_a_word_without_features_spares_the_others(bank):
 
 def test_fewer_usages_than_clusters(bank):
     with pytest.warns(ClusterabilityWarning, match="Fewer usages than clusters"):
-        assert clustering.discriminate(bank.head(2), ["SC1"], train=bank).cluster.tolist() == [1, 2]
+        assert clustering.discriminate(
+            bank.head(2), ["SC1"], train=bank
+        ).cluster.tolist() == [1, 2]
 
 
 def test_average_link_refuses_too_many_usages_and_names_what_scales(bank):
-    many = bank.sample(10_001, replace=True, random_state=0).assign(instance=range(10_001))
-    with pytest.raises(ClusterabilityError, match=r"at most 10,000\. Repeated bisections scale"):
+    many = bank.sample(10_001, replace=True, random_state=0).assign(
+        instance=range(10_001)
+    )
+    with pytest.raises(
+        ClusterabilityError, match=r"at most 10,000\. Repeated bisections scale"
+    ):
         clustering.discriminate(many, ["PB1"])
 
 
 def test_a_spent_generator_is_no_empty_corpus():
     with pytest.raises(ClusterabilityError, match="read only once"):
-        clustering.FirstOrder(min_g2=0).fit_transform(iter(["river [[bank]] mud", "[[bank]] loan rate"] * 3))
+        clustering.FirstOrder(min_g2=0).fit_transform(
+            iter(["river [[bank]] mud", "[[bank]] loan rate"] * 3)
+        )

@@ -12,7 +12,9 @@ from clusterability.reports.experiments import discrimination_findings as findin
 from clusterability.reports.experiments import discrimination_report as report
 from clusterability.reports.experiments import discrimination_run as experiment
 
-pytestmark = pytest.mark.filterwarnings("ignore::clusterability.data.ClusterabilityWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::clusterability.data.ClusterabilityWarning"
+)
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +38,9 @@ def test_table_1s_counts_follow_from_the_rules(words, shipped):
     assert len(words) == len(paper) and ours.S.equals(paper.S)
     same_split = paper.group != "line-hard-serve"
     np.testing.assert_allclose(
-        ours[same_split][["TST", "MAJ"]], paper[same_split][["TST", "MAJ"]], atol=0.005001
+        ours[same_split][["TST", "MAJ"]],
+        paper[same_split][["TST", "MAJ"]],
+        atol=0.005001,
     )
     differing = (paper.group == "senseval2") & (ours.TRN != paper.TRN)
     assert ours.TRN[differing].to_dict() == {"fine.a": 105, "free.a": 139}
@@ -45,7 +49,9 @@ def test_table_1s_counts_follow_from_the_rules(words, shipped):
 def test_tables_2_and_4_follow_from_the_published_table_1():
     words = report.published(1).query("group == 'senseval2'")
     assert report.bigrams_against_cooccurrences(words).equals(report.published(2))
-    assert sorted(report.above_majority(words).values.tolist()) == sorted(report.published(4).values.tolist())
+    assert sorted(report.above_majority(words).values.tolist()) == sorted(
+        report.published(4).values.tolist()
+    )
 
 
 def test_no_method_is_two_points_under_the_paper_and_the_baselines(shipped):
@@ -56,30 +62,50 @@ def test_no_method_is_two_points_under_the_paper_and_the_baselines(shipped):
 
 def test_a_conclusion_against_a_paired_t_test(shipped):
     words = shipped.scores.merge(shipped.words).query("group == 'senseval2'")
-    f, paper = words.pivot(index="lemma", columns="method", values="f"), report.published(1).head(24)
-    row = findings.conclusions(shipped).set_index("claim").loc["bisections beat UPGMA (PB)"]
-    theirs = [*stats.ttest_rel(f.PB2, f.PB1).confidence_interval(), paper.PB2.mean() - paper.PB1.mean()]
+    f, paper = (
+        words.pivot(index="lemma", columns="method", values="f"),
+        report.published(1).head(24),
+    )
+    row = (
+        findings.conclusions(shipped)
+        .set_index("claim")
+        .loc["bisections beat UPGMA (PB)"]
+    )
+    theirs = [
+        *stats.ttest_rel(f.PB2, f.PB1).confidence_interval(),
+        paper.PB2.mean() - paper.PB1.mean(),
+    ]
     assert row[["conf_low", "conf_high", "published"]].tolist() == pytest.approx(theirs)
 
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("with_corpora")
-@pytest.mark.parametrize("name", ["art.n", "cool.a", "leave.v", "post.n-grip.n", "line.n"])
+@pytest.mark.parametrize(
+    "name", ["art.n", "cool.a", "leave.v", "post.n-grip.n", "line.n"]
+)
 def test_a_sample_of_the_stored_scores_equals_fresh_ones(words, shipped, name):
     fresh = experiment.score_word(words[name]).sort_values("method", ignore_index=True)
-    stored = shipped.scores[(shipped.scores.lemma == name) & ~shipped.scores.method.str.startswith("BERT")]
-    pd.testing.assert_frame_equal(fresh, stored.reset_index(drop=True), check_dtype=False)
+    stored = shipped.scores[
+        (shipped.scores.lemma == name) & ~shipped.scores.method.str.startswith("BERT")
+    ]
+    pd.testing.assert_frame_equal(
+        fresh, stored.reset_index(drop=True), check_dtype=False
+    )
 
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("small_model", "with_corpora")
 def test_one_words_stored_figures_for_bert_equal_fresh_ones(words, shipped, tmp_path):
     word, encoder = words["grip.n"], sense_encoder(cache=tmp_path)
-    fresh = experiment.score_word(word, encoder).sort_values("method", ignore_index=True)
+    fresh = experiment.score_word(word, encoder).sort_values(
+        "method", ignore_index=True
+    )
     stored = shipped.scores.query("lemma == 'grip.n'").reset_index(drop=True)
     pd.testing.assert_frame_equal(fresh, stored, check_dtype=False)
     stored = shipped.measurements.query("lemma == 'grip.n'")
-    both = experiment.measure_word(word, encoder).merge(stored, on=["substitute_set", "metric"])
+    both = experiment.measure_word(word, encoder).merge(
+        stored, on=["substitute_set", "metric"]
+    )
     assert len(both) == 14
     np.testing.assert_allclose(both.value_x, both.value_y, rtol=1e-4)
 
@@ -88,6 +114,6 @@ def test_one_words_stored_figures_for_bert_equal_fresh_ones(words, shipped, tmp_
 def test_the_report_builds_without_corpora_and_every_f_has_its_index(run):
     assert "stored" in run("discrimination", "-o", "d").err
     table = pd.read_csv("d/table1-scores.csv")
-    assert len(table) == 32 and table[["majority", *(f"ari_{name}" for name in PAPER_METHODS)]].notna().all(
-        axis=None
-    )
+    assert len(table) == 32 and table[
+        ["majority", *(f"ari_{name}" for name in PAPER_METHODS)]
+    ].notna().all(axis=None)

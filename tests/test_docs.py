@@ -14,11 +14,17 @@ ROOT = Path(__file__).parent.parent
 
 
 def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+    return re.findall(
+        rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL
+    )
 
 
 def commands(page):
-    return [shlex.split(line, comments=True) for block in blocks(page, "sh") for line in block.splitlines()]
+    return [
+        shlex.split(line, comments=True)
+        for block in blocks(page, "sh")
+        for line in block.splitlines()
+    ]
 
 
 def test_the_guide_leads_from_a_spreadsheet_to_latex(run, write, tmp_path):
@@ -33,7 +39,10 @@ def test_the_guide_leads_from_a_spreadsheet_to_latex(run, write, tmp_path):
             notices += run(*arguments).err
     assert "Clarity (round 2): 10 of 10 lemmas matched" in notices
     for name in ("table07-correlations", "regression-Clarity-round-2"):
-        assert "Low Clarity (round 2) means partitionable" in (tmp_path / f"my-tables/{name}.tex").read_text()
+        assert (
+            "Low Clarity (round 2) means partitionable"
+            in (tmp_path / f"my-tables/{name}.tex").read_text()
+        )
 
 
 def test_the_statisticians_page_leads_to_a_weighted_pooled_table(run, write, tmp_path):
@@ -52,7 +61,9 @@ def test_the_statisticians_page_leads_to_a_weighted_pooled_table(run, write, tmp
 
 def test_the_readme(run, tmp_path, capsys):
     shutil.copytree(data.PACKAGE / "examples", tmp_path / "data/examples")
-    examples = [words for words in commands("README.md") if "data/examples" in " ".join(words)]
+    examples = [
+        words for words in commands("README.md") if "data/examples" in " ".join(words)
+    ]
     printed = "".join(run(*words[1:]).out for words in examples)
     assert len(examples) >= 3 and "soft clustering" in printed
     exec(*blocks("README.md", "python"), {})
@@ -60,7 +71,9 @@ def test_the_readme(run, tmp_path, capsys):
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+    "page",
+    [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))],
+    ids=lambda page: page.name,
 )
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))

@@ -11,7 +11,11 @@ from clusterability.data import ClusterabilityError
 from clusterability.data.sources import corpora as module
 from clusterability.data.sources.corpora import Download, downloads
 
-FILES = {"one/plain.txt": b"plain", "one/packed.txt": b"packed", "two/member.txt": b"member"}
+FILES = {
+    "one/plain.txt": b"plain",
+    "one/packed.txt": b"packed",
+    "two/member.txt": b"member",
+}
 
 
 @pytest.fixture
@@ -54,7 +58,10 @@ def server(write, tmp_path, monkeypatch, refusals):
     }.items():
         write(f"site/{name}", content)
     sources = zip(FILES.items(), ["å b.txt", "b.gz", "c.zip#in/c.txt"], strict=True)
-    listed = [Download(path, sha256(content).hexdigest(), source) for (path, content), source in sources]
+    listed = [
+        Download(path, sha256(content).hexdigest(), source)
+        for (path, content), source in sources
+    ]
     monkeypatch.setattr(module, "downloads", lambda: listed)
     monkeypatch.setenv("CLUSTERABILITY_CORPORA", str(tmp_path / "corpora"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -67,7 +74,9 @@ def server(write, tmp_path, monkeypatch, refusals):
 def fetched(tmp_path):
     root = tmp_path / "corpora"
     return {
-        path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*") if path.is_file()
+        path.relative_to(root).as_posix(): path.read_bytes()
+        for path in root.rglob("*")
+        if path.is_file()
     }
 
 
@@ -78,7 +87,9 @@ def test_files_are_unpacked_checked_and_not_fetched_twice(run, server, tmp_path)
     assert fetched(tmp_path) == FILES
 
 
-@pytest.mark.parametrize(("content", "message"), [(b"tampered", "has SHA-256"), (None, "404")])
+@pytest.mark.parametrize(
+    ("content", "message"), [(b"tampered", "has SHA-256"), (None, "404")]
+)
 def test_a_wrong_or_missing_file_is_not_kept_and_other_corpora_arrive(
     run, server, tmp_path, content, message
 ):
@@ -97,16 +108,21 @@ def test_a_wrong_or_missing_file_is_not_kept_and_other_corpora_arrive(
         ([(200, {"Content-Length": "5"})], []),  # the connection drops before the body
     ],
 )
-def test_a_busy_server_is_asked_again(run, server, tmp_path, refusals, waits, answers, expected):
+def test_a_busy_server_is_asked_again(
+    run, server, tmp_path, refusals, waits, answers, expected
+):
     refusals += answers
     run("fetch", "--server", server)
     assert (fetched(tmp_path), waits) == (FILES, expected)
 
 
 @pytest.mark.parametrize(
-    ("headers", "message", "asked"), [({}, "429", 7), ({"Retry-After": "3600"}, "60 minutes", 1)]
+    ("headers", "message", "asked"),
+    [({}, "429", 7), ({"Retry-After": "3600"}, "60 minutes", 1)],
 )
-def test_a_server_that_keeps_refusing_is_left_alone(run, server, refusals, waits, headers, message, asked):
+def test_a_server_that_keeps_refusing_is_left_alone(
+    run, server, refusals, waits, headers, message, asked
+):
     refusals += [(429, headers)] * 20
     assert message in run("fetch", "--server", server, status=2).err
     assert 20 - len(refusals) == asked
@@ -116,7 +132,10 @@ def test_a_server_that_keeps_refusing_is_left_alone(run, server, refusals, waits
 def test_a_corrupt_archive_is_reported(run, server, tmp_path, name):
     path = tmp_path / "site" / name
     path.write_bytes(path.read_bytes()[:15])
-    assert f"{name}: the archive is corrupt" in run("fetch", "--server", server, status=2).err
+    assert (
+        f"{name}: the archive is corrupt"
+        in run("fetch", "--server", server, status=2).err
+    )
     assert len(fetched(tmp_path)) == 2
 
 
@@ -124,7 +143,9 @@ def test_part_of_a_corpus_is_not_taken_for_the_whole(run, server, tmp_path):
     assert not module.at_hand("one")
     run("fetch", "one/plain.txt", "--server", server)
     assert module.at_hand("one/plain.txt")
-    with pytest.raises(ClusterabilityError, match=r"incomplete: it lacks 1 of 2 files.*fetch one"):
+    with pytest.raises(
+        ClusterabilityError, match=r"incomplete: it lacks 1 of 2 files.*fetch one"
+    ):
         module.corpus("one")
     (tmp_path / "corpora/one/packed.txt").write_text("pack")
     with pytest.raises(ClusterabilityError, match="differs from the published corpus"):
@@ -132,7 +153,10 @@ def test_part_of_a_corpus_is_not_taken_for_the_whole(run, server, tmp_path):
 
 
 def test_the_default_studys_corpora_come_first():
-    assert list(dict.fromkeys(file.corpus for file in downloads()))[:2] == ["lexsub", "clls"]
+    assert list(dict.fromkeys(file.corpus for file in downloads()))[:2] == [
+        "lexsub",
+        "clls",
+    ]
 
 
 def test_the_pinned_hashes_are_those_of_the_corpora(corpora):

@@ -13,73 +13,116 @@ from PIL import Image
 
 from clusterability import reports
 from clusterability.data import ClusterabilityWarning
-from clusterability.reports.render.drawing import canvas, legend_above, series, short, style
+from clusterability.reports.render.drawing import (
+    canvas,
+    legend_above,
+    series,
+    short,
+    style,
+)
 from clusterability.reports.render.labels import row_plot
 from clusterability.reports.render.layout import LAYOUTS
 
 
 @pytest.fixture(scope="module")
 def study():
-    return reports.Study(layout="acl", featured="WPR_CLLS", formulas=["gold ~ poly * clust"])
+    return reports.Study(
+        layout="acl", featured="WPR_CLLS", formulas=["gold ~ poly * clust"]
+    )
 
 
 def test_the_scatter_shows_the_featured_measure_and_no_name_covers_another(study):
     (axes,) = study.figure("figure-scatter-Umid").axes
     wanted = study.model_frame()[["WPR_CLLS", "Umid"]].dropna().to_numpy().tolist()
-    assert sorted(point for line in axes.lines for point in line.get_xydata().tolist()) == sorted(wanted)
+    assert sorted(
+        point for line in axes.lines for point in line.get_xydata().tolist()
+    ) == sorted(wanted)
     boxes = [label.get_window_extent().padded(-1) for label in axes.texts]
     assert len(boxes) > 15 and not any(a.overlaps(b) for a, b in combinations(boxes, 2))
 
 
 def test_the_interaction_s_lines_are_the_fitted_model(study):
-    terms = study.fits.tidy().query("gold == 'Umid' and substitute_set == 'CLLS' and metric == 'WPR'")
+    terms = study.fits.tidy().query(
+        "gold == 'Umid' and substitute_set == 'CLLS' and metric == 'WPR'"
+    )
     b = terms.set_index("term").estimate
     lines = [
-        line for line in study.figure("figure-interaction-Umid").axes[0].lines if "k =" in line.get_label()
+        line
+        for line in study.figure("figure-interaction-Umid").axes[0].lines
+        if "k =" in line.get_label()
     ]
     assert len(lines) > 1
     for line in lines:
         k, (x, y) = float(line.get_label().removeprefix("k =")), line.get_data()
-        assert y == pytest.approx(b["(Intercept)"] + b["poly"] * k + (b["clust"] + b["poly:clust"] * k) * x)
+        assert y == pytest.approx(
+            b["(Intercept)"] + b["poly"] * k + (b["clust"] + b["poly:clust"] * k) * x
+        )
 
 
 def test_the_diagnostics_are_of_the_featured_measure(study):
-    rows = study.fits.augment().query("gold == 'Umid' and substitute_set == 'CLLS' and metric == 'WPR'")
+    rows = study.fits.augment().query(
+        "gold == 'Umid' and substitute_set == 'CLLS' and metric == 'WPR'"
+    )
     residuals, _, influence = study.figure("figure-diagnostics-Umid").axes
     assert list(residuals.lines[-1].get_ydata()) == pytest.approx(list(rows.residual))
-    assert influence.get_yticklabels()[-1].get_text() == rows.lemma[rows.cooks_distance.idxmax()]
+    assert (
+        influence.get_yticklabels()[-1].get_text()
+        == rows.lemma[rows.cooks_distance.idxmax()]
+    )
 
 
 def test_each_row_of_the_forest_has_its_own_signed_correlation(study):
     trials = study.correlations.query("gold == 'Umid'")
     (axes,) = study.figure("figure-forest-Umid").axes
     labels = {label.get_position()[1]: label.get_text() for label in axes.texts}
-    drawn = sorted((y, x, line.get_label()) for line in axes.lines[1:] for x, y in line.get_xydata())
+    drawn = sorted(
+        (y, x, line.get_label())
+        for line in axes.lines[1:]
+        for x, y in line.get_xydata()
+    )
     assert [(labels[y], x, "<" in kind) for y, x, kind in drawn] == [
-        (f"{t.metric}, {t.band} ({t.n})", t.rho * t.expected, t.p_permutation_holm < 0.05)
+        (
+            f"{t.metric}, {t.band} ({t.n})",
+            t.rho * t.expected,
+            t.p_permutation_holm < 0.05,
+        )
         for t in trials.itertuples()
     ]
 
 
 def test_a_figure_shows_in_a_notebook_and_ignores_the_users_settings(study):
     figure = study.figure("figure2-components")
-    with matplotlib.rc_context({"pdf.fonttype": 3, "font.size": 4, "savefig.bbox": "tight"}):
+    with matplotlib.rc_context(
+        {"pdf.fonttype": 3, "font.size": 4, "savefig.bbox": "tight"}
+    ):
         pdf = reports.Study(layout="acl").figure("figure2-components").pdf()
         assert matplotlib.rcParams["font.size"] == 4
     assert pdf == figure.pdf() and b"/Type3" not in pdf and b"/FontFile2" in pdf
     picture, _ = figure._repr_png_()
-    assert Image.open(io.BytesIO(picture)).width == pytest.approx(7.7 / 2.54 * 200, abs=1)
+    assert Image.open(io.BytesIO(picture)).width == pytest.approx(
+        7.7 / 2.54 * 200, abs=1
+    )
 
 
-@pytest.mark.parametrize(("size", "panels", "cut"), [(20, 1, False), (70, 2, False), (400, 3, True)])
-def test_many_rows_go_on_in_panels_and_any_that_are_left_out_are_counted(size, panels, cut):
-    rows = pd.DataFrame({"heading": np.arange(size) // 9, "label": np.arange(size).astype(str)})
+@pytest.mark.parametrize(
+    ("size", "panels", "cut"), [(20, 1, False), (70, 2, False), (400, 3, True)]
+)
+def test_many_rows_go_on_in_panels_and_any_that_are_left_out_are_counted(
+    size, panels, cut
+):
+    rows = pd.DataFrame(
+        {"heading": np.arange(size) // 9, "label": np.arange(size).astype(str)}
+    )
     with style():
         plot = row_plot(rows, "ρ", LAYOUTS["acl"])
     shown = [label for _, part in plot.panels for label in part["label"]]
     assert len(plot.panels) == panels and shown == list(rows["label"][: len(shown)])
-    assert plot.note == (f" The page has room for {len(shown)} of the 400 rows." if cut else "")
-    assert (len(shown) < size) == cut and plot.figure.get_figheight() * 72 < 0.9 * LAYOUTS["acl"].height
+    assert plot.note == (
+        f" The page has room for {len(shown)} of the 400 rows." if cut else ""
+    )
+    assert (
+        len(shown) < size
+    ) == cut and plot.figure.get_figheight() * 72 < 0.9 * LAYOUTS["acl"].height
 
 
 def test_long_names_keep_both_ends_and_a_legend_stays_within_the_figure():
@@ -91,7 +134,11 @@ def test_long_names_keep_both_ends_and_a_legend_stays_within_the_figure():
         legend_above(figure)
         figure.settle()
         box = figure.legends[0].get_window_extent()
-    assert 0 <= box.x0 < box.x1 <= figure.bbox.x1 and axes.bbox.y1 < box.y0 and box.y1 <= figure.bbox.y1
+    assert (
+        0 <= box.x0 < box.x1 <= figure.bbox.x1
+        and axes.bbox.y1 < box.y0
+        and box.y1 <= figure.bbox.y1
+    )
 
 
 def test_another_script_is_drawn_or_else_announced(monkeypatch):
@@ -103,7 +150,11 @@ def test_another_script_is_drawn_or_else_announced(monkeypatch):
         return figure.pdf()
 
     assert b"LastResort" not in pdf("понятность ñ ☃")
-    own = [font for font in fontManager.ttflist if font.name.startswith(("STIX", "DejaVu", "Last"))]
+    own = [
+        font
+        for font in fontManager.ttflist
+        if font.name.startswith(("STIX", "DejaVu", "Last"))
+    ]
     monkeypatch.setattr(fontManager, "ttflist", own)
     with pytest.warns(ClusterabilityWarning, match="Install a font"):
         pdf("银行")

@@ -33,7 +33,9 @@ def fits(variables, formula, family="gaussian", weights=None):
     """`regress` without aligning the data again."""
     specifications = specify([formula], variables, family, weights)
     return Fits(
-        [Model(*each, variables, False) for each in expand(specifications, variables)], variables, False
+        [Model(*each, variables, False) for each in expand(specifications, variables)],
+        variables,
+        False,
     )
 
 
@@ -48,7 +50,9 @@ def expression(rng, depth):
     arguments = [expression(rng, depth - 1)]
     for parameter in (parameter_names(name) or ["", ""])[1:]:
         if rng.random() < 0.5:
-            value = rng.choice([*CONSTANTS, "c(0.5, 0.7)", "2:4", expression(rng, depth - 1)])
+            value = rng.choice(
+                [*CONSTANTS, "c(0.5, 0.7)", "2:4", expression(rng, depth - 1)]
+            )
             arguments.append(f"{parameter} = {value}" if parameter else value)
     return f"{name}({', '.join(arguments)})"
 
@@ -60,12 +64,20 @@ def generated(rng):
 def mistyped(rng):
     text, other = rng.choice(VALID), rng.choice(VALID)
     place, start = rng.randrange(len(text)), rng.randrange(len(other))
-    return text[:place] + other[start : start + rng.randrange(6)] + text[place + rng.randrange(4) :]
+    return (
+        text[:place]
+        + other[start : start + rng.randrange(6)]
+        + text[place + rng.randrange(4) :]
+    )
 
 
 def noise(rng):
-    text = rng.randbytes(rng.randrange(12)).decode(rng.choice(["latin-1", "utf-8"]), "surrogateescape")
-    return rng.choice(["{}", "gold ~ {}", "gold ~ I(pos == '{}')", "{} ~ clust", "gold ~ `{}`"]).format(text)
+    text = rng.randbytes(rng.randrange(12)).decode(
+        rng.choice(["latin-1", "utf-8"]), "surrogateescape"
+    )
+    return rng.choice(
+        ["{}", "gold ~ {}", "gold ~ I(pos == '{}')", "{} ~ clust", "gold ~ `{}`"]
+    ).format(text)
 
 
 def survives(variables, rng, text):
@@ -128,7 +140,10 @@ def test_any_text_gives_a_result_or_our_error(variables, make, count):
         # The limits.
         ("gold ~ " + "clust + " * 200 + "poly", "limit is 1,000"),
         ("gold ~ " + "(" * 400 + "clust" + ")" * 400, "at most 120"),
-        ("gold ~ " + " * ".join(f"I(clust^{power})" for power in range(40)), "1 to 100 terms"),
+        (
+            "gold ~ " + " * ".join(f"I(clust^{power})" for power in range(40)),
+            "1 to 100 terms",
+        ),
         ("gold ~ poly(clust, 1e9)", "1 to 10"),
         ("gold ~ I(poly %in% 1:1e9)", "at most 100"),
     ],
@@ -140,19 +155,32 @@ def test_a_refusal_names_the_mend(variables, formula, mend):
     assert mend in str(error.value).splitlines()[0]
 
 
-def test_a_crossing_with_millions_of_columns_is_counted_and_not_built(variables, sep, usim):
+def test_a_crossing_with_millions_of_columns_is_counted_and_not_built(
+    variables, sep, usim
+):
     terms = ["clust", "log(clust)", "exp(clust)", "sqrt(clust)", "abs(clust)"]
-    row = fits(variables, "gold ~ " + ":".join(f"factor({term})" for term in terms)).glance().iloc[0]
+    row = (
+        fits(variables, "gold ~ " + ":".join(f"factor({term})" for term in terms))
+        .glance()
+        .iloc[0]
+    )
     levels = sep.merge(usim).value.nunique()
-    assert row.note == f"saturated: {levels**5 + 1:,} coefficients for 40 lemmas" and pd.isna(row.f)
+    assert (
+        row.note == f"saturated: {levels**5 + 1:,} coefficients for 40 lemmas"
+        and pd.isna(row.f)
+    )
 
 
 @pytest.mark.parametrize("levels", [("50%", "75%"), ("50%", "top"), ("a b", "a:b")])
 def test_a_level_may_look_like_a_number(sep, usim, write, levels):
-    table = usim[["lemma"]].assign(band=[levels[row % 3 == 0] for row in range(len(usim))])
+    table = usim[["lemma"]].assign(
+        band=[levels[row % 3 == 0] for row in range(len(usim))]
+    )
     covariates = data.read_covariates(write("c.csv", table.to_csv(index=False)))
     formulas = ["Umid ~ band", f'Umid ~ I(band == "{levels[1]}")']
     tidy = analysis.regress(sep, usim, formulas, covariates=covariates).tidy()
     means = usim.Umid.groupby(table.band).mean()
     assert tidy.term[1] == f"band{levels[1]}"
-    assert tidy.estimate[[1, 3]].tolist() == pytest.approx([means[levels[1]] - means[levels[0]]] * 2)
+    assert tidy.estimate[[1, 3]].tolist() == pytest.approx(
+        [means[levels[1]] - means[levels[0]]] * 2
+    )

@@ -19,7 +19,9 @@ from clusterability.reports.figures import usage_maps
 
 EXAMPLES = data.PACKAGE / "examples"
 RATINGS = f"HUMAN={EXAMPLES / 'bank-ratings.csv'}"
-LINE = np.array([[0], [0.4], [0.8], [1.2], [4.7], [9], [9.4], [9.8], [10.2]])  # the fifth lies halfway
+LINE = np.array(
+    [[0], [0.4], [0.8], [1.2], [4.7], [9], [9.4], [9.8], [10.2]]
+)  # the fifth lies halfway
 
 
 def view(source):
@@ -49,14 +51,17 @@ def cards(root):
 def graph_folder(write):
     """Two senses: a, b and c, and d and e. The usage f was never rated."""
     uses = "".join(
-        f"x_nn\t{name}\t{period}\tThe x of {name}.\n" for name, period in zip("abcdef", "112222", strict=True)
+        f"x_nn\t{name}\t{period}\tThe x of {name}.\n"
+        for name, period in zip("abcdef", "112222", strict=True)
     )
     write("wug/x/uses.csv", "lemma\tidentifier\tgrouping\tcontext\n" + uses)
     rated = "".join(
-        f"x_nn\t{w[0]}\t{w[1]}\tann\t{w[2]}\n" for w in ["ab4", "bc4", "de4", "ad1", "ce1", "cd3"]
+        f"x_nn\t{w[0]}\t{w[1]}\tann\t{w[2]}\n"
+        for w in ["ab4", "bc4", "de4", "ad1", "ce1", "cd3"]
     )
     return write(
-        "wug/x/judgments.csv", "lemma\tidentifier1\tidentifier2\tannotator\tjudgment\n" + rated
+        "wug/x/judgments.csv",
+        "lemma\tidentifier1\tidentifier2\tannotator\tjudgment\n" + rated,
     ).parent.parent
 
 
@@ -78,25 +83,40 @@ def test_past_the_cap_on_cliques_none_is_marked_and_the_rule_says_so(monkeypatch
 
 def test_usages_with_the_same_substitutes_each_have_their_links():
     links = view(bags("ab", "bc", "ab", "z")).links
-    assert sorted(zip(links.first, links.second, strict=True)) == [(0, 1), (0, 2), (1, 2)]
+    assert sorted(zip(links.first, links.second, strict=True)) == [
+        (0, 1),
+        (0, 2),
+        (1, 2),
+    ]
 
 
-def test_a_usage_graph_brings_its_sentences_and_the_shares_in_each_grouping(run, graph_folder):
+def test_a_usage_graph_brings_its_sentences_and_the_shares_in_each_grouping(
+    run, graph_folder
+):
     printed = words(run, "x", f"H={graph_folder}")
     assert "c 1 2 The [x] of c." in printed and "f aside 2 The [x] of f." in printed
     assert "H 1 2 1.00 1 0.33 H 2 0 0.00 2 0.67" in printed
     assert words(run, "x", f"H={graph_folder / 'x/judgments.csv'}") == printed
 
 
-def test_uses_without_sentences_are_reported_and_never_replaced(run, write, graph_folder):
-    uses = write("wug/x/uses.csv", "lemma,identifier,Beleg\n" + "".join(f"x_nn,{c},An x.\n" for c in "abcde"))
+def test_uses_without_sentences_are_reported_and_never_replaced(
+    run, write, graph_folder
+):
+    uses = write(
+        "wug/x/uses.csv",
+        "lemma,identifier,Beleg\n" + "".join(f"x_nn,{c},An x.\n" for c in "abcde"),
+    )
     assert "--column context=HEADER" in run("inspect", "x", f"H={graph_folder}").err
-    assert "An [x]." in words(run, "x", f"H={graph_folder}", "--column", "context=Beleg")
+    assert "An [x]." in words(
+        run, "x", f"H={graph_folder}", "--column", "context=Beleg"
+    )
     run("inspect", "x", f"H={graph_folder}", "-o", uses, status=2)
 
 
 def test_a_pilot_sheet_and_a_table_of_substitutes_bring_their_sentences(run, write):
-    assert "The last [match] in the box" in words(run, "match", f"H={EXAMPLES / 'pilot-rated.csv'}")
+    assert "The last [match] in the box" in words(
+        run, "match", f"H={EXAMPLES / 'pilot-rated.csv'}"
+    )
     table = "lemma,instance,substitute,count,sentence\nx,1,p,1,An x.\nx,1,q,1,\nx,2,p,1,No target.\n"
     table += "y,1,p,1,A y.\n"
     printed = words(run, "x", write("s.csv", table))
@@ -104,9 +124,17 @@ def test_a_pilot_sheet_and_a_table_of_substitutes_bring_their_sentences(run, wri
 
 
 def test_sentences_that_do_not_fit_are_reported(run, write):
-    few, none = (write(f"{name}.csv", f"lemma,instance,context\nbank,{name},A bank.\n") for name in "1z")
-    assert "no sentence for 10, 11" in run("inspect", "bank", RATINGS, "--usages", few).err
-    assert "Its ids are z" in run("inspect", "bank", RATINGS, "--usages", none, status=2).err
+    few, none = (
+        write(f"{name}.csv", f"lemma,instance,context\nbank,{name},A bank.\n")
+        for name in "1z"
+    )
+    assert (
+        "no sentence for 10, 11" in run("inspect", "bank", RATINGS, "--usages", few).err
+    )
+    assert (
+        "Its ids are z"
+        in run("inspect", "bank", RATINGS, "--usages", none, status=2).err
+    )
 
 
 def test_each_usage_of_the_page_has_its_cluster_sentence_and_ratings(page, bank):
@@ -114,24 +142,44 @@ def test_each_usage_of_the_page_has_its_cluster_sentence_and_ratings(page, bank)
     sentences = bank.set_index("instance").context
     assert len(cards(root)) == 13
     for card in cards(root):
-        assert card[0].text_content() == sentences[card[2].text] and card[0].find("b").text == "bank"
+        assert (
+            card[0].text_content() == sentences[card[2].text]
+            and card[0].find("b").text == "bank"
+        )
     assert [dot.text for dot in root.find_class("between")] == ["3"]
-    own = "".join(path.get("d") for kind in ("for", "against") for path in root.find_class(kind))
+    own = "".join(
+        path.get("d") for kind in ("for", "against") for path in root.find_class(kind)
+    )
     assert own.count("M") == 2 * 28
 
 
 def test_the_page_loads_nothing_and_sentences_stay_text(page, write):
     sentence = "</p><img src=a.png> & x <script>b</script> 银行"
-    usages = write("u.csv", f"lemma,instance,context\nx,<i>,{sentence}\nx,2,An x\x0b.\n")
-    root = page("x", "<u>=" + str(write("s.txt", "x <i> :: <q> 1;\nx 2 :: <q> 1;\n")), "--usages", usages)
+    usages = write(
+        "u.csv", f"lemma,instance,context\nx,<i>,{sentence}\nx,2,An x\x0b.\n"
+    )
+    root = page(
+        "x",
+        "<u>=" + str(write("s.txt", "x <i> :: <q> 1;\nx 2 :: <q> 1;\n")),
+        "--usages",
+        usages,
+    )
     assert sentence in [card[0].text_content() for card in cards(root)]
-    assert not root.xpath("//script | //img | //u | //q | //*[@src] | //*[@href != 'data:,']")
+    assert not root.xpath(
+        "//script | //img | //u | //q | //*[@src] | //*[@href != 'data:,']"
+    )
     assert not re.search(r"url\(|@import", "".join(root.xpath("//style/text()")))
 
 
 @pytest.mark.parametrize(
     "source",
-    [bags("a"), bags("a", "b", "c"), bags(*["a"] * 40), vectors(np.ones((5, 3))), vectors(blobs(0, 50, 200))],
+    [
+        bags("a"),
+        bags("a", "b", "c"),
+        bags(*["a"] * 40),
+        vectors(np.ones((5, 3))),
+        vectors(blobs(0, 50, 200)),
+    ],
 )
 def test_no_usage_hides_another(source):
     drawn = usage_maps.usage_map(view(source))
@@ -142,14 +190,26 @@ def test_no_usage_hides_another(source):
 def test_a_map_of_a_plane_keeps_its_distances():
     points = np.array([[0, 0], [0, 1], [3, 0], [3, 1], [5, 2]])
     drawn = usage_maps.usage_map(view(vectors(points)))
-    assert np.corrcoef(pdist(drawn.places), pdist(points))[0, 1] > 0.9999 and "100%" in drawn.caption
+    assert (
+        np.corrcoef(pdist(drawn.places), pdist(points))[0, 1] > 0.9999
+        and "100%" in drawn.caption
+    )
 
 
 def test_several_kinds_of_set_in_one_picture_whatever_the_order_of_rows(run, tmp_path):
     for name, step in (("a", 1), ("b", -1)):
         vectors(LINE)[::step].to_csv(tmp_path / "v.csv", index=False)
         pairs(squareform(pdist(LINE)))[::step].to_csv(tmp_path / "d.csv", index=False)
-        run("inspect", "x", "v.csv", "d.csv", "--graph", f"{name}.svg", "-o", f"{name}.csv")
+        run(
+            "inspect",
+            "x",
+            "v.csv",
+            "d.csv",
+            "--graph",
+            f"{name}.svg",
+            "-o",
+            f"{name}.csv",
+        )
     assert (tmp_path / "a.svg").read_bytes() == (tmp_path / "b.svg").read_bytes()
     assert (
         pd.read_csv(tmp_path / "a.csv").usages.tolist()
@@ -159,14 +219,19 @@ def test_several_kinds_of_set_in_one_picture_whatever_the_order_of_rows(run, tmp
 
 def test_a_lemma_too_large_to_draw(run, page, monkeypatch):
     monkeypatch.setattr(usage_maps, "MAX_USAGES", 12)
-    assert "more than 12 usages" in run("inspect", "bank", RATINGS, "--graph", "g.png", status=2).err
+    assert (
+        "more than 12 usages"
+        in run("inspect", "bank", RATINGS, "--graph", "g.png", status=2).err
+    )
     root = page("bank", RATINGS)
     assert not cards(root) and "CONFLICT" in root.text_content()
 
 
 def test_the_commands_of_the_manual(run, tmp_path):
     shutil.copytree(EXAMPLES, tmp_path / "data/examples")
-    notices = "".join(run(*arguments).err for _, *arguments in commands("docs/graphs.md"))
+    notices = "".join(
+        run(*arguments).err for _, *arguments in commands("docs/graphs.md")
+    )
     assert "A gold standard from the same ratings" in notices
     assert "paid in her first wages" in (tmp_path / "bank.html").read_text()
     tags = data.read_senses(EXAMPLES / "bank.csv", key=tmp_path / "clusters.csv")

@@ -19,12 +19,19 @@ BOTH = {"crane": CRANE, "seal": SEAL}
 
 
 def gold(*paths, **options):
-    table = analysis.derive_gold(data.read_judgments(*paths, **options)).set_index("lemma")
-    return table.drop(columns="Uiaa_weighted", errors="ignore").round(3).T.to_dict("list")
+    table = analysis.derive_gold(data.read_judgments(*paths, **options)).set_index(
+        "lemma"
+    )
+    return (
+        table.drop(columns="Uiaa_weighted", errors="ignore").round(3).T.to_dict("list")
+    )
 
 
 def flat(kind):
-    return pd.concat(pd.read_csv(path, sep="\t") for path in sorted(CASES.glob(f"durel*/*_{kind}.csv")))
+    return pd.concat(
+        pd.read_csv(path, sep="\t")
+        for path in sorted(CASES.glob(f"durel*/*_{kind}.csv"))
+    )
 
 
 @pytest.fixture
@@ -38,7 +45,11 @@ def save(write):
         ("durel-flat-folder", "usage-pair ratings", BOTH),
         ("identifier-system", "usage-pair ratings", {"crane": CRANE}),
         ("phitag-usage-pairs", "usage-pair ratings", {"crane.n": CRANE}),
-        ("lists-of-ratings.tsv", "usage-pair ratings", {"crane": CRANE[::2], "seal": SEAL[::2]}),
+        (
+            "lists-of-ratings.tsv",
+            "usage-pair ratings",
+            {"crane": CRANE[::2], "seal": SEAL[::2]},
+        ),
         ("judgements-file-name", "graded sense ratings", SENSES),
         ("pooled-judgments-one-lemma", "graded sense ratings", SENSES),
         ("pooled-judgments-one-lemma/judgments.tsv", "graded sense ratings", SENSES),
@@ -55,14 +66,26 @@ def test_published_layouts(path, kind, expected):
 
 @pytest.mark.parametrize(
     "pattern",
-    ["{}/{}.tsv", "{}_{}.csv", "{1}/{0}.csv", "{1}-{0}.TSV", "part-{0}/x/{1}.csv", "{}/{}.tsv.gz"],
+    [
+        "{}/{}.tsv",
+        "{}_{}.csv",
+        "{1}/{0}.csv",
+        "{1}-{0}.TSV",
+        "part-{0}/x/{1}.csv",
+        "{}/{}.tsv.gz",
+    ],
 )
 def test_lemmas_come_from_the_uses_wherever_they_lie(write, tmp_path, pattern):
     for name, lemma in (("one", "crane"), ("two", "seal")):
         for kind in ("uses", "judgments"):
             rows = flat(kind)[lambda frame: frame.lemma == lemma]  # noqa: B023
-            text = rows.drop(columns="lemma" if kind == "judgments" else []).to_csv(sep="\t", index=False)
-            write(pattern.format(name, kind), gzip.compress(text.encode()) if "gz" in pattern else text)
+            text = rows.drop(columns="lemma" if kind == "judgments" else []).to_csv(
+                sep="\t", index=False
+            )
+            write(
+                pattern.format(name, kind),
+                gzip.compress(text.encode()) if "gz" in pattern else text,
+            )
     assert gold(tmp_path) == BOTH
 
 
@@ -90,14 +113,19 @@ def test_the_uses_decide_the_lemma(save, tmp_path):
     # Ids that are unique only within a lemma must not lend one lemma another's judgments.
     save("usages.csv", uses.query("lemma == 'crane'").replace(r"\w+_", "", regex=True))
     save("judgement.csv", judgments.replace(r"\w+_", "", regex=True))
-    with pytest.warns(ClusterabilityWarning, match="18 judgments name ids that match no usage"):
+    with pytest.warns(
+        ClusterabilityWarning, match="18 judgments name ids that match no usage"
+    ):
         assert gold(tmp_path) == {"crane": CRANE}
 
 
 def test_a_word_that_nobody_has_annotated_yet(save, tmp_path):
     shutil.copytree(CASES / "phitag-usage-pairs", tmp_path, dirs_exist_ok=True)
     (tmp_path / "crane.n/senses.tsv").touch()
-    empty = save("ant.n/judgments.tsv", pd.DataFrame(columns=["instanceID", "label", "annotator"]))
+    empty = save(
+        "ant.n/judgments.tsv",
+        pd.DataFrame(columns=["instanceID", "label", "annotator"]),
+    )
     with pytest.warns(ClusterabilityWarning, match="Skipped 1 table with no judgments"):
         assert gold(tmp_path) == {"crane.n": CRANE}
     assert holds_pair_ratings(tmp_path)
@@ -129,7 +157,9 @@ def test_an_id_is_never_split(tmp_path):
 
 def test_copies_count_once_and_data_sets_stay_apart(tmp_path, write):
     shutil.copytree(CASES / "pooled-judgments-one-lemma", tmp_path / "a")
-    shutil.copytree(CASES / "judgements-file-name", tmp_path / "a/data", dirs_exist_ok=True)
+    shutil.copytree(
+        CASES / "judgements-file-name", tmp_path / "a/data", dirs_exist_ok=True
+    )
     assert gold(tmp_path / "a") == SENSES
     assert data.read_judgments(tmp_path / "a").counts["copies in another table"] == 48
     shutil.copytree(CASES / "judgements-file-name", tmp_path / "b")
@@ -144,12 +174,19 @@ def test_a_later_round_is_no_copy(write):
     header = "lemma,instance1,instance2,annotator,judgment\n"
     rounds = ["w,1,2,A,5\nw,1,2,B,1\n", "w,1,2,A,5\nw,1,3,B,1\n", "w,1,2,A,1\n"]
     paths = [write(f"{index}.csv", header + rows) for index, rows in enumerate(rounds)]
-    assert data.read_judgments(*paths).table.query("annotator == 'A'").value.tolist() == [5]
+    assert data.read_judgments(*paths).table.query(
+        "annotator == 'A'"
+    ).value.tolist() == [5]
 
 
 def test_lists_of_one_pair_are_all_kept(write):
     text = "identifier1\tidentifier2\tlemma\tjudgments\na\tb\tw\t[4, 0, 2]\nb\ta\tw\t4.0 1\na\tc\tw\t[]\n"
-    assert sorted(data.read_judgments(write("labels.tsv", text)).table.value) == [1, 2, 4, 4]
+    assert sorted(data.read_judgments(write("labels.tsv", text)).table.value) == [
+        1,
+        2,
+        4,
+        4,
+    ]
     with pytest.raises(ClusterabilityError, match="could hold single numbers"):
         gold(write("labels.tsv", "identifier1;identifier2;lemma;ratings\na;b;w;2,5\n"))
 
@@ -159,35 +196,55 @@ def test_pairs_keep_the_ids_of_the_uses(write):
     assert set(pairs.table["first"]) == {"crane_1", "crane_2", "crane_3"}
     write("w/uses.csv", "identifier,lemma\na,w\nb,w\nc,w\nd,w\n")
     path = write(
-        "w/judgments.csv", "identifier1,identifier2,annotator,judgment\na,b,A,1\nb,a,A,2\na,c,A,0\na,b,B,3\n"
+        "w/judgments.csv",
+        "identifier1,identifier2,annotator,judgment\na,b,A,1\nb,a,A,2\na,c,A,0\na,b,B,3\n",
     )
     pairs = data.read_judgments(path, min_annotators=1).pairs
     assert pairs.table.value.tolist() == [1.5, 3]
-    assert pairs.usages[["rated", "undecided"]].values.tolist() == [[3, 1], [3, 0], [0, 1], [0, 0]]
+    assert pairs.usages[["rated", "undecided"]].values.tolist() == [
+        [3, 1],
+        [3, 0],
+        [0, 1],
+        [0, 0],
+    ]
 
 
 def test_one_annotator_needs_no_name(save):
     rows = flat("judgments")
     path = save("mine.tsv", rows.query("annotator == 'A'").drop(columns="annotator"))
-    assert data.read_judgments(path, min_annotators=1).table.annotator.tolist() == ["mine"] * 12
+    assert (
+        data.read_judgments(path, min_annotators=1).table.annotator.tolist()
+        == ["mine"] * 12
+    )
     with pytest.raises(ClusterabilityError, match="lacks annotator"):
-        data.read_judgments(save("all.tsv", rows.rename(columns={"annotator": "who"})), min_annotators=1)
+        data.read_judgments(
+            save("all.tsv", rows.rename(columns={"annotator": "who"})), min_annotators=1
+        )
 
 
 def wide(*names):
     table = flat("judgments").pivot(
-        index=["lemma", "identifier1", "identifier2"], columns="annotator", values="judgment"
+        index=["lemma", "identifier1", "identifier2"],
+        columns="annotator",
+        values="judgment",
     )
     return table.set_axis(names, axis=1).reset_index()
 
 
 @pytest.mark.parametrize(
-    "names", ["ABC", ["annotator1", "annotator2", "annotator3"], ["Rater A", "Rater B", "Rater C"]]
+    "names",
+    [
+        "ABC",
+        ["annotator1", "annotator2", "annotator3"],
+        ["Rater A", "Rater B", "Rater C"],
+    ],
 )
 def test_a_column_per_annotator(save, names):
     table = wide(*names)
     assert gold(save("wide.tsv", table)) == BOTH
-    sentences = table.set_axis(["word", "sent1", "sent2", *names], axis=1).assign(mean=2.5)
+    sentences = table.set_axis(["word", "sent1", "sent2", *names], axis=1).assign(
+        mean=2.5
+    )
     with pytest.warns(ClusterabilityWarning, match="for annotators, and not mean"):
         assert gold(save("wide.tsv", sentences), scale=(1, 4)) == BOTH
     assert gold(save("wide.tsv", table[["lemma", *names]]), scale=(1, 4)) == BOTH
@@ -196,15 +253,21 @@ def test_a_column_per_annotator(save, names):
 def test_a_wide_table_as_it_is_typed(save):
     table = wide(*"ABC").drop(columns=["identifier1", "identifier2"])
     mean = table[list("ABC")].mean().round(2).to_frame().T.assign(lemma="Mean")
-    typed = pd.concat([table.assign(lemma=table.lemma.mask(table.lemma.duplicated())), mean])
+    typed = pd.concat(
+        [table.assign(lemma=table.lemma.mask(table.lemma.duplicated())), mean]
+    )
     with pytest.warns(ClusterabilityWarning, match="'Mean', which sums up"):
         assert gold(save("wide.tsv", typed), scale=(1, 4)) == BOTH
 
 
-@pytest.mark.parametrize("cell", ["[1, 2.5, 4]", "c(1, 2.5, 4)", "1; 2,5; 4", "[np.int64(1), 2.5, 4, None]"])
+@pytest.mark.parametrize(
+    "cell", ["[1, 2.5, 4]", "c(1, 2.5, 4)", "1; 2,5; 4", "[np.int64(1), 2.5, 4, None]"]
+)
 def test_lists_as_programs_write_them(write, cell):
     header = "judgment" if cell.startswith("[") else "ratings"
-    path = write("j.tsv", f"identifier1\tidentifier2\tlemma\t{header}\na\tb\tw\t{cell}\n")
+    path = write(
+        "j.tsv", f"identifier1\tidentifier2\tlemma\t{header}\na\tb\tw\t{cell}\n"
+    )
     assert data.read_judgments(path).table.value.tolist() == [1, 2.5, 4]
 
 
@@ -212,7 +275,10 @@ def test_annotators_with_names_are_asked_for(save, run):
     path = save("wide.tsv", wide("Ann", "Bo", "Cem"))
     assert "--column annotator=Ann,Bo,Cem" in run("gold", path, status=2).err
     assert "0.556" in run("gold", path, "--column", "annotator=Ann,Bo,Cem").out
-    assert "Did you mean 'Cem'" in run("gold", path, "--column", "annotator=Ann,Bo,Cen", status=2).err
+    assert (
+        "Did you mean 'Cem'"
+        in run("gold", path, "--column", "annotator=Ann,Bo,Cen", status=2).err
+    )
 
 
 def test_labels_in_a_column_per_annotator(write):
@@ -224,8 +290,13 @@ def test_labels_in_a_column_per_annotator(write):
 
 @pytest.mark.parametrize("header", ["judgment", "label", "rating"])
 def test_numbers_are_ratings_or_senses_as_the_user_says(write, header):
-    path = write("j.csv", (CASES / "ratings.csv").read_text().replace("judgment", header))
-    with pytest.raises(ClusterabilityError, match=f"--scale LOW HIGH; for senses, --column sense={header}"):
+    path = write(
+        "j.csv", (CASES / "ratings.csv").read_text().replace("judgment", header)
+    )
+    with pytest.raises(
+        ClusterabilityError,
+        match=f"--scale LOW HIGH; for senses, --column sense={header}",
+    ):
         gold(path)
     assert gold(path, scale=(1, 5)) == {"crane": [0.611, 0.725, 0.738]}
     assert gold(path, columns={"sense": header}) == {"crane": [0.278, 0.137]}
@@ -235,33 +306,49 @@ def test_numbers_are_ratings_or_senses_as_the_user_says(write, header):
 
 def test_a_confidence_is_no_rating(write):
     with pytest.warns(ClusterabilityWarning, match="did not use score"):
-        found = gold(write("j.csv", "lemma,instance,annotator,sense,score\nw,1,A,x,5\nw,1,B,y,3\n"))
+        found = gold(
+            write(
+                "j.csv", "lemma,instance,annotator,sense,score\nw,1,A,x,5\nw,1,B,y,3\n"
+            )
+        )
     assert found["w"][0] == 0
 
 
 def test_unknown_columns_are_named_and_mended():
     with pytest.raises(
-        ClusterabilityError, match=r"lemma, instance1, instance2, annotator, judgment.*version"
+        ClusterabilityError,
+        match=r"lemma, instance1, instance2, annotator, judgment.*version",
     ):
         gold(CASES / "trials.csv", scale=(1, 4))
-    assert gold(CASES / "trials.csv", scale=(1, 4), columns={"instance": "version"}) == BOTH
+    assert (
+        gold(CASES / "trials.csv", scale=(1, 4), columns={"instance": "version"})
+        == BOTH
+    )
 
 
 @pytest.mark.slow
 def test_comedi_as_published(corpora):
-    labels = pd.concat(pd.read_csv(path, sep="\t") for path in (corpora / "comedi").glob("*/*/labels.tsv"))
+    labels = pd.concat(
+        pd.read_csv(path, sep="\t")
+        for path in (corpora / "comedi").glob("*/*/labels.tsv")
+    )
     labels = labels[labels.identifier1 != labels.identifier2]
     ratings = labels.groupby("lemma").judgments.sum()
     with pytest.warns(ClusterabilityWarning, match="undefined"):
-        found = analysis.derive_gold(data.read_judgments(corpora / "comedi")).set_index("lemma")
+        found = analysis.derive_gold(data.read_judgments(corpora / "comedi")).set_index(
+            "lemma"
+        )
     assert list(found) == ["Umid", "alpha"] and len(found) == 434
-    np.testing.assert_allclose(found.Umid, ratings.str.count("[23]") / ratings.str.count("[1-4]"))
+    np.testing.assert_allclose(
+        found.Umid, ratings.str.count("[23]") / ratings.str.count("[1-4]")
+    )
 
 
 def test_instances_of_one_usage_or_of_too_many(write):
     write("uses.tsv", "dataID\tlemma\na\tw\nb\tw\nc\tw\n")
     path = write(
-        "export.tsv", "instanceID\tlabel\tannotator\n1\tw%1:04\tA\n1\tw%1:04\tB\n2\tw%1:04\tA\n2\tw%2:31\tB\n"
+        "export.tsv",
+        "instanceID\tlabel\tannotator\n1\tw%1:04\tA\n1\tw%1:04\tB\n2\tw%1:04\tA\n2\tw%2:31\tB\n",
     )
     header = "instanceID\tdataIDs\tlabel_set\n"
     write("instances.tsv", header + "1\ta\tw%1:04,w%2:31\n2\tb\tw%1:04\n")
@@ -277,5 +364,9 @@ def test_instances_of_one_usage_or_of_too_many(write):
 
 def test_parts_of_speech_that_are_taken_together_are_warned_of(write):
     rows = "".join(f"post,{pos},1,2,{who},5\n" for pos in "nv" for who in "AB")
-    with pytest.warns(data.ClusterabilityWarning, match="write the lemmas as post.n, post.v"):
-        data.read_judgments(write("r.csv", "lemma,pos,instance1,instance2,annotator,judgment\n" + rows))
+    with pytest.warns(
+        data.ClusterabilityWarning, match="write the lemmas as post.n, post.v"
+    ):
+        data.read_judgments(
+            write("r.csv", "lemma,pos,instance1,instance2,annotator,judgment\n" + rows)
+        )

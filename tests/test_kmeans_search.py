@@ -18,7 +18,10 @@ def searched(points):
 
 
 def loss(points, labels):
-    return sum(points[labels == label].var(axis=0).sum() * sum(labels == label) for label in set(labels))
+    return sum(
+        points[labels == label].var(axis=0).sum() * sum(labels == label)
+        for label in set(labels)
+    )
 
 
 @pytest.mark.parametrize("k", [2, 5, 12])
@@ -26,8 +29,14 @@ def test_the_loss_is_that_of_the_labels_and_no_single_move_lowers_it(k):
     points = blobs(k, 2, 20)
     search = searched(points)
     labels = search.labels(k)
-    assert len(set(labels)) == k and search.loss(k) == pytest.approx(loss(points, labels))
-    moved = [np.where(np.arange(20) == usage, to, labels) for usage in range(20) for to in range(k)]
+    assert len(set(labels)) == k and search.loss(k) == pytest.approx(
+        loss(points, labels)
+    )
+    moved = [
+        np.where(np.arange(20) == usage, to, labels)
+        for usage in range(20)
+        for to in range(k)
+    ]
     assert min(loss(points, other) for other in moved) == pytest.approx(search.loss(k))
 
 
@@ -38,7 +47,10 @@ def test_the_loss_is_on_average_no_worse_than_that_of_twenty_restarts(dimensions
         points = np.random.default_rng(seed).normal(size=(60, dimensions))
         search = searched(points)
         for k in (2, 5, 9):
-            ratios.append(search.loss(k) / KMeans(k, n_init=20, random_state=0).fit(points).inertia_)
+            ratios.append(
+                search.loss(k)
+                / KMeans(k, n_init=20, random_state=0).fit(points).inertia_
+            )
     assert np.mean(ratios) <= 1
 
 
@@ -49,7 +61,9 @@ def test_identical_usages_lose_exactly_nothing():
 
 def test_a_result_does_not_depend_on_what_was_asked_before():
     first, second = searched(blobs(0, 1)), searched(blobs(0, 1))
-    assert [first.loss(k) for k in (3, 7, 14)] == [second.loss(k) for k in (14, 7, 3)][::-1]
+    assert [first.loss(k) for k in (3, 7, 14)] == [second.loss(k) for k in (14, 7, 3)][
+        ::-1
+    ]
 
 
 def test_the_restarts_for_large_lemmas_find_the_same_clear_clusters(monkeypatch):
@@ -60,7 +74,9 @@ def test_the_restarts_for_large_lemmas_find_the_same_clear_clusters(monkeypatch)
 
 
 def test_cuts_of_a_tree_are_scipys():
-    merges = tree(squareform(pdist(2.0 ** np.arange(20)[:, None])), "single")  # as deep as a tree can be
+    merges = tree(
+        squareform(pdist(2.0 ** np.arange(20)[:, None])), "single"
+    )  # as deep as a tree can be
     for each in (merges, tree(squareform(pdist(blobs(0, 1, 20))), "ward")):
         for k in range(1, 21):
             assert cut(each, k).tolist() == cut_tree(each, k).ravel().tolist()

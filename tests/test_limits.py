@@ -16,7 +16,10 @@ from clusterability.data import ClusterabilityError, files
 from clusterability.data.tables.sheet import read_sheet
 
 LAYOUTS = Path(__file__).parent / "layouts"
-ROUNDS = [pytest.param(range(25), id="few"), pytest.param(range(25, 500), id="many", marks=pytest.mark.slow)]
+ROUNDS = [
+    pytest.param(range(25), id="few"),
+    pytest.param(range(25, 500), id="many", marks=pytest.mark.slow),
+]
 PIECES = [
     *",;\t|\n\r\"' -=#[]{}:.<>&\0\ufeff\u2028\x85²٣é",
     *(
@@ -51,8 +54,14 @@ def workbook(*formatted, sheets=1):
 def damaged(content, rng):
     for _ in range(rng.randint(1, 4)):
         start = rng.randrange(min(len(content), rng.choice([80, 10_000])) + 1)
-        piece = rng.choice(PIECES).encode() if rng.random() < 0.9 else rng.randbytes(rng.randint(0, 4))
-        content = content[:start] + piece + content[start + rng.choice([0, 0, 1, 3, 40]) :]
+        piece = (
+            rng.choice(PIECES).encode()
+            if rng.random() < 0.9
+            else rng.randbytes(rng.randint(0, 4))
+        )
+        content = (
+            content[:start] + piece + content[start + rng.choice([0, 0, 1, 3, 40]) :]
+        )
     return content
 
 
@@ -73,8 +82,16 @@ def cranes(path):
             "x.csv",
             b"lemma,substitute_set,metric,k,value,selected,n\na,A,VR,2,1,True,5\n",
         ),
-        (data.read_substitutes, "x.csv", b"lemma,instance,substitute,count\na,1,b,2\na,2,c,1\n"),
-        (data.read_substitutes, "x.jsonl", b'{"word":"a","id":1,"substitutes":[["b",2],["c",1]]}\n'),
+        (
+            data.read_substitutes,
+            "x.csv",
+            b"lemma,instance,substitute,count\na,1,b,2\na,2,c,1\n",
+        ),
+        (
+            data.read_substitutes,
+            "x.jsonl",
+            b'{"word":"a","id":1,"substitutes":[["b",2],["c",1]]}\n',
+        ),
         (data.read_substitutes, "x.gold", b"a.n 1 :: b 2;c 1;\na.n 2 :: b 1;\n"),
         (data.read_substitutes, "substitutes-by-annotator.csv", None),
         (data.read_senses, "twsi.csv", None),
@@ -90,7 +107,9 @@ def test_any_bytes_give_a_result_or_our_error(write, read, name, content, seeds)
     assert len(read(write(name, content)))
     for seed in seeds:
         try:
-            assert isinstance(read(write(name, damaged(content, random.Random(seed)))), pd.DataFrame)
+            assert isinstance(
+                read(write(name, damaged(content, random.Random(seed)))), pd.DataFrame
+            )
         except ClusterabilityError as error:
             assert name in str(error), seed
 
@@ -104,7 +123,10 @@ def test_a_damaged_workbook_gives_a_result_or_our_error(write, seeds):
         with zipfile.ZipFile(file, "w") as archive:
             for name in source.namelist():
                 archive.writestr(
-                    name, damaged(source.read(name), rng) if name == victim else source.read(name)
+                    name,
+                    damaged(source.read(name), rng)
+                    if name == victim
+                    else source.read(name),
                 )
         try:
             assert len(data.read_gold(write("x.xlsx", file.getvalue())))
@@ -118,18 +140,24 @@ def test_written_cells_come_back_unchanged(write, separator):
     pieces = [piece for piece in PIECES if piece not in ("\0", "\r")]
     for _ in range(100):
         cells = ["".join(rng.choices(pieces, k=rng.randint(0, 4))) for _ in range(3)]
-        text = files.csv_text(pd.DataFrame({"lemma": "w", "context": cells, "n": 1}), separator)
+        text = files.csv_text(
+            pd.DataFrame({"lemma": "w", "context": cells, "n": 1}), separator
+        )
         sheet = read_sheet(write("x.csv", text), ["lemma", "context"])
         assert list(map(files.unguard, sheet.raw("context"))) == cells
 
 
 def test_a_lone_carriage_return_does_not_end_a_written_row(tmp_path):
-    data.write_csv(pd.DataFrame({"lemma": ["w"], "context": "a\rw", "n": 1}), tmp_path / "x.csv")
+    data.write_csv(
+        pd.DataFrame({"lemma": ["w"], "context": "a\rw", "n": 1}), tmp_path / "x.csv"
+    )
     assert data.read_usages(tmp_path / "x.csv").context.tolist() == ["a\nw"]
 
 
 def test_a_long_cell_is_read(write):
-    usages = data.read_usages(write("x.csv", f"lemma,context\nbank,the bank {'word ' * 30_000}\n"))
+    usages = data.read_usages(
+        write("x.csv", f"lemma,context\nbank,the bank {'word ' * 30_000}\n")
+    )
     assert len(usages.context[0]) > 150_000
 
 
@@ -147,13 +175,38 @@ def test_the_cells_of_all_sheets_count_towards_the_limit(write, monkeypatch):
 @pytest.mark.parametrize(
     ("read", "name", "content", "message"),
     [
-        (data.read_usages, "x.xml", f"<corpus>{'<![CDATA[ x ' * 40_000}</corpus>", "never closed"),
+        (
+            data.read_usages,
+            "x.xml",
+            f"<corpus>{'<![CDATA[ x ' * 40_000}</corpus>",
+            "never closed",
+        ),
         (data.read_gold, "x.csv", "lemma,g" + "\n" * 5_000_001, "5,000,000 lines"),
-        (data.read_gold, "x.csv", "lemma,g\n" + "".join(f"w{i},1\nMean,1\n" for i in range(3_000)), "twice"),
-        (data.read_gold, "x.jsonl", "".join(f'{{"f{i}":1}}\n' for i in range(9_000)), "is no table"),
+        (
+            data.read_gold,
+            "x.csv",
+            "lemma,g\n" + "".join(f"w{i},1\nMean,1\n" for i in range(3_000)),
+            "twice",
+        ),
+        (
+            data.read_gold,
+            "x.jsonl",
+            "".join(f'{{"f{i}":1}}\n' for i in range(9_000)),
+            "is no table",
+        ),
         (data.read_gold, "x.jsonl", '{"lemma":' + "[" * 100_000, "JSON Lines"),
-        (data.read_gold, "x.csv.gz", gzip.compress(b"lemma,g\na,1\n")[:-9], "cut short"),
-        (data.read_gold, "x.csv", gzip.compress(b"lemma,g\na,1\n"), "needs its extension"),
+        (
+            data.read_gold,
+            "x.csv.gz",
+            gzip.compress(b"lemma,g\na,1\n")[:-9],
+            "cut short",
+        ),
+        (
+            data.read_gold,
+            "x.csv",
+            gzip.compress(b"lemma,g\na,1\n"),
+            "needs its extension",
+        ),
     ],
     ids=["cdata", "lines", "summaries", "fields", "depth", "cut", "misnamed"],
 )
@@ -169,7 +222,10 @@ def test_a_compressed_file_may_not_unpack_without_end(write, monkeypatch):
 
 
 def test_an_array_that_claims_to_be_huge_takes_no_memory(tmp_path):
-    with zipfile.ZipFile(tmp_path / "x.npz", "w") as archive, archive.open("a.npy", "w") as file:
+    with (
+        zipfile.ZipFile(tmp_path / "x.npz", "w") as archive,
+        archive.open("a.npy", "w") as file,
+    ):
         header = {"descr": "<f8", "fortran_order": False, "shape": (10**6, 10**5)}
         np.lib.format.write_array_header_1_0(file, header)
     with pytest.raises(ClusterabilityError, match="past the limit"):

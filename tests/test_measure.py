@@ -16,14 +16,20 @@ from clusterability.data.metrics import METRICS
 
 
 def bags(*usages, lemma="x.n"):
-    rows = [(lemma, index, word) for index, words in enumerate(usages) for word in words]
+    rows = [
+        (lemma, index, word) for index, words in enumerate(usages) for word in words
+    ]
     return pd.DataFrame(rows, columns=["lemma", "instance", "substitute"])
 
 
 def random_bags(seed, n=9, lemma="x.n"):
     random = np.random.default_rng(seed)
     frame = bags(
-        *(random.choice(24, random.integers(1, 6), replace=False).astype(str) for _ in range(n)), lemma=lemma
+        *(
+            random.choice(24, random.integers(1, 6), replace=False).astype(str)
+            for _ in range(n)
+        ),
+        lemma=lemma,
     )
     return frame.assign(count=random.integers(1, 4, len(frame)))
 
@@ -42,7 +48,9 @@ def blobs(seed, gap, n=30, centres=3):
 
 
 def own(sets, **options):
-    table = clustering.measure(sets if isinstance(sets, dict) else {"S": sets}, **options)
+    table = clustering.measure(
+        sets if isinstance(sets, dict) else {"S": sets}, **options
+    )
     return table[table.selected].set_index("metric")
 
 
@@ -61,7 +69,9 @@ def test_the_table_is_tidy():
         "direction",
     ]
     assert (table.groupby(["substitute_set", "metric"]).selected.sum() == 1).all()
-    assert set(range(2, 11)) <= set(table.query("substitute_set == 'A' and metric == 'VR'").k)
+    assert set(range(2, 11)) <= set(
+        table.query("substitute_set == 'A' and metric == 'VR'").k
+    )
     assert set(table.query("substitute_set == 'A+B'").metric) == {"pF", "V"}
     assert (table.value.isna() == (table.note != "")).all()
 
@@ -81,7 +91,9 @@ def test_components_and_cliques_against_their_definitions(seed, monkeypatch):
     frame = pd.concat([frame, frame[frame.instance == 0].assign(instance=8)])
     sets = frame.groupby("instance").substitute.agg(set)
     linked = {
-        (a, b) for a, b in combinations(range(9), 2) if sets[a] & sets[b] and len(sets[a] ^ sets[b]) < 7
+        (a, b)
+        for a, b in combinations(range(9), 2)
+        if sets[a] & sets[b] and len(sets[a] ^ sets[b]) < 7
     }
     cliques = [
         set(c)
@@ -89,23 +101,34 @@ def test_components_and_cliques_against_their_definitions(seed, monkeypatch):
         for c in combinations(range(9), size)
         if set(combinations(c, 2)) <= linked
     ]
-    maximal = [clique for clique in cliques if not any(clique < other for other in cliques)]
+    maximal = [
+        clique for clique in cliques if not any(clique < other for other in cliques)
+    ]
     network = nx.Graph([*linked, *((a, a) for a in range(9))])
     found = own(frame)
     assert found.k["VR"] == nx.number_connected_components(network)
-    assert (found.k["ncs"], found.value["ncs"]) == (len(maximal), pytest.approx(sum(map(len, maximal)) / 9))
+    assert (found.k["ncs"], found.value["ncs"]) == (
+        len(maximal),
+        pytest.approx(sum(map(len, maximal)) / 9),
+    )
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_comparisons_of_partitions(seed):
-    a, b = np.random.default_rng(seed).integers(0, [[1 + seed % 5], [1 + seed % 4]], size=(2, 9))
+    a, b = np.random.default_rng(seed).integers(
+        0, [[1 + seed % 5], [1 + seed % 4]], size=(2, 9)
+    )
 
     def pairs(labels):
-        together = {(i, j) for i, j in combinations(range(9), 2) if labels[i] == labels[j]}
+        together = {
+            (i, j) for i, j in combinations(range(9), 2) if labels[i] == labels[j]
+        }
         return together | {(i, i) for i in range(9) if (labels == labels[i]).sum() == 1}
 
     assert v_measure(a, b) == pytest.approx(metrics.v_measure_score(a, b), abs=1e-12)
-    assert paired_f(a, b) == pytest.approx(2 * len(pairs(a) & pairs(b)) / (len(pairs(a)) + len(pairs(b))))
+    assert paired_f(a, b) == pytest.approx(
+        2 * len(pairs(a) & pairs(b)) / (len(pairs(a)) + len(pairs(b)))
+    )
 
 
 def test_two_views_are_compared_on_the_usages_that_they_share():
@@ -127,7 +150,9 @@ def test_two_views_are_compared_on_the_usages_that_they_share():
 )
 def test_a_degenerate_lemma_is_empty_with_a_note_and_spares_the_others(usages, note):
     found = (
-        own(pd.concat([bags(*usages), bags("ab", "a", "cd", "c", lemma="y.n")])).loc["VR"].set_index("lemma")
+        own(pd.concat([bags(*usages), bags("ab", "a", "cd", "c", lemma="y.n")]))
+        .loc["VR"]
+        .set_index("lemma")
     )
     assert np.isnan(found.value["x.n"]) and note in found.note["x.n"]
     assert found.value["y.n"] == 2.5
@@ -136,7 +161,12 @@ def test_a_degenerate_lemma_is_empty_with_a_note_and_spares_the_others(usages, n
 def test_past_the_cap_on_cliques_only_ncs_is_empty(monkeypatch):
     monkeypatch.setattr(graph, "MAX_CLIQUES", 2)
     found = own(bags("ab", "bc", "cd", "x", "xy"))
-    assert found.value.isna().to_dict() == {"VR": False, "SEP": False, "WPR": False, "ncs": True}
+    assert found.value.isna().to_dict() == {
+        "VR": False,
+        "SEP": False,
+        "WPR": False,
+        "ncs": True,
+    }
     assert "maximal cliques" in found.note["ncs"]
 
 
@@ -157,10 +187,17 @@ def test_refusals(sets, message):
 
 @pytest.mark.parametrize("jobs", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_row_order_and_jobs_change_nothing(jobs):
-    frame = pd.concat(random_bags(seed, n, f"w{seed}") for seed, n in enumerate([6, 9, 19]))
+    frame = pd.concat(
+        random_bags(seed, n, f"w{seed}") for seed, n in enumerate([6, 9, 19])
+    )
     sets = {"S": frame, "V": vectors(blobs(0, 3, 20), "w1")}
-    shuffled = {name: frame.sample(frac=1, random_state=0) for name, frame in sets.items()}
-    every = [*METRICS, clustering.Metric("WIDTH", lambda view: view.distances.max(), direction="low")]
+    shuffled = {
+        name: frame.sample(frac=1, random_state=0) for name, frame in sets.items()
+    }
+    every = [
+        *METRICS,
+        clustering.Metric("WIDTH", lambda view: view.distances.max(), direction="low"),
+    ]
     first, second = (
         clustering.measure(sets, metrics=every),
         clustering.measure(shuffled, metrics=every, jobs=jobs),
@@ -168,7 +205,9 @@ def test_row_order_and_jobs_change_nothing(jobs):
     assert first.to_csv() == second.to_csv()
 
 
-@pytest.mark.parametrize("metric", ["VR", "SEP", "WPR", "SIL", "STAB", "NULL", "CON", "AGREE"])
+@pytest.mark.parametrize(
+    "metric", ["VR", "SEP", "WPR", "SIL", "STAB", "NULL", "CON", "AGREE"]
+)
 def test_each_metric_runs_in_its_direction_and_ignores_scale_and_rotation(metric):
     def value(points):
         return own(vectors(points), metrics=[metric]).value[metric]
@@ -183,7 +222,8 @@ def test_vectors_get_the_k_with_the_best_silhouette():
     points = blobs(1, 6, centres=4)
     table = clustering.measure({"V": vectors(points)}).query("metric == 'SIL'")
     theirs = [
-        metrics.silhouette_score(points, AgglomerativeClustering(k).fit_predict(points)) for k in range(2, 11)
+        metrics.silhouette_score(points, AgglomerativeClustering(k).fit_predict(points))
+        for k in range(2, 11)
     ]
     np.testing.assert_allclose(table.value, theirs)
     assert table.k[table.selected].item() == 4
@@ -206,10 +246,19 @@ def test_a_dask_cluster_of_one_thread_gets_the_tasks_and_gives_the_same_table():
     from distributed import LocalCluster
 
     sets = {"V": pd.concat(vectors(blobs(seed, 3), f"w{seed}") for seed in range(12))}
-    metrics = ["SEP", clustering.Metric("PROCESS", lambda view: os.getpid(), direction="low")]
-    ratings = data.read_judgments(data.PACKAGE / "examples/bank-ratings.csv", min_annotators=1)
-    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
-        there = clustering.measure(sets, metrics=metrics, scheduler=cluster.scheduler_address)
+    metrics = [
+        "SEP",
+        clustering.Metric("PROCESS", lambda view: os.getpid(), direction="low"),
+    ]
+    ratings = data.read_judgments(
+        data.PACKAGE / "examples/bank-ratings.csv", min_annotators=1
+    )
+    with LocalCluster(
+        n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        there = clustering.measure(
+            sets, metrics=metrics, scheduler=cluster.scheduler_address
+        )
         senses = clustering.partition(ratings, scheduler=cluster.scheduler_address)
     assert senses.equals(clustering.partition(ratings))
     assert os.getpid() not in set(there.value)
@@ -221,6 +270,10 @@ def test_a_dask_cluster_of_one_thread_gets_the_tasks_and_gives_the_same_table():
 def test_sets_may_spell_a_lemma_differently():
     points = vectors(blobs(0, 9, 9), "X_nn").assign(instance=range(9))
     table = clustering.measure(
-        {"A": random_bags(0), "B": random_bags(0, lemma="X.N"), "C": points}, metrics=["pF"]
+        {"A": random_bags(0), "B": random_bags(0, lemma="X.N"), "C": points},
+        metrics=["pF"],
     )
-    assert table[["lemma", "n"]].values.tolist() == [["x.n", 9]] * 3 and table.value[0] == 1
+    assert (
+        table[["lemma", "n"]].values.tolist() == [["x.n", 9]] * 3
+        and table.value[0] == 1
+    )

@@ -13,7 +13,9 @@ from clusterability.analysis.frame import align_datasets
 from clusterability.analysis.models.regression import fit_models, model_frame
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore::clusterability.data.ClusterabilityWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "error", "ignore::clusterability.data.ClusterabilityWarning"
+)
 
 NEW = pd.DataFrame({"clust": [0.5, 0.7], "poly": [4, 2], "pos": ["n", "v"]})
 FAMILIES = ["gaussian", "beta", "quasibinomial"]
@@ -30,7 +32,9 @@ def regress(sep, umid):
     covariates = umid[["lemma"]].assign(
         ratings=40 + 7 * (umid.index % 9), gappy=umid.Umid.where(umid.index > 0)
     )
-    return lambda *formulas, **options: fit_models(datasets, formulas, covariates=covariates, **options)
+    return lambda *formulas, **options: fit_models(
+        datasets, formulas, covariates=covariates, **options
+    )
 
 
 def test_statsmodels_predicts_through_the_formula(regress):
@@ -40,7 +44,9 @@ def test_statsmodels_predicts_through_the_formula(regress):
     for new in (NEW, NEW.assign(Intercept=1), NEW[["poly", "clust"]]):
         assert results.predict(new)[0] == pytest.approx(expected)
     design = pd.DataFrame(results.model.exog, columns=results.params.index)
-    assert results.predict(design).tolist() == pytest.approx(results.fittedvalues.tolist())
+    assert results.predict(design).tolist() == pytest.approx(
+        results.fittedvalues.tolist()
+    )
     with pytest.raises(ClusterabilityError, match="needs the column poly"):
         results.predict(NEW[["clust"]])
 
@@ -58,25 +64,35 @@ def test_both_ways_to_predict_agree_and_survive_a_pickle(regress, family):
 def test_anova_lm_tests_whole_terms(regress, options):
     fits = regress("small = gold ~ clust", "large = gold ~ clust + pos", **options)
     table = anova_lm(fits.fit(model="large"), typ=2)
-    assert table.loc["pos", ["df", "F"]].tolist() == pytest.approx([3, fits.anova().f.item()])
+    assert table.loc["pos", ["df", "F"]].tolist() == pytest.approx(
+        [3, fits.anova().f.item()]
+    )
     if "hc3" not in options:
-        assert anova_lm(fits.fit(model="large")).F["pos"] == pytest.approx(table.F["pos"])
+        assert anova_lm(fits.fit(model="large")).F["pos"] == pytest.approx(
+            table.F["pos"]
+        )
 
 
 def test_crossed_factors_are_coded_as_in_r(regress):
-    assert regress("Umid ~ clust:poly + pos:poly").glance().r_squared.item() == pytest.approx(0.185, abs=5e-4)
+    assert regress(
+        "Umid ~ clust:poly + pos:poly"
+    ).glance().r_squared.item() == pytest.approx(0.185, abs=5e-4)
 
 
 @pytest.mark.parametrize("family", FAMILIES[1:])
 def test_a_share_is_predicted_within_0_and_1(regress, family):
     new = pd.DataFrame({"clust": [-50, -2, 0.5, 3, 50]})
-    limits = regress("gold ~ clust", family=family).predict(new)[["pred_low", "predicted", "pred_high"]]
+    limits = regress("gold ~ clust", family=family).predict(new)[
+        ["pred_low", "predicted", "pred_high"]
+    ]
     assert (np.diff(np.column_stack([np.zeros(5), limits, np.ones(5)])) >= 0).all()
 
 
 def test_least_squares_warns_when_it_predicts_an_impossible_share(sep, umid):
     new = sep.dropna(subset="value").head(1).assign(value=-1.0)
-    with pytest.warns(ClusterabilityWarning, match="outside 0 to 1|extrapolates") as caught:
+    with pytest.warns(
+        ClusterabilityWarning, match="outside 0 to 1|extrapolates"
+    ) as caught:
         assert analysis.predict(new, sep, umid).predicted.item() < 0
     assert any("family beta" in str(warning.message) for warning in caught)
     assert 0 < analysis.predict(new, sep, umid, family="beta").predicted.item() < 0.1
@@ -86,7 +102,11 @@ def test_a_lemma_that_cannot_be_predicted_says_why(regress):
     new = pd.DataFrame({"clust": [0.5, np.nan, -1, 0.5], "pos": ["n", "n", "n", "x"]})
     found = regress("gold ~ log(clust) + pos").predict(new)
     assert found.predicted.isna().tolist() == [False, True, True, True]
-    assert "no clust" in found.note[1] and "undefined" in found.note[2] and "level is new" in found.note[3]
+    assert (
+        "no clust" in found.note[1]
+        and "undefined" in found.note[2]
+        and "level is new" in found.note[3]
+    )
 
 
 @pytest.mark.parametrize("family", FAMILIES[1:])
@@ -94,34 +114,59 @@ def test_leaving_one_out_is_close_to_refitting(regress, family):
     fits = regress("gold ~ clust * poly", family=family)
     fit, rows = fits._models[0].full.fit, np.arange(40)
     refits = [type(fit)(fit.design.with_rows(rows != row)) for row in rows]
-    exact = [refit.mean(refit.linear(fit.design))[row] for row, refit in enumerate(refits)]
+    exact = [
+        refit.mean(refit.linear(fit.design))[row] for row, refit in enumerate(refits)
+    ]
     np.testing.assert_allclose(fits.augment().loo_fitted, exact, atol=2e-3)
 
 
 def test_aic_compares_only_models_of_one_response_family_and_weighting(regress):
-    kinds = [{}, {"family": "beta"}, {"weights": "ratings"}, {"family": "beta", "weights": "ratings"}]
+    kinds = [
+        {},
+        {"family": "beta"},
+        {"weights": "ratings"},
+        {"family": "beta", "weights": "ratings"},
+    ]
     formulas = [
-        {"formula": text, **kind} for kind in kinds for text in ("gold ~ clust", "gold ~ clust + poly")
+        {"formula": text, **kind}
+        for kind in kinds
+        for text in ("gold ~ clust", "gold ~ clust + poly")
     ]
     fits = regress(*formulas, {"formula": "gold ~ clust", "family": "quasibinomial"})
     glance = fits.glance()
-    assert glance.groupby(["family", "weighted_by"]).weight.sum().tolist() == pytest.approx([1, 1, 1, 1, 0])
+    assert glance.groupby(
+        ["family", "weighted_by"]
+    ).weight.sum().tolist() == pytest.approx([1, 1, 1, 1, 0])
     assert glance.aic.isna().tolist() == [False] * 8 + [True] and len(fits.anova()) == 4
     assert "scaled to a mean of 1" in glance.note[7]
 
 
 def test_a_model_without_an_aic_costs_the_others_no_lemma(regress):
-    fits = regress("gold ~ clust", {"formula": "gold ~ log(poly - 2)", "family": "quasibinomial"})
-    assert fits.glance()[["n", "n_aic"]].values.tolist() == [[40, 40], [27, 0]] and fits.exclusions().empty
+    fits = regress(
+        "gold ~ clust", {"formula": "gold ~ log(poly - 2)", "family": "quasibinomial"}
+    )
+    assert (
+        fits.glance()[["n", "n_aic"]].values.tolist() == [[40, 40], [27, 0]]
+        and fits.exclusions().empty
+    )
 
 
 def test_weights_that_differ_by_measure_keep_the_measures_apart(stored, umid):
     table = stored.query("metric == 'SEP'")
-    assert (analysis.regress(table, umid, ["gold ~ clust"], weights="poly").glance().delta_aic == 0).all()
+    assert (
+        analysis.regress(table, umid, ["gold ~ clust"], weights="poly")
+        .glance()
+        .delta_aic
+        == 0
+    ).all()
 
 
-@pytest.mark.parametrize(("named", "wins"), [("Umid ~ SEP_CLLS + Uiaa", True), ("Umid ~ SEP_LEXSUB", False)])
-def test_a_model_of_named_variables_competes_for_bold_with_every_set(stored, usim, named, wins):
+@pytest.mark.parametrize(
+    ("named", "wins"), [("Umid ~ SEP_CLLS + Uiaa", True), ("Umid ~ SEP_LEXSUB", False)]
+)
+def test_a_model_of_named_variables_competes_for_bold_with_every_set(
+    stored, usim, named, wins
+):
     table = stored.query("metric in ['SEP', 'VR']")
     glance = analysis.regress(table, usim, ["Umid ~ clust * poly", named]).glance()
     own, others = glance.iloc[-1], glance[:-1]
@@ -131,7 +176,9 @@ def test_a_model_of_named_variables_competes_for_bold_with_every_set(stored, usi
 
 def test_holm_adjusts_within_each_gold_standard(sep, usim):
     for _, rows in analysis.regress(sep, usim).glance().groupby("gold"):
-        np.testing.assert_allclose(rows.p_holm, multipletests(rows.p_value, method="holm")[1])
+        np.testing.assert_allclose(
+            rows.p_holm, multipletests(rows.p_value, method="holm")[1]
+        )
 
 
 @pytest.mark.parametrize(
@@ -139,12 +186,20 @@ def test_holm_adjusts_within_each_gold_standard(sep, usim):
     [
         ("I(10 * gold) ~ clust", {"family": "beta"}, "runs from 1.7 to 7.3"),
         ("gold - 0.5 ~ clust", {"family": "quasibinomial"}, "needs 0 to 1"),
-        ("gold ~ clust", {"weights": "ratings - 50"}, "weight is negative for account.n"),
+        (
+            "gold ~ clust",
+            {"weights": "ratings - 50"},
+            "weight is negative for account.n",
+        ),
         ("gold ~ clust", {"weights": "gappy"}, "weight is missing for account.n"),
         ("gold ~ clust", {"weights": "1 / (poly - 2)"}, "weight is infinite"),
         ("I(gold > 0.45) ~ Umid", {"family": "quasibinomial"}, "does not converge"),
         ("gold ~ qlogis(Umid)", {"family": "beta"}, "does not converge"),
-        ("gold ~ factor(clust) * pos", {"family": "beta"}, "160 coefficients for 40 lemmas"),
+        (
+            "gold ~ factor(clust) * pos",
+            {"family": "beta"},
+            "160 coefficients for 40 lemmas",
+        ),
         ("gold ~ (1 | clust)", {}, "40 random effects for 40 lemmas"),
         ("gold ~ pos + (1 | pos)", {}, "already account for the groups"),
         ("gold ~ clust + (1 | I(poly > 1))", {}, "one level"),
@@ -163,7 +218,9 @@ def test_a_mixed_model_reports_few_groups_and_a_variance_of_0(regress):
     tidy = regress("gold ~ clust + (1 | I(rank(Umid - clust / 2) %% 2))").tidy()
     assert "too few groups" in tidy.note[0] and "singular fit" in tidy.note[0]
     assert tidy.estimate.iloc[-1] == 0
-    assert tidy.estimate[:2].tolist() == pytest.approx(regress("gold ~ clust").tidy().estimate.tolist())
+    assert tidy.estimate[:2].tolist() == pytest.approx(
+        regress("gold ~ clust").tidy().estimate.tolist()
+    )
     with pytest.raises(ClusterabilityError, match="no random effects"):
         regress("gold ~ clust + (1 | pos)", family="beta")
 
@@ -175,21 +232,64 @@ def test_auxiliary_columns_are_variables_and_never_responses(sep, umid, write):
     both = table.merge(sep)
     line = np.polyfit(both.value, both.Umid, 1, w=1 / both.se)
     assert fits.tidy().estimate.tolist() == pytest.approx(line[::-1])
-    found = analysis.predict(sep[sep.lemma == "call.v"], sep, gold, weights="1 / se^2").iloc[0]
-    assert (found.gold, found.predicted) == ("Umid", pytest.approx(np.polyval(line, found.value)))
+    found = analysis.predict(
+        sep[sep.lemma == "call.v"], sep, gold, weights="1 / se^2"
+    ).iloc[0]
+    assert (found.gold, found.predicted) == (
+        "Umid",
+        pytest.approx(np.polyval(line, found.value)),
+    )
     assert set(analysis.sensitivity(sep, gold, ["gold ~ clust + se"]).gold) == {"Umid"}
 
 
 def test_a_gold_standard_may_have_any_name_that_we_use(sep, umid, regress):
-    names = ["gold", "clust", "poly", "n", "pos", "value", "k", "SEP", "SEP_LEXSUB", "k_SEP_LEXSUB", "metric"]
-    names += ["substitute_set", "dataset", "model", "term", "weight", "offset", "Intercept", "(Intercept)"]
-    names += ["y", "index", "note", "all", "T", "TRUE", "NA", "log", "I", "family", "best", "lemma_dataset"]
-    gold = umid[["lemma"]].assign(**{name: umid.Umid + place for place, name in enumerate(names)})
+    names = [
+        "gold",
+        "clust",
+        "poly",
+        "n",
+        "pos",
+        "value",
+        "k",
+        "SEP",
+        "SEP_LEXSUB",
+        "k_SEP_LEXSUB",
+        "metric",
+    ]
+    names += [
+        "substitute_set",
+        "dataset",
+        "model",
+        "term",
+        "weight",
+        "offset",
+        "Intercept",
+        "(Intercept)",
+    ]
+    names += [
+        "y",
+        "index",
+        "note",
+        "all",
+        "T",
+        "TRUE",
+        "NA",
+        "log",
+        "I",
+        "family",
+        "best",
+        "lemma_dataset",
+    ]
+    gold = umid[["lemma"]].assign(
+        **{name: umid.Umid + place for place, name in enumerate(names)}
+    )
     tidy = analysis.regress(sep, gold, ["gold ~ clust + poly"]).tidy()
     expected = regress("gold ~ clust + poly").tidy().estimate.to_numpy()
     assert tidy.gold.unique().tolist() == names
     for place, name in enumerate(names):
-        assert tidy.estimate[tidy.gold == name].tolist() == pytest.approx(np.add(expected, [place, 0, 0]))
+        assert tidy.estimate[tidy.gold == name].tolist() == pytest.approx(
+            np.add(expected, [place, 0, 0])
+        )
 
 
 def test_a_column_with_one_of_our_names_is_renamed_aloud_or_refused(sep, umid):

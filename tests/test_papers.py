@@ -37,8 +37,20 @@ LONG_GOLDS = [
 ]
 LONG_SET = "crosslingual_spanish_substitutes_2010"
 FORMULAS = [
-    *(f"gold ~ {terms}" for terms in ("poly", "clust", "poly * clust", "poly + clust", "log(poly) + clust")),
-    *(f"gold ~ {terms}" for terms in ("clust + I(clust^2)", "clust + pos", "clust * pos", "pos")),
+    *(
+        f"gold ~ {terms}"
+        for terms in (
+            "poly",
+            "clust",
+            "poly * clust",
+            "poly + clust",
+            "log(poly) + clust",
+        )
+    ),
+    *(
+        f"gold ~ {terms}"
+        for terms in ("clust + I(clust^2)", "clust + pos", "clust * pos", "pos")
+    ),
     "gold ~ scale(clust) * scale(poly) + pos",
     f"gold ~ SEP_LEXSUB + VR_{LONG_SET}",
     "a model with a very long name, as some people give them = gold ~ sqrt(poly) * clust",
@@ -48,11 +60,22 @@ FORMULAS = [
 def large_study(stored, usim):
     """Twelve formulas, six gold standards, and long names for them, a set and some lemmas."""
     rng = np.random.default_rng(0)
-    lemmas = {"fire.v": "Donaudampfschifffahrtsgesellschaftskapitän.n", "call.v": "to call (someone) out.v"}
-    gold = usim.assign(**{name: usim.Uiaa + rng.normal(0, 0.1, len(usim)) for name in LONG_GOLDS})
-    measurements = stored[stored.selected & stored.lemma.isin(usim.lemma) & stored.metric.isin(["SEP", "VR"])]
+    lemmas = {
+        "fire.v": "Donaudampfschifffahrtsgesellschaftskapitän.n",
+        "call.v": "to call (someone) out.v",
+    }
+    gold = usim.assign(
+        **{name: usim.Uiaa + rng.normal(0, 0.1, len(usim)) for name in LONG_GOLDS}
+    )
+    measurements = stored[
+        stored.selected
+        & stored.lemma.isin(usim.lemma)
+        & stored.metric.isin(["SEP", "VR"])
+    ]
     return reports.Study(
-        measurements=measurements.replace({"substitute_set": {"CLLS": LONG_SET}, "lemma": lemmas}),
+        measurements=measurements.replace(
+            {"substitute_set": {"CLLS": LONG_SET}, "lemma": lemmas}
+        ),
         gold=gold.replace({"lemma": lemmas}),
         formulas=FORMULAS,
         featured=f"SEP_{LONG_SET}",
@@ -80,7 +103,10 @@ def latex(source):
     """Compiles the file, and returns its log."""
     command = ["pdflatex", "-interaction=batchmode", "-halt-on-error", source.name]
     subprocess.run(
-        command, cwd=source.parent, capture_output=True, env=os.environ | {"max_print_line": "999"}
+        command,
+        cwd=source.parent,
+        capture_output=True,
+        env=os.environ | {"max_print_line": "999"},
     )
     return source.with_suffix(".log").read_text("latin-1")
 
@@ -88,31 +114,48 @@ def latex(source):
 def paper(folder, body, preamble=ACL):
     source = folder / "paper.tex"
     packages = r"\usepackage{booktabs,graphicx}"
-    source.write_text("\n".join([preamble, packages, r"\begin{document}", body, r"\end{document}"]), "utf-8")
+    source.write_text(
+        "\n".join([preamble, packages, r"\begin{document}", body, r"\end{document}"]),
+        "utf-8",
+    )
     return source
 
 
 def faults(source):
-    return re.findall(r"(?m)^!.*|.*(?:Overfull|too large|Missing character).*", latex(source))
+    return re.findall(
+        r"(?m)^!.*|.*(?:Overfull|too large|Missing character).*", latex(source)
+    )
 
 
 def words(pdf):
     pages = pypdfium2.PdfDocument(pdf)
-    return " ".join(" ".join(page.get_textpage().get_text_bounded() for page in pages).split())
+    return " ".join(
+        " ".join(page.get_textpage().get_text_bounded() for page in pages).split()
+    )
 
 
 def test_every_table_and_figure_fits_a_two_column_paper(written):
     study, folder = written
     source = paper(
-        folder.parent, "\n".join(rf"Text.\input{{tables/{name}}}\clearpage" for name in study.names)
+        folder.parent,
+        "\n".join(rf"Text.\input{{tables/{name}}}\clearpage" for name in study.names),
     )
     assert faults(source) == []
-    fonts = subprocess.check_output(["pdffonts", source.with_suffix(".pdf")], text=True).splitlines()[2:]
+    fonts = subprocess.check_output(
+        ["pdffonts", source.with_suffix(".pdf")], text=True
+    ).splitlines()[2:]
     assert any("STIX" in font for font in fonts)
-    assert [font for font in fonts if "Type 3" in font or font.split()[-5] != "yes"] == []
-    labels = re.findall(r"newlabel\{\w+:(.*?)\}\{\{(\d+)", source.with_suffix(".aux").read_text("latin-1"))
+    assert [
+        font for font in fonts if "Type 3" in font or font.split()[-5] != "yes"
+    ] == []
+    labels = re.findall(
+        r"newlabel\{\w+:(.*?)\}\{\{(\d+)",
+        source.with_suffix(".aux").read_text("latin-1"),
+    )
     assert sorted(name for name, _ in labels) == sorted(study.names)
-    tables = sorted(int(number) for name, number in labels if not name.startswith("figure"))
+    tables = sorted(
+        int(number) for name, number in labels if not name.startswith("figure")
+    )
     assert tables == list(range(1, len(tables) + 1))
 
 
@@ -125,10 +168,15 @@ def test_figures_have_their_final_size_and_legible_text_that_is_not_cut_off(writ
     for name in (name for name in study.names if name.startswith("figure")):
         figure = study.figure(name)
         assert round(figure.points, 2) in (acl.column, acl.page), name
-        assert min(label.get_size() for label in figure.findobj(Text) if label.get_text()) >= 8, name
+        assert (
+            min(label.get_size() for label in figure.findobj(Text) if label.get_text())
+            >= 8
+        ), name
         (page,) = pypdfium2.PdfDocument(figure.pdf())
         letters = page.get_textpage()
-        boxes = np.array([letters.get_charbox(index) for index in range(letters.count_chars())])
+        boxes = np.array(
+            [letters.get_charbox(index) for index in range(letters.count_chars())]
+        )
         assert boxes.min() >= 0 and (boxes[:, 2:] <= page.get_size()).all(), name
 
 
@@ -136,14 +184,26 @@ def test_typst_sets_everything_within_the_margins_of_two_columns(written):
     study, folder = written
     source = folder.parent / "paper.typ"
     page = '#set page(paper: "a4", margin: 2.5cm, columns: 2)\n#set columns(gutter: 0.6cm)\n#set text(11pt)\n'
-    source.write_text(page + "".join(f'#include "tables/{name}.typ"\n#lorem(40)\n\n' for name in study.names))
+    source.write_text(
+        page
+        + "".join(
+            f'#include "tables/{name}.typ"\n#lorem(40)\n\n' for name in study.names
+        )
+    )
     pdf, warnings = typst.compile_with_warnings(source, ignore_system_fonts=True)
     assert not warnings
     for number, page in enumerate(pypdfium2.PdfDocument(pdf), 1):
         letters = page.get_textpage()
-        boxes = np.array([letters.get_rect(index) for index in range(letters.count_rects())])
-        assert boxes.min() > MARGIN - 5 and (page.get_size() - boxes[:, 2:]).min() > MARGIN - 5, number
-    assert "What was analysed" in words(typst.compile(folder / "report.typ", ignore_system_fonts=True))
+        boxes = np.array(
+            [letters.get_rect(index) for index in range(letters.count_rects())]
+        )
+        assert (
+            boxes.min() > MARGIN - 5
+            and (page.get_size() - boxes[:, 2:]).min() > MARGIN - 5
+        ), number
+    assert "What was analysed" in words(
+        typst.compile(folder / "report.typ", ignore_system_fonts=True)
+    )
 
 
 def test_another_reader_finds_every_value_in_the_word_tables(written):
@@ -156,12 +216,19 @@ def test_another_reader_finds_every_value_in_the_word_tables(written):
     tables = [name for name in study.names if not name.startswith("figure")]
     # The reader is slow, so of the tables that differ only in their gold standard it opens the last.
     for name in {re.sub(r"-.*", "", name): name for name in tables}.values():
-        table, found = study.table(name), {cell.text_content() for cell in read(name).iter("td", "th")}
-        wanted = {cell.text + cell.mark for row in table.cells for cell in row[table.stub :]}
+        table, found = (
+            study.table(name),
+            {cell.text_content() for cell in read(name).iter("td", "th")},
+        )
+        wanted = {
+            cell.text + cell.mark for row in table.cells for cell in row[table.stub :]
+        }
         assert wanted - found <= {"", "–"} and found, name
     if len(tables) < 40:
         report = read("report")
-        assert len(report.xpath("//img")) == len(study.names) - len(tables) and report.xpath("//h2")
+        assert len(report.xpath("//img")) == len(study.names) - len(
+            tables
+        ) and report.xpath("//h2")
         assert len(report.xpath("//table")) >= len(tables)
 
 
@@ -172,7 +239,9 @@ def browser():
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
-def test_the_html_report_needs_no_other_file_and_fits_a_phone_and_a_desktop(written, browser, tmp_path):
+def test_the_html_report_needs_no_other_file_and_fits_a_phone_and_a_desktop(
+    written, browser, tmp_path
+):
     study, folder = written
     alone = Path(shutil.copy(folder / "report.html", tmp_path)).as_uri()
     page, requests, errors = browser.new_page(offline=True), [], []
@@ -180,9 +249,16 @@ def test_the_html_report_needs_no_other_file_and_fits_a_phone_and_a_desktop(writ
     page.on("console", lambda message: errors.append(message.text))
     page.goto(alone)
     assert requests == [alone] and errors == []
-    assert page.eval_on_selector_all("figure", "all => all.map(each => each.id)") == study.names
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 500)")
-    assert page.evaluate("[...document.links].every(link => document.getElementById(link.hash.slice(1)))")
+    assert (
+        page.eval_on_selector_all("figure", "all => all.map(each => each.id)")
+        == study.names
+    )
+    assert page.evaluate(
+        "[...document.images].every(image => image.naturalWidth > 500)"
+    )
+    assert page.evaluate(
+        "[...document.links].every(link => document.getElementById(link.hash.slice(1)))"
+    )
     for width in (360, 1280):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= width
@@ -193,7 +269,9 @@ def test_the_html_report_needs_no_other_file_and_fits_a_phone_and_a_desktop(writ
 def test_a_result_prints_its_value_and_an_unknown_key_stops_latex(written):
     study, folder = written
     preamble = ACL + r"\input{tables/numbers}"
-    body = r"\section{\result{Umid/LEXSUB/VR/rho}} $\rho = \result{Umid/LEXSUB/SEP/rho}$"
+    body = (
+        r"\section{\result{Umid/LEXSUB/VR/rho}} $\rho = \result{Umid/LEXSUB/SEP/rho}$"
+    )
     rho = (
         study.plain_correlations.query("gold == 'Umid' and substitute_set == 'LEXSUB'")
         .set_index("metric")
@@ -205,14 +283,21 @@ def test_a_result_prints_its_value_and_an_unknown_key_stops_latex(written):
         f"{rho.SEP:.2f}",
     ]
     found = faults(paper(folder.parent, r"\result{Umid/LEX_SUB/SEP/rho}", preamble))
-    assert "Unknown result 'Umid/LEX_SUB/SEP/rho'" in found[0] and "Fatal error" in found[-1]
-    assert r"\unclearresult{" not in (folder / "numbers.tex").read_text().partition("\n\n")[2]
+    assert (
+        "Unknown result 'Umid/LEX_SUB/SEP/rho'" in found[0]
+        and "Fatal error" in found[-1]
+    )
+    assert (
+        r"\unclearresult{"
+        not in (folder / "numbers.tex").read_text().partition("\n\n")[2]
+    )
 
 
 @pytest.mark.parametrize("written", ["paper"], indirect=True)
 def test_the_guides_paper_compiles_with_a_space_in_its_folders_name(written, tmp_path):
     (source,) = re.findall(
-        r"(?s)```latex\n(.*?)```", (Path(__file__).parents[1] / "docs/papers.md").read_text()
+        r"(?s)```latex\n(.*?)```",
+        (Path(__file__).parents[1] / "docs/papers.md").read_text(),
     )
     shutil.copytree(written[1], tmp_path / "my tables")
     (tmp_path / "paper.tex").write_text(source.replace("{tables/", "{my tables/"))
@@ -222,21 +307,35 @@ def test_the_guides_paper_compiles_with_a_space_in_its_folders_name(written, tmp
 def test_users_text_stays_text_in_latex(tmp_path):
     awkward_table().save(tmp_path / "t.tex")
     source = paper(
-        tmp_path, r"\input{t}", r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{lmodern}"
+        tmp_path,
+        r"\input{t}",
+        r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{lmodern}",
     )
     assert faults(source) == []
     printed = words(source.with_suffix(".pdf")).replace(" ", "")
     changed = {"银行": "[U+94F6][U+884C]", "$x^2$~{}": "$x^2$∼{}", "`code`": "‘code‘"}
     assert [
-        name for name in AWKWARD if f"{changed.get(name, name).replace(' ', '')}−24.90" not in printed
+        name
+        for name in AWKWARD
+        if f"{changed.get(name, name).replace(' ', '')}−24.90" not in printed
     ] == []
 
 
-@pytest.mark.parametrize("layout", ["article", "acl", {"page": "6cm", "height": "14cm", "font_size": 12}])
+@pytest.mark.parametrize(
+    "layout", ["article", "acl", {"page": "6cm", "height": "14cm", "font_size": 12}]
+)
 def test_tables_of_any_width_and_length_fit_the_layout(tmp_path, layout):
-    frame = pd.DataFrame({"name": [*AWKWARD, "w" * 200] * 4} | {word * 2: -0.001 for word in AWKWARD[:11]})
-    columns = [*text("name"), *(Column(name, name, 2, group=name * 2) for name in frame.columns[1:])]
-    awkward = Table("awkward", " ".join(AWKWARD[:11]), frame, columns, notes=AWKWARD[:11])
+    frame = pd.DataFrame(
+        {"name": [*AWKWARD, "w" * 200] * 4}
+        | {word * 2: -0.001 for word in AWKWARD[:11]}
+    )
+    columns = [
+        *text("name"),
+        *(Column(name, name, 2, group=name * 2) for name in frame.columns[1:]),
+    ]
+    awkward = Table(
+        "awkward", " ".join(AWKWARD[:11]), frame, columns, notes=AWKWARD[:11]
+    )
     sections = {AWKWARD[0]: [awkward, numbered_table(3, 60)]}
     write_report(AWKWARD[0], AWKWARD[3], sections, tmp_path, layout=layout)
     assert faults(tmp_path / "report.tex") == []

@@ -32,7 +32,10 @@ def least_loss(graph):
         for number, members in enumerate(clusters):
             labels[members] = number
         together = labels[graph.first] == labels[graph.second]
-        losses.append(graph.weight[~together].clip(0).sum() - graph.weight[together].clip(None, 0).sum())
+        losses.append(
+            graph.weight[~together].clip(0).sum()
+            - graph.weight[together].clip(None, 0).sum()
+        )
     return min(losses)
 
 
@@ -42,8 +45,13 @@ def ratings(write):
 
     def ratings(text, **options):
         rows = [f"x.n,{w[0]},{w[1]},{w[3:] or 'ann'},{w[2]}\n" for w in text.split()]
-        path = write("ratings.csv", "lemma,instance1,instance2,annotator,judgment\n" + "".join(rows))
-        return data.read_judgments(path, min_annotators=1, **{"scale": (1, 4), "cannot_decide": 0} | options)
+        path = write(
+            "ratings.csv",
+            "lemma,instance1,instance2,annotator,judgment\n" + "".join(rows),
+        )
+        return data.read_judgments(
+            path, min_annotators=1, **{"scale": (1, 4), "cannot_decide": 0} | options
+        )
 
     return ratings
 
@@ -56,7 +64,9 @@ def clusters(table):
 def test_agrees_with_brute_force(seed):
     graph = random_graph(seed, 4 + seed % 5)
     found = solve(graph)
-    assert found.exact and found.loss == pytest.approx(least_loss(graph)) == graph.loss(found.labels)
+    assert found.exact and found.loss == pytest.approx(least_loss(graph)) == graph.loss(
+        found.labels
+    )
     # Of tied optima: positive edges connect each cluster, and no two that share one merge for free.
     a, b = found.labels[graph.first], found.labels[graph.second]
     assert len(set(graph.components(a == b))) == len(set(found.labels))
@@ -90,9 +100,9 @@ def test_a_solve_that_is_cut_short_still_gives_a_true_bound(budget, monkeypatch)
 
 def test_a_weight_is_the_median_of_the_annotators_less_the_midpoint(ratings):
     table = clustering.partition(ratings("ab4 bc4 ac1p ac2q ac4r"))
-    assert table[["cluster", "loss", "bound", "exact"]].drop_duplicates().values.tolist() == [
-        [1, 0.5, 0.5, True]
-    ]
+    assert table[
+        ["cluster", "loss", "bound", "exact"]
+    ].drop_duplicates().values.tolist() == [[1, 0.5, 0.5, True]]
     assert table.conflict.tolist() == [0.25, 0, 0.25]
 
 
@@ -113,7 +123,9 @@ def test_pieces_with_no_rating_between_them_stay_apart(ratings):
 
 def test_usages_set_aside_have_no_cluster_and_a_reason(ratings, caplog):
     with caplog.at_level("INFO", "clusterability"):
-        table = clustering.partition(ratings("ab4 ac4 bc4 ad0 bd0 de4")).set_index("instance")
+        table = clustering.partition(ratings("ab4 ac4 bc4 ad0 bd0 de4")).set_index(
+            "instance"
+        )
     assert table.cluster.isna().tolist() == [False, False, False, True, True]
     assert "cannot decide" in table.note["d"] and "kept usage" in table.note["e"]
     assert "set aside 2 usages" in caplog.text
@@ -131,7 +143,9 @@ def test_refusals(ratings, write, monkeypatch):
 
 
 def test_ratings_are_a_view(ratings):
-    words = pd.DataFrame({"lemma": "x.n", "instance": list("abcde"), "substitute": list("pppqq")})
+    words = pd.DataFrame(
+        {"lemma": "x.n", "instance": list("abcde"), "substitute": list("pppqq")}
+    )
     table = clustering.measure({"H": ratings("ab4 bc4 ac2 de3 ad1 ce2"), "S": words})
     human = table[table.substitute_set.str.startswith("H")].set_index("metric")
     assert human.value.to_dict() == pytest.approx(
@@ -143,7 +157,12 @@ def test_ratings_are_a_view(ratings):
 def test_the_command_writes_the_clusters_and_a_gold_table(run, write, tmp_path):
     header, *rows = BANK.read_text().splitlines()
     run("partition", BANK, "-o", "a.csv", "--write-gold", "gold.csv", "--name", "mine")
-    run("partition", write("turned.csv", "\n".join([header, *rows[::-1]])), "-o", "b.csv")
+    run(
+        "partition",
+        write("turned.csv", "\n".join([header, *rows[::-1]])),
+        "-o",
+        "b.csv",
+    )
     assert (tmp_path / "a.csv").read_text() == (tmp_path / "b.csv").read_text()
     entropy = -sum(size / 13 * np.log2(size / 13) for size in (6, 6, 1))
     assert data.read_gold(tmp_path / "gold.csv").iloc[0].to_dict() == {
@@ -157,11 +176,17 @@ def test_the_command_writes_the_clusters_and_a_gold_table(run, write, tmp_path):
 @pytest.mark.slow
 def test_no_loss_on_dwug_is_above_the_published_one(corpora):
     lemmas = ["attack_nn", "graft_nn", "heel_nn", "rally_nn"]
-    judgments = data.read_judgments(*(corpora / "dwug_en/data" / lemma for lemma in lemmas))
+    judgments = data.read_judgments(
+        *(corpora / "dwug_en/data" / lemma for lemma in lemmas)
+    )
     table = clustering.partition(judgments, jobs=2)
-    assert table.exact.all() and table.to_csv() == clustering.partition(judgments).to_csv()
+    assert (
+        table.exact.all() and table.to_csv() == clustering.partition(judgments).to_csv()
+    )
     for lemma, rated in rated_usages.rated_lemmas(judgments, "DWUG").items():
-        theirs = pd.read_csv(corpora / f"dwug_en/clusters/opt/{lemma}.csv", sep="\t", index_col=0).cluster
+        theirs = pd.read_csv(
+            corpora / f"dwug_en/clusters/opt/{lemma}.csv", sep="\t", index_col=0
+        ).cluster
         assert set(theirs.index[theirs == -1]) <= set(rated.aside)
         assert table.loss[table.lemma == lemma].iloc[0] <= rated.graph.loss(
             theirs[rated.instances].to_numpy()

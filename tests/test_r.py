@@ -31,14 +31,20 @@ def expected(name, formula=None):
 def agree(ours, theirs):
     theirs = theirs.select_dtypes("number")
     mine = ours[theirs.columns].to_numpy(float)
-    np.testing.assert_allclose(mine, theirs.to_numpy(float), 1e-8, 1e-12, err_msg=str(list(theirs)))
+    np.testing.assert_allclose(
+        mine, theirs.to_numpy(float), 1e-8, 1e-12, err_msg=str(list(theirs))
+    )
 
 
 @pytest.fixture(scope="module")
 def regress(stored, usim):
     # R's `clust` is LEXSUB's SEP. The other measures are covariates here, under their names as measures.
-    table = stored[stored.selected & (stored.substitute_set == "LEXSUB") & (stored.metric == "SEP")]
-    others = stored[stored.selected & (stored.metric == "VR")].pivot(index="lemma", columns="substitute_set")
+    table = stored[
+        stored.selected & (stored.substitute_set == "LEXSUB") & (stored.metric == "SEP")
+    ]
+    others = stored[stored.selected & (stored.metric == "VR")].pivot(
+        index="lemma", columns="substitute_set"
+    )
     covariates = data.read_covariates(R / "covariates.csv").join(
         others["value"].add_prefix("VR_"), on="lemma"
     )
@@ -53,7 +59,8 @@ def fitted(regress):
     """glance and tidy, plain and with HC3. Formulas with the same gaps run together, for AIC's sake."""
     lemmas = expected("glance").groupby("lemmas").formula
     plain, robust = (
-        [regress({text: text for text in texts}, hc3=hc3) for _, texts in lemmas] for hc3 in (False, True)
+        [regress({text: text for text in texts}, hc3=hc3) for _, texts in lemmas]
+        for hc3 in (False, True)
     )
     wanted = [(plain, "glance"), (plain, "tidy"), (robust, "tidy")]
     tables = [pd.concat(getattr(fits, verb)() for fits in run) for run, verb in wanted]
@@ -76,12 +83,19 @@ def test_lm_summary_aic_and_bic(fitted, formula):
 
 def bare(term):
     """A term is named as it was typed, where R respells it."""
-    return term.replace(" ", "").replace("'", '"').replace("1e-2", "0.01").replace("2L", "2")
+    return (
+        term.replace(" ", "")
+        .replace("'", '"')
+        .replace("1e-2", "0.01")
+        .replace("2L", "2")
+    )
 
 
 def test_measures_by_name(stored, usim):
     formula = "Umid ~ SEP_LEXSUB + VR_CLLS + pos"
-    agree(analysis.regress(stored, usim, [formula]).glance(), expected("glance", formula))
+    agree(
+        analysis.regress(stored, usim, [formula]).glance(), expected("glance", formula)
+    )
 
 
 @pytest.mark.parametrize("formula", expected("augment").formula.unique())
@@ -90,7 +104,9 @@ def test_influence_and_leaving_one_out(regress, formula):
     agree(fits.augment(), theirs)
     observed = (theirs.fitted + theirs.residual).to_numpy()
     press = ((observed - theirs.loo_fitted) ** 2).sum()
-    assert fits.glance().loo_r_squared.item() == pytest.approx(1 - press / (len(observed) * observed.var()))
+    assert fits.glance().loo_r_squared.item() == pytest.approx(
+        1 - press / (len(observed) * observed.var())
+    )
 
 
 @pytest.mark.parametrize("row", range(4))
@@ -102,8 +118,12 @@ def test_anova(regress, row):
 @pytest.mark.parametrize("formula", expected("predict").formula.unique())
 def test_predict(stored, usim, formula):
     theirs = expected("predict", formula)
-    new = theirs.rename(columns={"clust": "value", "poly": "k"})[["lemma", "value", "k"]]
-    ours = analysis.predict(new.assign(metric="SEP", selected=True, n=10), stored, usim, formula=formula)
+    new = theirs.rename(columns={"clust": "value", "poly": "k"})[
+        ["lemma", "value", "k"]
+    ]
+    ours = analysis.predict(
+        new.assign(metric="SEP", selected=True, n=10), stored, usim, formula=formula
+    )
     agree(ours.sort_values("lemma"), theirs[["predicted", "pred_low", "pred_high"]])
 
 
@@ -122,10 +142,15 @@ def test_cor_test(stored, usim):
 
 def test_partial_correlations(stored, usim):
     keys = ["gold", "substitute_set", "metric"]
-    agree(analysis.partial_correlate(stored, usim).sort_values(keys), expected("partial").sort_values(keys))
+    agree(
+        analysis.partial_correlate(stored, usim).sort_values(keys),
+        expected("partial").sort_values(keys),
+    )
 
 
 def test_exact_p_values():
     for ranks, p_value in expected("exact").to_numpy():
         y = np.array(ranks.split(), dtype=float)
-        assert permutation_p(np.arange(len(y)), y, seed=0) == pytest.approx(p_value, rel=1e-8)
+        assert permutation_p(np.arange(len(y)), y, seed=0) == pytest.approx(
+            p_value, rel=1e-8
+        )

@@ -25,8 +25,30 @@ from clusterability.reports.render.table import Cell, Column, Table, keyed, spre
 
 # Markup of LaTeX, Markdown, HTML, Typst and spreadsheets.
 AWKWARD = [
-    *("a_b%c&d#e\\f", "[x]", "*star", "$x^2$~{}", "café ñ ø ß ő", "ρ<α", "a|b", "=1+1", "银行", "--", '"q"'),
-    *("<b>&amp;</b>", "#let x", "@ref <label>", "// note", "`code`", "_a_", "[a](b)", "1. one", "\\input{x}"),
+    *(
+        "a_b%c&d#e\\f",
+        "[x]",
+        "*star",
+        "$x^2$~{}",
+        "café ñ ø ß ő",
+        "ρ<α",
+        "a|b",
+        "=1+1",
+        "银行",
+        "--",
+        '"q"',
+    ),
+    *(
+        "<b>&amp;</b>",
+        "#let x",
+        "@ref <label>",
+        "// note",
+        "`code`",
+        "_a_",
+        "[a](b)",
+        "1. one",
+        "\\input{x}",
+    ),
 ]
 
 
@@ -38,7 +60,12 @@ def awkward_table():
 
 def marked_table():
     frame = pd.DataFrame(
-        {"name": ["a|b", "*c_"], "x": [-24.9, -0.001], "p": [0.004, 0.5], "best": [True, False]}
+        {
+            "name": ["a|b", "*c_"],
+            "x": [-24.9, -0.001],
+            "p": [0.004, 0.5],
+            "best": [True, False],
+        }
     )
     columns = [*text("name"), Column("x", "x", 2, stars="p", bold="best")]
     return Table("t", "Caption.", frame, columns, bold="the best")
@@ -69,19 +96,31 @@ def test_users_text_stays_text(tmp_path, extension):
     rows = grid(page)
     assert rows[-len(AWKWARD) :] == [[name, "−24.90"] for name in AWKWARD]
     assert AWKWARD[11] in rows[0][1] and AWKWARD[0] in rows[-len(AWKWARD) - 1][1]
-    assert " ".join(AWKWARD) in page.text_content() and " ".join(AWKWARD[::-1]) in page.text_content()
+    assert (
+        " ".join(AWKWARD) in page.text_content()
+        and " ".join(AWKWARD[::-1]) in page.text_content()
+    )
     assert not page.xpath("//a | //b | //strong | //code | //ol | //h1")
 
 
 def test_users_text_stays_text_in_typst(tmp_path):
-    pdf = typst.compile(saved(awkward_table(), tmp_path / "t.typ"), ignore_system_fonts=True)
-    printed = "".join(pypdfium2.PdfDocument(pdf)[0].get_textpage().get_text_bounded().split())
+    pdf = typst.compile(
+        saved(awkward_table(), tmp_path / "t.typ"), ignore_system_fonts=True
+    )
+    printed = "".join(
+        pypdfium2.PdfDocument(pdf)[0].get_textpage().get_text_bounded().split()
+    )
     # Typst's own fonts have no Chinese.
-    assert [name for name in AWKWARD if f"{name.replace(' ', '')}−24.90" not in printed] == ["银行"]
+    assert [
+        name for name in AWKWARD if f"{name.replace(' ', '')}−24.90" not in printed
+    ] == ["银行"]
 
 
 def test_a_csv_is_unrounded_and_holds_no_formula(tmp_path):
-    assert pd.read_csv(saved(marked_table(), tmp_path / "t.csv")).x.tolist() == [-24.9, -0.001]
+    assert pd.read_csv(saved(marked_table(), tmp_path / "t.csv")).x.tolist() == [
+        -24.9,
+        -0.001,
+    ]
     assert "\n'=1+1," in saved(awkward_table(), tmp_path / "t.csv").read_text("utf-8")
 
 
@@ -95,7 +134,9 @@ def test_stars_bold_and_their_legend(tmp_path, extension):
     page = as_html(saved(marked_table(), tmp_path / f"t.{extension}"))
     assert grid(page) == [["name", "x"], ["a|b", "−24.90**"], ["*c_", "0.00"]]
     assert [bold.text for bold in page.xpath("//b | //strong")] == ["−24.90"]
-    assert "Bold marks the best. * p < 0.05, ** p < 0.01" in " ".join(page.text_content().split())
+    assert "Bold marks the best. * p < 0.05, ** p < 0.01" in " ".join(
+        page.text_content().split()
+    )
 
 
 def test_latex_aligns_decimals_and_keeps_a_legend_s_entries_whole(tmp_path):
@@ -106,23 +147,32 @@ def test_latex_aligns_decimals_and_keeps_a_legend_s_entries_whole(tmp_path):
 
 def test_the_terminal_s_mark_for_the_best_is_no_inequality():
     lines = repr(marked_table()).splitlines()
-    best, other = (next(line for line in lines if line.startswith(name)) for name in ("a|b", "*c_"))
+    best, other = (
+        next(line for line in lines if line.startswith(name)) for name in ("a|b", "*c_")
+    )
     assert best.split() == ["a|b", "−24.90**•"] and best.index(".") == other.index(".")
     assert lines[-1].startswith("• marks the best.")
 
 
 def test_a_notebook_shows_a_table_and_takes_no_text_for_mathematics():
     box = lxml.html.fragment_fromstring(awkward_table()._repr_html_())
-    assert grid(box)[2:] == [[name, "−24.90"] for name in AWKWARD] and "mathjax_ignore" in box.classes
+    assert (
+        grid(box)[2:] == [[name, "−24.90"] for name in AWKWARD]
+        and "mathjax_ignore" in box.classes
+    )
 
 
 @pytest.mark.parametrize("extension", FORMATS)
 def test_any_table_can_be_saved_and_gives_the_same_bytes_again(tmp_path, extension):
     table = marked_table()
     empty = Table("empty", "", table.frame.head(0), table.columns)
-    control = Table("a b", "a\x00\nb", pd.DataFrame({"x": ["\x0b\ufffe", None]}), text("x"))
+    control = Table(
+        "a b", "a\x00\nb", pd.DataFrame({"x": ["\x0b\ufffe", None]}), text("x")
+    )
     for name in "ab":
-        write_tables([marked_table(), empty, control], tmp_path / f"{name}.{extension.upper()}")
+        write_tables(
+            [marked_table(), empty, control], tmp_path / f"{name}.{extension.upper()}"
+        )
     first, second = (path.read_bytes() for path in tmp_path.iterdir())
     assert first == second != b""
 
@@ -132,12 +182,26 @@ def test_numbers_as_they_are_printed():
         return Column("x", "x", digits, **options).cell({"x": value}).text
 
     assert printed(-2.14e-5, 3, any_size=True) == "−2.1e−05"
-    assert [printed(value, 2) for value in (-0.001, -24.9, float("nan"))] == ["0.00", "−24.90", "–"]
-    assert [printed(value, 3, is_p=True) for value in (0.0009, 0.001)] == ["< 0.001", "0.001"]
+    assert [printed(value, 2) for value in (-0.001, -24.9, float("nan"))] == [
+        "0.00",
+        "−24.90",
+        "–",
+    ]
+    assert [printed(value, 3, is_p=True) for value in (0.0009, 0.001)] == [
+        "< 0.001",
+        "0.001",
+    ]
 
 
 def test_spreading_keeps_the_order_and_leaves_gaps():
-    frame = pd.DataFrame({"row": ["b", None, "b"], "by": ["y", "y", "x"], "v": [1, 2, 3], "p": [0.02, 1, 0]})
+    frame = pd.DataFrame(
+        {
+            "row": ["b", None, "b"],
+            "by": ["y", "y", "x"],
+            "v": [1, 2, 3],
+            "p": [0.02, 1, 0],
+        }
+    )
     shown, columns = spread(frame, ["row"], "by", [Column("v", "v", 0, stars="p")])
     table = Table("t", "", frame, [*text("row"), *columns], shown)
     assert [column.group for column in columns] == ["y", "x"]
@@ -150,8 +214,16 @@ def test_spreading_keeps_the_order_and_leaves_gaps():
 
 
 def test_a_gap_has_no_key_and_a_key_with_two_values_is_unclear():
-    frame = pd.DataFrame({"m": ["100% a", "gap", "twice", "twice"], "rho": [-0.5, None, 0.1, 0.1001]})
-    table = Table("t", "", frame, text("m"), results=keyed(frame, "G/{m}", [Column("rho", "ρ", 2)]))
+    frame = pd.DataFrame(
+        {"m": ["100% a", "gap", "twice", "twice"], "rho": [-0.5, None, 0.1, 0.1001]}
+    )
+    table = Table(
+        "t",
+        "",
+        frame,
+        text("m"),
+        results=keyed(frame, "G/{m}", [Column("rho", "ρ", 2)]),
+    )
     assert numbers.render([table]).splitlines()[-2:] == [
         r"\setresult{G/100 a/rho}{\ensuremath{-}0.50}",
         r"\unclearresult{G/twice/rho}",
@@ -160,7 +232,9 @@ def test_a_gap_has_no_key_and_a_key_with_two_values_is_unclear():
 
 def test_a_layout_from_lengths():
     own = as_layout({"column": "7,7 cm", "page": "160mm", "font": "times"})
-    assert (own.column, own.page) == pytest.approx((LAYOUTS["acl"].column, LAYOUTS["acl"].page), abs=0.01)
+    assert (own.column, own.page) == pytest.approx(
+        (LAYOUTS["acl"].column, LAYOUTS["acl"].page), abs=0.01
+    )
     assert own.two_columns and not as_layout({"page": "6in"}).two_columns
 
 
@@ -193,53 +267,87 @@ def test_a_mistaken_format(tmp_path):
 def numbered_table(rows, columns, names=None, group=3):
     """Every value differs."""
     values = {f"c{i}": [1_000 * i + row for row in range(rows)] for i in range(columns)}
-    frame = pd.DataFrame({"name": names or [f"row{row}" for row in range(rows)], **values})
-    heads = [Column(key, key, 0, group=f"g{place // group}") for place, key in enumerate(values)]
+    frame = pd.DataFrame(
+        {"name": names or [f"row{row}" for row in range(rows)], **values}
+    )
+    heads = [
+        Column(key, key, 0, group=f"g{place // group}")
+        for place, key in enumerate(values)
+    ]
     return Table("t", "Caption.", frame, [*text("name"), *heads])
 
 
 @pytest.mark.parametrize(
     ("rows", "columns", "floats", "tabulars"),
-    [(5, 3, ["table"], 1), (5, 12, ["table*"], 1), (5, 24, ["table*"], 2), (90, 3, ["table"] * 2, 2)],
+    [
+        (5, 3, ["table"], 1),
+        (5, 12, ["table*"], 1),
+        (5, 24, ["table*"], 2),
+        (90, 3, ["table"] * 2, 2),
+    ],
 )
-def test_a_table_takes_one_column_then_the_page_and_is_split_last(tmp_path, rows, columns, floats, tabulars):
+def test_a_table_takes_one_column_then_the_page_and_is_split_last(
+    tmp_path, rows, columns, floats, tabulars
+):
     code = saved(numbered_table(rows, columns), tmp_path / "t.tex", "acl").read_text()
-    assert re.findall(r"begin\{(table\*?)\}", code) == floats and code.count(r"\begin{tabular}") == tabulars
-    assert code.count(r"\label") == 1 and not re.search("resizebox|scalebox|scriptsize|tiny", code)
+    assert (
+        re.findall(r"begin\{(table\*?)\}", code) == floats
+        and code.count(r"\begin{tabular}") == tabulars
+    )
+    assert code.count(r"\label") == 1 and not re.search(
+        "resizebox|scalebox|scriptsize|tiny", code
+    )
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_a_split_table_fits_and_has_every_value_once_beside_its_name(seed):
     rng = random.Random(seed)
-    names = [f"{row}{'w ' * rng.randrange(20)}{'m' * rng.randrange(40)}" for row in range(rng.randint(1, 50))]
+    names = [
+        f"{row}{'w ' * rng.randrange(20)}{'m' * rng.randrange(40)}"
+        for row in range(rng.randint(1, 50))
+    ]
     table = numbered_table(len(names), rng.randint(1, 25), names, rng.randint(1, 25))
     layout = rng.choice([*LAYOUTS.values(), as_layout({"page": "6cm"})])
     fit = fit_table(table, layout, Ruler(layout.font))
     pieces = [piece for page in fit.floats for piece in page]
-    assert all(piece.columns[0] == 0 and fit.span(piece.columns) <= fit.room for piece in pieces)
+    assert all(
+        piece.columns[0] == 0 and fit.span(piece.columns) <= fit.room
+        for piece in pieces
+    )
     found = Counter(
         (row.printed[0].text, row.printed[index].text)
         for piece in pieces
         for row in piece.rows
         for index in piece.columns[1:]
     )
-    assert found == Counter((row[0].text, cell.text) for row in table.cells for cell in row[1:])
+    assert found == Counter(
+        (row[0].text, cell.text) for row in table.cells for cell in row[1:]
+    )
 
 
 def test_each_part_of_a_split_table_has_only_its_own_terms():
     def model(term):
-        return [Cell(value if term == own else "") for own in "ab" for value in ("1.000", "(0.100)")]
+        return [
+            Cell(value if term == own else "")
+            for own in "ab"
+            for value in ("1.000", "(0.100)")
+        ]
 
     models = {f"m{i}": [*model("ab"[i // 8]), Cell("40")] for i in range(16)}
     frame = pd.DataFrame({"term": ["a", "", "b", "", "n"], **models})
     columns = [
         *text("term"),
-        *(Column(key, key, group="ab"[i // 8], right=True) for i, key in enumerate(models)),
+        *(
+            Column(key, key, group="ab"[i // 8], right=True)
+            for i, key in enumerate(models)
+        ),
     ]
-    (pieces,) = fit_table(Table("t", "", frame, columns, rules=[4]), LAYOUTS["acl"], Ruler("times")).floats
-    assert [[(row.cells[0].text, row.rule) for row in piece.rows] for piece in pieces] == [
-        [(term, False), ("", False), ("n", True)] for term in "ab"
-    ]
+    (pieces,) = fit_table(
+        Table("t", "", frame, columns, rules=[4]), LAYOUTS["acl"], Ruler("times")
+    ).floats
+    assert [
+        [(row.cells[0].text, row.rule) for row in piece.rows] for piece in pieces
+    ] == [[(term, False), ("", False), ("n", True)] for term in "ab"]
 
 
 def test_one_table_loads_no_library_of_figures_or_other_formats(tmp_path):
@@ -247,5 +355,10 @@ def test_one_table_loads_no_library_of_figures_or_other_formats(tmp_path):
         "import sys; from clusterability import reports; reports.tables(folder='out', only='table08*');"
         "print(*{'matplotlib', 'docx', 'lxml.html', 'pypdfium2', 'fontTools', 'PIL'} & set(sys.modules))"
     )
-    result = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
-    assert result.stdout == "\n" and (tmp_path / "out/table08-regression-Umid.tex").exists(), result.stderr
+    result = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert (
+        result.stdout == "\n"
+        and (tmp_path / "out/table08-regression-Umid.tex").exists()
+    ), result.stderr

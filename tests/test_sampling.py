@@ -20,14 +20,19 @@ TAGGED = [
 
 def marked(sample):
     rows = sample.usages[["context", "start", "end"]].to_numpy()
-    return sorted(f"{text[:start]}[{text[start:end]}]{text[end:]}" for text, start, end in rows)
+    return sorted(
+        f"{text[:start]}[{text[start:end]}]{text[end:]}" for text, start, end in rows
+    )
 
 
 def conllu(sentences):
     def line(number, word):
         return "\t".join([str(number), *word.split("/"), *"______"]) + "\n"
 
-    return "\n".join("".join(line(*each) for each in enumerate(text.split(), 1)) for text in sentences)
+    return "\n".join(
+        "".join(line(*each) for each in enumerate(text.split(), 1))
+        for text in sentences
+    )
 
 
 @pytest.mark.parametrize(
@@ -46,7 +51,9 @@ def test_word_lists(write, content):
 
 
 def test_a_word_list_with_a_column_of_parts_of_speech(write):
-    assert list(read_words(write("words.tsv", "word\tpos\nbank\tn\nbank\tVERB\nsee\t\n"))) == [
+    assert list(
+        read_words(write("words.tsv", "word\tpos\nbank\tn\nbank\tVERB\nsee\t\n"))
+    ) == [
         "bank.n",
         "bank.VERB",
         "see",
@@ -55,21 +62,31 @@ def test_a_word_list_with_a_column_of_parts_of_speech(write):
 
 def test_sentences_end_at_stops_but_not_at_titles(write):
     path = write("text.txt", "Boats go by. Mrs. J. Smith left the bank. It rained.")
-    assert marked(gather_usages(path, words=["bank"])) == ["Mrs. J. Smith left the [bank]."]
+    assert marked(gather_usages(path, words=["bank"])) == [
+        "Mrs. J. Smith left the [bank]."
+    ]
 
 
 def test_sampling_ignores_order_and_names_absent_words(write):
-    sentences = [f"Ship {number} passed the banks. Nothing else." for number in range(50)]
+    sentences = [
+        f"Ship {number} passed the banks. Nothing else." for number in range(50)
+    ]
     words = write("words.txt", "bank, banks\n\nzebra\n")
 
     def sample(lines, seed=0):
-        return gather_usages(write("text.txt", "\n".join(lines)), words=words, size=10, seed=seed)
+        return gather_usages(
+            write("text.txt", "\n".join(lines)), words=words, size=10, seed=seed
+        )
 
     with pytest.warns(ClusterabilityWarning, match="absent from the corpus.*zebra"):
         found = sample(sentences)
     assert len(found.usages) == 10 and found.frequency == {"bank": 50}
     assert all(text.endswith("the [banks].") for text in marked(found))
-    assert marked(found) == marked(sample(sentences[::-1] * 2)) != marked(sample(sentences, seed=1))
+    assert (
+        marked(found)
+        == marked(sample(sentences[::-1] * 2))
+        != marked(sample(sentences, seed=1))
+    )
     with pytest.raises(ClusterabilityError, match="No listed word"):
         sample(["Nothing."])
 
@@ -89,42 +106,62 @@ def test_a_bare_lemma_finds_its_forms(write, language, word, text):
 
 def test_listed_forms_replace_the_lemmatiser(write):
     path = write("text.txt", "The socks matched well. He struck two matches.")
-    assert marked(gather_usages(path, words={"match": ["match", "matches"]})) == ["He struck two [matches]."]
+    assert marked(gather_usages(path, words={"match": ["match", "matches"]})) == [
+        "He struck two [matches]."
+    ]
 
 
 def test_a_part_of_speech_is_enforced_only_by_tags(write):
-    sample = gather_usages(write("text.conllu", conllu(TAGGED)), words=["match.n", "match.v"])
+    sample = gather_usages(
+        write("text.conllu", conllu(TAGGED)), words=["match.n", "match.v"]
+    )
     assert sample.frequency == {"match.n": 2, "match.v": 1}
     with pytest.warns(ClusterabilityWarning, match="match.n was not enforced"):
         gather_usages(write("text.txt", "The socks match well."), words=["match.n"])
 
 
 def test_without_a_list_the_most_frequent_content_words_are_taken(write):
-    assert gather_usages(write("text.conllu", conllu(TAGGED)), top=1).frequency == {"match.n": 2}
+    assert gather_usages(write("text.conllu", conllu(TAGGED)), top=1).frequency == {
+        "match.n": 2
+    }
     text = "The cats saw the dog of Anna. Then the cat and Anna left the dogs. A cat was with Anna."
-    assert gather_usages(write("text.txt", text), top=2).frequency == {"cat": 3, "dog": 2}
+    assert gather_usages(write("text.txt", text), top=2).frequency == {
+        "cat": 3,
+        "dog": 2,
+    }
     with pytest.raises(ClusterabilityError, match="Give --words, or CoNLL-U"):
         gather_usages(write("text.txt", "我今天去银行取钱了。"), language="zh")
 
 
 def test_debris_and_duplicates_are_counted_by_reason(write):
-    debris = ["| bank | 12 | open |", "bank 1,200 3,400 5,600 7,800", "The bank", "see www.bank.example now"]
+    debris = [
+        "| bank | 12 | open |",
+        "bank 1,200 3,400 5,600 7,800",
+        "The bank",
+        "see www.bank.example now",
+    ]
     lines = ["We sat on the bank."] * 3 + debris
-    with pytest.warns(ClusterabilityWarning, match=r"duplicates \(2\), fragments \(1\)"):
+    with pytest.warns(
+        ClusterabilityWarning, match=r"duplicates \(2\), fragments \(1\)"
+    ):
         sample = gather_usages(write("text.txt", "\n".join(lines)), words=["bank"])
     assert len(sample.usages) == 1 and sample.frequency["bank"] == 7
     assert len(sample.left_out["bank"]) == 5
 
 
 def test_marked_usages_are_sampled_too_and_never_mixed_with_text(write):
-    small, large, whole = (set(marked(gather_usages(BANK, size=size))) for size in (5, 10, None))
+    small, large, whole = (
+        set(marked(gather_usages(BANK, size=size))) for size in (5, 10, None)
+    )
     assert small < large < whole and len(whole) == 40
     with pytest.raises(ClusterabilityError, match="one kind at a time"):
         gather_usages([BANK, write("text.txt", "We sat on the bank.")])
 
 
 def test_languages_go_by_code_or_name():
-    assert {language_code(name) for name in ("de", "DE", "deu", "ger", "german", "de_AT")} == {"de"}
+    assert {
+        language_code(name) for name in ("de", "DE", "deu", "ger", "german", "de_AT")
+    } == {"de"}
     with pytest.raises(ClusterabilityError, match="ISO 639"):
         language_code("Deutsh")
 
@@ -135,9 +172,26 @@ def test_memory_is_flat_on_a_corpus_ten_times_larger(write, monkeypatch):
     monkeypatch.setattr("clusterability.data.tables.sheet.TOP", 10_000)
 
     def peak(lines):
-        words = ("left", "right", "steep", "muddy", "far", "near", "low", "green", "wet", "dry")
-        names = (" ".join(words[int(digit)] for digit in str(number)) for number in range(lines))
-        path = write("text.txt", "\n".join(f"It was the {name} bank{' of it' * 20}." for name in names))
+        words = (
+            "left",
+            "right",
+            "steep",
+            "muddy",
+            "far",
+            "near",
+            "low",
+            "green",
+            "wet",
+            "dry",
+        )
+        names = (
+            " ".join(words[int(digit)] for digit in str(number))
+            for number in range(lines)
+        )
+        path = write(
+            "text.txt",
+            "\n".join(f"It was the {name} bank{' of it' * 20}." for name in names),
+        )
         tracemalloc.start()
         gather_usages(path, words={"bank": ["bank", "banks"]}, size=20)
         most = tracemalloc.get_traced_memory()[1]

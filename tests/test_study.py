@@ -38,9 +38,13 @@ def printed(table):
 
 def test_a_study_has_the_results_of_the_analysis_functions(paper, stored, usim):
     pd.testing.assert_frame_equal(paper.correlations, analysis.correlate(stored, usim))
-    pd.testing.assert_frame_equal(paper.fits.glance(), analysis.regress(stored, usim).glance())
+    pd.testing.assert_frame_equal(
+        paper.fits.glance(), analysis.regress(stored, usim).glance()
+    )
     frame = paper.model_frame().set_index("lemma")
-    assert frame.loc["post.n", ["SEP_LEXSUB", "k_SEP_LEXSUB", "Umid"]].tolist() == pytest.approx(
+    assert frame.loc[
+        "post.n", ["SEP_LEXSUB", "k_SEP_LEXSUB", "Umid"]
+    ].tolist() == pytest.approx(
         [0.596273, 4, usim.set_index("lemma").Umid["post.n"]], abs=1e-6
     )
 
@@ -55,7 +59,11 @@ def test_a_study_is_lazy_and_aligns_once(small, monkeypatch, tmp_path):
     calls = []
     for name in ("align_datasets", "within_bands", "over_all_lemmas", "fit_models"):
         work = getattr(results, name)
-        monkeypatch.setattr(results, name, lambda *a, f=work, **k: calls.append(f.__name__) or f(*a, **k))
+        monkeypatch.setattr(
+            results,
+            name,
+            lambda *a, f=work, **k: calls.append(f.__name__) or f(*a, **k),
+        )
     study = reports.Study(small)
     assert calls == []
     study.write(tmp_path / "out", only="table08*")
@@ -75,9 +83,13 @@ def test_a_study_is_lazy_and_aligns_once(small, monkeypatch, tmp_path):
 def test_tables_and_figures_show_in_a_notebook_and_are_saved(paper, tmp_path):
     table = paper.table("table07-correlations")
     table.save(tmp_path / "t.tex")
-    assert "<table" in table._repr_html_() and "0.158" in (tmp_path / "t.tex").read_text()
+    assert (
+        "<table" in table._repr_html_() and "0.158" in (tmp_path / "t.tex").read_text()
+    )
     assert len(paper.figure("figure-scatter-Umid").axes[0].lines) == 3
-    with pytest.raises(ClusterabilityError, match="Did you mean 'table07-correlations'"):
+    with pytest.raises(
+        ClusterabilityError, match="Did you mean 'table07-correlations'"
+    ):
         paper.table("table7-correlations")
     with pytest.raises(ClusterabilityError, match="is a figure"):
         paper.table("figure-scatter-Umid")
@@ -99,21 +111,30 @@ def test_any_result_is_a_table(paper, sep):
         (sep, "Clusterability"),
     ]:
         assert caption in reports.as_table(result).caption
-    assert printed(reports.as_table(plain[["metric", "n", "rho", "opposite"]].head(1))) == [
-        ["VR", "27", "−0.277", "False"]
-    ]
+    assert printed(
+        reports.as_table(plain[["metric", "n", "rho", "opposite"]].head(1))
+    ) == [["VR", "27", "−0.277", "False"]]
 
 
 def test_only_leaves_the_other_files_and_a_pattern_must_match(run, small, tmp_path):
     run("tables", small, "-o", "out", "--only", "table07*", "--only", "table08*")
-    before = {path.name: path.read_bytes() for path in (tmp_path / "out").glob("table*")}
+    before = {
+        path.name: path.read_bytes() for path in (tmp_path / "out").glob("table*")
+    }
     small.write_text(small.read_text() + 'formulas = "gold ~ log(clust)"')
     run("tables", small, "-o", "out", "--only", "TABLE08*.tex")
-    changed = [name for name, content in before.items() if (tmp_path / "out" / name).read_bytes() != content]
+    changed = [
+        name
+        for name, content in before.items()
+        if (tmp_path / "out" / name).read_bytes() != content
+    ]
     assert len(before) == 6 and sorted(changed) == [
         f"table08-regression-Umid.{end}" for end in ("csv", "md", "tex")
     ]
-    assert "Did you mean 'table08*'" in run("tables", small, "--only", "tabel08*", status=2).err
+    assert (
+        "Did you mean 'table08*'"
+        in run("tables", small, "--only", "tabel08*", status=2).err
+    )
 
 
 def test_watching_survives_a_mistake_and_sees_a_new_gold_file(small, usim, tmp_path):
@@ -130,7 +151,9 @@ def test_watching_survives_a_mistake_and_sees_a_new_gold_file(small, usim, tmp_p
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
 
         def notices():
-            return "".join(takewhile(lambda line: not line.startswith("Watching"), process.stderr))
+            return "".join(
+                takewhile(lambda line: not line.startswith("Watching"), process.stderr)
+            )
 
         def save(path, text):
             (tmp_path / "saved").write_text(text)
@@ -188,31 +211,45 @@ INSIDE = [
 
 def test_a_gold_standard_may_have_any_name_that_we_use(sep, usim):
     random = np.random.default_rng(0)
-    gold = usim[["lemma"]].assign(**{name: usim.Uiaa + random.normal(size=40) / 9 for name in INSIDE})
-    renamed = gold.set_axis(["lemma", *(f"g{place}" for place in range(len(INSIDE)))], axis=1)
+    gold = usim[["lemma"]].assign(
+        **{name: usim.Uiaa + random.normal(size=40) / 9 for name in INSIDE}
+    )
+    renamed = gold.set_axis(
+        ["lemma", *(f"g{place}" for place in range(len(INSIDE)))], axis=1
+    )
     ours, plain = (
-        reports.Study(measurements=sep, gold=table, bands={"b": [2, 4]}) for table in (gold, renamed)
+        reports.Study(measurements=sep, gold=table, bands={"b": [2, 4]})
+        for table in (gold, renamed)
     )
     for name in ("table07-correlations", "table10-ranking"):
         assert printed(ours.table(name)) == printed(plain.table(name))
     ranking = ours.table("table10-ranking").frame
     pd.testing.assert_frame_equal(ranking[gold.columns], gold)
     assert (
-        ranking["SEP in LEXSUB"].tolist() == gold.merge(sep[["lemma", "value"]], on="lemma").value_y.tolist()
+        ranking["SEP in LEXSUB"].tolist()
+        == gold.merge(sep[["lemma", "value"]], on="lemma").value_y.tolist()
     )
     for place, name in enumerate(INSIDE):
         slug = name.replace("_", "-")
-        assert printed(ours.table(f"regression-{slug}")) == printed(plain.table(f"regression-g{place}"))
+        assert printed(ours.table(f"regression-{slug}")) == printed(
+            plain.table(f"regression-g{place}")
+        )
 
 
 def test_a_users_metric_reaches_a_study(usim):
     random = np.random.default_rng(0)
     ids = pd.DataFrame(
-        [(lemma, usage) for lemma in usim.lemma for usage in range(4)], columns=["lemma", "instance"]
+        [(lemma, usage) for lemma in usim.lemma for usage in range(4)],
+        columns=["lemma", "instance"],
     )
-    vectors = ids.assign(x=ids.instance * np.repeat(usim.Umid.to_numpy(), 4), y=random.normal(size=160) / 1e9)
+    vectors = ids.assign(
+        x=ids.instance * np.repeat(usim.Umid.to_numpy(), 4),
+        y=random.normal(size=160) / 1e9,
+    )
     gap = clustering.Metric("GAP", lambda view: view.distances.max(), direction="low")
-    study = reports.Study(measurements=clustering.measure({"V": vectors}, metrics=[gap]), gold=usim)
+    study = reports.Study(
+        measurements=clustering.measure({"V": vectors}, metrics=[gap]), gold=usim
+    )
     row = study.plain_correlations.iloc[0]
     assert (row.gold, row.rho > 0.99, row.opposite) == ("Umid", True, False)
     assert ["own", "GAP", "low"] in printed(study.table("table06-directions"))
@@ -221,60 +258,103 @@ def test_a_users_metric_reaches_a_study(usim):
 
 def test_auxiliary_columns_are_variables_and_no_gold_standards(small, usim, write):
     write("small/gold/g.csv", usim.rename(columns={"Uiaa": "trust"}).to_csv())
-    study = reports.Study(small, auxiliary="trust", weights="trust", formulas="gold ~ clust")
+    study = reports.Study(
+        small, auxiliary="trust", weights="trust", formulas="gold ~ clust"
+    )
     frame = study.model_frame().dropna(subset="Umid")
     slope = np.polyfit(frame.SEP_LEXSUB, frame.Umid, 1, w=np.sqrt(frame.trust))[0]
-    assert list(study.gold) == ["lemma", "Umid"] and study.fits.tidy().estimate[1] == pytest.approx(slope)
+    assert list(study.gold) == ["lemma", "Umid"] and study.fits.tidy().estimate[
+        1
+    ] == pytest.approx(slope)
     assert "weighted by trust" in study.table("table08-regression-Umid").footnote()
     with pytest.raises(ClusterabilityError, match="Did you mean 'trust'"):
         _ = reports.Study(small, auxiliary="trsut").gold
 
 
 def test_counts_and_errors_that_a_model_uses_need_no_naming(small, usim, sep, write):
-    gold = usim[["lemma", "Umid"]].assign(Umid_se=np.linspace(0.02, 0.1, 40), ratings=np.arange(10, 50), n=3)
+    gold = usim[["lemma", "Umid"]].assign(
+        Umid_se=np.linspace(0.02, 0.1, 40), ratings=np.arange(10, 50), n=3
+    )
     write("small/gold/g.csv", gold.to_csv(index=False))
-    study = reports.Study(small, formulas="gold ~ clust + log(ratings)", weights="1 / Umid_se^2")
+    study = reports.Study(
+        small, formulas="gold ~ clust + log(ratings)", weights="1 / Umid_se^2"
+    )
     assert study.gold.columns.tolist() == ["lemma", "Umid"]
     rows = gold.merge(sep, on="lemma")
-    x = np.column_stack([np.ones(40), rows.value, np.log(rows.ratings)]) / rows[["Umid_se"]].to_numpy()
+    x = (
+        np.column_stack([np.ones(40), rows.value, np.log(rows.ratings)])
+        / rows[["Umid_se"]].to_numpy()
+    )
     expected = np.linalg.lstsq(x, rows.Umid / rows.Umid_se)[0]
     assert study.fits.tidy().estimate.tolist() == pytest.approx(expected)
 
 
 def test_advice_follows_a_studys_family_and_weights(small, usim, sep, write):
-    write("small/gold/g.csv", usim[["lemma", "Umid"]].assign(ratings=np.arange(10, 50)).to_csv(index=False))
-    write("small/study.toml", 'measurements = "m.csv"\nfamily = "beta"\nweights = "ratings"')
+    write(
+        "small/gold/g.csv",
+        usim[["lemma", "Umid"]].assign(ratings=np.arange(10, 50)).to_csv(index=False),
+    )
+    write(
+        "small/study.toml",
+        'measurements = "m.csv"\nfamily = "beta"\nweights = "ratings"',
+    )
     post = data.read_substitutes(data.PACKAGE / "examples/post-lexsub.csv")
     fits = reports.Study(small, formulas="gold ~ clust").fits
     expected = fits.predict(sep.query("lemma == 'post.n'")).predicted.item()
     assert reports.advise(post, study=small).predicted.item() == pytest.approx(expected)
-    assert reports.advise(post, study=small, family="gaussian").predicted.item() != pytest.approx(expected)
+    assert reports.advise(
+        post, study=small, family="gaussian"
+    ).predicted.item() != pytest.approx(expected)
 
 
 def test_one_run_measures_again_only_what_has_changed(write, monkeypatch):
     calls, measure = [], clustering.measure
-    monkeypatch.setattr(clustering, "measure", lambda *a, **k: calls.append(1) or measure(*a, **k))
+    monkeypatch.setattr(
+        clustering, "measure", lambda *a, **k: calls.append(1) or measure(*a, **k)
+    )
     text = (data.PACKAGE / "examples/post-lexsub.csv").read_text()
     study, values = write("study.toml", 'sets = { A = "a.csv" }'), []
     with guarded():
-        for content, threshold in [(text, 7), (text, 7), (text, 3), (text.replace("mail", "job", 1), 7)]:
+        for content, threshold in [
+            (text, 7),
+            (text, 7),
+            (text, 3),
+            (text.replace("mail", "job", 1), 7),
+        ]:
             write("a.csv", content)
             values.append(
-                reports.Study(study, threshold=threshold).measurements.query("selected").value.sum()
+                reports.Study(study, threshold=threshold)
+                .measurements.query("selected")
+                .value.sum()
             )
     assert len(calls) == len(set(values)) == 3 and values[0] == values[1]
 
 
 def test_columns_name_the_headers_of_a_file(small, usim, write):
-    write("small/gold/g.csv", usim.rename(columns={"lemma": "Stichwort"}).to_csv(index=False))
+    write(
+        "small/gold/g.csv",
+        usim.rename(columns={"lemma": "Stichwort"}).to_csv(index=False),
+    )
     for columns in ({"lemma": "Stichwort"}, {"gold/g.csv": {"lemma": "Stichwort"}}):
-        assert reports.Study(small, columns=columns).gold.Umid.tolist() == usim.Umid.tolist()
+        assert (
+            reports.Study(small, columns=columns).gold.Umid.tolist()
+            == usim.Umid.tolist()
+        )
 
 
 def test_models_side_by_side(small):
-    options = {"models": ["clust", "poly * clust"], "labels": {"clust": "SEP", "poly": "k"}, "digits": 2}
-    study = reports.Study(small, side_by_side=options | {"terms": ["clust", "clust:poly"], "stars": 0.1})
-    table, terms = study.table("side-by-side-Umid"), study.fits.tidy().set_index(["model", "term"])
+    options = {
+        "models": ["clust", "poly * clust"],
+        "labels": {"clust": "SEP", "poly": "k"},
+        "digits": 2,
+    }
+    study = reports.Study(
+        small, side_by_side=options | {"terms": ["clust", "clust:poly"], "stars": 0.1}
+    )
+    table, terms = (
+        study.table("side-by-side-Umid"),
+        study.fits.tidy().set_index(["model", "term"]),
+    )
     rows, slope = printed(table), terms.loc["clust", "clust"]
     assert [row[0] for row in rows[:5]] == ["SEP", "", "k × SEP", "", "n"]
     assert [row[1] for row in rows[:5]] == [
@@ -285,8 +365,12 @@ def test_models_side_by_side(small):
         "40",
     ]
     assert "* p < 0.1." in table.footnote() and "Not every term" in table.footnote()
-    intervals = reports.Study(small, side_by_side={"below": "interval", "stars": False}).side_by_side()[0]
-    assert f"[{slope.conf_low:.3f}, {slope.conf_high:.3f}]" in str(intervals) and "p <" not in str(intervals)
+    intervals = reports.Study(
+        small, side_by_side={"below": "interval", "stars": False}
+    ).side_by_side()[0]
+    assert f"[{slope.conf_low:.3f}, {slope.conf_high:.3f}]" in str(
+        intervals
+    ) and "p <" not in str(intervals)
 
 
 @pytest.mark.parametrize(
@@ -304,7 +388,9 @@ def test_models_side_by_side(small):
         ({"rename": {"a": "b"}}, "there are none"),
     ],
 )
-def test_a_mistaken_key_writes_nothing_and_suggests_the_nearest(small, tmp_path, keys, message):
+def test_a_mistaken_key_writes_nothing_and_suggests_the_nearest(
+    small, tmp_path, keys, message
+):
     with pytest.raises(ClusterabilityError, match=message):
         reports.tables(small, tmp_path / "out", **keys)
     assert not (tmp_path / "out").exists()
@@ -328,18 +414,30 @@ def test_a_study_file_that_cannot_be_right_is_refused(write, line, message):
         reports.Study(write("study.toml", line))
 
 
-def test_a_study_chooses_its_measure_outputs_and_formats_and_numbers_its_own_tables(tmp_path):
+def test_a_study_chooses_its_measure_outputs_and_formats_and_numbers_its_own_tables(
+    tmp_path,
+):
     study = data.init_study(tmp_path)
-    keys = {"featured": "VR_CLLS", "outputs": ["side-by-side-Umid", "figure-scatter-Umid"]}
+    keys = {
+        "featured": "VR_CLLS",
+        "outputs": ["side-by-side-Umid", "figure-scatter-Umid"],
+    }
     folder = reports.tables(study, tmp_path / "out", formats=["tex", "html"], **keys)
-    assert {path.suffix for path in folder.glob("side-by-side-Umid*")} == {".tex", ".html"}
+    assert {path.suffix for path in folder.glob("side-by-side-Umid*")} == {
+        ".tex",
+        ".html",
+    }
     assert all("VR in CLLS" in path.read_text() for path in folder.glob("*Umid.tex"))
-    assert re.findall(r"(?:Table|Figure)\W+(\w+)[.:]", (folder / "report.html").read_text()) == ["1", "1"]
+    assert re.findall(
+        r"(?:Table|Figure)\W+(\w+)[.:]", (folder / "report.html").read_text()
+    ) == ["1", "1"]
 
 
 def test_rows_that_metrics_share_are_printed_once(paper):
     table = paper.table("models-Umid")
-    rows = [row[:3] for row in printed(table) if row[0] == "LEXSUB" and row[2] == "poly"]
+    rows = [
+        row[:3] for row in printed(table) if row[0] == "LEXSUB" and row[2] == "poly"
+    ]
     assert rows == [["LEXSUB", "VR, SEP, WPR", "poly"], ["LEXSUB", "ncs", "poly"]]
     assert len(table.frame.query("substitute_set == 'LEXSUB' and model == 'poly'")) == 4
 
@@ -348,11 +446,16 @@ def test_the_opening_page_says_what_holds_and_when_nothing_does(paper, sep, usim
     text = " ".join(opening.opening(paper._results).values())
     assert "Within bands of k, 2 of 19 are: VR in LEXSUB, low band" in text
     assert "No correlation with Uiaa is significant" in text
-    assert "13 lemmas with no value of VR, SEP, WPR in CLLS" in text and "The seed was 0" in text
+    assert (
+        "13 lemmas with no value of VR, SEP, WPR in CLLS" in text
+        and "The seed was 0" in text
+    )
     best = paper.fits.glance().query("gold == 'Umid'").loo_r_squared.max()
     assert f"explains {best:.0%}" in text
     noise = usim[["lemma"]].assign(noise=np.random.default_rng(1).normal(size=40))
-    text = " ".join(opening.opening(reports.Study(measurements=sep, gold=noise)._results).values())
+    text = " ".join(
+        opening.opening(reports.Study(measurements=sep, gold=noise)._results).values()
+    )
     assert "Nothing is significant" in text and "better than the mean" in text
 
 
@@ -363,26 +466,43 @@ def test_a_study_of_several_data_sets(paper, tmp_path):
         plain = study.plain_correlations
     own = plain[plain.dataset == "Usim"].drop(columns="dataset")
     pd.testing.assert_frame_equal(own, paper.plain_correlations)
-    rows = plain.query("gold == 'Uiaa' and metric == 'SEP' and substitute_set == 'LEXSUB'")
+    rows = plain.query(
+        "gold == 'Uiaa' and metric == 'SEP' and substitute_set == 'LEXSUB'"
+    )
     pooled = study.table("pooled-Uiaa").frame.set_index("metric").loc["SEP"]
-    assert (pooled.samples, pooled.rho) == (2, analysis.pool(rows[["rho", "n"]]).rho.item())
-    together = study.fits.glance().query("dataset == 'all' and gold == 'Uiaa' and metric == 'SEP'")
+    assert (pooled.samples, pooled.rho) == (
+        2,
+        analysis.pool(rows[["rho", "n"]]).rho.item(),
+    )
+    together = study.fits.glance().query(
+        "dataset == 'all' and gold == 'Uiaa' and metric == 'SEP'"
+    )
     assert together.set_index("substitute_set").n["LEXSUB"] == rows.n.sum()
     assert (study.model_frame().lemma == "fire.v").sum() == 2
     folder = study.write(tmp_path)
-    assert (folder / "figure-pooled-Uiaa.pdf").exists() and "share" in (folder / "report.html").read_text()
+    assert (folder / "figure-pooled-Uiaa.pdf").exists() and "share" in (
+        folder / "report.html"
+    ).read_text()
 
 
 def test_a_model_of_all_data_sets_joins_sets_of_different_names(sep, usim):
     gold = pd.concat([usim[["lemma", "Umid"]].assign(dataset=name) for name in "ab"])
-    named = pd.concat([sep.assign(dataset=name, substitute_set=name.upper()) for name in "ab"])
+    named = pd.concat(
+        [sep.assign(dataset=name, substitute_set=name.upper()) for name in "ab"]
+    )
     fits = analysis.regress(named, gold, "gold ~ clust + dataset")
     alone = analysis.regress(sep, usim, "Umid ~ clust")
-    assert fits.glance()[["substitute_set", "metric", "n"]].values.tolist() == [["", "SEP", 80]]
+    assert fits.glance()[["substitute_set", "metric", "n"]].values.tolist() == [
+        ["", "SEP", 80]
+    ]
     assert fits.tidy().estimate[1] == pytest.approx(alone.tidy().estimate[1])
     expected = alone.predict(sep).predicted.dropna().tolist()
-    assert fits.predict(named).predicted.dropna().tolist() == pytest.approx(expected * 2)
-    assert fits.predict(sep.assign(dataset="a")).predicted.dropna().tolist() == pytest.approx(expected)
+    assert fits.predict(named).predicted.dropna().tolist() == pytest.approx(
+        expected * 2
+    )
+    assert fits.predict(
+        sep.assign(dataset="a")
+    ).predicted.dropna().tolist() == pytest.approx(expected)
 
 
 def test_tables_and_the_opening_page_say_what_kind_each_model_is(small):
@@ -393,8 +513,13 @@ def test_tables_and_the_opening_page_say_what_kind_each_model_is(small):
     study = reports.Study(small, formulas=formulas, hc3=True, bands={"none": [20, 30]})
     table = study.table("side-by-side-Umid")
     assert "clust × I(poly %in% 2:4)TRUE" in [row[0] for row in printed(table)]
-    assert "logit: qlogis(gold) ~" in table.footnote() and "χ² for shares" in table.footnote()
-    assert ["any", "", "shares"] in [row[:3] for row in printed(study.table("models-Umid"))]
+    assert (
+        "logit: qlogis(gold) ~" in table.footnote()
+        and "χ² for shares" in table.footnote()
+    )
+    assert ["any", "", "shares"] in [
+        row[:3] for row in printed(study.table("models-Umid"))
+    ]
     text = " ".join(opening.opening(study._results).values())
     assert "are gaussian (HC3 errors) or beta (logit link, weighted by n)," in text
     assert "weighted variance" in text and "permutation" not in text
@@ -404,25 +529,44 @@ def test_tables_and_the_opening_page_say_what_kind_each_model_is(small):
 
 def test_data_sets_must_agree_on_directions_and_on_what_is_gold(small, write):
     other = shutil.copytree(small.parent, small.parent.with_name("other"))
-    (other / "study.toml").write_text(small.read_text() + 'directions = { Umid = "high" }')
+    (other / "study.toml").write_text(
+        small.read_text() + 'directions = { Umid = "high" }'
+    )
     with pytest.raises(ClusterabilityError, match="one way in a and the other in b"):
-        _ = reports.Study(write("study.toml", 'datasets = { a = "small", b = "other" }')).correlations
+        _ = reports.Study(
+            write("study.toml", 'datasets = { a = "small", b = "other" }')
+        ).correlations
     write("other/gold/g.csv", "lemma,Umid,x\nfire.v,0.1,2\n")
     (other / "study.toml").write_text(small.read_text() + 'auxiliary = "Umid"')
-    with pytest.raises(ClusterabilityError, match="Umid is a gold standard in a, and auxiliary"):
-        _ = reports.Study(write("study.toml", 'datasets = { a = "paper", b = "other" }')).gold
+    with pytest.raises(
+        ClusterabilityError, match="Umid is a gold standard in a, and auxiliary"
+    ):
+        _ = reports.Study(
+            write("study.toml", 'datasets = { a = "paper", b = "other" }')
+        ).gold
 
 
 def test_no_run_replaces_a_file_that_its_study_names(run, small):
     before = (small.parent / "m.csv").read_bytes()
     for command in ("regress", "correlate"):
-        assert "also reads" in run(command, "--study", small, "-o", "small/gold/../m.csv", status=2).err
-    assert "read as gold standards" in run("tables", small, "-o", "small/gold", status=2).err
+        assert (
+            "also reads"
+            in run(command, "--study", small, "-o", "small/gold/../m.csv", status=2).err
+        )
+    assert (
+        "read as gold standards"
+        in run("tables", small, "-o", "small/gold", status=2).err
+    )
     assert (small.parent / "m.csv").read_bytes() == before
 
 
-def test_a_corpus_with_one_annotator_is_stored_as_left_out(run, small, write, monkeypatch):
-    path = write("corpora/pilot.csv", "lemma,instance1,instance2,annotator,judgment\npost.n,1,2,A,5\n")
+def test_a_corpus_with_one_annotator_is_stored_as_left_out(
+    run, small, write, monkeypatch
+):
+    path = write(
+        "corpora/pilot.csv",
+        "lemma,instance1,instance2,annotator,judgment\npost.n,1,2,A,5\n",
+    )
     small.write_text(small.read_text() + 'judgments = "corpora:pilot.csv"')
     monkeypatch.setitem(os.environ, "CLUSTERABILITY_CORPORA", str(path.parent))
     run("store", small)
@@ -444,16 +588,29 @@ def pair_ratings(seed):
     return pd.DataFrame(rows, columns=header).to_csv(index=False)
 
 
-@pytest.mark.parametrize(("gold", "circular"), [("named", True), ("same", True), ("other", False)])
-def test_a_gold_standard_from_the_ratings_that_are_measured_is_warned_of(write, recwarn, gold, circular):
-    files = {"same": write("same.csv", pair_ratings(0)), "other": write("other.csv", pair_ratings(1))}
+@pytest.mark.parametrize(
+    ("gold", "circular"), [("named", True), ("same", True), ("other", False)]
+)
+def test_a_gold_standard_from_the_ratings_that_are_measured_is_warned_of(
+    write, recwarn, gold, circular
+):
+    files = {
+        "same": write("same.csv", pair_ratings(0)),
+        "other": write("other.csv", pair_ratings(1)),
+    }
     text = 'sets = { HUMAN = "same.csv" }\nscale = [1, 4]\n'
     if gold == "named":
         text += 'judgments = { path = "same.csv", scale = [1, 4] }'
     else:
-        table = analysis.derive_gold(data.read_judgments(files[gold], scale=(1, 4)), name="mine")
+        table = analysis.derive_gold(
+            data.read_judgments(files[gold], scale=(1, 4)), name="mine"
+        )
         write("gold/g.csv", table.round(2).to_csv(index=False))
     assert len(reports.Study(write("study.toml", text)).model_frame()) == 6
     assert (
-        any("the set HUMAN come from the same ratings" in str(each.message) for each in recwarn) == circular
+        any(
+            "the set HUMAN come from the same ratings" in str(each.message)
+            for each in recwarn
+        )
+        == circular
     )

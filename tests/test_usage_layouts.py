@@ -18,7 +18,10 @@ SECOND = "A crane flew past the [cranes] today."
 
 def marked(path, **options):
     usages = data.read_usages(path, **options).itertuples()
-    return [f"{u.context[: u.start]}[{u.context[u.start : u.end]}]{u.context[u.end :]}" for u in usages]
+    return [
+        f"{u.context[: u.start]}[{u.context[u.start : u.end]}]{u.context[u.end :]}"
+        for u in usages
+    ]
 
 
 @pytest.mark.parametrize(
@@ -37,7 +40,9 @@ def marked(path, **options):
         ("two-documents.xml", "one-document.xml", None, 12),
     ],
 )
-def test_a_published_layout_reads_as_its_twin_also_from_windows_and_gzip(write, name, twin, target, size):
+def test_a_published_layout_reads_as_its_twin_also_from_windows_and_gzip(
+    write, name, twin, target, size
+):
     def read(path):
         usages = data.read_usages(path, target=target)
         return usages.assign(context=usages.context.str.strip())
@@ -46,12 +51,18 @@ def test_a_published_layout_reads_as_its_twin_also_from_windows_and_gzip(write, 
     assert len(expected) == size
     content = (LAYOUTS / name).read_text("utf-8")
     windows = write(name, "\ufeff" + content.replace("\n", "\r\n"))
-    for path in LAYOUTS / name, windows, write(f"{name}.gz", gzip.compress(content.encode())):
+    for path in (
+        LAYOUTS / name,
+        windows,
+        write(f"{name}.gz", gzip.compress(content.encode())),
+    ):
         pd.testing.assert_frame_equal(read(path), expected)
 
 
 def test_spans_on_lookalikes_are_named():
-    with pytest.warns(ClusterabilityWarning, match="Left out 2 usages.*'crate'.*'cane'"):
+    with pytest.warns(
+        ClusterabilityWarning, match="Left out 2 usages.*'crate'.*'cane'"
+    ):
         data.read_usages(LAYOUTS / "lookalike-uses.csv")
 
 
@@ -72,12 +83,16 @@ def test_spans_on_lookalikes_are_named():
     ],
 )
 def test_a_position_wins_over_a_search(write, headers, cells):
-    assert marked(write("x.csv", f"lemma,context,{headers}\ncrane,{TEXT},{cells}\n")) == [SECOND]
+    assert marked(
+        write("x.csv", f"lemma,context,{headers}\ncrane,{TEXT},{cells}\n")
+    ) == [SECOND]
 
 
 def test_numbers_that_point_nowhere_are_no_positions(write):
     with pytest.warns(ClusterabilityWarning, match="'position' is not used"):
-        found = marked(write("x.csv", f"lemma,context,position,rating\ncrane,{TEXT},99,4\n"))
+        found = marked(
+            write("x.csv", f"lemma,context,position,rating\ncrane,{TEXT},99,4\n")
+        )
     assert found == ["A [crane] flew past the cranes today."]
 
 
@@ -87,13 +102,18 @@ def test_numbers_that_point_nowhere_are_no_positions(write):
         (f'crane,"   {TEXT}",25,31', f"   {SECOND}"),
         (f"crane,   {TEXT},25,31", f"   {SECOND}"),
         (f'crane,"Hi\r\n{TEXT}",26,32', f"Hi\n{SECOND}"),
-        (f'crane,"Hi\r\n{TEXT}",25,31', f"Hi\n{SECOND}"),  # counted before Windows saved it
+        (
+            f'crane,"Hi\r\n{TEXT}",25,31',
+            f"Hi\n{SECOND}",
+        ),  # counted before Windows saved it
         (f"crane,'- {TEXT},24,30", f"- {SECOND}"),
         ("go,She went to go,4,8\ngo,He went,3,7", "She [went] to go"),
     ],
 )
 def test_spans_survive_saving(write, row, expected):
-    assert marked(write("x.csv", f"lemma,context,start,end\r\n{row}\r\n"))[0] == expected
+    assert (
+        marked(write("x.csv", f"lemma,context,start,end\r\n{row}\r\n"))[0] == expected
+    )
 
 
 @pytest.mark.parametrize(
@@ -127,9 +147,15 @@ def test_the_stated_target_wins_over_stray_markup(write, text, expected):
             "antconc.txt",
             "File\tLeft Context\tHit\tRight Context\na.txt\tA crane flew past the\tcranes\ttoday.\n",
         ),
-        ("quanteda.csv", "docname,from,to,pre,keyword,post\nt,6,6,A crane flew past the,cranes,today.\n"),
+        (
+            "quanteda.csv",
+            "docname,from,to,pre,keyword,post\nt,6,6,A crane flew past the,cranes,today.\n",
+        ),
         ("form.csv", f"lemma,word,context\ncrane,cranes,{TEXT}\n"),
-        ("tokens.jsonl", json.dumps({"word": "crane", "text": TEXT.split(), "index": 5})),
+        (
+            "tokens.jsonl",
+            json.dumps({"word": "crane", "text": TEXT.split(), "index": 5}),
+        ),
         ("tokens.csv", f'context,token_index\n"{TEXT.split()}",5\n'),
     ],
 )
@@ -170,7 +196,9 @@ def test_structured_text_is_never_prose(write, content, message):
     ],
 )
 def test_prose_stays_prose(write, line):
-    assert marked(write("x.txt", f"{line}\n" * 3), target="crane")[0].count("[crane]") == 1
+    assert (
+        marked(write("x.txt", f"{line}\n" * 3), target="crane")[0].count("[crane]") == 1
+    )
 
 
 def conllu(*rows):
@@ -178,22 +206,34 @@ def conllu(*rows):
 
 
 def test_conllu_finds_a_lemma_by_its_tag_and_inside_a_contraction(write):
-    verb = conllu("1 Vino venir VERB", "2-3 del _ _", "2 de de ADP", "3 el el DET", "4 mar mar NOUN")
-    noun = "# sent_id = s2\n# text = El vino.\n" + conllu("1 El el DET", "2 vino vino NOUN", "3 . . PUNCT")
+    verb = conllu(
+        "1 Vino venir VERB",
+        "2-3 del _ _",
+        "2 de de ADP",
+        "3 el el DET",
+        "4 mar mar NOUN",
+    )
+    noun = "# sent_id = s2\n# text = El vino.\n" + conllu(
+        "1 El el DET", "2 vino vino NOUN", "3 . . PUNCT"
+    )
     path = write("x.conllu", verb + noun)
     assert marked(path, target="venir.v") == ["[Vino] del mar"]
     assert marked(path, target="de") == ["Vino [del] mar"]
-    assert data.read_usages(path, target="vino.n").values.tolist() == [["vino.n", "s2", "El vino.", 3, 7]]
+    assert data.read_usages(path, target="vino.n").values.tolist() == [
+        ["vino.n", "s2", "El vino.", 3, 7]
+    ]
 
 
 def test_positions_in_bytes(write):
-    assert marked(write("x.csv", "lemma,context,span\nключ,Вот ключ,7:15\n")) == ["Вот [ключ]"]
+    assert marked(write("x.csv", "lemma,context,span\nключ,Вот ключ,7:15\n")) == [
+        "Вот [ключ]"
+    ]
 
 
-def test_a_usage_graphs_pooled_copy_counts_once_and_its_clusters_are_senses(write, tmp_path):
-    uses = (
-        f"lemma\tidentifier\tcontext\tindexes_target_token\ncrane\ta\t{TEXT}\t22:28\ncrane\tb\t{TEXT}\t2:7\n"
-    )
+def test_a_usage_graphs_pooled_copy_counts_once_and_its_clusters_are_senses(
+    write, tmp_path
+):
+    uses = f"lemma\tidentifier\tcontext\tindexes_target_token\ncrane\ta\t{TEXT}\t22:28\ncrane\tb\t{TEXT}\t2:7\n"
     write("graph/data/uses.csv", uses)
     write("graph/data/crane/uses.csv", uses)
     write("graph/clusters/opt/crane.csv", "identifier\tcluster\na\t0\nb\t-1\n")
@@ -208,16 +248,21 @@ def test_a_usage_graphs_pooled_copy_counts_once_and_its_clusters_are_senses(writ
 def test_the_advised_columns_mend_a_refusal(write):
     named = write("a.csv", "Stichwort;Beleg\nKran;Ein Kran\n")
     with pytest.raises(
-        ClusterabilityError, match=r"lacks context.*Stichwort, Beleg.*--column context=HEADER"
+        ClusterabilityError,
+        match=r"lacks context.*Stichwort, Beleg.*--column context=HEADER",
     ):
         data.read_usages(named)
-    assert marked(named, columns={"lemma": "Stichwort", "context": "Beleg"}) == ["Ein [Kran]"]
-    assert marked(write("b.txt", "Kran;Ein Kran\n"), columns={"lemma": "V1", "context": "V2"}) == [
+    assert marked(named, columns={"lemma": "Stichwort", "context": "Beleg"}) == [
         "Ein [Kran]"
     ]
+    assert marked(
+        write("b.txt", "Kran;Ein Kran\n"), columns={"lemma": "V1", "context": "V2"}
+    ) == ["Ein [Kran]"]
 
 
-@pytest.mark.parametrize("saved", ["utf-16", "utf-16-le", "utf-16-be", "utf-8", "utf-8-sig"])
+@pytest.mark.parametrize(
+    "saved", ["utf-16", "utf-16-le", "utf-16-be", "utf-8", "utf-8-sig"]
+)
 def test_xml_that_declares_utf_16(write, saved):
     instance = '<instance id="1"><context>Un <head>café</head></context></instance>'
     text = f'<?xml version="1.0" encoding="UTF-16"?><corpus><lexelt item="café">{instance}</lexelt></corpus>'
@@ -225,13 +270,13 @@ def test_xml_that_declares_utf_16(write, saved):
 
 
 def test_xml_that_was_saved_as_utf_8_and_says_latin_1(write):
-    instance = (
-        '<instance id="1"><context><p>Voilà</p><p>un<br/>bon <head>café</head></p></context></instance>'
-    )
+    instance = '<instance id="1"><context><p>Voilà</p><p>un<br/>bon <head>café</head></p></context></instance>'
     text = f'<?xml version="1.0" encoding="ISO-8859-1"?><lexelt item="café">{instance}</lexelt>'
     for saved in "latin-1", "utf-8-sig":
         assert marked(write("x.xml", text.encode(saved))) == ["Voilà un bon [café]"]
-    with pytest.warns(ClusterabilityWarning, match="'Ã©' suggests that it was saved as UTF-8"):
+    with pytest.warns(
+        ClusterabilityWarning, match="'Ã©' suggests that it was saved as UTF-8"
+    ):
         data.read_usages(write("x.xml", text))
 
 
@@ -253,7 +298,9 @@ def test_a_position_wins_on_a_form_that_drops_a_vowel(write):
 def test_a_key_with_gaps_and_twins(write):
     usages = write("x.csv", "lemma,context\n" + "w,a w\n" * 3)
     with pytest.warns(ClusterabilityWarning) as caught:
-        tags = data.read_senses(usages, key=write("x.key", "w 1 Cash\nw 2 cash\nw 3 -\n"))
+        tags = data.read_senses(
+            usages, key=write("x.key", "w 1 Cash\nw 2 cash\nw 3 -\n")
+        )
     assert tags.sense.tolist() == ["Cash", "cash"]
     assert "1 tag with no answer" in str(caught[0].message)
     assert "Cash / cash" in str(caught[1].message)
@@ -276,5 +323,8 @@ def test_a_pipe_is_not_read_in_part(tmp_path):
 def test_comedi_loads_as_published(corpora):
     with pytest.warns(ClusterabilityWarning, match="Left out 13 usages"):
         usages = data.read_usages(corpora / "comedi")
-    rows = sum(path.read_bytes().count(b"\n") - 1 for path in (corpora / "comedi").rglob("uses.tsv"))
+    rows = sum(
+        path.read_bytes().count(b"\n") - 1
+        for path in (corpora / "comedi").rglob("uses.tsv")
+    )
     assert (len(usages), usages.lemma.nunique()) == (rows - 13, 434)

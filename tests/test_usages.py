@@ -20,7 +20,9 @@ def marked(usages):
 
 
 def test_senseval_xml_as_it_is_found(write):
-    with pytest.warns(ClusterabilityWarning, match="1 usage without a sound target.*line 6"):
+    with pytest.warns(
+        ClusterabilityWarning, match="1 usage without a sound target.*line 6"
+    ):
         usages = data.read_usages(path := write("x.xml", XML))
     assert marked(usages) == ["A “café” & [bar] stood there.", "iron [bars] bend"]
     assert data.read_senses(path).values.tolist() == [["bar.n", "bar.1", "pub"]]
@@ -36,15 +38,19 @@ def test_senseval_xml_as_it_is_found(write):
 )
 def test_keys(write, key):
     with pytest.warns(ClusterabilityWarning, match="1 unknown instance"):
-        assert data.read_senses(write("x.xml", XML), key=write("key", key)).values.tolist() == [
-            ["bar.n", "bar.2", "rod"]
-        ]
+        assert data.read_senses(
+            write("x.xml", XML), key=write("key", key)
+        ).values.tolist() == [["bar.n", "bar.2", "rod"]]
 
 
 def test_external_entities_are_never_resolved(write):
     secret = write("secret.txt", "SECRET")
-    doctype = f'<!DOCTYPE corpus [<!ENTITY x SYSTEM "{secret.as_uri()}">]><corpus>'.encode()
-    usages = data.read_usages(write("x.xml", XML.replace(b"<corpus>", doctype).replace(b"there", b"&x;")))
+    doctype = (
+        f'<!DOCTYPE corpus [<!ENTITY x SYSTEM "{secret.as_uri()}">]><corpus>'.encode()
+    )
+    usages = data.read_usages(
+        write("x.xml", XML.replace(b"<corpus>", doctype).replace(b"there", b"&x;"))
+    )
     assert marked(usages)[0] == "A “café” & [bar] stood ."
 
 
@@ -79,26 +85,36 @@ def test_tables_and_plain_text(write, name, content, target):
 )
 def test_which_word_is_the_target(write, row, target):
     path = write("x.csv", f"lemma,context\n{row}\n")
-    usage = data.read_usages(path, target="bank,banks" if "river" in row else None).iloc[-1]
+    usage = data.read_usages(
+        path, target="bank,banks" if "river" in row else None
+    ).iloc[-1]
     assert usage.context[usage.start : usage.end] == target
 
 
 def test_a_mark_on_an_unlike_word_is_reported(write):
-    with pytest.warns(ClusterabilityWarning, match="wrong word: 'Note' for bank on line 2"):
+    with pytest.warns(
+        ClusterabilityWarning, match="wrong word: 'Note' for bank on line 2"
+    ):
         data.read_usages(write("x.csv", "lemma,context\nbank,**Note** the bank\n"))
 
 
 def test_a_users_own_sense_p_is_kept(write):
-    assert data.read_senses(write("x.csv", "lemma,context,sense\nbank,A bank,P\n")).sense.tolist() == ["P"]
+    assert data.read_senses(
+        write("x.csv", "lemma,context,sense\nbank,A bank,P\n")
+    ).sense.tolist() == ["P"]
 
 
 @pytest.mark.parametrize(
-    ("span", "message"), [("4,99", "outside its sentence"), ("9,13", "on 'shut', the wrong word")]
+    ("span", "message"),
+    [("4,99", "outside its sentence"), ("9,13", "on 'shut', the wrong word")],
 )
 def test_a_bad_span_is_named_and_the_rest_is_kept(write, span, message):
     with pytest.warns(ClusterabilityWarning, match=f"line 3: .*{message}"):
         usages = data.read_usages(
-            write("x.csv", f"lemma,context,start,end\nbank,A bank.,2,6\nbank,The bank shut,{span}\n")
+            write(
+                "x.csv",
+                f"lemma,context,start,end\nbank,A bank.,2,6\nbank,The bank shut,{span}\n",
+            )
         )
     assert len(usages) == 1
 
@@ -113,7 +129,10 @@ def test_the_corpora_are_read_whole(corpora):
     assert len(data.read_usages(corpora / "dwug_en")) == rows
     keys = ("eng-lex-sample.key", "Senseval2.key")
     first, second = (
-        data.read_senses(corpora / "senseval2/eng-lex-sample.evaluation.xml", key=corpora / "senseval2" / key)
+        data.read_senses(
+            corpora / "senseval2/eng-lex-sample.evaluation.xml",
+            key=corpora / "senseval2" / key,
+        )
         for key in keys
     )
     assert first.equals(second)
@@ -121,4 +140,6 @@ def test_the_corpora_are_read_whole(corpora):
 
 def test_a_span_on_a_rhyme_is_the_wrong_word(write):
     with pytest.raises(ClusterabilityError, match="on 'tank', the wrong word"):
-        data.read_usages(write("x.csv", "lemma,context,start,end\nbank,The tank near the bank,4,8\n"))
+        data.read_usages(
+            write("x.csv", "lemma,context,start,end\nbank,The tank near the bank,4,8\n")
+        )

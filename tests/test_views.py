@@ -21,27 +21,45 @@ WIDTH = Metric("WIDTH", lambda view: view.distances.max(), direction="low")
 
 
 def pairs(matrix, column="distance", *, whole=False):
-    first, second = np.indices(matrix.shape).reshape(2, -1) if whole else np.triu_indices(len(matrix), 1)
+    first, second = (
+        np.indices(matrix.shape).reshape(2, -1)
+        if whole
+        else np.triu_indices(len(matrix), 1)
+    )
     ids = np.array([f"{i:03}" for i in range(len(matrix))])
     return pd.DataFrame(
-        {"lemma": "x.n", "instance1": ids[first], "instance2": ids[second], column: matrix[first, second]}
+        {
+            "lemma": "x.n",
+            "instance1": ids[first],
+            "instance2": ids[second],
+            column: matrix[first, second],
+        }
     )
 
 
 def same_values(first, second, metrics=ON_DISTANCES, **tolerance):
-    tables = (clustering.measure({"S": source}, metrics=metrics) for source in (first, second))
+    tables = (
+        clustering.measure({"S": source}, metrics=metrics) for source in (first, second)
+    )
     pd.testing.assert_frame_equal(*tables, **tolerance)
 
 
 @pytest.mark.parametrize("n", [12, 30])
 def test_euclidean_distances_give_what_their_points_give(n):
     points = blobs(0, 3, n)
-    same_values(pairs(squareform(pdist(points))).sample(frac=1, random_state=0), vectors(points))
+    same_values(
+        pairs(squareform(pdist(points))).sample(frac=1, random_state=0), vectors(points)
+    )
 
 
 def test_rounded_distances_still_count_as_euclidean():
     points = blobs(0, 3, 14)
-    same_values(pairs(squareform(pdist(points)).round(2)), vectors(points), ["SEP", "VR"], rtol=0.01)
+    same_values(
+        pairs(squareform(pdist(points)).round(2)),
+        vectors(points),
+        ["SEP", "VR"],
+        rtol=0.01,
+    )
 
 
 def test_cosines_give_what_the_unit_vectors_give_and_products_what_the_vectors_give():
@@ -72,12 +90,15 @@ def test_other_distances_serve_only_the_metrics_that_need_no_points():
     ],
 )
 def test_unsound_distances_are_refused(run, write, rows, message):
-    text = "lemma,instance1,instance2,distance\n" + "".join(f"x,{row}\n" for row in rows.split())
+    text = "lemma,instance1,instance2,distance\n" + "".join(
+        f"x,{row}\n" for row in rows.split()
+    )
     assert message in run("measure", write("d.csv", text), status=2).err
 
 
 @pytest.mark.parametrize(
-    "shape", [np.copy, np.tril, lambda m: m[::-1], lambda m: np.pad(m, [(0, 0), (0, 3)])]
+    "shape",
+    [np.copy, np.tril, lambda m: m[::-1], lambda m: np.pad(m, [(0, 0), (0, 3)])],
 )
 def test_a_matrix_of_distances_is_never_measured_as_vectors(shape):
     with pytest.raises(ClusterabilityError, match="square matrix of distances"):
@@ -98,26 +119,38 @@ def test_vectors_may_have_as_many_dimensions_as_usages():
 
 
 def test_a_users_metric_has_its_value_direction_and_k():
-    thirds = Metric("THIRDS", lambda view: view.n / 3, direction="high", k=lambda view: view.n // 3)
+    thirds = Metric(
+        "THIRDS", lambda view: view.n / 3, direction="high", k=lambda view: view.n // 3
+    )
     points = blobs(0, 9, 12, centres=2)
     found = own(vectors(points), metrics=[WIDTH, "sil", thirds])
-    assert found[["k", "direction"]].values.tolist() == [[2, "high"], [4, "high"], [2, "low"]]
+    assert found[["k", "direction"]].values.tolist() == [
+        [2, "high"],
+        [4, "high"],
+        [2, "low"],
+    ]
     assert found.value["WIDTH"] == pytest.approx(pdist(points).max())
 
 
 def test_a_metric_has_no_rows_where_its_needs_are_unmet_and_a_note_where_it_has_no_value():
     sets = {"S": bags("a", "a", "b"), "V": vectors(blobs(0, 3, 3))}
-    length = Metric("LENGTH", lambda view: view.vectors.sum(), direction="high", needs=["vectors"])
+    length = Metric(
+        "LENGTH", lambda view: view.vectors.sum(), direction="high", needs=["vectors"]
+    )
     unstated = Metric("SUM", length.function, direction="high")
     table = clustering.measure(
-        sets, metrics=[length, unstated, Metric("GAP", lambda _: np.nan, direction="low")]
+        sets,
+        metrics=[length, unstated, Metric("GAP", lambda _: np.nan, direction="low")],
     )
     assert table.query("metric == 'LENGTH'").substitute_set.tolist() == ["V"]
     assert table.query("substitute_set == 'S'").note.tolist() == [
         "the function gives nan",
         "substitutes are no vectors",
     ]
-    with pytest.raises(ClusterabilityError, match=r"substitutes, which give no LENGTH \(needs vectors\)"):
+    with pytest.raises(
+        ClusterabilityError,
+        match=r"substitutes, which give no LENGTH \(needs vectors\)",
+    ):
         clustering.measure({"S": sets["S"]}, metrics=[length])
 
 
@@ -127,12 +160,27 @@ def test_a_metric_has_no_rows_where_its_needs_are_unmet_and_a_note_where_it_has_
         (lambda: [Metric("sep", len, direction="low")], "has a metric named sep"),
         (lambda: [WIDTH, Metric("width", len, direction="low")], "Two metrics"),
         (lambda: [Metric("A", len, direction="up")], "'high' or 'low'"),
-        (lambda: [Metric("A", len, direction="low", needs=["distance"])], "Did you mean 'distances'"),
+        (
+            lambda: [Metric("A", len, direction="low", needs=["distance"])],
+            "Did you mean 'distances'",
+        ),
         (lambda: [len], "is no metric"),
-        (lambda: [Metric("A", lambda view: view.distances, direction="low")], "A fails on x.n in S"),
-        (lambda: [Metric("A", lambda view: 1, direction="low", k=lambda view: 0)], "whole number from 1"),
-        (lambda: [Metric("A", lambda view: view.distances.fill(0), direction="low")], "read-only"),
-        (lambda: [Metric("A", lambda view: view.partition.sort(), direction="low")], "read-only"),
+        (
+            lambda: [Metric("A", lambda view: view.distances, direction="low")],
+            "A fails on x.n in S",
+        ),
+        (
+            lambda: [Metric("A", lambda view: 1, direction="low", k=lambda view: 0)],
+            "whole number from 1",
+        ),
+        (
+            lambda: [Metric("A", lambda view: view.distances.fill(0), direction="low")],
+            "read-only",
+        ),
+        (
+            lambda: [Metric("A", lambda view: view.partition.sort(), direction="low")],
+            "read-only",
+        ),
     ],
 )
 def test_mistakes_in_a_metric(metrics, message):
@@ -144,13 +192,24 @@ def test_the_direction_survives_a_file_and_reaches_the_analysis(tmp_path):
     sets = {"V": pd.concat(vectors(blobs(0, gap, 6), f"w{gap}") for gap in range(1, 9))}
     data.write_csv(clustering.measure(sets, metrics=[WIDTH]), tmp_path / "m.csv")
     gold = pd.DataFrame({"lemma": [f"w{gap}" for gap in range(1, 9)], "Umid": range(8)})
-    found = analysis.correlate(data.read_measurements(tmp_path / "m.csv"), gold).dropna(subset="rho")
+    found = analysis.correlate(data.read_measurements(tmp_path / "m.csv"), gold).dropna(
+        subset="rho"
+    )
     assert (found.rho > 0).all() and len(found) and not found.opposite.any()
 
 
 def test_a_metrics_own_k_never_stands_for_its_sets_k_in_any_order_of_rows():
-    sets = {"V": pd.concat(vectors(blobs(n, 9, n, 2 + n % 3), f"w{n}") for n in range(5, 13))}
-    sized = Metric("SIZED", lambda view: view.distances.mean(), direction="high", k=lambda view: view.n)
+    sets = {
+        "V": pd.concat(
+            vectors(blobs(n, 9, n, 2 + n % 3), f"w{n}") for n in range(5, 13)
+        )
+    }
+    sized = Metric(
+        "SIZED",
+        lambda view: view.distances.mean(),
+        direction="high",
+        k=lambda view: view.n,
+    )
     table = clustering.measure(sets, metrics=["SIL", sized])
     for rows in (table, table[::-1]):
         ks = align_measurements(rows).k["V"]
@@ -160,11 +219,16 @@ def test_a_metrics_own_k_never_stands_for_its_sets_k_in_any_order_of_rows():
 def test_a_file_without_directions_gets_the_registrys_or_high(write):
     head = "lemma,substitute_set,metric,k,value,selected,n"
     with pytest.warns(ClusterabilityWarning, match="a high MINE is taken"):
-        table = data.read_measurements(write("m.csv", f"{head}\nx,S,sep,2,1,True,5\nx,S,MINE,2,1,True,5"))
+        table = data.read_measurements(
+            write("m.csv", f"{head}\nx,S,sep,2,1,True,5\nx,S,MINE,2,1,True,5")
+        )
     assert table.direction.tolist() == ["low", "high"]
     with pytest.raises(ClusterabilityError, match="line 3: the direction of M is both"):
         data.read_measurements(
-            write("m.csv", f"{head},direction\nx,S,M,2,1,True,5,Low\ny,S,M,2,1,True,5,high")
+            write(
+                "m.csv",
+                f"{head},direction\nx,S,M,2,1,True,5,Low\ny,S,M,2,1,True,5,high",
+            )
         )
 
 
@@ -194,9 +258,19 @@ def test_measuring_loads_neither_scikit_learn_nor_networkx():
     ("name", "text", "columns", "kind"),
     [
         ("x.csv", "lemma,id,Ann,Bo\nw,1,job,role\n", None, "substitutes"),
-        ("x.csv", "lemma,id,Ann,Bo,age\nw,1,job,role,3\n", {"substitute": "Ann,Bo"}, "substitutes"),
+        (
+            "x.csv",
+            "lemma,id,Ann,Bo,age\nw,1,job,role,3\n",
+            {"substitute": "Ann,Bo"},
+            "substitutes",
+        ),
         ("x.txt", "lemma\tinstance\tv1\tv2\nw\t1\t0.5\t2\n", None, "vectors"),
-        ("x.txt", "lemma\tinstance1\tinstance2\tdistance\nw\t1\t2\t0.5\n", None, "distances"),
+        (
+            "x.txt",
+            "lemma\tinstance1\tinstance2\tdistance\nw\t1\t2\t0.5\n",
+            None,
+            "distances",
+        ),
     ],
 )
 def test_the_columns_tell_a_sets_kind(write, name, text, columns, kind):

@@ -43,30 +43,58 @@ def compare(
     ['Umid', 40, 0.03]
     """
     signs = gold_directions(gold, directions)
-    return leads(align_datasets(measurements, gold), signs, (first, second), seed, control=control)
+    return leads(
+        align_datasets(measurements, gold),
+        signs,
+        (first, second),
+        seed,
+        control=control,
+    )
 
 
 def leads(
-    datasets: Datasets, signs: Signs, names: tuple[str, str], seed: int, *, control: bool = False
+    datasets: Datasets,
+    signs: Signs,
+    names: tuple[str, str],
+    seed: int,
+    *,
+    control: bool = False,
 ) -> pd.DataFrame:
     """`compare`, for data that are aligned already."""
-    known = dict.fromkeys(name for aligned in datasets.values() for name in aligned.measure_names())
-    first, second = (require_known(name.replace("+", "_"), known, "measure") for name in names)
+    known = dict.fromkeys(
+        name for aligned in datasets.values() for name in aligned.measure_names()
+    )
+    first, second = (
+        require_known(name.replace("+", "_"), known, "measure") for name in names
+    )
     if first == second:
-        raise ClusterabilityError(f"{first} is compared with itself. Name two measures.")
+        raise ClusterabilityError(
+            f"{first} is compared with itself. Name two measures."
+        )
     tables = {}
     for dataset, aligned in datasets.items():
         measures = aligned.measure_names()
         if first not in measures or second not in measures:
-            warn(f"The data set {dataset} lacks {first} or {second}, so it is left out.")
+            warn(
+                f"The data set {dataset} lacks {first} or {second}, so it is left out."
+            )
             continue
         keys = measures[first], measures[second]
-        signed = [aligned.measures[key]["clust"] * aligned.directions[key[1]] for key in keys]
+        signed = [
+            aligned.measures[key]["clust"] * aligned.directions[key[1]] for key in keys
+        ]
         ks = [aligned.measures[key]["poly"] for key in keys] if control else []
         rows = []
         for name in aligned.gold.columns:
-            shared = pd.concat([aligned.gold[name] * signs[name], *signed, *ks], axis=1).dropna()
-            names_of_row = {"gold": name, "first": first, "second": second, "controls": int(control)}
+            shared = pd.concat(
+                [aligned.gold[name] * signs[name], *signed, *ks], axis=1
+            ).dropna()
+            names_of_row = {
+                "gold": name,
+                "first": first,
+                "second": second,
+                "controls": int(control),
+            }
             rows.append(names_of_row | paired_test(*shared.to_numpy().T, seed=seed))
         tables[dataset] = pd.DataFrame(rows, columns=_COLUMNS)
     if not tables:

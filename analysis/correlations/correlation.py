@@ -7,21 +7,47 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.frame import KEYS, MIN_LEMMAS, Aligned, align_datasets, stack
+from clusterability.analysis.frame import (
+    KEYS,
+    MIN_LEMMAS,
+    Aligned,
+    align_datasets,
+    stack,
+)
 from clusterability.data.bands import BANDS, Bands, check_bands
 from clusterability.data.errors import count, note, warn
 from clusterability.data.metrics import metric_order
 from clusterability.data.readers.gold import gold_directions
 
-from .ranks import MAX_ENUMERATED, Array, bootstrap_interval, permutation_p, spearman, t_test_p
+from .ranks import (
+    MAX_ENUMERATED,
+    Array,
+    bootstrap_interval,
+    permutation_p,
+    spearman,
+    t_test_p,
+)
 
 LEVEL = 0.05
 MODERATE = 0.4
 
 Datasets = Mapping[str, Aligned]
-Signs = Mapping[str, int]  # by gold standard: +1 if high values mean partitionable, -1 if low ones do
+Signs = Mapping[
+    str, int
+]  # by gold standard: +1 if high values mean partitionable, -1 if low ones do
 
-_COLUMNS = [*KEYS, "band", "n", "rho", "p_value", "conf_low", "conf_high", "p_holm", "expected", "opposite"]
+_COLUMNS = [
+    *KEYS,
+    "band",
+    "n",
+    "rho",
+    "p_value",
+    "conf_low",
+    "conf_high",
+    "p_holm",
+    "expected",
+    "opposite",
+]
 _PERMUTED = ["p_permutation", "p_method", "p_permutation_holm"]
 
 
@@ -55,7 +81,12 @@ def correlate(
     ['Umid', 'CLLS', 'low', 22, 0.62]
     """
     bands = check_bands(bands)
-    return within_bands(align_datasets(measurements, gold), gold_directions(gold, directions), bands, seed)
+    return within_bands(
+        align_datasets(measurements, gold),
+        gold_directions(gold, directions),
+        bands,
+        seed,
+    )
 
 
 def partial_correlate(
@@ -73,10 +104,14 @@ def partial_correlate(
     the t test a degree of freedom.
     """
     signs = gold_directions(gold, directions)
-    return over_all_lemmas(align_datasets(measurements, gold), signs, seed, control=control)
+    return over_all_lemmas(
+        align_datasets(measurements, gold), signs, seed, control=control
+    )
 
 
-def within_bands(datasets: Datasets, signs: Signs, bands: Bands, seed: int) -> pd.DataFrame:
+def within_bands(
+    datasets: Datasets, signs: Signs, bands: Bands, seed: int
+) -> pd.DataFrame:
     """`correlate`, for data that are aligned already."""
     tables, unbanded = {}, 0
     for dataset, aligned in datasets.items():
@@ -87,13 +122,20 @@ def within_bands(datasets: Datasets, signs: Signs, bands: Bands, seed: int) -> p
                 columns = trial.loc[inside, ["clust", "gold"]]
                 row = {"band": band, **_trial(key, columns, aligned, signs, seed)}
                 if not row["note"]:
-                    row["p_permutation"] = permutation_p(*columns.to_numpy().T, seed=seed)
-                    row["p_method"] = "exact" if len(columns) <= MAX_ENUMERATED else "permutation"
+                    row["p_permutation"] = permutation_p(
+                        *columns.to_numpy().T, seed=seed
+                    )
+                    row["p_method"] = (
+                        "exact" if len(columns) <= MAX_ENUMERATED else "permutation"
+                    )
                 unbanded -= len(columns)
                 rows.append(row)
-        table = pd.DataFrame(rows, columns=[*_COLUMNS, *_PERMUTED, "note"]).fillna({"p_method": ""})
+        table = pd.DataFrame(rows, columns=[*_COLUMNS, *_PERMUTED, "note"]).fillna(
+            {"p_method": ""}
+        )
         tables[dataset] = table.assign(
-            p_holm=holm_by_gold(table, "p_value"), p_permutation_holm=holm_by_gold(table, "p_permutation")
+            p_holm=holm_by_gold(table, "p_value"),
+            p_permutation_holm=holm_by_gold(table, "p_permutation"),
         )
     if unbanded:
         note(
@@ -101,11 +143,15 @@ def within_bands(datasets: Datasets, signs: Signs, bands: Bands, seed: int) -> p
             "lemmas or more."
         )
     if all(table.empty for table in tables.values()):
-        warn(f"No band of k has {MIN_LEMMAS} lemmas. Widen the bands, or use plain or partial correlations.")
+        warn(
+            f"No band of k has {MIN_LEMMAS} lemmas. Widen the bands, or use plain or partial correlations."
+        )
     return stack(tables)
 
 
-def over_all_lemmas(datasets: Datasets, signs: Signs, seed: int, *, control: bool) -> pd.DataFrame:
+def over_all_lemmas(
+    datasets: Datasets, signs: Signs, seed: int, *, control: bool
+) -> pd.DataFrame:
     """`partial_correlate`, for data that are aligned already."""
     tables = {}
     for dataset, aligned in datasets.items():
@@ -126,7 +172,9 @@ def summarize(correlations: pd.DataFrame) -> pd.DataFrame:
     lemmas like one of thirty, so read it beside `partial_correlate(..., control=False)`.
     """
     trials = correlations.dropna(subset="rho")
-    trials = trials.assign(success=succeeds(trials["rho"], trials["p_value"], trials["expected"]))
+    trials = trials.assign(
+        success=succeeds(trials["rho"], trials["p_value"], trials["expected"])
+    )
     groups = ["dataset", "gold"] if "dataset" in trials else ["gold"]
     summary = trials.groupby([*groups, "metric"], sort=False, as_index=False).agg(
         rho=("rho", "mean"),
@@ -136,7 +184,10 @@ def summarize(correlations: pd.DataFrame) -> pd.DataFrame:
     )
     summary["opposite"] = summary["rho"] * summary["expected"] < 0
     group = summary.groupby(groups, sort=False).ngroup()
-    order = sorted(summary.index, key=lambda row: (group[row], metric_order(summary["metric"][row])))
+    order = sorted(
+        summary.index,
+        key=lambda row: (group[row], metric_order(summary["metric"][row])),
+    )
     return summary.loc[order].reset_index(drop=True)
 
 
@@ -152,30 +203,56 @@ def banded(k: Array, bands: Bands) -> Iterator[tuple[str, Array]]:
 
 
 def _trial(
-    key: tuple[str, str, str], columns: pd.DataFrame, aligned: Aligned, signs: Signs, seed: int
+    key: tuple[str, str, str],
+    columns: pd.DataFrame,
+    aligned: Aligned,
+    signs: Signs,
+    seed: int,
 ) -> dict[str, Any]:
     gold, _, metric = key
     expected = signs[gold] * aligned.directions[metric]
     row = rank_test(columns, seed)
     opposite = bool(row["rho"] * expected < -1e-12)
-    return {**dict(zip(KEYS, key, strict=True)), **row, "expected": expected, "opposite": opposite}
+    return {
+        **dict(zip(KEYS, key, strict=True)),
+        **row,
+        "expected": expected,
+        "opposite": opposite,
+    }
 
 
 def rank_test(columns: pd.DataFrame, seed: int) -> dict[str, Any]:
     """Rho between the first two columns, controlling for a third if there is one, with its p and interval."""
-    row = {"n": len(columns), "rho": nan, "p_value": nan, "conf_low": nan, "conf_high": nan}
+    row = {
+        "n": len(columns),
+        "rho": nan,
+        "p_value": nan,
+        "conf_low": nan,
+        "conf_high": nan,
+    }
     if len(columns) < MIN_LEMMAS:
         return {**row, "note": f"fewer than {MIN_LEMMAS} lemmas"}
     x, y, *control = columns.to_numpy(dtype=float).T
     control = [values for values in control if np.ptp(values)]
     rho = float(spearman(x, y, *control))
     if np.isnan(rho):
-        return {**row, "note": "a variable is constant" + (", given the control" if control else "")}
+        return {
+            **row,
+            "note": "a variable is constant"
+            + (", given the control" if control else ""),
+        }
     if abs(rho) > 1 - 1e-12:
         rho = float(round(rho))
     low, high = bootstrap_interval(x, y, *control, seed=seed)
     p_value = float(t_test_p(rho, len(x) - 2 - len(control)))
-    return {**row, "rho": rho, "p_value": p_value, "conf_low": low, "conf_high": high, "note": ""}
+    return {
+        **row,
+        "rho": rho,
+        "p_value": p_value,
+        "conf_low": low,
+        "conf_high": high,
+        "note": "",
+    }
 
 
 def holm(p_values: pd.Series) -> pd.Series:

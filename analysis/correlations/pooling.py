@@ -14,10 +14,22 @@ from clusterability.data.tables.frames import require_columns
 from .correlation import holm, holm_by_gold
 from .ranks import Array
 
-_COLUMNS = ["samples", "n", "rho", "conf_low", "conf_high", "p_value", "p_holm", "tau2", "i2"]
+_COLUMNS = [
+    "samples",
+    "n",
+    "rho",
+    "conf_low",
+    "conf_high",
+    "p_value",
+    "p_holm",
+    "tau2",
+    "i2",
+]
 
 
-def pool(correlations: pd.DataFrame, *, by: Sequence[str] | None = None) -> pd.DataFrame:
+def pool(
+    correlations: pd.DataFrame, *, by: Sequence[str] | None = None
+) -> pd.DataFrame:
     """Pool rows with `rho` and `n` that rest on different lemmas: other data sets, or other bands of k.
 
     Rows are pooled within each combination of the columns `by`. The default is whichever of `gold`,
@@ -35,30 +47,51 @@ def pool(correlations: pd.DataFrame, *, by: Sequence[str] | None = None) -> pd.D
     [[0.3, 0.15, 0.45, 0.0]]
     """
     keys = [by] if isinstance(by, str) else by
-    table = require_columns(correlations, [], "The correlations table", "rho", "n", *(keys or []))
-    if table[["rho", "n"]].select_dtypes("number").shape[1] < 2 or (table["rho"].abs() > 1).any():
-        raise ClusterabilityError("To be pooled, `rho` and `n` must be numbers, and `rho` from -1 to 1.")
+    table = require_columns(
+        correlations, [], "The correlations table", "rho", "n", *(keys or [])
+    )
+    if (
+        table[["rho", "n"]].select_dtypes("number").shape[1] < 2
+        or (table["rho"].abs() > 1).any()
+    ):
+        raise ClusterabilityError(
+            "To be pooled, `rho` and `n` must be numbers, and `rho` from -1 to 1."
+        )
     keys = pooling_keys(table) if keys is None else list(keys)
     controls = table["controls"].fillna(0) if "controls" in table else 0
     table = table.assign(precision=table["n"] - 3 - controls)
     usable = table["rho"].notna() & (table["precision"] > 0) & np.isfinite(table["n"])
     if not usable.any():
-        raise ClusterabilityError("No row can be pooled: each needs a `rho`, and an `n` of at least 4.")
+        raise ClusterabilityError(
+            "No row can be pooled: each needs a `rho`, and an `n` of at least 4."
+        )
     if not usable.all():
-        warn(f"Pooling leaves out {count(int((~usable).sum()), 'row')} with no rho or too few lemmas.")
+        warn(
+            f"Pooling leaves out {count(int((~usable).sum()), 'row')} with no rho or too few lemmas."
+        )
     table = table[usable]
     if (table["rho"].abs() == 1).any():
-        warn("A rho of 1 in size has no Fisher's z, so it is taken halfway to the next possible rho.")
-    groups = [rows for _, rows in table.groupby(keys, sort=False, dropna=False)] if keys else [table]
+        warn(
+            "A rho of 1 in size has no Fisher's z, so it is taken halfway to the next possible rho."
+        )
+    groups = (
+        [rows for _, rows in table.groupby(keys, sort=False, dropna=False)]
+        if keys
+        else [table]
+    )
     pooled = pd.DataFrame([_pooled_row(rows, keys) for rows in groups])
     tested = pooled[pooled["samples"] > 1]
-    pooled["p_holm"] = holm_by_gold(tested, "p_value") if "gold" in keys else holm(tested["p_value"])
+    pooled["p_holm"] = (
+        holm_by_gold(tested, "p_value") if "gold" in keys else holm(tested["p_value"])
+    )
     if tested.empty:
         warn(
             f"Nothing was pooled: no two rows have the same {listing(keys) or 'keys'}. A study's `rename` "
             "gives the gold standards or sets of its data sets one name."
         )
-    return pooled[[*keys, *_COLUMNS, *pooled.columns.intersection(["expected", "opposite"])]]
+    return pooled[
+        [*keys, *_COLUMNS, *pooled.columns.intersection(["expected", "opposite"])]
+    ]
 
 
 def pooling_keys(table: pd.DataFrame) -> list[str]:
@@ -85,7 +118,9 @@ def _pooled_row(rows: pd.DataFrame, keys: list[str]) -> dict[str, object]:
     row |= {"samples": len(rows), "n": int(n.sum()), **mean}
     if "expected" in rows:
         if rows["expected"].nunique() > 1:
-            raise ClusterabilityError(f"The rows of {place} expect opposite signs. Give them one direction.")
+            raise ClusterabilityError(
+                f"The rows of {place} expect opposite signs. Give them one direction."
+            )
         expected = int(rows["expected"].iloc[0])
         row |= {"expected": expected, "opposite": mean["rho"] * expected < -1e-12}
     return row
@@ -95,7 +130,9 @@ def _overlap(rows: pd.DataFrame) -> bool:
     """Whether a data set has one band twice, or all its lemmas beside a band."""
     samples = rows.reindex(columns=["dataset", "band"])
     beside_others = samples["dataset"].duplicated(keep=False)
-    return bool(samples.duplicated().any() or (beside_others & (samples["band"] == "all")).any())
+    return bool(
+        samples.duplicated().any() or (beside_others & (samples["band"] == "all")).any()
+    )
 
 
 def random_effects(z: Array, variance: Array) -> dict[str, float]:
@@ -117,4 +154,11 @@ def random_effects(z: Array, variance: Array) -> dict[str, float]:
         reach = max(reach, stdtrit(df, 0.975) * error)
         p_value = max(p_value, 2 * stdtr(df, -abs(mean) / error))
     rho, low, high = np.tanh([mean, mean - reach, mean + reach])
-    return {"rho": rho, "conf_low": low, "conf_high": high, "p_value": p_value, "tau2": tau2, "i2": i2}
+    return {
+        "rho": rho,
+        "conf_low": low,
+        "conf_high": high,
+        "p_value": p_value,
+        "tau2": tau2,
+        "i2": i2,
+    }

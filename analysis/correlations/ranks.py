@@ -35,7 +35,9 @@ def _ranks(values: Array) -> Array:
     """Mid-ranks along the last axis, centred and of length 1."""
     if values.ndim == 1:
         ordered = np.sort(values)
-        below, up_to = (ordered.searchsorted(values, side) for side in ("left", "right"))
+        below, up_to = (
+            ordered.searchsorted(values, side) for side in ("left", "right")
+        )
         return _unit((below + up_to - len(values)) / 2)
     # Resamples draw on few distinct values, so counting each row's values is quicker than sorting them.
     codes = values if values.dtype == _CODE else _codes(values)
@@ -44,7 +46,9 @@ def _ranks(values: Array) -> Array:
         return np.apply_along_axis(_ranks, -1, values)
     rows = codes.reshape(-1, values.shape[-1])
     cells = rows + levels * np.arange(len(rows))[:, None]
-    counts = np.bincount(cells.ravel(), minlength=len(rows) * levels).reshape(len(rows), -1)
+    counts = np.bincount(cells.ravel(), minlength=len(rows) * levels).reshape(
+        len(rows), -1
+    )
     centred = counts.cumsum(axis=1) - (counts + values.shape[-1]) / 2
     return _unit(centred.ravel()[cells].reshape(values.shape))
 
@@ -68,12 +72,16 @@ def _batches(total: int, n: int) -> list[int]:
     return [min(step, total - start) for start in range(0, total, step)]
 
 
-def bootstrap(*columns: Array, seed: int, statistic: Callable[..., Array] = spearman) -> Array:
+def bootstrap(
+    *columns: Array, seed: int, statistic: Callable[..., Array] = spearman
+) -> Array:
     """A `statistic` of ranks in each resample of the lemmas in which it is defined."""
     columns = tuple(map(_codes, columns))
     n, random = len(columns[0]), np.random.default_rng(seed)
     draws = (random.integers(n, size=(size, n)) for size in _batches(BOOTSTRAPS, n))
-    values = np.concatenate([statistic(*(column[rows] for column in columns)) for rows in draws])
+    values = np.concatenate(
+        [statistic(*(column[rows] for column in columns)) for rows in draws]
+    )
     return np.asarray(values[~np.isnan(values)])
 
 
@@ -81,7 +89,9 @@ def bootstrap_interval(
     *columns: Array, seed: int, statistic: Callable[..., Array] = spearman
 ) -> tuple[float, float]:
     """The 95% percentile interval of `statistic`."""
-    low, high = np.quantile(bootstrap(*columns, seed=seed, statistic=statistic), [0.025, 0.975])
+    low, high = np.quantile(
+        bootstrap(*columns, seed=seed, statistic=statistic), [0.025, 0.975]
+    )
     return float(low), float(high)
 
 
@@ -89,14 +99,22 @@ def bootstrap_interval(
 def _all_orders(n: int) -> Array:
     if n == 1:
         return np.zeros((1, 1), np.int8)
-    return np.vstack([np.insert(_all_orders(n - 1), place, n - 1, axis=1) for place in range(n)])
+    return np.vstack(
+        [np.insert(_all_orders(n - 1), place, n - 1, axis=1) for place in range(n)]
+    )
 
 
 @lru_cache(maxsize=8)
 def _random_orders(n: int, seed: int) -> list[Array]:
     """In batches. Many trials have the same number of lemmas."""
-    random, places = np.random.default_rng(seed), np.arange(n, dtype=np.min_scalar_type(n))
-    return [random.permuted(np.tile(places, (size, 1)), axis=1) for size in _batches(PERMUTATIONS, n)]
+    random, places = (
+        np.random.default_rng(seed),
+        np.arange(n, dtype=np.min_scalar_type(n)),
+    )
+    return [
+        random.permuted(np.tile(places, (size, 1)), axis=1)
+        for size in _batches(PERMUTATIONS, n)
+    ]
 
 
 def permutation_p(x: Array, y: Array, *, seed: int) -> float:
@@ -107,4 +125,6 @@ def permutation_p(x: Array, y: Array, *, seed: int) -> float:
         return float(np.mean(abs(a[_all_orders(n)] @ b) >= observed))
     shuffled = (a[orders] for orders in _random_orders(n, seed))
     # The observed order counts as one of the draws, which keeps the test at its level.
-    return (1 + sum(int((abs(rows @ b) >= observed).sum()) for rows in shuffled)) / (1 + PERMUTATIONS)
+    return (1 + sum(int((abs(rows @ b) >= observed).sum()) for rows in shuffled)) / (
+        1 + PERMUTATIONS
+    )

@@ -29,7 +29,9 @@ def b_splines(knots: Array, degree: int, intercept: bool) -> Callable[..., Array
 
     padded = np.pad(knots, degree, mode="edge")
     columns = np.eye(len(padded) - degree - 1)
-    splines: Callable[..., Array] = BSpline(padded, columns if intercept else columns[:, 1:], degree)
+    splines: Callable[..., Array] = BSpline(
+        padded, columns if intercept else columns[:, 1:], degree
+    )
     return splines
 
 
@@ -41,6 +43,8 @@ def natural_splines(knots: Array, intercept: bool) -> Basis:
 
     def basis(x: Array) -> Array:
         inside = np.clip(x, knots[0], knots[-1])
-        return np.asarray((splines(inside) + splines(inside, nu=1) * (x - inside)[:, None]) @ straight)
+        return np.asarray(
+            (splines(inside) + splines(inside, nu=1) * (x - inside)[:, None]) @ straight
+        )
 
     return basis

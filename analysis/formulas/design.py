@@ -12,7 +12,18 @@ from .factors import contrast_matrix
 from .formula import Formula, Term, Terms
 from .functions import FUNCTIONS, LEARNERS
 from .syntax import Node
-from .values import OPERATORS, Array, Column, Data, Degenerate, Factor, Value, defined, numbers, text
+from .values import (
+    OPERATORS,
+    Array,
+    Column,
+    Data,
+    Degenerate,
+    Factor,
+    Value,
+    defined,
+    numbers,
+    text,
+)
 
 RANK_TOLERANCE = 1e-7  # as in R's lm
 INTERCEPT = "(Intercept)"
@@ -51,8 +62,13 @@ class Design:
         return replace(self, x=self.x[:, kept], names=names, terms=terms)
 
     def with_rows(self, rows: Array) -> "Design":
-        random = [replace(block, z=block.z[rows], groups=block.groups[rows]) for block in self.random]
-        y, x, offset, weights = (values[rows] for values in (self.y, self.x, self.offset, self.weights))
+        random = [
+            replace(block, z=block.z[rows], groups=block.groups[rows])
+            for block in self.random
+        ]
+        y, x, offset, weights = (
+            values[rows] for values in (self.y, self.x, self.offset, self.weights)
+        )
         return Design(y, x, self.names, self.terms, offset, weights, random)
 
 
@@ -61,10 +77,16 @@ class Coder:
     """Builds a formula's design, and remembers what the fitted lemmas decided, to code new ones alike."""
 
     formula: Formula
-    left_out: list[str] = field(default_factory=list)  # columns that follow from the others
-    _seen: dict[Node, dict[str, Value]] = field(default_factory=dict)  # each learner's first arguments
+    left_out: list[str] = field(
+        default_factory=list
+    )  # columns that follow from the others
+    _seen: dict[Node, dict[str, Value]] = field(
+        default_factory=dict
+    )  # each learner's first arguments
     _levels: dict[Node, tuple[str, ...]] = field(default_factory=dict)
-    _aliases: tuple[list[int], Array] | None = None  # the kept columns, and all columns in terms of them
+    _aliases: tuple[list[int], Array] | None = (
+        None  # the kept columns, and all columns in terms of them
+    )
 
     def evaluate(self, node: Node, data: Data) -> Column:
         with np.errstate(all="ignore"):
@@ -92,7 +114,9 @@ class Coder:
                 return OPERATORS[node.name, len(values)](*values)
             arguments = dict(zip(node.parameters, values, strict=True))
             if node.name in LEARNERS:
-                return LEARNERS[node.name](**self._seen.setdefault(node, arguments))(values[0])
+                return LEARNERS[node.name](**self._seen.setdefault(node, arguments))(
+                    values[0]
+                )
             function = cast(Callable[..., Value], FUNCTIONS[node.name])
             return function(*values) if "" in arguments else function(**arguments)
         except ValueError as error:
@@ -100,7 +124,10 @@ class Coder:
 
     def values(self, data: Data) -> dict[Node, Column]:
         """The value of everything that the design multiplies or adds."""
-        return {node: self.evaluate(node, data) for node in (*self.formula.factors, *self.formula.offsets)}
+        return {
+            node: self.evaluate(node, data)
+            for node in (*self.formula.factors, *self.formula.offsets)
+        }
 
     def fitted(self, y: Array, values: dict[Node, Column], weights: Array) -> Design:
         """The design of the lemmas to fit. Raises Degenerate where they cannot support a term."""
@@ -110,19 +137,36 @@ class Coder:
                 if len(self._levels[node]) < 2:
                     raise Degenerate(f"singular: {node.text} has one level")
         # A crossing of factors can have millions of columns, so they are counted before they are built.
-        for terms in (self.formula.fixed, *(random.effects for random in self.formula.random)):
+        for terms in (
+            self.formula.fixed,
+            *(random.effects for random in self.formula.random),
+        ):
             coded = _contrast_choices(terms, values)
-            width = sum(prod(self._width(n, values[n], c) for n, c in choices.items()) for choices in coded)
+            width = sum(
+                prod(self._width(n, values[n], c) for n, c in choices.items())
+                for choices in coded
+            )
             if width >= len(y):
-                raise Degenerate(f"saturated: {width:,} coefficients for {len(y)} lemmas")
+                raise Degenerate(
+                    f"saturated: {width:,} coefficients for {len(y)} lemmas"
+                )
         design = self._design(y, values, weights)
-        crossed = [len(term) > 1 and any(node in self._levels for node in term) for term in design.terms]
+        crossed = [
+            len(term) > 1 and any(node in self._levels for node in term)
+            for term in design.terms
+        ]
         if not any(crossed) or not np.isfinite(design.x).all():
             return design
         independent = _independent(design.x)
-        kept = [i for i, is_crossed in enumerate(crossed) if independent[i] or not is_crossed]
+        kept = [
+            i
+            for i, is_crossed in enumerate(crossed)
+            if independent[i] or not is_crossed
+        ]
         if len(kept) < len(crossed):
-            self.left_out = [name for i, name in enumerate(design.names) if i not in kept]
+            self.left_out = [
+                name for i, name in enumerate(design.names) if i not in kept
+            ]
             self._aliases = kept, np.linalg.lstsq(design.x[:, kept], design.x)[0]
         return design.with_columns(kept)
 
@@ -133,8 +177,13 @@ class Coder:
             weights = self.numbers(self.formula.weights, data, "A weight")
         values = self.values(data)
         for node in self.formula.factors:
-            if isinstance(values[node], Factor) != (node in self._levels) and defined(values[node]).any():
-                raise node.error("This was fitted on words and is now given numbers, or the reverse.")
+            if (
+                isinstance(values[node], Factor) != (node in self._levels)
+                and defined(values[node]).any()
+            ):
+                raise node.error(
+                    "This was fitted on words and is now given numbers, or the reverse."
+                )
         with np.errstate(all="ignore"):
             design = self._design(np.full(size, np.nan), values, weights)
             design.x[~defined(design.x)] = np.nan
@@ -147,12 +196,20 @@ class Coder:
         return design.with_columns(kept)
 
     def _design(self, y: Array, values: dict[Node, Column], weights: Array) -> Design:
-        offset = sum((numbers(values[node]) for node in self.formula.offsets), np.zeros(len(y)))
+        offset = sum(
+            (numbers(values[node]) for node in self.formula.offsets), np.zeros(len(y))
+        )
         blocks = []
         for random in self.formula.random:
             z, names, _ = self._matrix(random.effects, values, len(y))
             blocks.append(Block(z, names, _groups(random.group, values), random.group))
-        return Design(y, *self._matrix(self.formula.fixed, values, len(y)), offset, weights, blocks)
+        return Design(
+            y,
+            *self._matrix(self.formula.fixed, values, len(y)),
+            offset,
+            weights,
+            blocks,
+        )
 
     def _matrix(
         self, terms: Terms, values: dict[Node, Column], n: int
@@ -165,7 +222,11 @@ class Coder:
                 # The first factor of a term varies fastest.
                 with np.errstate(all="ignore"):
                     matrix = (columns[:, :, None] * matrix[:, None, :]).reshape(n, -1)
-                labels = [f"{label}:{node.text}{suffix}" for suffix in suffixes for label in labels]
+                labels = [
+                    f"{label}:{node.text}{suffix}"
+                    for suffix in suffixes
+                    for label in labels
+                ]
             parts.append(matrix)
             names += [label[1:] or INTERCEPT for label in labels]
             owners += [tuple(choices)] * len(labels)
@@ -173,25 +234,37 @@ class Coder:
 
     def _width(self, node: Node, value: Column, contrasted: bool) -> int:
         if isinstance(value, Factor):
-            return len(self._levels[node]) - 1 if contrasted else len(self._levels[node])
+            return (
+                len(self._levels[node]) - 1 if contrasted else len(self._levels[node])
+            )
         return value.shape[1] if value.ndim > 1 else 1
 
-    def _columns(self, node: Node, value: Column, contrasted: bool) -> tuple[Array, list[str]]:
+    def _columns(
+        self, node: Node, value: Column, contrasted: bool
+    ) -> tuple[Array, list[str]]:
         """One factor's columns, and what R adds to its name for each."""
         if node not in self._levels:
-            columns = (value.codes if isinstance(value, Factor) else value).reshape(len(value), -1)
-            return columns, [str(i + 1) for i in range(columns.shape[1])] if columns.shape[1] > 1 else [""]
+            columns = (value.codes if isinstance(value, Factor) else value).reshape(
+                len(value), -1
+            )
+            return columns, [
+                str(i + 1) for i in range(columns.shape[1])
+            ] if columns.shape[1] > 1 else [""]
         levels = list(self._levels[node])
         codes = value.with_levels(levels).codes if isinstance(value, Factor) else value
         indicators = (codes[:, None] == np.arange(len(levels))).astype(float)
         indicators[np.isnan(codes)] = np.nan
         if not contrasted:
             return indicators, levels
-        matrix, suffixes = contrast_matrix(value.contrasts if isinstance(value, Factor) else "", levels)
+        matrix, suffixes = contrast_matrix(
+            value.contrasts if isinstance(value, Factor) else "", levels
+        )
         return indicators @ matrix, suffixes
 
 
-def _contrast_choices(terms: Terms, values: dict[Node, Column]) -> list[dict[Node, bool]]:
+def _contrast_choices(
+    terms: Terms, values: dict[Node, Column]
+) -> list[dict[Node, bool]]:
     """For each term, the intercept included: which of its factors get contrasts, not a column per level.
 
     R gives a factor contrasts if the rest of its term lies within an earlier term. Without an intercept, the
@@ -200,7 +273,12 @@ def _contrast_choices(terms: Terms, values: dict[Node, Column]) -> list[dict[Nod
     choices: list[dict[Node, bool]] = []
     for term in terms.terms:
         earlier = [set(), *map(set, choices)]
-        choices.append({node: any(set(term) - {node} <= other for other in earlier) for node in term})
+        choices.append(
+            {
+                node: any(set(term) - {node} <= other for other in earlier)
+                for node in term
+            }
+        )
     if terms.intercept:
         return [{}, *choices]
     for chosen in choices:
@@ -217,7 +295,9 @@ def _groups(grouping: Term, values: dict[Node, Column]) -> Array:
         try:
             labels.append(np.array([label or "" for label in text(values[node])]))
         except ValueError:
-            raise node.error("A group must be one word or number for each lemma.") from None
+            raise node.error(
+                "A group must be one word or number for each lemma."
+            ) from None
     return reduce(lambda first, second: first + ":" + second, labels)
 
 
@@ -227,7 +307,9 @@ def _independent(x: Array) -> list[bool]:
     for column in x.T:
         rest = column - basis @ (basis.T @ column)
         rest -= basis @ (basis.T @ rest)  # once more, against rounding
-        found.append(bool(np.linalg.norm(rest) > RANK_TOLERANCE * np.linalg.norm(column)))
+        found.append(
+            bool(np.linalg.norm(rest) > RANK_TOLERANCE * np.linalg.norm(column))
+        )
         if found[-1]:
             basis = np.column_stack([basis, rest / np.linalg.norm(rest)])
     return found

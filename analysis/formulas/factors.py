@@ -37,10 +37,14 @@ def contrast_matrix(name: str, levels: list[str]) -> tuple[Array, list[str]]:
     if name == "sum":
         return np.vstack([np.eye(size - 1), -np.ones(size - 1)]), numbered
     if name == "helmert":
-        return (np.diag(np.arange(size)) - np.triu(np.ones((size, size)), 1))[:, 1:], numbered
+        return (np.diag(np.arange(size)) - np.triu(np.ones((size, size)), 1))[
+            :, 1:
+        ], numbered
     if name == "poly":
         if size > _MAX_ORDERED:
-            raise Degenerate(f"an ordered factor has {size} levels, and the limit is {_MAX_ORDERED}")
+            raise Degenerate(
+                f"an ordered factor has {size} levels, and the limit is {_MAX_ORDERED}"
+            )
         scores = np.arange(float(size))
         degrees = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, size))]
         return orthogonal_polynomials(scores, size - 1)(scores), degrees[: size - 1]
@@ -48,26 +52,37 @@ def contrast_matrix(name: str, levels: list[str]) -> tuple[Array, list[str]]:
 
 
 def as_factor(
-    x: Value, levels: Value | None = None, labels: Value | None = None, ordered: Value | None = None
+    x: Value,
+    levels: Value | None = None,
+    labels: Value | None = None,
+    ordered: Value | None = None,
 ) -> Factor:
     if isinstance(x, Factor):
         factor = x
     elif numbers(x).ndim:
         factor = words(text(x))
-        factor = replace(factor.with_levels(sorted(factor.present(), key=float)), logical=False)
+        factor = replace(
+            factor.with_levels(sorted(factor.present(), key=float)), logical=False
+        )
     else:
         raise ValueError("it needs a variable")
     if levels is not None:
         factor = factor.with_levels(map(label, constants(levels)))
     if labels is not None:
         if levels is None and not factor.logical:
-            raise ValueError("give the levels that the labels stand for, as the lemmas of each model differ")
+            raise ValueError(
+                "give the levels that the labels stand for, as the lemmas of each model differ"
+            )
         factor = _labelled(factor, labels)
     trend = factor.contrasts == "poly" if ordered is None else flag(ordered, "ordered")
-    return Factor(factor.codes, factor.levels, contrasts="poly" if trend else "treatment")
+    return Factor(
+        factor.codes, factor.levels, contrasts="poly" if trend else "treatment"
+    )
 
 
-def as_ordered(x: Value, levels: Value | None = None, labels: Value | None = None) -> Factor:
+def as_ordered(
+    x: Value, levels: Value | None = None, labels: Value | None = None
+) -> Factor:
     return as_factor(x, levels, labels, ordered=True)
 
 
@@ -92,10 +107,16 @@ def relevel(x: Value, ref: Value | None = None) -> Learned:
     elif isinstance(ref, float) and ref in range(1, len(levels) + 1):
         first = levels[int(ref) - 1]
     else:
-        raise ValueError('ref must be a level in quotes, as in ref = "n", or its place among the levels')
+        raise ValueError(
+            'ref must be a level in quotes, as in ref = "n", or its place among the levels'
+        )
     if first not in levels:
-        raise Degenerate(f"no lemma has the reference level '{first}'; they have {listing(levels)}")
-    return lambda new: as_factor(new).with_levels(dict.fromkeys([first, *as_factor(new).levels]))
+        raise Degenerate(
+            f"no lemma has the reference level '{first}'; they have {listing(levels)}"
+        )
+    return lambda new: as_factor(new).with_levels(
+        dict.fromkeys([first, *as_factor(new).levels])
+    )
 
 
 def with_contrasts(x: Value, contr: Value | None = None) -> Factor:
@@ -103,7 +124,9 @@ def with_contrasts(x: Value, contr: Value | None = None) -> Factor:
         return as_factor(x)
     name = contr.lower().removeprefix("contr.") if isinstance(contr, str) else ""
     if name not in _CONTRASTS:
-        raise ValueError(f"the contrasts are {listing(f'contr.{known}' for known in _CONTRASTS)}")
+        raise ValueError(
+            f"the contrasts are {listing(f'contr.{known}' for known in _CONTRASTS)}"
+        )
     return replace(as_factor(x), contrasts=name)
 
 
@@ -116,16 +139,24 @@ def cut(
     dig_lab: Value = 3.0,
     ordered_result: Value = False,
 ) -> Learned:
-    seen, closed, right = finite(x), flag(include_lowest, "include.lowest"), flag(right, "right")
+    seen, closed, right = (
+        finite(x),
+        flag(include_lowest, "include.lowest"),
+        flag(right, "right"),
+    )
     if isinstance(breaks, tuple) and len(breaks) > 1:
         edges = np.sort(constant_numbers(breaks))
     else:
-        parts = whole_number(breaks, "breaks, unless it is a list such as c(2, 4, 9),", 2, MAX_CONSTANTS)
+        parts = whole_number(
+            breaks, "breaks, unless it is a list such as c(2, 4, 9),", 2, MAX_CONSTANTS
+        )
         edges = np.linspace(seen.min(), seen.max(), parts + 1)
         edges[[0, -1]] += np.ptp(seen) / 1000 * np.array([-1, 1])
     if not (edges[:-1] < edges[1:]).all():
         raise Degenerate("the breaks of cut() are not distinct")
-    names = _interval_names(edges, closed, right, whole_number(dig_lab, "dig.lab", 1, 15))
+    names = _interval_names(
+        edges, closed, right, whole_number(dig_lab, "dig.lab", 1, 15)
+    )
 
     def apply(new: Value) -> Value:
         values = numbers(new)
@@ -140,12 +171,17 @@ def cut(
     return apply
 
 
-def _interval_names(edges: Array, closed: bool, right: bool, least_digits: int) -> tuple[str, ...]:
+def _interval_names(
+    edges: Array, closed: bool, right: bool, least_digits: int
+) -> tuple[str, ...]:
     for digits in range(least_digits, 18):
         ends = [f"{edge + 0.0:.{digits}g}".replace("inf", "Inf") for edge in edges]
         if len(set(ends)) == len(ends):
             break
-    names = [f"({low},{high}]" if right else f"[{low},{high})" for low, high in pairwise(ends)]
+    names = [
+        f"({low},{high}]" if right else f"[{low},{high})"
+        for low, high in pairwise(ends)
+    ]
     if closed:
         names[0], names[-1] = "[" + names[0][1:], names[-1][:-1] + "]"
     return tuple(names)

@@ -55,12 +55,20 @@ def _log(x: Value, base: Value = math.e) -> Value:
 def _ifelse(test: Value, yes: Value | None = None, no: Value | None = None) -> Value:
     chosen = truth(test)
     if yes is None or no is None or not chosen.ndim:
-        raise ValueError("it needs a test of a variable and two values, as in ifelse(poly > 3, 1, 0)")
-    if all(isinstance(value, bool | Factor) for value in (yes, no)) or is_text(yes) or is_text(no):
+        raise ValueError(
+            "it needs a test of a variable and two values, as in ifelse(poly > 3, 1, 0)"
+        )
+    if (
+        all(isinstance(value, bool | Factor) for value in (yes, no))
+        or is_text(yes)
+        or is_text(no)
+    ):
         labels = np.where(chosen == 1, text(yes), text(no))
         labels[np.isnan(chosen)] = None
         return words(labels)
-    return np.where(np.isnan(chosen), np.nan, np.where(chosen == 1, numbers(yes), numbers(no)))
+    return np.where(
+        np.isnan(chosen), np.nan, np.where(chosen == 1, numbers(yes), numbers(no))
+    )
 
 
 def _combine(*values: Value) -> Value:
@@ -73,14 +81,23 @@ def _combine(*values: Value) -> Value:
 
 
 def _seq(
-    from_: Value, to: Value | None = None, by: Value | None = None, length_out: Value | None = None
+    from_: Value,
+    to: Value | None = None,
+    by: Value | None = None,
+    length_out: Value | None = None,
 ) -> Value:
     if to is None or (by is not None and length_out is not None):
-        raise ValueError("it needs a start, an end, and a step or a length, as in seq(0, 1, 0.25)")
+        raise ValueError(
+            "it needs a start, an end, and a step or a length, as in seq(0, 1, 0.25)"
+        )
     if length_out is None:
         return sequence(from_, to, by)
     first, last = constant_numbers(_combine(from_, to))
-    return tuple(np.linspace(first, last, whole_number(length_out, "length.out", 2, MAX_CONSTANTS)).tolist())
+    return tuple(
+        np.linspace(
+            first, last, whole_number(length_out, "length.out", 2, MAX_CONSTANTS)
+        ).tolist()
+    )
 
 
 def _round(x: Value, digits: Value = 0.0) -> Value:
@@ -133,10 +150,15 @@ def _scale(x: Value, center: Value = True, scale: Value = True) -> Learned:
 
 def _rank(x: Value, ties_method: Value = "average") -> Learned:
     ordered = np.sort(finite(x))
-    lowest, highest = ordered.searchsorted(ordered, "left") + 1, ordered.searchsorted(ordered, "right")
+    lowest, highest = (
+        ordered.searchsorted(ordered, "left") + 1,
+        ordered.searchsorted(ordered, "right"),
+    )
     methods = {"average": (lowest + highest) / 2, "min": lowest, "max": highest}
     if not isinstance(ties_method, str) or ties_method not in methods:
-        raise ValueError('ties.method must be "average", "min" or "max", which ignore the order of the rows')
+        raise ValueError(
+            'ties.method must be "average", "min" or "max", which ignore the order of the rows'
+        )
     ranks = methods[ties_method]
     return lambda new: np.interp(numbers(new), ordered, ranks)
 
@@ -154,10 +176,16 @@ def _poly(x: Value, degree: Value = 1.0, raw: Value = False) -> Learned:
     return lambda new: basis(numbers(new))
 
 
-def _knots(x: Value, df: Value | None, knots: Value | None, boundary: Value | None, least: int) -> Array:
+def _knots(
+    x: Value, df: Value | None, knots: Value | None, boundary: Value | None, least: int
+) -> Array:
     """The boundary knots with the inner ones between them: as given, or `df - least` quantiles."""
     seen = finite(x)
-    ends = np.array([seen.min(), seen.max()]) if boundary is None else np.sort(constant_numbers(boundary))
+    ends = (
+        np.array([seen.min(), seen.max()])
+        if boundary is None
+        else np.sort(constant_numbers(boundary))
+    )
     if len(ends) != 2 or not np.isfinite(ends).all():
         raise ValueError("Boundary.knots must be two numbers")
     inside = seen[(ends[0] <= seen) & (seen <= ends[1])]
@@ -165,12 +193,15 @@ def _knots(x: Value, df: Value | None, knots: Value | None, boundary: Value | No
         inner = np.sort(constant_numbers(knots))
     elif df is not None and len(inside):
         inner = np.quantile(
-            inside, np.linspace(0, 1, whole_number(df, "df", least, MAX_DF) - least + 2)[1:-1]
+            inside,
+            np.linspace(0, 1, whole_number(df, "df", least, MAX_DF) - least + 2)[1:-1],
         )
     else:
         inner = np.empty(0)
     if ends[0] == ends[1] or not ((ends[0] < inner) & (inner < ends[1])).all():
-        raise Degenerate("a spline's knots do not lie inside its variable's range; lower df, or give knots")
+        raise Degenerate(
+            "a spline's knots do not lie inside its variable's range; lower df, or give knots"
+        )
     return np.concatenate([ends[:1], inner, ends[1:]])
 
 
@@ -182,7 +213,9 @@ def _ns(
     boundary_knots: Value | None = None,
 ) -> Learned:
     whole = flag(intercept, "intercept")
-    basis = natural_splines(_knots(x, df, knots, boundary_knots, 2 if whole else 1), whole)
+    basis = natural_splines(
+        _knots(x, df, knots, boundary_knots, 2 if whole else 1), whole
+    )
     return lambda new: basis(numbers(new))
 
 
@@ -194,20 +227,44 @@ def _bs(
     intercept: Value = False,
     boundary_knots: Value | None = None,
 ) -> Learned:
-    power, whole = whole_number(degree, "the degree", 1, MAX_DEGREE), flag(intercept, "intercept")
-    basis = b_splines(_knots(x, df, knots, boundary_knots, power + 1 if whole else power), power, whole)
+    power, whole = (
+        whole_number(degree, "the degree", 1, MAX_DEGREE),
+        flag(intercept, "intercept"),
+    )
+    basis = b_splines(
+        _knots(x, df, knots, boundary_knots, power + 1 if whole else power),
+        power,
+        whole,
+    )
     return lambda new: basis(numbers(new))
 
 
 _ELEMENTWISE: dict[str, Callable[[Array], Array]] = {
-    **{name: getattr(np, name) for name in ("log2", "log10", "log1p", "sqrt", "exp", "expm1", "abs", "sign")},
-    **{name: getattr(np, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "floor", "trunc")},
-    **{f"a{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    **{
+        name: getattr(np, name)
+        for name in ("log2", "log10", "log1p", "sqrt", "exp", "expm1", "abs", "sign")
+    },
+    **{
+        name: getattr(np, name)
+        for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "floor", "trunc")
+    },
+    **{
+        f"a{name}": getattr(np, f"arc{name}")
+        for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")
+    },
     **{"ceiling": np.ceil, "as.integer": np.trunc, "as.numeric": np.positive},
-    **{"qlogis": special.logit, "plogis": special.expit, "qnorm": special.ndtri, "pnorm": special.ndtr},
+    **{
+        "qlogis": special.logit,
+        "plogis": special.expit,
+        "qnorm": special.ndtri,
+        "pnorm": special.ndtr,
+    },
 }
 LEARNERS: dict[str, Callable[..., Learned]] = {
-    **{name: _summary(getattr(np, name)) for name in ("mean", "median", "min", "max", "sum")},
+    **{
+        name: _summary(getattr(np, name))
+        for name in ("mean", "median", "min", "max", "sum")
+    },
     "length": _summary(len),
     "sd": _summary(lambda x: x.std(ddof=1)),
     "var": _summary(lambda x: x.var(ddof=1)),
@@ -240,14 +297,33 @@ FUNCTIONS: dict[str, Callable[..., Value | Learned]] = {
     "C": with_contrasts,
     **LEARNERS,
 }
-SYNONYMS = {"as.factor": "factor", "droplevels": "factor", "as.ordered": "ordered", "as.vector": "as.numeric"}
+SYNONYMS = {
+    "as.factor": "factor",
+    "droplevels": "factor",
+    "as.ordered": "ordered",
+    "as.vector": "as.numeric",
+}
 FACTOR_MAKERS = {"factor", "ordered", "C", "cut", "relevel"}
 # These jump from one value to the next, so a term made with them has no slope.
-STEPS = {*FACTOR_MAKERS, "as.character", "rank", "sign", "round", "floor", "ceiling", "trunc", "as.integer"}
+STEPS = {
+    *FACTOR_MAKERS,
+    "as.character",
+    "rank",
+    "sign",
+    "round",
+    "floor",
+    "ceiling",
+    "trunc",
+    "as.integer",
+}
 
 
 @cache
 def parameter_names(function: str) -> list[str]:
     """Empty for a function of any number of values."""
     parameters = inspect.signature(FUNCTIONS[function]).parameters.values()
-    return [parameter.name for parameter in parameters if parameter.kind != parameter.VAR_POSITIONAL]
+    return [
+        parameter.name
+        for parameter in parameters
+        if parameter.kind != parameter.VAR_POSITIONAL
+    ]

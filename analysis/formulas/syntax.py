@@ -31,8 +31,18 @@ _RANKS = [
     ["sign"],
     ["^"],
 ]
-_BINDING = {operator: rank for rank, operators in enumerate(_RANKS, 1) for operator in operators}
-_CONSTANTS = {"TRUE": True, "FALSE": False, "T": True, "F": False, "pi": pi, "Inf": inf, "NA": nan}
+_BINDING = {
+    operator: rank for rank, operators in enumerate(_RANKS, 1) for operator in operators
+}
+_CONSTANTS = {
+    "TRUE": True,
+    "FALSE": False,
+    "T": True,
+    "F": False,
+    "pi": pi,
+    "Inf": inf,
+    "NA": nan,
+}
 
 _NAME = r"(?:[^\W\d]|\.(?!\d))[\w.]*"
 _TOKEN = re.compile(
@@ -57,15 +67,22 @@ _MENDS = {
     "$": "Name the variable alone, without a data frame.",
     "[": "'[' cannot stand here: a variable is used whole, and scale(x) needs no [, 1].",
     ",": "A comma cannot stand here. Join terms with +; the data, family and weights are given apart.",
-    **dict.fromkeys("“”‘’\"'", 'Put a level between two straight quotes, as in pos == "n".'),
     **dict.fromkeys(
-        ["lm", "glm", "lmer", "as.formula"], "Give the formula alone; the family and weights are options."
+        "“”‘’\"'", 'Put a level between two straight quotes, as in pos == "n".'
+    ),
+    **dict.fromkeys(
+        ["lm", "glm", "lmer", "as.formula"],
+        "Give the formula alone; the family and weights are options.",
     ),
     **dict.fromkeys(["s", "te", "rcs", "lo"], "For a smooth term, write ns(clust, 3)."),
-    **dict.fromkeys(["max", "min"], "For the larger or smaller of two values, use pmax() or pmin()."),
+    **dict.fromkeys(
+        ["max", "min"], "For the larger or smaller of two values, use pmax() or pmin()."
+    ),
     **dict.fromkeys(["interaction", "paste"], "Write a:b."),
     **dict.fromkeys(["ntile", "findInterval"], "Write cut(x, breaks, labels = FALSE)."),
-    **dict.fromkeys([f"contr.{name}" for name in ("sum", "helmert", "poly", "treatment")], _CONTRAST),
+    **dict.fromkeys(
+        [f"contr.{name}" for name in ("sum", "helmert", "poly", "treatment")], _CONTRAST
+    ),
     "C": 'For another reference level, write relevel(pos, ref = "n").',
     "polym": "Write poly(a, 2) * poly(b, 2).",
     "signif": "Write round(x, digits).",
@@ -122,7 +139,9 @@ class Node:
 
     @cached_property
     def variables(self) -> list[str]:
-        return list(dict.fromkeys(node.name for node in self.walk() if node.kind == "variable"))
+        return list(
+            dict.fromkeys(node.name for node in self.walk() if node.kind == "variable")
+        )
 
     def error(self, message: str) -> ClusterabilityError:
         return fault(self.source, self.start, self.end, message)
@@ -147,21 +166,25 @@ class Node:
             if self.name == "^":
                 text = f"{left.spelling(variable, binding + 1)}^{right.spelling(variable, binding)}"
             else:
-                text = (
-                    f"{left.spelling(variable, binding)} {self.name} {right.spelling(variable, binding + 1)}"
-                )
+                text = f"{left.spelling(variable, binding)} {self.name} {right.spelling(variable, binding + 1)}"
         return f"({text})" if binding < inside else text
 
 
 def fault(source: str, start: int, end: int, message: str) -> ClusterabilityError:
-    return ClusterabilityError(f"{message}\n    {source}\n    {' ' * start}{'^' * max(end - start, 1)}")
+    return ClusterabilityError(
+        f"{message}\n    {source}\n    {' ' * start}{'^' * max(end - start, 1)}"
+    )
 
 
 def check_text(text: str) -> None:
     if len(text) > MAX_LENGTH:
-        raise ClusterabilityError(f"A formula has {len(text):,} characters; the limit is {MAX_LENGTH:,}.")
+        raise ClusterabilityError(
+            f"A formula has {len(text):,} characters; the limit is {MAX_LENGTH:,}."
+        )
     if re.search("[\ud800-\udfff]", text):
-        raise ClusterabilityError(f"The formula {text!a} holds bytes that are no text in this terminal.")
+        raise ClusterabilityError(
+            f"The formula {text!a} holds bytes that are no text in this terminal."
+        )
 
 
 def read(text: str, variables: Collection[str]) -> Node:
@@ -189,7 +212,9 @@ class _Parser:
         self.source, self.variables, self.place = source, variables, 0
         spellings = {"**": "^", "−": "-"}
         self.tokens = [
-            _Token(str(found.lastgroup), spellings.get(found[0], found[0]), *found.span())
+            _Token(
+                str(found.lastgroup), spellings.get(found[0], found[0]), *found.span()
+            )
             for found in _TOKEN.finditer(source)
         ]
         self._refuse_unquoted()
@@ -210,26 +235,50 @@ class _Parser:
         token = self.next
         if token.kind != "symbol" or token.word == "(":
             return self.error(token, "This is no term. Is an operator missing?")
-        return self.error(token, _MENDS.get(token.word, f"'{token.word}' cannot stand here in a formula."))
+        return self.error(
+            token,
+            _MENDS.get(token.word, f"'{token.word}' cannot stand here in a formula."),
+        )
 
     def expression(self, binding: int, depth: int) -> Node:
         first = self.next
         if depth > MAX_DEPTH:
-            raise self.error(first, f"A formula may nest at most {MAX_DEPTH} brackets and operators.")
+            raise self.error(
+                first, f"A formula may nest at most {MAX_DEPTH} brackets and operators."
+            )
         left = self._operand(depth + 1)
         while self.next.kind == "symbol" and _BINDING.get(self.next.word, 0) > binding:
             operator = self.take()
-            if operator.word in COMPARISONS and left.is_operator(*COMPARISONS) and not left.bracketed:
-                raise self.error(operator, "Join two comparisons with &, as in I(poly > 2 & poly < 5).")
+            if (
+                operator.word in COMPARISONS
+                and left.is_operator(*COMPARISONS)
+                and not left.bracketed
+            ):
+                raise self.error(
+                    operator,
+                    "Join two comparisons with &, as in I(poly > 2 & poly < 5).",
+                )
             # Only powers group from the right.
             tighter = _BINDING["sign" if operator.word == "^" else operator.word]
-            left = self._operator(operator.word, first, left, self.expression(tighter, depth + 1))
+            left = self._operator(
+                operator.word, first, left, self.expression(tighter, depth + 1)
+            )
             if left.depth > MAX_DEPTH:
-                raise self.error(operator, f"A formula may nest at most {MAX_DEPTH} brackets and operators.")
+                raise self.error(
+                    operator,
+                    f"A formula may nest at most {MAX_DEPTH} brackets and operators.",
+                )
         return left
 
     def _operator(self, name: str, first: _Token, *children: Node) -> Node:
-        return Node("operator", name, self.source, first.start, self.tokens[self.place - 1].end, children)
+        return Node(
+            "operator",
+            name,
+            self.source,
+            first.start,
+            self.tokens[self.place - 1].end,
+            children,
+        )
 
     def _constant(self, token: _Token, value: float | str | bool) -> Node:
         name = f"{value:.15g}" if isinstance(value, float) else repr(value)
@@ -265,11 +314,17 @@ class _Parser:
         name = token.word
         if token.kind == "quoted":
             name = name.removeprefix("Q(").removesuffix(")").strip()[1:-1]
-        elif name in ("TRUE", "FALSE") or (name in _CONSTANTS and name not in self.variables):
+        elif name in ("TRUE", "FALSE") or (
+            name in _CONSTANTS and name not in self.variables
+        ):
             return self._constant(token, _CONSTANTS[name])
         found = [name]
         if name not in self.variables:
-            found = [known for known in self.variables if header_key(known) == header_key(name)]
+            found = [
+                known
+                for known in self.variables
+                if header_key(known) == header_key(name)
+            ]
         if len(found) != 1:
             hint = _NO_VARIABLES.get(name) or suggest(name, self.variables)
             raise self.error(token, f"Unknown variable '{name}'. {hint}")
@@ -280,8 +335,14 @@ class _Parser:
         name = SYNONYMS.get(name, name)
         if name not in FUNCTIONS:
             near = get_close_matches(name.lower(), FUNCTIONS, n=1)
-            hint = f"Did you mean '{near[0]}'?" if near else f"Choose from: {', '.join(sorted(FUNCTIONS))}."
-            mend = _MENDS.get(name, f"{hint} Anything else can be a column of the covariates.")
+            hint = (
+                f"Did you mean '{near[0]}'?"
+                if near
+                else f"Choose from: {', '.join(sorted(FUNCTIONS))}."
+            )
+            mend = _MENDS.get(
+                name, f"{hint} Anything else can be a column of the covariates."
+            )
             raise self.error(token, f"Unknown function '{name}'. {mend}")
         opening = self.take()
         arguments: list[tuple[str, Node]] = []
@@ -295,17 +356,28 @@ class _Parser:
                 arguments.append((keyword, self._constant(contrast, contrast.word)))
             else:
                 arguments.append((keyword, self.expression(_BINDING["~"], depth)))
-        return _bound(Node("call", name, self.source, token.start, self._close(opening).end), arguments)
+        return _bound(
+            Node("call", name, self.source, token.start, self._close(opening).end),
+            arguments,
+        )
 
     def _refuse_unquoted(self) -> None:
         """A column named `clust-lexsub` must not be read as clust minus lexsub."""
-        starts = {token.start for token in self.tokens if token.kind in ("name", "function", "number")}
+        starts = {
+            token.start
+            for token in self.tokens
+            if token.kind in ("name", "function", "number")
+        }
         for name in self.variables:
             if re.fullmatch(_NAME, name) or re.fullmatch(r"[\d.]*", name):
                 continue
             for found in re.finditer(rf"(?i){re.escape(name)}(?![\w.])", self.source):
                 if found.start() in starts:
-                    raise fault(self.source, *found.span(), f"Put this column's name in backticks: `{name}`.")
+                    raise fault(
+                        self.source,
+                        *found.span(),
+                        f"Put this column's name in backticks: `{name}`.",
+                    )
 
 
 def _parameter(keyword: str, known: list[str]) -> str:
@@ -324,12 +396,28 @@ def _bound(call: Node, arguments: list[tuple[str, Node]]) -> Node:
     unnamed = [node for keyword, node in arguments if not keyword]
     if not known and unnamed and not named:
         return replace(call, children=tuple(unnamed), parameters=("",) * len(unnamed))
-    given = named | dict(zip((name for name in known if name not in named), unnamed, strict=False))
-    if len(given) != len(arguments) or not known or known[0] not in given or not set(given) <= set(known):
-        takes = ", ".join(name.strip("_").replace("_", ".") for name in known) or "values without names"
-        raise call.error(f"{call.name}() takes {takes}. {_MENDS.get(call.name, '')}".strip())
+    given = named | dict(
+        zip((name for name in known if name not in named), unnamed, strict=False)
+    )
+    if (
+        len(given) != len(arguments)
+        or not known
+        or known[0] not in given
+        or not set(given) <= set(known)
+    ):
+        takes = (
+            ", ".join(name.strip("_").replace("_", ".") for name in known)
+            or "values without names"
+        )
+        raise call.error(
+            f"{call.name}() takes {takes}. {_MENDS.get(call.name, '')}".strip()
+        )
     for node in given.values():
         if call.name == "ifelse" and node.kind == "call" and node.name in FACTOR_MAKERS:
-            raise node.error("R's ifelse() would use this factor's codes. Put it inside as.character().")
+            raise node.error(
+                "R's ifelse() would use this factor's codes. Put it inside as.character()."
+            )
     order = tuple(name for name in known if name in given)
-    return replace(call, children=tuple(given[name] for name in order), parameters=order)
+    return replace(
+        call, children=tuple(given[name] for name in order), parameters=order
+    )

@@ -39,25 +39,34 @@ class Factor:
 
     def labels(self) -> Array:
         """Each lemma's level, or None."""
-        places = np.where(np.isnan(self.codes), len(self.levels), self.codes).astype(int)
+        places = np.where(np.isnan(self.codes), len(self.levels), self.codes).astype(
+            int
+        )
         return np.asarray(np.array([*self.levels, None], dtype=object)[places])
 
     def with_levels(self, levels: Iterable[str]) -> "Factor":
         """The same words, with NaN for those that are not among `levels`."""
         places = {level: place for place, level in enumerate(levels)}
-        codes = np.array([places.get(label, np.nan) for label in self.labels()], dtype=float)
+        codes = np.array(
+            [places.get(label, np.nan) for label in self.labels()], dtype=float
+        )
         return replace(self, codes=codes, levels=tuple(places))
 
     def present(self) -> tuple[str, ...]:
         """The levels that some lemma has."""
-        return tuple(self.levels[int(code)] for code in np.unique(self.codes[~np.isnan(self.codes)]))
+        return tuple(
+            self.levels[int(code)]
+            for code in np.unique(self.codes[~np.isnan(self.codes)])
+        )
 
 
 Column = Array | Factor
 Constant = float | str | bool
 Value = Column | Constant | tuple[Constant, ...]
 Data = Mapping[str, Column]
-Learned = Callable[[Value], Value]  # a function whose settings the fitted lemmas decided
+Learned = Callable[
+    [Value], Value
+]  # a function whose settings the fitted lemmas decided
 
 
 def words(labels: Iterable[str | None]) -> Factor:
@@ -67,7 +76,11 @@ def words(labels: Iterable[str | None]) -> Factor:
     logical = set(levels) <= set(_TRUTH)
     levels = _TRUTH if logical else levels
     places: dict[str | None, int] = {level: place for place, level in enumerate(levels)}
-    return Factor(np.array([places.get(label, np.nan) for label in labels], dtype=float), levels, logical)
+    return Factor(
+        np.array([places.get(label, np.nan) for label in labels], dtype=float),
+        levels,
+        logical,
+    )
 
 
 def label(constant: Constant) -> str:
@@ -79,7 +92,9 @@ def label(constant: Constant) -> str:
 def defined(column: Column) -> Array:
     """Which lemmas have a finite value."""
     values = column.codes if isinstance(column, Factor) else column
-    return np.asarray(np.isfinite(values).reshape(len(values), -1 if values.size else 1).all(axis=1))
+    return np.asarray(
+        np.isfinite(values).reshape(len(values), -1 if values.size else 1).all(axis=1)
+    )
 
 
 def is_text(value: Value) -> bool:
@@ -89,12 +104,20 @@ def is_text(value: Value) -> bool:
 def numbers(value: Value) -> Array:
     """A column or one constant as numbers, with 1 for TRUE."""
     if isinstance(value, tuple):
-        raise ValueError("it has several values where one is needed. To match any of them, use %in%")
+        raise ValueError(
+            "it has several values where one is needed. To match any of them, use %in%"
+        )
     if isinstance(value, str):
-        raise ValueError('quoted text can only be compared, as in I(pos == "n"). Names take backticks')
+        raise ValueError(
+            'quoted text can only be compared, as in I(pos == "n"). Names take backticks'
+        )
     if is_text(value):
-        raise ValueError('it calculates with a column of words. Compare it with a level, as in pos == "n"')
-    values = value.codes if isinstance(value, Factor) else np.asarray(value, dtype=float)
+        raise ValueError(
+            'it calculates with a column of words. Compare it with a level, as in pos == "n"'
+        )
+    values = (
+        value.codes if isinstance(value, Factor) else np.asarray(value, dtype=float)
+    )
     if values.ndim > 1:
         raise ValueError("poly(), ns() and bs() must be whole terms")
     return values
@@ -139,7 +162,9 @@ def as_value(result: Array) -> Array | float:
 def calculate(function: Callable[..., Array], *values: Value) -> Value:
     """Apply a numerical function to columns and constants, or to each constant of a `c()`."""
     several = [value for value in values if isinstance(value, tuple)]
-    if len(several) == 1 and not any(isinstance(value, np.ndarray | Factor) for value in values):
+    if len(several) == 1 and not any(
+        isinstance(value, np.ndarray | Factor) for value in values
+    ):
         return tuple(function(*map(constant_numbers, values)).tolist())
     return as_value(function(*map(numbers, values)))
 
@@ -162,7 +187,10 @@ def text(value: Value) -> Array:
     if isinstance(value, str | bool):
         return np.array(label(value), dtype=object)
     values = numbers(value)
-    labels = [None if np.isnan(number) else label(number) for number in values.ravel().tolist()]
+    labels = [
+        None if np.isnan(number) else label(number)
+        for number in values.ravel().tolist()
+    ]
     return np.array(labels, dtype=object).reshape(values.shape)
 
 
@@ -172,8 +200,13 @@ def _compare(relation: np.ufunc, left: Value, right: Value) -> Factor:
         return _logical(np.where(np.isnan(a) | np.isnan(b), np.nan, relation(a, b)))
     if relation not in (np.equal, np.not_equal):
         raise ValueError("words can only be compared with ==, != or %in%")
-    if any(isinstance(x, Factor) and isinstance(y, np.ndarray) for x, y in ((left, right), (right, left))):
-        raise ValueError('it compares words with a column of numbers. Put a level in quotes: pos == "n"')
+    if any(
+        isinstance(x, Factor) and isinstance(y, np.ndarray)
+        for x, y in ((left, right), (right, left))
+    ):
+        raise ValueError(
+            'it compares words with a column of numbers. Put a level in quotes: pos == "n"'
+        )
     a, b = text(left), text(right)
     none = np.array(None)
     return _logical(np.where((a == none) | (b == none), np.nan, relation(a, b)))
@@ -199,13 +232,17 @@ def _or(left: Value, right: Value) -> Factor:
     return _logical(np.where((a == 1) | (b == 1), 1.0, a + b))
 
 
-def sequence(start: Value, to: Value = 1.0, by: Value | None = None) -> tuple[float, ...]:
+def sequence(
+    start: Value, to: Value = 1.0, by: Value | None = None
+) -> tuple[float, ...]:
     """R's `seq` and `:`."""
     first, last = constant_numbers(start), constant_numbers(to)
     step = np.where(last < first, -1.0, 1.0) if by is None else constant_numbers(by)
     steps = (last - first) / step
     if len(steps) != 1 or not 0 <= steps[0] < MAX_CONSTANTS:
-        raise ValueError(f"a sequence needs one start, one end and at most {MAX_CONSTANTS} values")
+        raise ValueError(
+            f"a sequence needs one start, one end and at most {MAX_CONSTANTS} values"
+        )
     values = first + step * np.arange(int(steps[0] + 1e-10) + 1)
     return tuple(values.clip(np.minimum(first, last), np.maximum(first, last)).tolist())
 
@@ -229,8 +266,14 @@ _RELATIONS = {
 }
 # By symbol and number of operands.
 OPERATORS: dict[tuple[str, int], Callable[..., Value]] = {
-    **{(symbol, 2): partial(calculate, function) for symbol, function in _ARITHMETIC.items()},
-    **{(symbol, 2): partial(_compare, relation) for symbol, relation in _RELATIONS.items()},
+    **{
+        (symbol, 2): partial(calculate, function)
+        for symbol, function in _ARITHMETIC.items()
+    },
+    **{
+        (symbol, 2): partial(_compare, relation)
+        for symbol, relation in _RELATIONS.items()
+    },
     ("+", 1): partial(calculate, np.positive),
     ("-", 1): partial(calculate, np.negative),
     ("!", 1): lambda value: _logical(1 - truth(value)),

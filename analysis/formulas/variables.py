@@ -30,7 +30,9 @@ class Variables:
     columns: dict[str, Column]
     gold: dict[str, Array]
     measures: dict[Measure, dict[str, Column]]  # clust, poly and n
-    clashes: dict[str, str]  # a user's names that formulas use already, each with what it names
+    clashes: dict[
+        str, str
+    ]  # a user's names that formulas use already, each with what it names
     unmatched: list[str]  # the covariates' lemmas that were not measured
 
     @property
@@ -40,11 +42,17 @@ class Variables:
     @property
     def responses(self) -> list[str]:
         """The gold standards, with those that cannot be analysed."""
-        return list(dict.fromkeys(name for a in self.datasets.values() for name in (*a.gold, *a.left_out)))
+        return list(
+            dict.fromkeys(
+                name for a in self.datasets.values() for name in (*a.gold, *a.left_out)
+            )
+        )
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(["gold", *PER_MEASURE, *self.columns, *self.responses]))
+        return list(
+            dict.fromkeys(["gold", *PER_MEASURE, *self.columns, *self.responses])
+        )
 
     def rows(self, dataset: str | None) -> Array:
         """Whether each lemma belongs to a data set; None stands for all of them."""
@@ -54,8 +62,14 @@ class Variables:
 
     @cached_property
     def _identities(self) -> dict[str, Array]:
-        names = {"lemma": "lemma", "lemma_dataset": "dataset"} if self.named else {"lemma": "lemma"}
-        return {name: self.frame[column].to_numpy(object) for name, column in names.items()}
+        names = (
+            {"lemma": "lemma", "lemma_dataset": "dataset"}
+            if self.named
+            else {"lemma": "lemma"}
+        )
+        return {
+            name: self.frame[column].to_numpy(object) for name, column in names.items()
+        }
 
     def lemmas(self, rows: Array) -> dict[str, Array]:
         """The columns that name some of the lemmas in a result."""
@@ -66,7 +80,10 @@ class Variables:
         known = self.columns | self.measures.get(measure, {})
         if gold in self.gold:
             known["gold"] = self.gold[gold]
-        return {name: known[name] if name in known else np.full(len(self.frame), np.nan) for name in names}
+        return {
+            name: known[name] if name in known else np.full(len(self.frame), np.nan)
+            for name in names
+        }
 
     def warn_of(self, names: Collection[str]) -> None:
         """Warn of unmatched covariates, and of each of these names that is ours and also the user's."""
@@ -77,7 +94,9 @@ class Variables:
             )
         for name, kind in self.clashes.items():
             if name in names:
-                warn(f"In formulas, {name} has its own meaning. Your column is called {name}_{kind}.")
+                warn(
+                    f"In formulas, {name} has its own meaning. Your column is called {name}_{kind}."
+                )
 
     def check(self, formula: Formula) -> None:
         """A formula's response must be a gold standard, and its other names must have one meaning."""
@@ -95,7 +114,9 @@ class Variables:
                 )
 
 
-def lemma_variables(datasets: Mapping[str, Aligned], covariates: pd.DataFrame | None) -> Variables:
+def lemma_variables(
+    datasets: Mapping[str, Aligned], covariates: pd.DataFrame | None
+) -> Variables:
     clashes: dict[str, str] = {}
     matched, unmatched = _match_covariates(datasets, covariates)
     ours = {"gold", "lemma", "n", "pos", *PER_MEASURE}
@@ -123,12 +144,20 @@ def lemma_variables(datasets: Mapping[str, Aligned], covariates: pd.DataFrame | 
             columns[name] = values
         frames[dataset] = pd.DataFrame(columns).rename_axis("lemma").reset_index()
     frame = stack(frames)
-    variables = {str(name): as_column(values) for name, values in frame.items() if name != "lemma"}
+    variables = {
+        str(name): as_column(values)
+        for name, values in frame.items()
+        if name != "lemma"
+    }
     variables |= {alias: variables[name] for alias, name in aliases.items()}
     golds = pd.concat([aligned.gold for aligned in datasets.values()])
     gold = {str(name): values.to_numpy() for name, values in golds.items()}
-    keys = dict.fromkeys(key for aligned in datasets.values() for key in aligned.measures)
-    measures = {key: _measure(datasets, key) for key in [*keys, *across(datasets.values())]}
+    keys = dict.fromkeys(
+        key for aligned in datasets.values() for key in aligned.measures
+    )
+    measures = {
+        key: _measure(datasets, key) for key in [*keys, *across(datasets.values())]
+    }
     return Variables(datasets, frame, variables, gold, measures, clashes, unmatched)
 
 
@@ -136,7 +165,9 @@ def _own_columns(aligned: Aligned) -> dict[str, pd.Series]:
     lemmas = aligned.usages.index
     columns = {
         "n": aligned.usages.astype(float),
-        "pos": pd.Series([split_lemma(lemma)[1] for lemma in lemmas], lemmas, dtype=object),
+        "pos": pd.Series(
+            [split_lemma(lemma)[1] for lemma in lemmas], lemmas, dtype=object
+        ),
     }
     for name, key in aligned.measure_names().items():
         measure = aligned.measures[key].reindex(lemmas)
@@ -153,7 +184,11 @@ def across(datasets: Collection[Aligned]) -> list[Measure]:
     if any(len(aligned.measures) > len(aligned.directions) for aligned in datasets):
         return list(keys)
     sets = Counter(metric for _, metric in keys)
-    return list(dict.fromkeys((name if sets[metric] == 1 else "", metric) for name, metric in keys))
+    return list(
+        dict.fromkeys(
+            (name if sets[metric] == 1 else "", metric) for name, metric in keys
+        )
+    )
 
 
 def _measure(datasets: Mapping[str, Aligned], key: Measure) -> dict[str, Column]:
@@ -161,9 +196,14 @@ def _measure(datasets: Mapping[str, Aligned], key: Measure) -> dict[str, Column]
     absent = pd.DataFrame(columns=names, dtype=float)
     parts = []
     for aligned in datasets.values():
-        found = (part for own, part in aligned.measures.items() if key in (own, ("", own[1])))
+        found = (
+            part for own, part in aligned.measures.items() if key in (own, ("", own[1]))
+        )
         parts.append(next(found, absent).reindex(aligned.usages.index))
-    return {name: np.concatenate([part[name].to_numpy(float) for part in parts]) for name in names}
+    return {
+        name: np.concatenate([part[name].to_numpy(float) for part in parts])
+        for name in names
+    }
 
 
 def _match_covariates(
@@ -178,7 +218,9 @@ def _match_covariates(
         return matched, []
     apart = list(datasets) != [""] and "dataset" in getattr(covariates, "columns", ())
     keys = ["dataset", "lemma"] if apart else ["lemma"]
-    table = require_columns(covariates, keys, "The covariates table").rename(columns=str)
+    table = require_columns(covariates, keys, "The covariates table").rename(
+        columns=str
+    )
     names = table.columns.drop(keys).tolist()
     table = table.assign(**{name: _typed(table[name]) for name in names})
     unmatched = []
@@ -190,7 +232,9 @@ def _match_covariates(
             if values.notna().any() or not apart:
                 matched[dataset][name] = values
             unmatched[-1].update(lost)
-    lost_lemmas = set[str].union(*unmatched) if apart else set[str].intersection(*unmatched)
+    lost_lemmas = (
+        set[str].union(*unmatched) if apart else set[str].intersection(*unmatched)
+    )
     return matched, sorted(lost_lemmas)
 
 
@@ -198,8 +242,13 @@ def _typed(values: pd.Series) -> pd.Series:
     """A user's column as numbers or as words."""
     if pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values):
         return values.astype(float).replace([np.inf, -np.inf], np.nan)
-    labels = values.astype(object).map(lambda x: label(x) if isinstance(x, bool) else str(x), "ignore")
-    if not isinstance(values.dtype, pd.CategoricalDtype) and labels.dropna().map(is_number).any():
+    labels = values.astype(object).map(
+        lambda x: label(x) if isinstance(x, bool) else str(x), "ignore"
+    )
+    if (
+        not isinstance(values.dtype, pd.CategoricalDtype)
+        and labels.dropna().map(is_number).any()
+    ):
         raise ClusterabilityError(
             f"The covariate '{values.name}' holds numbers as text. Convert it to numbers, or to a category."
         )
@@ -210,4 +259,6 @@ def as_column(values: pd.Series) -> Column:
     if pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values):
         return values.to_numpy(float, na_value=np.nan)
     labels = [label(x) if isinstance(x, bool) else str(x) for x in values.tolist()]
-    return words(np.where(values.isna(), np.array(None), np.array(labels, dtype=object)))
+    return words(
+        np.where(values.isna(), np.array(None), np.array(labels, dtype=object))
+    )

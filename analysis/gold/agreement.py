@@ -24,7 +24,9 @@ def gold_kinds(judgments: Judgments) -> list[str]:
     """The gold standards that these judgments can give."""
     kinds = ["Umid"] if judgments.scale else []
     table = judgments.table
-    alone = table["annotator"].nunique() == 1 or (judgments.pilot and not table["item"].duplicated().any())
+    alone = table["annotator"].nunique() == 1 or (
+        judgments.pilot and not table["item"].duplicated().any()
+    )
     if alone and kinds:
         return kinds
     if not judgments.anonymous:
@@ -80,13 +82,24 @@ def derive_gold(
         kinds.insert(1, "Umid_shrunk")
     suffixes = ["", "_se", "_low", "_high"] if errors else [""]
     columns = {
-        kind + end: _named(kind, name) + end for kind in kinds for end in suffixes if kind + end in table
+        kind + end: _named(kind, name) + end
+        for kind in kinds
+        for end in suffixes
+        if kind + end in table
     }
     if errors:
         columns["ratings"] = _named("ratings", name)
     # Rounded, so that equal values tie in a ranking.
-    gold = table[list(columns)].round(12).rename(columns=columns).rename_axis("lemma").reset_index()
-    gold.attrs["extra"] = [named for column, named in columns.items() if column not in kinds]
+    gold = (
+        table[list(columns)]
+        .round(12)
+        .rename(columns=columns)
+        .rename_axis("lemma")
+        .reset_index()
+    )
+    gold.attrs["extra"] = [
+        named for column, named in columns.items() if column not in kinds
+    ]
     return gold
 
 
@@ -114,15 +127,27 @@ def reliability(judgments: Judgments, *, name: str = "", seed: int = 0) -> pd.Da
         r = float(np.mean(found)) if found else nan
         corrected = 2 * r / (1 + r) if r > -1 else nan
         raters = nan if judgments.anonymous else annotators
-        rows.append((_named(kind, name), raters, corrected, np.sqrt(corrected) if r > 0 else nan))
+        rows.append(
+            (
+                _named(kind, name),
+                raters,
+                corrected,
+                np.sqrt(corrected) if r > 0 else nan,
+            )
+        )
     return pd.DataFrame(rows, columns=["gold", "annotators", "reliability", "ceiling"])
 
 
-def _gold_of_halves(judgments: Judgments, kinds: Sequence[str], halves: Sequence[Array]) -> Array:
+def _gold_of_halves(
+    judgments: Judgments, kinds: Sequence[str], halves: Sequence[Array]
+) -> Array:
     """By split, half, lemma and kind. Rounded, so that equal values tie."""
     batches = [
         [
-            [panel.gold(kinds, side[panel.who], whole_annotators=True) for side in (half, ~half)]
+            [
+                panel.gold(kinds, side[panel.who], whole_annotators=True)
+                for side in (half, ~half)
+            ]
             for half in halves
         ]
         for panel in panels(judgments)

@@ -41,7 +41,9 @@ class _Tally:
         """Each value's mid-rank among the kept ones of its group, less their mean."""
         counts = self.counts(kept)
         sizes = np.bincount(self.group, counts)
-        ranks = (counts.cumsum() - counts / 2) - (sizes.cumsum() - sizes / 2)[self.group]
+        ranks = (counts.cumsum() - counts / 2) - (sizes.cumsum() - sizes / 2)[
+            self.group
+        ]
         return np.asarray(ranks[self.cell])
 
 
@@ -66,15 +68,21 @@ class Panel:
         self.lemma, self.lemmas = pd.factorize(rows["lemma"])
         self.item = pd.factorize(rows["item"])[0]
         self.who = rows["who"].to_numpy()
-        self._code, self._values = pd.factorize(rows["value"].to_numpy(), sort=scale is not None)
+        self._code, self._values = pd.factorize(
+            rows["value"].to_numpy(), sort=scale is not None
+        )
         self._in_lemma = _Tally.of(self.lemma, self._code)
         self.everything = np.ones(len(rows), dtype=bool)
 
-    def gold(self, kinds: Sequence[str], kept: Array, *, whole_annotators: bool = False) -> Array:
+    def gold(
+        self, kinds: Sequence[str], kept: Array, *, whole_annotators: bool = False
+    ) -> Array:
         """A column for each kind of gold standard."""
         values = {"Umid": self.umid(kept)}
         if "Uiaa" in kinds:
-            values["Uiaa"], values["Uiaa_weighted"] = self.uiaa(kept, whole_annotators=whole_annotators)
+            values["Uiaa"], values["Uiaa_weighted"] = self.uiaa(
+                kept, whole_annotators=whole_annotators
+            )
         if "alpha" in kinds:
             values["alpha"] = self.alpha(kept)
         return np.column_stack([values[kind] for kind in kinds])
@@ -104,16 +112,22 @@ class Panel:
             expected = n * self.total(rank**2)
         else:
             apart = size - self._in_item.counts(kept)[self._in_item.cell]
-            expected = n**2 - np.bincount(self._in_lemma.group, self._in_lemma.counts(kept) ** 2)
+            expected = n**2 - np.bincount(
+                self._in_lemma.group, self._in_lemma.counts(kept) ** 2
+            )
         observed = self.total(np.where(kept, apart / (size - 1), 0))
         return np.asarray(1 - (n - 1) * ratio(observed, expected))
 
-    def uiaa(self, kept: Array, *, whole_annotators: bool = False) -> tuple[Array, Array]:
+    def uiaa(
+        self, kept: Array, *, whole_annotators: bool = False
+    ) -> tuple[Array, Array]:
         """The mean agreement of couples of annotators: plain, and weighted by the items that they share.
 
         Where `kept` takes or leaves `whole_annotators`, no couple's agreement is worked out again.
         """
-        first, second, agreement, shared = self._all_couples if whole_annotators else self._couples(kept)
+        first, second, agreement, shared = (
+            self._all_couples if whole_annotators else self._couples(kept)
+        )
         if whole_annotators:
             both = np.flatnonzero(kept[first] & kept[second])
             first, agreement, shared = first[both], agreement[both], shared[both]
@@ -121,12 +135,16 @@ class Panel:
         def total(values: Array | None) -> Array:
             return np.bincount(self.lemma[first], values, len(self.lemmas))
 
-        return ratio(total(agreement), total(None)), ratio(total(agreement * shared), total(shared))
+        return ratio(total(agreement), total(None)), ratio(
+            total(agreement * shared), total(shared)
+        )
 
     def item_agreement(self) -> Array:
         """For sense labels, each item's mean overlap between two annotators."""
         item, size = self.item[self._shared.left], self.item.max() + 1
-        return ratio(np.bincount(item, self._overlaps, size), np.bincount(item, minlength=size))
+        return ratio(
+            np.bincount(item, self._overlaps, size), np.bincount(item, minlength=size)
+        )
 
     def _couples(self, kept: Array) -> tuple[Array, ...]:
         """For each couple with a defined agreement: a judgment by either, that agreement, and its items."""
@@ -134,7 +152,9 @@ class Panel:
         both = kept[shared.left] & kept[shared.right]
 
         def total(values: Array | int) -> Array:
-            return np.bincount(shared.couple, np.where(both, values, 0), len(shared.example))
+            return np.bincount(
+                shared.couple, np.where(both, values, 0), len(shared.example)
+            )
 
         if self.scale:
             x, y = (tally.ranks(both) for tally in self._in_couple)
@@ -143,7 +163,12 @@ class Panel:
             agreement = ratio(total(self._overlaps), total(1))
         defined = ~np.isnan(agreement)
         example = shared.example[defined]
-        return shared.left[example], shared.right[example], agreement[defined], total(1)[defined]
+        return (
+            shared.left[example],
+            shared.right[example],
+            agreement[defined],
+            total(1)[defined],
+        )
 
     @cached_property
     def _all_couples(self) -> tuple[Array, ...]:
@@ -154,7 +179,9 @@ class Panel:
         index = np.arange(len(self.item))
         later = np.bincount(self.item).cumsum()[self.item] - index - 1
         left = np.repeat(index, later)
-        right = left + 1 + np.arange(len(left)) - np.repeat(later.cumsum() - later, later)
+        right = (
+            left + 1 + np.arange(len(left)) - np.repeat(later.cumsum() - later, later)
+        )
         width = self.who.max() + 1
         keys = (self.lemma[left] * width + self.who[left]) * width + self.who[right]
         _, example, couple = np.unique(keys, return_index=True, return_inverse=True)
@@ -167,20 +194,29 @@ class Panel:
     @cached_property
     def _in_couple(self) -> list[_Tally]:
         shared = self._shared
-        return [_Tally.of(shared.couple, self._code[side]) for side in (shared.left, shared.right)]
+        return [
+            _Tally.of(shared.couple, self._code[side])
+            for side in (shared.left, shared.right)
+        ]
 
     @cached_property
     def _overlaps(self) -> Array:
         width = len(self._values)
         keys = self._code[self._shared.left] * width + self._code[self._shared.right]
         distinct, which = np.unique(keys, return_inverse=True)
-        sets = zip(self._values[distinct // width], self._values[distinct % width], strict=True)
-        return np.asarray(np.array([len(a & b) / max(len(a), len(b)) for a, b in sets])[which])
+        sets = zip(
+            self._values[distinct // width], self._values[distinct % width], strict=True
+        )
+        return np.asarray(
+            np.array([len(a & b) / max(len(a), len(b)) for a, b in sets])[which]
+        )
 
 
 def panels(judgments: Judgments) -> Iterator[Panel]:
     """The judgments, as many whole lemmas at a time as bound the memory. `who` numbers the annotators."""
-    table = judgments.table.assign(who=pd.factorize(judgments.table["annotator"], sort=True)[0])
+    table = judgments.table.assign(
+        who=pd.factorize(judgments.table["annotator"], sort=True)[0]
+    )
     table = table.sort_values(["lemma", "item", "who"])
     others = table.groupby("item")["who"].transform("size") - 1
     shared = others.groupby(table["lemma"]).sum() // 2
@@ -189,5 +225,7 @@ def panels(judgments: Judgments) -> Iterator[Panel]:
             f"{shared.idxmax()}: its annotators share {shared.max():,} judgments, counted two by two, and "
             f"the limit is {MAX_SHARED:,}. Use a sample of its annotators or items."
         )
-    for _, rows in table.groupby(table["lemma"].map(shared.cumsum() // _SHARED_AT_ONCE)):
+    for _, rows in table.groupby(
+        table["lemma"].map(shared.cumsum() // _SHARED_AT_ONCE)
+    ):
         yield Panel(rows, judgments.scale)

@@ -25,7 +25,10 @@ def gold_quality(
     partitionable. `annotators`, `reliability` and `ceiling` come from `reliabilities` (see `reliability`).
     `rho_k[SET]` is Spearman's rho with each set's k, and `rho[NAME]` with each other gold standard.
     """
-    datasets, signs = align_datasets(measurements, gold), gold_directions(gold, directions)
+    datasets, signs = (
+        align_datasets(measurements, gold),
+        gold_directions(gold, directions),
+    )
     return quality_of(datasets, gold, signs, reliabilities)
 
 
@@ -48,11 +51,21 @@ def quality_of(
             rhos[f"rho[{name}]"] = nan
             end = "high" if signs[name] > 0 else "low"
             counts = {"lemmas": given[name].count(), "matched": values.count()}
-            rows.append({"gold": name, "direction": end, **counts, **dict.fromkeys(_RELIABLE, nan), **rhos})
+            rows.append(
+                {
+                    "gold": name,
+                    "direction": end,
+                    **counts,
+                    **dict.fromkeys(_RELIABLE, nan),
+                    **rhos,
+                }
+            )
         tables[dataset] = pd.DataFrame(rows)
     table = stack(tables)
     if reliabilities is not None:
-        keys = [key for key in ("dataset", "gold") if key in table and key in reliabilities]
+        keys = [
+            key for key in ("dataset", "gold") if key in table and key in reliabilities
+        ]
         known = table[keys].merge(reliabilities, how="left", on=keys, validate="m:1")
         table[_RELIABLE] = known.reindex(columns=_RELIABLE).astype(float)
     return table

@@ -13,7 +13,9 @@ _USUAL_STRENGTH = 8
 _SLOPE_SD = 0.5
 
 
-def shrunk(share: pd.Series, n: pd.Series, toward: pd.DataFrame | None = None) -> pd.DataFrame:
+def shrunk(
+    share: pd.Series, n: pd.Series, toward: pd.DataFrame | None = None
+) -> pd.DataFrame:
     """Empirical Bayes for shares by lemma, each from `n` independent ratings; a lemma may have none.
 
     The lemmas' true shares follow a beta distribution about their mean or, with a table of predictions,
@@ -31,14 +33,20 @@ def shrunk(share: pd.Series, n: pd.Series, toward: pd.DataFrame | None = None) -
         level = np.average(predicted, weights=weights)
         x, y = predicted - level, p - centre
         precision = weights * _USUAL_STRENGTH / max(centre[0] * (1 - centre[0]), 0.05)
-        slope = (precision @ (x * y) + _SLOPE_SD**-2) / (precision @ x**2 + _SLOPE_SD**-2)
+        slope = (precision @ (x * y) + _SLOPE_SD**-2) / (
+            precision @ x**2 + _SLOPE_SD**-2
+        )
         centre += (level - centre) / (weights.sum() + 1) + max(slope, 0) * x
     centre = centre.clip(0.01, 0.99)
     a, b = np.outer(_STRENGTHS, centre), np.outer(_STRENGTHS, 1 - centre)
     likelihood = (betaln(a + size * p, b + size * (1 - p)) - betaln(a, b)).sum(axis=1)
-    strength = _STRENGTHS[np.argmax(likelihood - np.log(_STRENGTHS / _USUAL_STRENGTH) ** 2 / 2)]
+    strength = _STRENGTHS[
+        np.argmax(likelihood - np.log(_STRENGTHS / _USUAL_STRENGTH) ** 2 / 2)
+    ]
     weight = size + strength
-    return pd.DataFrame({"mean": (size * p + strength * centre) / weight, "weight": weight}, share.index)
+    return pd.DataFrame(
+        {"mean": (size * p + strength * centre) / weight, "weight": weight}, share.index
+    )
 
 
 def _predictions(table: pd.DataFrame, lemmas: pd.Index) -> np.ndarray:
@@ -52,15 +60,25 @@ def _predictions(table: pd.DataFrame, lemmas: pd.Index) -> np.ndarray:
         table = table[of_umid]
     if table["lemma"].duplicated().any():
         twice = table["lemma"][table["lemma"].duplicated()].unique()
-        raise ClusterabilityError(f"The table of predictions has several for {listing(twice)}. Keep one.")
+        raise ClusterabilityError(
+            f"The table of predictions has several for {listing(twice)}. Keep one."
+        )
     names = rename_lemmas(lemmas, table["lemma"])
     predicted = (
-        table.set_index("lemma")["predicted"].astype(float).reindex([names.get(each) for each in lemmas])
+        table.set_index("lemma")["predicted"]
+        .astype(float)
+        .reindex([names.get(each) for each in lemmas])
     )
     if predicted.isna().all():
-        raise ClusterabilityError(f"The table of predictions has none for {listing(lemmas, 5)}.")
+        raise ClusterabilityError(
+            f"The table of predictions has none for {listing(lemmas, 5)}."
+        )
     if not -0.5 <= predicted.min() <= predicted.max() <= 1.5:
-        raise ClusterabilityError("The predictions lie far outside 0 to 1, so they are not of Umid.")
+        raise ClusterabilityError(
+            "The predictions lie far outside 0 to 1, so they are not of Umid."
+        )
     if predicted.isna().any():
-        warn(f"No prediction for {listing(lemmas[predicted.isna()])}: the others' mean stands in for it.")
+        warn(
+            f"No prediction for {listing(lemmas[predicted.isna()])}: the others' mean stands in for it."
+        )
     return predicted.fillna(predicted.mean()).to_numpy()

@@ -22,7 +22,9 @@ def estimates(judgments: Judgments, kinds: Sequence[str]) -> pd.DataFrame:
     """
     from scipy.special import stdtrit
 
-    table = pd.concat(_estimates(panel, kinds, judgments.kind == PAIRS) for panel in panels(judgments))
+    table = pd.concat(
+        _estimates(panel, kinds, judgments.kind == PAIRS) for panel in panels(judgments)
+    )
     if "Umid" not in kinds:
         return table
     p, ratings = table["Umid"], table["ratings"]
@@ -48,9 +50,13 @@ def _estimates(panel: Panel, kinds: Sequence[str], paired: bool) -> pd.DataFrame
 
     def jackknife(*columns: str) -> Array:
         """The variance from leaving out each id of these columns in turn, with all its judgments."""
-        ids = pd.factorize(pd.concat([panel.rows[name] for name in columns]), sort=True)[0]
+        ids = pd.factorize(
+            pd.concat([panel.rows[name] for name in columns]), sort=True
+        )[0]
         lemma = np.tile(panel.lemma, len(columns))
-        place = pd.Series(ids).groupby(lemma).rank(method="dense").to_numpy(dtype=int) - 1
+        place = (
+            pd.Series(ids).groupby(lemma).rank(method="dense").to_numpy(dtype=int) - 1
+        )
         groups = (place % GROUPS).reshape(len(columns), -1)
         squares = np.zeros_like(whole)
         for group in range(groups.max() + 1):
@@ -59,7 +65,9 @@ def _estimates(panel: Panel, kinds: Sequence[str], paired: bool) -> pd.DataFrame
         return np.asarray(squares * ratio(size - 1, size)[:, None])
 
     by_lemma = panel.rows.groupby("lemma")["item"]
-    sides = panel.rows.melt("lemma", ["first", "second"] if paired else ["first"], value_name="usage")
+    sides = panel.rows.melt(
+        "lemma", ["first", "second"] if paired else ["first"], value_name="usage"
+    )
     items, usages = by_lemma.nunique(), sides.groupby("lemma")["usage"].nunique()
     if paired:
         # A pair leaves with either of its usages, so leaving out usages counts the pairs' own noise twice.
@@ -70,6 +78,8 @@ def _estimates(panel: Panel, kinds: Sequence[str], paired: bool) -> pd.DataFrame
     else:
         variance = jackknife("first")
     table = pd.DataFrame(
-        np.hstack([whole, np.sqrt(variance)]), panel.lemmas, [*kinds, *(f"{kind}_se" for kind in kinds)]
+        np.hstack([whole, np.sqrt(variance)]),
+        panel.lemmas,
+        [*kinds, *(f"{kind}_se" for kind in kinds)],
     )
     return table.assign(ratings=by_lemma.size(), items=items, usages=usages)

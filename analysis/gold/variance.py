@@ -42,25 +42,36 @@ class Components:
     def resampled(self, times: int, seed: int) -> "Components":
         """Those of bootstrap samples of the lemmas, whose `reliability` has a value for each."""
         random = np.random.default_rng(seed)
-        means = [random.choice(self.sources, len(self.sources)).mean(axis=0) for _ in range(times)]
+        means = [
+            random.choice(self.sources, len(self.sources)).mean(axis=0)
+            for _ in range(times)
+        ]
         return replace(self, sources=np.transpose(means)[None])
 
 
 def components(judgments: Judgments) -> Components:
     """Those of Umid for ratings, and of Uiaa, at the present number of annotators, for sense labels."""
     if judgments.scale:
-        table = judgments.table.assign(score=~judgments.table["value"].isin(judgments.scale))
-        shared = table.duplicated("item").groupby(table["lemma"]).any().sum() >= MIN_LEMMAS
+        table = judgments.table.assign(
+            score=~judgments.table["value"].isin(judgments.scale)
+        )
+        shared = (
+            table.duplicated("item").groupby(table["lemma"]).any().sum() >= MIN_LEMMAS
+        )
         # Sheets with no pair in common may well be one annotator's rounds.
         named = not judgments.anonymous and (shared or not judgments.pilot)
         return Components("Umid", _sources(table, named=named), None if shared else 1)
     scored = [
-        panel.rows.assign(score=panel.item_agreement()[panel.item]).drop_duplicates("item")
+        panel.rows.assign(score=panel.item_agreement()[panel.item]).drop_duplicates(
+            "item"
+        )
         for panel in panels(judgments)
     ]
     annotators = round(judgments.table.groupby("item").size().median())
     return Components(
-        "Uiaa", _sources(pd.concat(scored).dropna(subset="score"), named=False), max(annotators, 2)
+        "Uiaa",
+        _sources(pd.concat(scored).dropna(subset="score"), named=False),
+        max(annotators, 2),
     )
 
 
@@ -88,7 +99,10 @@ def _sources(table: pd.DataFrame, *, named: bool) -> Array:
         return sums["score"] / sums["weight"].where(sums["weight"] > 1e-12)
 
     itself, lemma = (rows**2).groupby("lemma").sum(), squares("lemma")
-    item, annotator = squares("lemma", "item") - itself, squares("lemma", "annotator") - itself
+    item, annotator = (
+        squares("lemma", "item") - itself,
+        squares("lemma", "annotator") - itself,
+    )
     across = rows.sum() ** 2 - lemma.sum()
     habit = (squares("annotator").sum() - (annotator + itself).sum()).to_frame().T
     neither = covariance(lemma - item - annotator - itself)
@@ -99,8 +113,13 @@ def _sources(table: pd.DataFrame, *, named: bool) -> Array:
         common = (covariance(habit) - baseline).fillna(0).item()
     else:
         baseline, common = across["score"] / across["weight"], 0.0
-        neither, leaning = covariance(lemma - item - itself), pd.Series(0.0, leaning.index)
-    found = pd.DataFrame({"lemma": neither, "item": covariance(item) - neither, "annotator": leaning})
+        neither, leaning = (
+            covariance(lemma - item - itself),
+            pd.Series(0.0, leaning.index),
+        )
+    found = pd.DataFrame(
+        {"lemma": neither, "item": covariance(item) - neither, "annotator": leaning}
+    )
     found = found.fillna(found.mean()).fillna(0)
     residual = covariance(itself) - found.sum(axis=1)
     if covariance(item).count() < MIN_LEMMAS:

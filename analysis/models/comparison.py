@@ -26,15 +26,27 @@ def rank_by_aic(models: list[Model]) -> dict[Model, dict[str, Any]]:
     """`aic`, `aicc`, `bic`, `delta_aic`, `weight` and `best`, for each model that has an AIC."""
     rows: dict[Model, dict[str, Any]] = {}
     for kind in _by_kind(models):
-        fits = {model: model.common.fit for model in kind if model.has_aic and model.common.fit is not None}
+        fits = {
+            model: model.common.fit
+            for model in kind
+            if model.has_aic and model.common.fit is not None
+        }
         if not fits:
             continue
         criteria = {model: fit.criteria() for model, fit in fits.items()}
         aic = {model: row["aic"] for model, row in criteria.items()}
         lowest = min(aic.values())
         ordered = sorted(aic, key=aic.__getitem__)
-        repeats = {b for a, b in pairwise(ordered) if aic[b] - aic[a] < 1e-6 and _same(fits[a], fits[b])}
-        total = sum(np.exp((lowest - aic[model]) / 2) for model in ordered if model not in repeats)
+        repeats = {
+            b
+            for a, b in pairwise(ordered)
+            if aic[b] - aic[a] < 1e-6 and _same(fits[a], fits[b])
+        }
+        total = sum(
+            np.exp((lowest - aic[model]) / 2)
+            for model in ordered
+            if model not in repeats
+        )
         best = _best({model: aic[model] for model in ordered if _is_significant(model)})
         for model, own in aic.items():
             weight = np.exp((lowest - own) / 2) / total
@@ -55,7 +67,10 @@ def _is_significant(model: Model) -> bool:
     """Without an intercept, the overall test only shows that the gold standard is not zero."""
     fit = model.full.fit
     return (
-        fit is not None and fit.design.intercept and fit.overall is not None and fit.overall.p_value < LEVEL
+        fit is not None
+        and fit.design.intercept
+        and fit.overall is not None
+        and fit.overall.p_value < LEVEL
     )
 
 
@@ -63,16 +78,24 @@ def _best(aic: dict[Model, float]) -> set[Model]:
     """The models that no rival beats. Rivals share a set, and a model of named variables rivals all."""
     lowest: dict[str, float] = {}
     for model, value in aic.items():
-        lowest[model.key.substitute_set] = min(value, lowest.get(model.key.substitute_set, value))
+        lowest[model.key.substitute_set] = min(
+            value, lowest.get(model.key.substitute_set, value)
+        )
     best = set()
     for model, value in aic.items():
         own = model.key.substitute_set
-        if value <= min(low for name, low in lowest.items() if not own or name in (own, "")) + _TIE:
+        if (
+            value
+            <= min(low for name, low in lowest.items() if not own or name in (own, ""))
+            + _TIE
+        ):
             best.add(model)
     return best
 
 
-def nested_tests(models: list[Model], smaller: str | None, larger: str | None) -> Iterator[dict[str, Any]]:
+def nested_tests(
+    models: list[Model], smaller: str | None, larger: str | None
+) -> Iterator[dict[str, Any]]:
     """A row for each nested pair of one kind and measure. A model of named variables suits any measure."""
     for kind in _by_kind([model for model in models if model.full.fit is not None]):
         rivals = defaultdict(list)
@@ -106,5 +129,7 @@ def _nested_test(small: Model, large: Model) -> Iterator[dict[str, Any]]:
         "larger": large.name,
         "n": len(shared),
         "df_residual": b.df_residual,
-        "note": "no HC3 test: a lemma has leverage 1" if np.isnan(test.statistic) else "",
+        "note": "no HC3 test: a lemma has leverage 1"
+        if np.isnan(test.statistic)
+        else "",
     }

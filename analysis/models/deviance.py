@@ -30,7 +30,9 @@ class DevianceFit(Fit):
 
     @cached_property
     def dispersion(self) -> float:
-        return float(self.working_weights @ self.working_residuals**2 / self.df_residual)
+        return float(
+            self.working_weights @ self.working_residuals**2 / self.df_residual
+        )
 
     @cached_property
     def model_covariance(self) -> Array:
@@ -64,7 +66,9 @@ class DevianceFit(Fit):
         q, root = self.decomposition[0], np.sqrt(self.working_weights)
         inside = q.T @ (smaller.x * root[:, None])
         outside = np.linalg.qr(inside, mode="complete")[0][:, inside.shape[1] :]
-        distance = outside.T @ q.T @ (root * (self.linear(self.design) - smaller.offset))
+        distance = (
+            outside.T @ q.T @ (root * (self.linear(self.design) - smaller.offset))
+        )
         scores = self._scores @ outside
         if not np.isfinite(scores).all() or np.linalg.cond(scores) > 1 / RANK_TOLERANCE:
             return nan

@@ -19,13 +19,19 @@ from .model import Model
 def statsmodels_results(model: Model) -> Any:
     fit = model.full.fit
     if fit is None:
-        raise ClusterabilityError(f"This model could not be fitted ({model.full.reason}).")
+        raise ClusterabilityError(
+            f"This model could not be fitted ({model.full.reason})."
+        )
     if model.formula.offsets:
-        raise ClusterabilityError("statsmodels would predict without the offset. Use tidy() and predict().")
+        raise ClusterabilityError(
+            "statsmodels would predict without the offset. Use tidy() and predict()."
+        )
     lemmas = pd.Index(model.variables.frame["lemma"].iloc[model.full.rows])
     y = pd.Series(fit.design.y, lemmas, name=model.response)
     with silenced():
-        results = fit.statsmodels(y, pd.DataFrame(fit.design.x, lemmas, fit.design.names))
+        results = fit.statsmodels(
+            y, pd.DataFrame(fit.design.x, lemmas, fit.design.names)
+        )
     results.model.formula = model.formula.text
     results.model.data.__class__ = _FormulaData
     results.model.data.describe = partial(
@@ -54,5 +60,9 @@ def _code(model: Model, new: Any) -> Array:
         return table.to_numpy(float)
     absent = [name for name in needed if name not in table]
     if absent:
-        raise ClusterabilityError(f"'{model.formula.text}' needs the column {listing(absent)}.")
-    return model.design_for({name: as_column(table[name]) for name in needed}, len(table)).x
+        raise ClusterabilityError(
+            f"'{model.formula.text}' needs the column {listing(absent)}."
+        )
+    return model.design_for(
+        {name: as_column(table[name]) for name in needed}, len(table)
+    ).x

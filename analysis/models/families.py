@@ -29,7 +29,9 @@ class Gaussian(DevianceFit):
 
     def estimate(self) -> Array:
         design, (q, r) = self.design, self.decomposition
-        return np.linalg.solve(r, q.T @ (np.sqrt(design.weights) * (design.y - design.offset)))
+        return np.linalg.solve(
+            r, q.T @ (np.sqrt(design.weights) * (design.y - design.offset))
+        )
 
     def statsmodels(self, y: Any, x: Any) -> Any:
         from statsmodels.regression.linear_model import OLS, WLS
@@ -37,7 +39,9 @@ class Gaussian(DevianceFit):
         # R's R² and F go by whether the formula has an intercept, not by whether the columns imply one.
         weights, intercept = self.design.weights, self.design.intercept
         model = (
-            OLS(y, x, hasconst=intercept) if (weights == 1).all() else WLS(y, x, weights, hasconst=intercept)
+            OLS(y, x, hasconst=intercept)
+            if (weights == 1).all()
+            else WLS(y, x, weights, hasconst=intercept)
         )
         result = model.fit(cov_type="HC3" if self.hc3 else "nonrobust", use_t=True)
         # Without these, `anova_lm` would ignore the weights.
@@ -54,7 +58,13 @@ class Gaussian(DevianceFit):
     @property
     def log_likelihood(self) -> float:
         n = len(self.design.y)
-        return float(np.log(self.design.weights).sum() - n * (1 + np.log(2 * np.pi * self.deviance / n))) / 2
+        return (
+            float(
+                np.log(self.design.weights).sum()
+                - n * (1 + np.log(2 * np.pi * self.deviance / n))
+            )
+            / 2
+        )
 
     def statistics(self) -> dict[str, float]:
         null = self.null if self.overall else self
@@ -72,11 +82,16 @@ class Gaussian(DevianceFit):
         if df_residual < 2 or len(self.design.y) <= MIN_LEMMAS:
             return np.full(len(self.design.y), nan)
         # Leaving a lemma out takes its squared residual, over 1 - leverage, from the sum of squares.
-        squares = [(self.design.weights * fit.residuals**2, fit.free) for fit in (self, self.null)]
+        squares = [
+            (self.design.weights * fit.residuals**2, fit.free)
+            for fit in (self, self.null)
+        ]
         own, null = (each.sum() - each / free for each, free in squares)
         own[own <= 1e-12 * self.deviance] = nan
         return np.asarray(
-            special.fdtrc(df, df_residual, np.maximum(null - own, 0) / df / (own / df_residual))
+            special.fdtrc(
+                df, df_residual, np.maximum(null - own, 0) / df / (own / df_residual)
+            )
         )
 
 
@@ -115,11 +130,14 @@ class _Shares(Fit):
         n, p = self.design.x.shape
         mean = np.clip(self.mean(linear), 1e-12, 1 - 1e-12)
         most = mean * (1 - mean)
-        variance = self.variance(mean, new.weights) * self._unbiasing + most**2 * self.linear_variance(new)
+        variance = self.variance(
+            mean, new.weights
+        ) * self._unbiasing + most**2 * self.linear_variance(new)
         precision = np.maximum(most / variance - 1, 1e-3)
         tail = special.ndtr(special.stdtrit(n - p, 0.025))
         low, high = (
-            special.betaincinv(mean * precision, (1 - mean) * precision, q) for q in (tail, 1 - tail)
+            special.betaincinv(mean * precision, (1 - mean) * precision, q)
+            for q in (tail, 1 - tail)
         )
         return np.minimum(low, self.mean(linear)), np.maximum(high, self.mean(linear))
 
@@ -146,8 +164,13 @@ class Quasibinomial(_Shares, DevianceFit):
             )
         except ValueError:
             raise Degenerate(NOT_CONVERGED) from None
-        if not result.converged or not abs(q @ result.params + design.offset).max() < 30:
-            raise Degenerate(f"{NOT_CONVERGED}: the terms set apart lemmas whose share is 0 or 1")
+        if (
+            not result.converged
+            or not abs(q @ result.params + design.offset).max() < 30
+        ):
+            raise Degenerate(
+                f"{NOT_CONVERGED}: the terms set apart lemmas whose share is 0 or 1"
+            )
         return np.asarray(np.linalg.solve(r, result.params))
 
     def _model(self, y: Any, x: Any, offset: Array | None = None) -> Any:
@@ -160,7 +183,10 @@ class Quasibinomial(_Shares, DevianceFit):
         result = self._model(y, x).fit(self.coefficients, scale="X2", use_t=True)
         if self.hc3:
             # statsmodels gives a GLM HC0 under the name of HC3.
-            result._results.cov_params_default, result._results.cov_type = self.covariance, "HC3"
+            result._results.cov_params_default, result._results.cov_type = (
+                self.covariance,
+                "HC3",
+            )
             result._results._cache.pop("bse", None)
         return result
 
@@ -179,7 +205,9 @@ class Quasibinomial(_Shares, DevianceFit):
     def _deviances(self) -> Array:
         y, mean = self.design.y, self.fitted
         return np.asarray(
-            2 * self.design.weights * (special.kl_div(y, mean) + special.kl_div(1 - y, 1 - mean))
+            2
+            * self.design.weights
+            * (special.kl_div(y, mean) + special.kl_div(1 - y, 1 - mean))
         )
 
     @property
@@ -189,7 +217,8 @@ class Quasibinomial(_Shares, DevianceFit):
     @property
     def std_residuals(self) -> Array:
         return np.asarray(
-            np.sign(self.residuals) * np.sqrt(abs(self._deviances) / self.dispersion / self.free)
+            np.sign(self.residuals)
+            * np.sqrt(abs(self._deviances) / self.dispersion / self.free)
         )
 
     def statistics(self) -> dict[str, float]:
@@ -212,22 +241,30 @@ class Beta(_Shares):
         y = self.design.y
         if y.min() == 0 or y.max() == 1:
             self.design = replace(self.design, y=(y * (len(y) - 1) + 0.5) / len(y))
-            self.notes.append("a share is 0 or 1, so all are moved to (y (n − 1) + 0.5) / n")
+            self.notes.append(
+                "a share is 0 or 1, so all are moved to (y (n − 1) + 0.5) / n"
+            )
         design = self.design
         self._weights = design.weights / design.weights.mean()
         if not np.allclose(self._weights, design.weights):
             self.notes.append("the weights are scaled to a mean of 1")
         # BetaModel has neither offsets nor weights. The offset is a column whose coefficient stays 1.
-        self._model = BetaModel(design.y, np.column_stack([design.x, design.offset]), hasconst=False)
+        self._model = BetaModel(
+            design.y, np.column_stack([design.x, design.offset]), hasconst=False
+        )
         params = self._start()
         for _ in range(_STEPS):
             score, information = self._derivatives(params, observed=False)
             step = np.linalg.solve(information, score)
-            if abs(step @ score) < 1e-18:  # the step's squared length, in standard errors
+            if (
+                abs(step @ score) < 1e-18
+            ):  # the step's squared length, in standard errors
                 self._params, self.precision = params, float(np.exp(params[-1]))
                 return params[:-1]
             before = self._log_likelihood(params)
-            while not self._log_likelihood(params + step) >= before - 1e-9 * (1 + abs(before)):
+            while not self._log_likelihood(params + step) >= before - 1e-9 * (
+                1 + abs(before)
+            ):
                 step /= 2
                 if not 1e-12 < abs(step).max() < np.inf:
                     raise Degenerate(NOT_CONVERGED)
@@ -245,13 +282,22 @@ class Beta(_Shares):
 
     def _factors(self, params: Array, observed: bool) -> Any:
         """Each lemma's first and second derivatives, by its linear predictor and the log precision."""
-        return self._model.score_hessian_factor(np.insert(params, -1, 1), True, observed)
+        return self._model.score_hessian_factor(
+            np.insert(params, -1, 1), True, observed
+        )
 
     def _derivatives(self, params: Array, *, observed: bool) -> tuple[Array, Array]:
-        (by_mean, by_precision), (means, mixed, precisions) = self._factors(params, observed)
+        (by_mean, by_precision), (means, mixed, precisions) = self._factors(
+            params, observed
+        )
         x, weights = self.design.x, self._weights
         cross = x.T @ (weights * mixed)
-        hessian = np.block([[x.T * (weights * means) @ x, cross[:, None]], [cross, weights @ precisions]])
+        hessian = np.block(
+            [
+                [x.T * (weights * means) @ x, cross[:, None]],
+                [cross, weights @ precisions],
+            ]
+        )
         return np.append(x.T @ (weights * by_mean), weights @ by_precision), -hessian
 
     def _log_likelihood(self, params: Array) -> float:
@@ -259,7 +305,9 @@ class Beta(_Shares):
 
     def statsmodels(self, y: Any, x: Any) -> Any:
         if np.ptp(self._weights):
-            raise ClusterabilityError("statsmodels has no weighted beta model. Use tidy() and predict().")
+            raise ClusterabilityError(
+                "statsmodels has no weighted beta model. Use tidy() and predict()."
+            )
         return type(self._model)(y, x).fit(self._params, method="newton")
 
     @property
@@ -268,7 +316,9 @@ class Beta(_Shares):
 
     @cached_property
     def model_covariance(self) -> Array:
-        return np.linalg.inv(self._derivatives(self._params, observed=True)[1])[:-1, :-1]
+        return np.linalg.inv(self._derivatives(self._params, observed=True)[1])[
+            :-1, :-1
+        ]
 
     @cached_property
     def working_weights(self) -> Array:
@@ -281,7 +331,13 @@ class Beta(_Shares):
         return np.asarray(-slope / curvature)
 
     def variance(self, mean: Array, weights: Array) -> Array:
-        return np.asarray(mean * (1 - mean) / (1 + self.precision) * self.design.weights.mean() / weights)
+        return np.asarray(
+            mean
+            * (1 - mean)
+            / (1 + self.precision)
+            * self.design.weights.mean()
+            / weights
+        )
 
     @property
     def _unbiasing(self) -> float:
@@ -293,4 +349,6 @@ class Beta(_Shares):
         return {"precision": self.precision}
 
 
-FAMILIES: dict[str, type[Fit]] = {family.family: family for family in (Gaussian, Beta, Quasibinomial)}
+FAMILIES: dict[str, type[Fit]] = {
+    family.family: family for family in (Gaussian, Beta, Quasibinomial)
+}

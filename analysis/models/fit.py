@@ -45,7 +45,9 @@ class Fit(ABC):
         self.design, self.hc3 = design, hc3 and self.has_hc3
         self.notes: list[str] = []
         if hc3 and not self.has_hc3:
-            self.notes.append("HC3 does not apply to this kind of model, so its errors are the usual ones")
+            self.notes.append(
+                "HC3 does not apply to this kind of model, so its errors are the usual ones"
+            )
         with silenced():
             self.coefficients = self.estimate()
 
@@ -134,7 +136,11 @@ class Fit(ABC):
 
     @property
     def critical(self) -> float:
-        return float(special.stdtrit(self.df_t, 0.975) if self.df_t < inf else special.ndtri(0.975))
+        return float(
+            special.stdtrit(self.df_t, 0.975)
+            if self.df_t < inf
+            else special.ndtri(0.975)
+        )
 
     @cached_property
     def fitted(self) -> Array:
@@ -162,11 +168,16 @@ class Fit(ABC):
     @cached_property
     def loo_fitted(self) -> Array:
         """Each lemma's mean if it is left out of the working regression; exact for least squares."""
-        return self.mean(self.linear(self.design) - self.working_residuals * self.leverage / self.free)
+        return self.mean(
+            self.linear(self.design)
+            - self.working_residuals * self.leverage / self.free
+        )
 
     @property
     def pearson_residuals(self) -> Array:
-        return np.asarray(self.residuals / np.sqrt(self.variance(self.fitted, self.design.weights)))
+        return np.asarray(
+            self.residuals / np.sqrt(self.variance(self.fitted, self.design.weights))
+        )
 
     @property
     def std_residuals(self) -> Array:
@@ -174,7 +185,11 @@ class Fit(ABC):
 
     @property
     def cooks_distances(self) -> Array:
-        return np.asarray((self.pearson_residuals / self.free) ** 2 * self.leverage / len(self.coefficients))
+        return np.asarray(
+            (self.pearson_residuals / self.free) ** 2
+            * self.leverage
+            / len(self.coefficients)
+        )
 
     def explained(self, predictions: Array) -> float:
         """1 - the squared errors over those of the mean."""
@@ -201,7 +216,9 @@ class Fit(ABC):
         p_values = np.full(len(rows), nan)
         for row in rows:
             try:
-                overall = checked_fit(type(self), self.design.with_rows(rows != row), self.hc3).overall
+                overall = checked_fit(
+                    type(self), self.design.with_rows(rows != row), self.hc3
+                ).overall
             except Degenerate:
                 continue
             p_values[row] = overall.p_value if overall else nan
@@ -217,7 +234,11 @@ class Fit(ABC):
         estimate = rows @ self.coefficients + constant
         error = np.sqrt((rows @ self.covariance * rows).sum(axis=1))
         statistic = estimate / np.where(error > 0, error, nan)
-        tail = special.stdtr(self.df_t, -abs(statistic)) if self.df_t < inf else special.ndtr(-abs(statistic))
+        tail = (
+            special.stdtr(self.df_t, -abs(statistic))
+            if self.df_t < inf
+            else special.ndtr(-abs(statistic))
+        )
         return {
             "estimate": estimate,
             "std_error": error,
@@ -237,12 +258,16 @@ class Fit(ABC):
         inverse = np.linalg.inv(correlation)
         for term in set(terms):
             own = np.array([other == term for other in terms])
-            factors[1:][own] = np.linalg.det(correlation[own][:, own] @ inverse[own][:, own])
+            factors[1:][own] = np.linalg.det(
+                correlation[own][:, own] @ inverse[own][:, own]
+            )
         return factors
 
     def spans(self, columns: Array) -> bool:
         """Whether each of `columns` is a combination of this model's."""
-        return within(self.decomposition[0], columns * np.sqrt(self.working_weights)[:, None])
+        return within(
+            self.decomposition[0], columns * np.sqrt(self.working_weights)[:, None]
+        )
 
     def contains(self, smaller: "Fit") -> bool:
         """Whether a fit to the same lemmas is a special case of this one."""
@@ -251,7 +276,8 @@ class Fit(ABC):
             return False
         return all(
             any(
-                set(mine.grouping) == set(block.grouping) and within(np.linalg.qr(mine.z)[0], block.z)
+                set(mine.grouping) == set(block.grouping)
+                and within(np.linalg.qr(mine.z)[0], block.z)
                 for mine in own.random
             )
             for block in other.random
@@ -282,7 +308,9 @@ def checked_fit(family: type[Fit], design: Design, hc3: bool) -> Fit:
         raise Degenerate(f"saturated: {p} coefficients for {n} lemmas")
     if n < max(p + 2, MIN_LEMMAS):
         raise Degenerate(f"too small: {p} coefficients for {n} lemmas")
-    columns = np.column_stack([y, design.offset, design.weights, x, *(block.z for block in design.random)])
+    columns = np.column_stack(
+        [y, design.offset, design.weights, x, *(block.z for block in design.random)]
+    )
     if not abs(columns).max() < 1e100:
         raise Degenerate("a term is undefined or too large")
     if not np.ptp(y):

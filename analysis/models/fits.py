@@ -20,13 +20,43 @@ _ESTIMATE = ["estimate", "std_error", "statistic", "p_value", "conf_low", "conf_
 _KIND = ["family", "weighted_by", "errors"]
 _TEST = [*_KIND, "test", "statistic"]
 _GLANCE = [
-    *["formula", "n", "f", "p_value", "r_squared", "n_aic", "aic", "adj_r_squared", "loo_r_squared", "sigma"],
-    *["df", "df_residual", "aicc", "bic", "delta_aic", "weight", "best", "response", "note"],
+    *[
+        "formula",
+        "n",
+        "f",
+        "p_value",
+        "r_squared",
+        "n_aic",
+        "aic",
+        "adj_r_squared",
+        "loo_r_squared",
+        "sigma",
+    ],
+    *[
+        "df",
+        "df_residual",
+        "aicc",
+        "bic",
+        "delta_aic",
+        "weight",
+        "best",
+        "response",
+        "note",
+    ],
     *[*_TEST, "p_holm"],
 ]
 _TIDY = ["term", *_ESTIMATE, "n", "note", *_KIND, "vif"]
 _AUGMENT = [
-    *["lemma", "observed", "fitted", "residual", "std_residual", "leverage", "cooks_distance", "loo_fitted"],
+    *[
+        "lemma",
+        "observed",
+        "fitted",
+        "residual",
+        "std_residual",
+        "leverage",
+        "cooks_distance",
+        "loo_fitted",
+    ],
 ]
 _ANOVA = ["smaller", "larger", "n", "df", "df_residual", "f", "p_value", "note", *_TEST]
 _SLOPES = ["level", "poly", *_ESTIMATE, "n", "note", *_KIND, "link"]
@@ -46,15 +76,33 @@ class Fits:
         self._ids = [*self._keys, "model"]
 
     def __repr__(self) -> str:
-        return str(self._overview().to_string(index=False, na_rep="", float_format="{:.3g}".format))
+        return str(
+            self._overview().to_string(
+                index=False, na_rep="", float_format="{:.3g}".format
+            )
+        )
 
     def _repr_html_(self) -> str:
-        return str(self._overview().to_html(index=False, na_rep="", float_format="{:.3g}".format))
+        return str(
+            self._overview().to_html(
+                index=False, na_rep="", float_format="{:.3g}".format
+            )
+        )
 
     def _overview(self) -> pd.DataFrame:
         table = self.glance()
         test = ["f"] if set(table["test"]) <= {"F", ""} else ["test", "statistic"]
-        shown = [*self._ids, "n", *test, "p_value", "r_squared", "loo_r_squared", "n_aic", "aic", "delta_aic"]
+        shown = [
+            *self._ids,
+            "n",
+            *test,
+            "p_value",
+            "r_squared",
+            "loo_r_squared",
+            "n_aic",
+            "aic",
+            "delta_aic",
+        ]
         if table["note"].any():
             shown.append("note")
         if self._hc3:
@@ -77,9 +125,15 @@ class Fits:
         variables competes with those of every set. `note` explains gaps.
         """
         ranked = rank_by_aic(self._models)
-        table = pd.DataFrame([_glance(model) | ranked.get(model, {}) for model in self._models])
-        table = table.reindex(columns=list(dict.fromkeys([*self._ids, *_GLANCE, *table])))
-        return table.assign(p_holm=table.groupby(self._keys[:-2])["p_value"].transform(holm))
+        table = pd.DataFrame(
+            [_glance(model) | ranked.get(model, {}) for model in self._models]
+        )
+        table = table.reindex(
+            columns=list(dict.fromkeys([*self._ids, *_GLANCE, *table]))
+        )
+        return table.assign(
+            p_holm=table.groupby(self._keys[:-2])["p_value"].transform(holm)
+        )
 
     def tidy(self) -> pd.DataFrame:
         """One row per `term`: `estimate`, `std_error`, `statistic`, `p_value` and the 95% Wald interval.
@@ -97,9 +151,13 @@ class Fits:
                 continue
             about["note"] = "; ".join(model.remarks)
             estimates = fit.contrasts(np.eye(len(fit.coefficients)))
-            parts.append((about, {"term": fit.design.names, **estimates, "vif": fit.inflation()}))
+            parts.append(
+                (about, {"term": fit.design.names, **estimates, "vif": fit.inflation()})
+            )
             further = fit.further_terms()
-            parts.append((about, {"term": list(further), "estimate": list(further.values())}))
+            parts.append(
+                (about, {"term": list(further), "estimate": list(further.values())})
+            )
         return _frame(parts, [*self._ids, *_TIDY])
 
     def augment(self) -> pd.DataFrame:
@@ -124,20 +182,31 @@ class Fits:
                     "cooks_distance": fit.cooks_distances,
                     "loo_fitted": fit.loo_fitted,
                 }
-                parts.append((model.ids, self._variables.lemmas(model.full.rows) | columns))
+                parts.append(
+                    (model.ids, self._variables.lemmas(model.full.rows) | columns)
+                )
         return _frame(parts, self._by_lemma(_AUGMENT))
 
     def _by_lemma(self, columns: list[str]) -> list[str]:
-        return [*self._ids, *columns, "lemma_dataset"] if self._variables.named else [*self._ids, *columns]
+        return (
+            [*self._ids, *columns, "lemma_dataset"]
+            if self._variables.named
+            else [*self._ids, *columns]
+        )
 
-    def anova(self, smaller: str | None = None, larger: str | None = None) -> pd.DataFrame:
+    def anova(
+        self, smaller: str | None = None, larger: str | None = None
+    ) -> pd.DataFrame:
         """Tests between nested models of one response, family, weights and measure.
 
         Both are refitted on the `n` lemmas that they share; `test`, `statistic` and `f` are as in `glance`.
         Tests every nested pair, or the two models named; naming two that are not nested is an error.
         """
         names = dict.fromkeys(model.name for model in self._models)
-        wanted = [require_known(name, names, "model") if name else None for name in (smaller, larger)]
+        wanted = [
+            require_known(name, names, "model") if name else None
+            for name in (smaller, larger)
+        ]
         rows = list(nested_tests(self._models, *wanted))
         if any(wanted) and not rows:
             raise ClusterabilityError(
@@ -154,11 +223,17 @@ class Fits:
         one level "any". The `estimate`, with the other columns of `tidy`, is on the scale of the `link`.
         Where the slope differs among the lemmas, as that of log(clust) does, it is their mean.
         """
-        models = [model for model in self._models if "clust" in model.formula.predictors.variables]
+        models = [
+            model
+            for model in self._models
+            if "clust" in model.formula.predictors.variables
+        ]
         rows = [row for model in models for row in slope_rows(model)]
         return pd.DataFrame(rows, columns=[*self._ids, *_SLOPES])
 
-    def predict(self, new: pd.DataFrame, *, covariates: pd.DataFrame | None = None) -> pd.DataFrame:
+    def predict(
+        self, new: pd.DataFrame, *, covariates: pd.DataFrame | None = None
+    ) -> pd.DataFrame:
         """One row per model and new `lemma`: its `predicted` `response`, from `pred_low` to `pred_high`
         (95%).
 
@@ -166,12 +241,19 @@ class Fits:
         set, whose name no model has, that set stands in for each fitted one. `new` can also be a table with a
         column for each variable, such as `clust` and `poly`. `note` explains a gap.
         """
-        return _frame(predictions(self._models, new, covariates), self._by_lemma(_PREDICTED))
+        return _frame(
+            predictions(self._models, new, covariates), self._by_lemma(_PREDICTED)
+        )
 
     def exclusions(self) -> pd.DataFrame:
         """Which model cost the common subset which lemmas: one row per model and `lemma` it lacks."""
         parts = [
-            (model.ids, self._variables.lemmas(np.setdiff1d(np.flatnonzero(model.judged), model.full.rows)))
+            (
+                model.ids,
+                self._variables.lemmas(
+                    np.setdiff1d(np.flatnonzero(model.judged), model.full.rows)
+                ),
+            )
             for model in self._models
             if model.has_aic
         ]
@@ -192,12 +274,23 @@ class Fits:
         """
         from .export import statsmodels_results
 
-        given = {"gold": gold, "substitute_set": substitute_set, "metric": metric, "model": model}
-        wanted = {key: value for key, value in (given | {"dataset": dataset}).items() if value is not None}
+        given = {
+            "gold": gold,
+            "substitute_set": substitute_set,
+            "metric": metric,
+            "model": model,
+        }
+        wanted = {
+            key: value
+            for key, value in (given | {"dataset": dataset}).items()
+            if value is not None
+        }
         found = [each for each in self._models if wanted.items() <= each.ids.items()]
         if len(found) != 1:
             options = listing((each.ids for each in found or self._models), 3)
-            raise ClusterabilityError(f"{len(found)} models fit {wanted}. Pick one, such as {options}.")
+            raise ClusterabilityError(
+                f"{len(found)} models fit {wanted}. Pick one, such as {options}."
+            )
         return statsmodels_results(found[0])
 
 
@@ -226,11 +319,17 @@ def _glance(model: Model) -> dict[str, Any]:
     }
 
 
-def _frame(parts: Iterable[tuple[Mapping[str, Any], Mapping[str, Any]]], columns: list[str]) -> pd.DataFrame:
+def _frame(
+    parts: Iterable[tuple[Mapping[str, Any], Mapping[str, Any]]], columns: list[str]
+) -> pd.DataFrame:
     """One table from parts, each of which has values for all its rows and columns of equal length."""
     table: dict[str, list[Any]] = {name: [] for name in columns}
     for shared, own in parts:
         size = len(next(iter(own.values())))
         for name, values in table.items():
-            values += np.asarray(own[name]).tolist() if name in own else [shared.get(name, np.nan)] * size
+            values += (
+                np.asarray(own[name]).tolist()
+                if name in own
+                else [shared.get(name, np.nan)] * size
+            )
     return pd.DataFrame(table)

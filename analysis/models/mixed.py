@@ -32,20 +32,24 @@ class _Term:
         self.levels, self.effects = np.unique(block.groups), block.names
         n, self.width = block.z.shape
         if len(self.levels) * self.width >= n:
-            raise Degenerate(f"saturated: {len(self.levels) * self.width} random effects for {n} lemmas")
+            raise Degenerate(
+                f"saturated: {len(self.levels) * self.width} random effects for {n} lemmas"
+            )
         if len(self.levels) < 2:
             raise Degenerate(f"too few groups: {self.name} has one level")
         r = np.linalg.qr(block.z, mode="r")
         if (abs(np.diag(r)) <= RANK_TOLERANCE * np.linalg.norm(block.z, axis=0)).any():
-            raise Degenerate("singular: a random effect is constant or follows from the others")
+            raise Degenerate(
+                "singular: a random effect is constant or follows from the others"
+            )
         self.whitening = np.linalg.inv(r) * np.sqrt(n)
 
     def columns(self, block: Block) -> Array:
         """A set of columns for each group, which are 0 outside it."""
         inside = block.groups[:, None] == self.levels
-        return np.asarray(inside[:, :, None] * (block.z @ self.whitening)[:, None, :]).reshape(
-            len(inside), -1
-        )
+        return np.asarray(
+            inside[:, :, None] * (block.z @ self.whitening)[:, None, :]
+        ).reshape(len(inside), -1)
 
 
 class Mixed(Fit):
@@ -60,21 +64,29 @@ class Mixed(Fit):
         q, r = np.linalg.qr(design.x * root[:, None])
         for term, block in zip(self._terms, design.random, strict=True):
             if within(q, term.columns(block) * root[:, None]):
-                raise Degenerate(f"singular: the terms already account for the groups of {term.name}")
+                raise Degenerate(
+                    f"singular: the terms already account for the groups of {term.name}"
+                )
         rest = root * (design.y - design.offset)
         rest = rest - q @ (q.T @ rest)
-        columns = np.column_stack([self._random_columns(design) * root[:, None], q, rest])
+        columns = np.column_stack(
+            [self._random_columns(design) * root[:, None], q, rest]
+        )
         self._products = columns.T @ columns
         self._ml_deviance = self._minimum(restricted=False)[0]
         self._theta = self._minimum(restricted=True)[1]
 
         penalty = np.eye(self._size, self._size + len(r))
-        q, r = np.linalg.qr(np.vstack([self._all_columns(design) * root[:, None], penalty]))
+        q, r = np.linalg.qr(
+            np.vstack([self._all_columns(design) * root[:, None], penalty])
+        )
         target = np.append(root * (design.y - design.offset), np.zeros(self._size))
         self._root = np.linalg.inv(r)
         self._effects = self._root @ (q.T @ target)
         self._hat = (q[: len(root)] ** 2).sum(axis=1)
-        self._dispersion = ((target - q @ (q.T @ target)) ** 2).sum() / (len(root) - design.x.shape[1])
+        self._dispersion = ((target - q @ (q.T @ target)) ** 2).sum() / (
+            len(root) - design.x.shape[1]
+        )
         self._report()
         return np.asarray(self._effects[self._size :])
 
@@ -89,21 +101,34 @@ class Mixed(Fit):
             triangle[rows, columns] = count + 1 + np.arange(len(rows))
             self._triangles.append(triangle)
             count += len(rows)
-        self._count, self._size = count, sum(len(term.levels) * term.width for term in self._terms)
+        self._count, self._size = (
+            count,
+            sum(len(term.levels) * term.width for term in self._terms),
+        )
         if self._size > MAX_EFFECTS or count > MAX_VARIANCES:
             raise Degenerate(
                 f"over {MAX_EFFECTS} random effects, or {MAX_VARIANCES} variances and correlations"
             )
         pairs = zip(self._terms, self._triangles, strict=True)
-        self._places = block_diag(*(triangle for term, triangle in pairs for _ in term.levels))
+        self._places = block_diag(
+            *(triangle for term, triangle in pairs for _ in term.levels)
+        )
 
     def _random_columns(self, design: Design) -> Array:
         return np.hstack(
-            [term.columns(block) for term, block in zip(self._terms, design.random, strict=True)]
+            [
+                term.columns(block)
+                for term, block in zip(self._terms, design.random, strict=True)
+            ]
         )
 
     def _all_columns(self, design: Design) -> Array:
-        return np.hstack([self._random_columns(design) @ np.append(0, self._theta)[self._places], design.x])
+        return np.hstack(
+            [
+                self._random_columns(design) @ np.append(0, self._theta)[self._places],
+                design.x,
+            ]
+        )
 
     def _deviance(self, theta: Array, restricted: bool) -> tuple[float, Array]:
         """-2 log-likelihood, with all but `theta` at its best; and its gradient."""
@@ -116,8 +141,12 @@ class Mixed(Fit):
         # The root's diagonal holds the determinants of the random and the fixed part, and last the residual.
         root = np.linalg.cholesky(penalised)
         df = n - p if restricted else n
-        counts = np.concatenate([np.ones(size), np.full(p, 1 if restricted else 0), [df]])
-        deviance = 2 * counts @ np.log(np.diag(root)) + df * (1 + np.log(2 * np.pi / df))
+        counts = np.concatenate(
+            [np.ones(size), np.full(p, 1 if restricted else 0), [df]]
+        )
+        deviance = 2 * counts @ np.log(np.diag(root)) + df * (
+            1 + np.log(2 * np.pi / df)
+        )
         inverse = np.linalg.inv(root)
         slopes = 2 * half @ (inverse.T * counts) @ inverse
         gradient = np.bincount(self._places.ravel(), slopes[:size, :size].ravel())[1:]
@@ -130,7 +159,14 @@ class Mixed(Fit):
         diagonal = np.isin(np.arange(1, self._count + 1), np.diag(self._places))
         starts = [np.where(diagonal, size, size / 10) for size in (0.2, 2.0)]
         searches = [
-            minimize(self._deviance, start, (restricted,), "BFGS", jac=True, options={"gtol": 1e-6})
+            minimize(
+                self._deviance,
+                start,
+                (restricted,),
+                "BFGS",
+                jac=True,
+                options={"gtol": 1e-6},
+            )
             for start in starts
         ]
         best = min(searches, key=lambda search: search.fun)
@@ -144,15 +180,24 @@ class Mixed(Fit):
         return [np.append(0, self._theta)[triangle] for triangle in self._triangles]
 
     def _report(self) -> None:
-        for name, groups in {term.name: len(term.levels) for term in self._terms}.items():
+        for name, groups in {
+            term.name: len(term.levels) for term in self._terms
+        }.items():
             if groups < FEW_GROUPS:
-                self.notes.append(f"too few groups: {name} has {groups}, so its variance is barely known")
+                self.notes.append(
+                    f"too few groups: {name} has {groups}, so its variance is barely known"
+                )
         if any(np.linalg.norm(factor, -2) < _SINGULAR for factor in self._factors):
-            self.notes.append("singular fit: a random effect has no variance, or a correlation is ±1")
+            self.notes.append(
+                "singular fit: a random effect has no variance, or a correlation is ±1"
+            )
 
     def _covariances(self) -> list[Array]:
         """Of each term's effects, relative to the residual variance."""
-        roots = [term.whitening @ factor for term, factor in zip(self._terms, self._factors, strict=True)]
+        roots = [
+            term.whitening @ factor
+            for term, factor in zip(self._terms, self._factors, strict=True)
+        ]
         return [root @ root.T for root in roots]
 
     def further_terms(self) -> dict[str, float]:
@@ -162,9 +207,18 @@ class Mixed(Fit):
             for effect, value in zip(term.effects, spread, strict=True):
                 rows[f"sd({effect} | {term.name})"] = value * np.sqrt(self._dispersion)
             for a, b in combinations(range(term.width), 2):
-                varies = min(spread[[a, b]] * np.linalg.norm(np.linalg.inv(term.whitening), axis=0)[[a, b]])
-                correlation = relative[a, b] / spread[a] / spread[b] if varies > _SINGULAR else np.nan
-                rows[f"cor({term.effects[a]}, {term.effects[b]} | {term.name})"] = correlation
+                varies = min(
+                    spread[[a, b]]
+                    * np.linalg.norm(np.linalg.inv(term.whitening), axis=0)[[a, b]]
+                )
+                correlation = (
+                    relative[a, b] / spread[a] / spread[b]
+                    if varies > _SINGULAR
+                    else np.nan
+                )
+                rows[f"cor({term.effects[a]}, {term.effects[b]} | {term.name})"] = (
+                    correlation
+                )
         return rows
 
     def linear(self, design: Design) -> Array:
@@ -173,7 +227,9 @@ class Mixed(Fit):
 
     def linear_variance(self, new: Design) -> Array:
         relative = ((self._all_columns(new) @ self._root) ** 2).sum(axis=1)
-        for term, block, covariance in zip(self._terms, new.random, self._covariances(), strict=True):
+        for term, block, covariance in zip(
+            self._terms, new.random, self._covariances(), strict=True
+        ):
             unseen = ~np.isin(block.groups, term.levels)
             relative[unseen] += (block.z @ covariance * block.z).sum(axis=1)[unseen]
         return np.asarray(self._dispersion * relative)
@@ -211,4 +267,7 @@ class Mixed(Fit):
         (block,), (covariance,) = self.design.random, self._covariances()
         model = MixedLM(y, x, block.groups, pd.DataFrame(block.z, x.index, block.names))
         start = covariance + 1e-10 * np.diag(np.diag(self._terms[0].whitening) ** 2)
-        return model.fit(MixedLMParams.from_components(self.coefficients, start), method=["bfgs", "powell"])
+        return model.fit(
+            MixedLMParams.from_components(self.coefficients, start),
+            method=["bfgs", "powell"],
+        )

@@ -8,7 +8,13 @@ import numpy as np
 
 from clusterability.analysis.formulas.design import Coder, Design
 from clusterability.analysis.formulas.syntax import Node
-from clusterability.analysis.formulas.values import Array, Column, Data, Degenerate, defined
+from clusterability.analysis.formulas.values import (
+    Array,
+    Column,
+    Data,
+    Degenerate,
+    defined,
+)
 from clusterability.analysis.formulas.variables import PER_MEASURE, STACKED, Variables
 from clusterability.analysis.frame import MIN_LEMMAS
 from clusterability.data.errors import listing
@@ -29,28 +35,47 @@ class Attempt:
 
 
 class Model:
-    def __init__(self, key: Key, specification: Specification, variables: Variables, hc3: bool) -> None:
-        self.key, self.name, self.formula = key, specification.name, specification.formula
+    def __init__(
+        self, key: Key, specification: Specification, variables: Variables, hc3: bool
+    ) -> None:
+        self.key, self.name, self.formula = (
+            key,
+            specification.name,
+            specification.formula,
+        )
         self.family, self.hc3, self.variables = specification.family, hc3, variables
-        self.data = variables.data(self.formula.variables, key.gold, (key.substitute_set, key.metric))
+        self.data = variables.data(
+            self.formula.variables, key.gold, (key.substitute_set, key.metric)
+        )
         self.stacked = key.dataset == STACKED and STACKED not in variables.datasets
         self.judged = variables.rows(None if self.stacked else key.dataset) & defined(
             variables.gold[key.gold]
         )
         self._refits: dict[bytes, Attempt] = {}
         self.full = self._attempt(self._complete_rows())
-        self.common = self.full  # on the lemmas that all models of the gold standard share
+        self.common = (
+            self.full
+        )  # on the lemmas that all models of the gold standard share
 
     @cached_property
     def ids(self) -> dict[str, str]:
         ids = {**self.key._asdict(), "model": self.name}
-        return {name: value for name, value in ids.items() if name != "dataset" or self.variables.named}
+        return {
+            name: value
+            for name, value in ids.items()
+            if name != "dataset" or self.variables.named
+        }
 
     @property
     def labels(self) -> dict[str, str]:
         """The ids, and what a table needs to name a test or a standard error."""
         errors = "HC3" if self.hc3 and self.family.has_hc3 else ""
-        return {**self.ids, "family": self.family.family, "errors": errors, "weighted_by": self.weighted_by}
+        return {
+            **self.ids,
+            "family": self.family.family,
+            "errors": errors,
+            "weighted_by": self.weighted_by,
+        }
 
     @cached_property
     def response(self) -> str:
@@ -63,14 +88,24 @@ class Model:
     @cached_property
     def kind(self) -> tuple[str, ...]:
         """Models are compared, by AIC or a test, only if this is the same."""
-        kind = self.key.dataset, self.key.gold, self.response, self.family.family, self.weighted_by
-        if self.formula.weights and set(self.formula.weights.variables) & set(PER_MEASURE):
+        kind = (
+            self.key.dataset,
+            self.key.gold,
+            self.response,
+            self.family.family,
+            self.weighted_by,
+        )
+        if self.formula.weights and set(self.formula.weights.variables) & set(
+            PER_MEASURE
+        ):
             return *kind, self.key.substitute_set, self.key.metric
         return kind
 
     @property
     def has_aic(self) -> bool:
-        return self.full.fit is not None and bool(np.isfinite(self.full.fit.log_likelihood))
+        return self.full.fit is not None and bool(
+            np.isfinite(self.full.fit.log_likelihood)
+        )
 
     @property
     def remarks(self) -> list[str]:
@@ -80,20 +115,26 @@ class Model:
         if fit is not None:
             found += fit.notes
             if left_out:
-                found.append(f"no coefficient for {listing(left_out, 3)}, as the other columns imply it")
+                found.append(
+                    f"no coefficient for {listing(left_out, 3)}, as the other columns imply it"
+                )
             if not fit.design.intercept:
                 found.append("no intercept, so the fit is compared with zero")
             if fit.hc3 and np.isnan(fit.free).any():
                 found.append("no HC3 errors: a lemma has leverage 1")
             if fit.overall is None and any(fit.design.terms):
-                found.append("no overall test: the fit without the terms does not converge")
+                found.append(
+                    "no overall test: the fit without the terms does not converge"
+                )
         return [remark for remark in found if remark]
 
     @property
     def note(self) -> str:
         if self.full.fit is None or not self.common.reason:
             return "; ".join(self.remarks)
-        return "; ".join([*self.remarks, f"no AIC on the common subset, {self.common.reason}"])
+        return "; ".join(
+            [*self.remarks, f"no AIC on the common subset, {self.common.reason}"]
+        )
 
     def _lemmas(self, rows: Array) -> str:
         return listing(self.variables.lemmas(rows)["lemma"], 3)
@@ -124,7 +165,11 @@ class Model:
             if not usable.all():
                 cause = "a term is undefined" if weights.all() else "the weight is 0"
                 lost, rows = f"{cause} for {self._lemmas(rows[~usable])}", rows[usable]
-                y, values, weights = y[usable], {n: v[usable] for n, v in values.items()}, weights[usable]
+                y, values, weights = (
+                    y[usable],
+                    {n: v[usable] for n, v in values.items()},
+                    weights[usable],
+                )
                 _require_enough(rows)
                 # scale() and its like should see only the fitted lemmas, unless that loses yet more of them.
                 fresh = Coder(self.formula)
@@ -136,19 +181,33 @@ class Model:
             return Attempt(rows, coder, None, str(reason), lost)
         return Attempt(rows, coder, fit, lost=lost)
 
-    def _evaluate(self, rows: Array, coder: Coder) -> tuple[Array, dict[Node, Column], Array, Array]:
+    def _evaluate(
+        self, rows: Array, coder: Coder
+    ) -> tuple[Array, dict[Node, Column], Array, Array]:
         """The response, the terms' values and the weights, and which lemmas they all suit."""
-        formula, data = self.formula, {name: column[rows] for name, column in self.data.items()}
+        formula, data = (
+            self.formula,
+            {name: column[rows] for name, column in self.data.items()},
+        )
         gold = {formula.response.variables[0]: self.variables.gold[self.key.gold][rows]}
-        y, values = coder.numbers(formula.response, gold, "The response"), coder.values(data)
+        y, values = (
+            coder.numbers(formula.response, gold, "The response"),
+            coder.values(data),
+        )
         usable = np.all([defined(column) for column in (y, *values.values())], axis=0)
         if formula.weights is None:
             return y, values, np.ones(len(rows)), usable
         weights = coder.numbers(formula.weights, data, "A weight")
-        faults = {"missing": np.isnan(weights), "infinite": np.isinf(weights), "negative": weights < 0}
+        faults = {
+            "missing": np.isnan(weights),
+            "infinite": np.isinf(weights),
+            "negative": weights < 0,
+        }
         for fault, found in faults.items():
             if (usable & found).any():
-                raise Degenerate(f"the weight is {fault} for {self._lemmas(rows[usable & found])}")
+                raise Degenerate(
+                    f"the weight is {fault} for {self._lemmas(rows[usable & found])}"
+                )
         return y, values, weights, usable & (weights > 0)
 
     def design_for(self, data: Data, size: int) -> Design:
@@ -157,7 +216,12 @@ class Model:
         gaps = {name: np.full(size, nan) for name in self.formula.variables}
         design = self.full.coder.new(gaps | dict(data), size)
         known = np.isfinite(design.weights) & (design.weights > 0)
-        return replace(design, weights=np.where(known, design.weights, self.full.fit.design.weights.mean()))
+        return replace(
+            design,
+            weights=np.where(
+                known, design.weights, self.full.fit.design.weights.mean()
+            ),
+        )
 
     def predict(self, data: Data, size: int) -> dict[str, Array]:
         """`predicted`, `pred_low` and `pred_high`; NaN where the formula is undefined."""

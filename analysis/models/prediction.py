@@ -8,9 +8,20 @@ import numpy as np
 import pandas as pd
 
 from clusterability.analysis.formulas.values import Array
-from clusterability.analysis.formulas.variables import PER_MEASURE, as_column, lemma_variables
+from clusterability.analysis.formulas.variables import (
+    PER_MEASURE,
+    as_column,
+    lemma_variables,
+)
 from clusterability.analysis.frame import align, with_auxiliary, without_auxiliary
-from clusterability.data.errors import ClusterabilityError, count, listing, note, require_known, warn
+from clusterability.data.errors import (
+    ClusterabilityError,
+    count,
+    listing,
+    note,
+    require_known,
+    warn,
+)
 from clusterability.data.lemmas import split_lemma
 from clusterability.data.readers.gold import gold_directions
 
@@ -22,10 +33,25 @@ CUTOFFS = (1 / 3, 2 / 3)
 ADVICE = ("graded representation", "soft clustering", "hard senses")
 
 _COLUMNS = [
-    *["lemma", "gold", "metric", "n", "k", "value", "predicted", "pred_low", "pred_high"],
+    *[
+        "lemma",
+        "gold",
+        "metric",
+        "n",
+        "k",
+        "value",
+        "predicted",
+        "pred_low",
+        "pred_high",
+    ],
     *["rank", "out_of", "advice", "loo_r_squared", "note"],
 ]
-_RANGES = {"n": "usages", "substitutes": "substitutes per usage", "poly": "k", "clust": "value"}
+_RANGES = {
+    "n": "usages",
+    "substitutes": "substitutes per usage",
+    "poly": "k",
+    "clust": "value",
+}
 
 
 def predict(
@@ -56,9 +82,15 @@ def predict(
     covers substitutes per usage if both tables have a `substitutes` column.
     """
     check_cutoffs(cutoffs)
-    name, sign = next(iter(gold_directions(without_auxiliary(gold), directions).items()))
-    substitute_set = require_known(substitute_set, measurements["substitute_set"].unique(), "set")
-    known = measurements[(measurements["substitute_set"] == substitute_set) & measurements["selected"]]
+    name, sign = next(
+        iter(gold_directions(without_auxiliary(gold), directions).items())
+    )
+    substitute_set = require_known(
+        substitute_set, measurements["substitute_set"].unique(), "set"
+    )
+    known = measurements[
+        (measurements["substitute_set"] == substitute_set) & measurements["selected"]
+    ]
     metric = require_known(metric, known["metric"].unique(), "metric")
     known = known[known["metric"] == metric]
     model = _model(known, gold, name, formula, family, weights)
@@ -74,11 +106,18 @@ def predict(
         )
     seen = _variables(known).loc[model.variables.lemmas(model.full.rows)["lemma"]]
     values = model.variables.gold[name][model.full.rows]
-    found = model.predict({each: as_column(fresh[each]) for each in model.formula.needed}, len(fresh))
+    found = model.predict(
+        {each: as_column(fresh[each]) for each in model.formula.needed}, len(fresh)
+    )
     loo = fit.explained(fit.loo_fitted)
     rows, outside = [], []
     for place, (lemma, given) in enumerate(fresh.iterrows()):
-        row: dict[str, Any] = {"lemma": lemma, "n": given["n"], "k": given["poly"], "value": given["clust"]}
+        row: dict[str, Any] = {
+            "lemma": lemma,
+            "n": given["n"],
+            "k": given["poly"],
+            "value": given["clust"],
+        }
         value = found["predicted"][place]
         if np.isnan(given["clust"]):
             row["note"] = _explain(given)
@@ -95,7 +134,15 @@ def predict(
             row["note"] = "; ".join(remarks)
             if remarks:
                 outside.append(f"{lemma} ({row['note']})")
-        rows.append({**row, "gold": name, "metric": metric, "out_of": len(seen) + 1, "loo_r_squared": loo})
+        rows.append(
+            {
+                **row,
+                "gold": name,
+                "metric": metric,
+                "out_of": len(seen) + 1,
+                "loo_r_squared": loo,
+            }
+        )
     for remark in model.remarks:
         warn(f"The model: {remark}.")
     skill = "undefined" if np.isnan(loo) else f"{loo:.2f}"
@@ -114,20 +161,31 @@ def predict(
             f"{name} looks like a share, and a prediction lies outside 0 to 1. The family beta prevents that."
         )
     if outside:
-        warn(f"The model extrapolates for {count(len(outside), 'lemma')}: {listing(outside, 2)}.")
-    table = pd.DataFrame(rows, columns=_COLUMNS).fillna({"advice": ""}).astype({"rank": "Int64"})
-    return table.sort_values("predicted", ascending=sign < 0, kind="stable", ignore_index=True)
+        warn(
+            f"The model extrapolates for {count(len(outside), 'lemma')}: {listing(outside, 2)}."
+        )
+    table = (
+        pd.DataFrame(rows, columns=_COLUMNS)
+        .fillna({"advice": ""})
+        .astype({"rank": "Int64"})
+    )
+    return table.sort_values(
+        "predicted", ascending=sign < 0, kind="stable", ignore_index=True
+    )
 
 
 def _model(
-    known: pd.DataFrame, gold: pd.DataFrame, name: str, formula: str, family: str, weights: str | None
+    known: pd.DataFrame,
+    gold: pd.DataFrame,
+    name: str,
+    formula: str,
+    family: str,
+    weights: str | None,
 ) -> Model:
     """The formula for the one measure in `known` and the gold standard `name`."""
     aligned = align(known, gold[["lemma", name]])
     variables = lemma_variables({"": aligned}, with_auxiliary(None, gold))
-    needs = (
-        "A prediction needs plain `gold` on the left (--gold picks it), clust or poly, and at most n and pos."
-    )
+    needs = "A prediction needs plain `gold` on the left (--gold picks it), clust or poly, and at most n and pos."
     family = require_known(family, FAMILIES, "family")
     try:
         (specification,) = specify([formula], variables, family, weights)
@@ -135,7 +193,11 @@ def _model(
         raise ClusterabilityError(f"{error}\n{needs}") from None
     used = set(specification.formula.predictors.variables)
     plain = specification.formula.response.kind == "variable"
-    if not plain or used.isdisjoint(PER_MEASURE) or not used <= {*PER_MEASURE, "n", "pos"}:
+    if (
+        not plain
+        or used.isdisjoint(PER_MEASURE)
+        or not used <= {*PER_MEASURE, "n", "pos"}
+    ):
         raise ClusterabilityError(f"'{formula}' cannot predict. {needs}")
     (measure,) = aligned.measures
     return Model(Key("", name, *measure), specification, variables, hc3=False)
@@ -153,17 +215,20 @@ def check_cutoffs(cutoffs: Sequence[float]) -> None:
 
 
 def _variables(rows: pd.DataFrame) -> pd.DataFrame:
-    rows = rows.set_index("lemma").sort_index().rename(columns={"value": "clust", "k": "poly"})
+    rows = (
+        rows.set_index("lemma")
+        .sort_index()
+        .rename(columns={"value": "clust", "k": "poly"})
+    )
     return rows.assign(
-        pos=rows.index.map(lambda lemma: split_lemma(lemma)[1]), poly=rows["poly"].astype(float)
+        pos=rows.index.map(lambda lemma: split_lemma(lemma)[1]),
+        poly=rows["poly"].astype(float),
     )
 
 
 def _explain(given: pd.Series) -> str:
     if given["poly"] == 1 and given["n"] > 2:
-        return (
-            "one component: its usages do not split, so there is no partition to rate (one sense, or graded)"
-        )
+        return "one component: its usages do not split, so there is no partition to rate (one sense, or graded)"
     return str(given.get("note") or "the metric is undefined")
 
 
@@ -173,5 +238,8 @@ def _extrapolation(given: pd.Series, seen: pd.DataFrame) -> list[str]:
         f"{seen[column].max():.3g}"
         for column, label in _RANGES.items()
         if column in seen
-        and (given.get(column, nan) < seen[column].min() or given.get(column, nan) > seen[column].max())
+        and (
+            given.get(column, nan) < seen[column].min()
+            or given.get(column, nan) > seen[column].max()
+        )
     ]

@@ -54,11 +54,23 @@ def regress(
     2            CLLS     VR  poly*clust  27     27
     14         LEXSUB     VR  poly*clust  40     27
     """
-    datasets, covariates = align_datasets(measurements, gold), with_auxiliary(covariates, gold)
-    return fit_models(datasets, formulas, covariates=covariates, hc3=hc3, family=family, weights=weights)
+    datasets, covariates = (
+        align_datasets(measurements, gold),
+        with_auxiliary(covariates, gold),
+    )
+    return fit_models(
+        datasets,
+        formulas,
+        covariates=covariates,
+        hc3=hc3,
+        family=family,
+        weights=weights,
+    )
 
 
-def model_frame(datasets: Mapping[str, Aligned], covariates: pd.DataFrame | None = None) -> pd.DataFrame:
+def model_frame(
+    datasets: Mapping[str, Aligned], covariates: pd.DataFrame | None = None
+) -> pd.DataFrame:
     """One row per lemma, with every variable that a formula can name."""
     variables = lemma_variables(datasets, covariates)
     variables.warn_of(variables.clashes)
@@ -77,10 +89,17 @@ def fit_models(
     """`regress` for data that are aligned already."""
     variables = lemma_variables(datasets, covariates)
     specifications = specify(formulas, variables, family, weights)
-    variables.warn_of({name for each in specifications for name in each.formula.variables})
-    models = [Model(key, each, variables, hc3) for key, each in expand(specifications, variables)]
+    variables.warn_of(
+        {name for each in specifications for name in each.formula.variables}
+    )
+    models = [
+        Model(key, each, variables, hc3)
+        for key, each in expand(specifications, variables)
+    ]
     if not models:
-        raise ClusterabilityError("Every formula names a gold standard that cannot be analysed.")
+        raise ClusterabilityError(
+            "Every formula names a gold standard that cannot be analysed."
+        )
     # A model without an AIC must not cost the others their lemmas.
     fitted = defaultdict(list)
     for model in models:
@@ -90,7 +109,9 @@ def fit_models(
         _share_lemmas(rivals, f"{gold} in {dataset}" if dataset else gold)
     notes = [model.note for model in models if model.note]
     if notes:
-        warn(f"{count(len(notes), 'model')} with gaps or remarks; see `note`. The first: {notes[0]}.")
+        warn(
+            f"{count(len(notes), 'model')} with gaps or remarks; see `note`. The first: {notes[0]}."
+        )
     return Fits(models, variables, hc3)
 
 
@@ -104,7 +125,10 @@ def _share_lemmas(models: list[Model], gold: str) -> None:
         note(f"{report}.")
         return
     costly = dict.fromkeys(
-        f"{model.name} {model.key.substitute_set} {model.key.metric}".strip() + f" ({len(model.full.rows)})"
+        f"{model.name} {model.key.substitute_set} {model.key.metric}".strip()
+        + f" ({len(model.full.rows)})"
         for model in sorted(models, key=lambda model: len(model.full.rows))
     )
-    warn(f"{report}; below {SMALL_COMMON_SUBSET}, comparisons are weak. Fewest lemmas: {listing(costly, 3)}.")
+    warn(
+        f"{report}; below {SMALL_COMMON_SUBSET}, comparisons are weak. Fewest lemmas: {listing(costly, 3)}."
+    )

@@ -26,12 +26,19 @@ BUDGET = 30_000  # simplex iterations a lemma
 _USUAL_EDGES = 2_000  # in a larger graph, each iteration counts for proportionally more
 _LEAST_ITERATIONS = 20  # what a solve counts for, however few it takes
 _VIOLATED = 1e-4
-_HOP = 1e-8  # added to each edge's length, so that the path with the fewest edges is taken
+_HOP = (
+    1e-8  # added to each edge's length, so that the path with the fewest edges is taken
+)
 _RESTARTS = 30
-_HOT, _WARM = 1.5, 0.6  # in mean weights; the first melts clusters, the second only frays them
+_HOT, _WARM = (
+    1.5,
+    0.6,
+)  # in mean weights; the first melts clusters, the second only frays them
 _SOURCES_AT_ONCE = 256
 
-Fixed = tuple[tuple[int, int], ...]  # the edges that a branch has decided, with their values
+Fixed = tuple[
+    tuple[int, int], ...
+]  # the edges that a branch has decided, with their values
 
 
 @dataclass(frozen=True)
@@ -62,17 +69,27 @@ def solve(graph: SignedGraph, budget: int = BUDGET) -> Solution:
     return Solution(by_size(best), loss, bound if bound < loss - graph.slack else loss)
 
 
-def _branch_and_cut(graph: SignedGraph, best: Ints, relaxation: "_Relaxation") -> tuple[Ints, float]:
+def _branch_and_cut(
+    graph: SignedGraph, best: Ints, relaxation: "_Relaxation"
+) -> tuple[Ints, float]:
     """The best partition found, and the lowest bound of any branch left open."""
     # The branch with the lowest bound comes first, and of those the newest.
     branches: list[tuple[float, int, Fixed]] = [(0.0, 0, ())]
     newest = count(-1, -1)
-    while branches and branches[0][0] < graph.loss(best) - graph.slack and relaxation.budget > 0:
+    while (
+        branches
+        and branches[0][0] < graph.loss(best) - graph.slack
+        and relaxation.budget > 0
+    ):
         bound, _, fixed = heapq.heappop(branches)
         for value in relaxation.bounds(fixed):
             bound = max(bound, value)
             if bound < graph.loss(best):
-                best = min(best, graph.improved(graph.components(relaxation.cut < 0.3)), key=graph.loss)
+                best = min(
+                    best,
+                    graph.improved(graph.components(relaxation.cut < 0.3)),
+                    key=graph.loss,
+                )
             if bound >= graph.loss(best) - graph.slack:
                 break
         else:
@@ -92,13 +109,19 @@ class _Relaxation:
 
         size = len(graph.weight)
         self.budget, self.cut = budget, np.zeros(size)
-        self._graph, self._step, self._all = graph, _common_divisor(graph.weight), np.arange(size)
+        self._graph, self._step, self._all = (
+            graph,
+            _common_divisor(graph.weight),
+            np.arange(size),
+        )
         ends = zip(graph.first.tolist(), graph.second.tolist(), strict=True)
         self._edge = {frozenset(pair): edge for edge, pair in enumerate(ends)}
         self._highs = highspy.Highs()  # type: ignore[no-untyped-call]
         self._highs.silent()
         self._highs.addVars(size, np.zeros(size), np.ones(size))
-        self._highs.changeColsCost(size, self._all, graph.weight / abs(graph.weight).max())
+        self._highs.changeColsCost(
+            size, self._all, graph.weight / abs(graph.weight).max()
+        )
 
     def bounds(self, fixed: Fixed) -> Iterator[float]:
         """Rising lower bounds for a branch, until `cut` violates no cycle or the budget is spent."""
@@ -110,9 +133,13 @@ class _Relaxation:
             lower[edge] = upper[edge] = side
         highs.changeColsBounds(len(weight), self._all, lower, upper)
         while self.budget > 0:
-            highs.setOptionValue("simplex_iteration_limit", min(self.budget, highspy.kHighsIInf))
+            highs.setOptionValue(
+                "simplex_iteration_limit", min(self.budget, highspy.kHighsIInf)
+            )
             highs.run()
-            self.budget -= max(highs.getInfo().simplex_iteration_count, _LEAST_ITERATIONS)
+            self.budget -= max(
+                highs.getInfo().simplex_iteration_count, _LEAST_ITERATIONS
+            )
             if highs.getModelStatus() == highspy.HighsModelStatus.kInfeasible:
                 yield inf
             if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
@@ -134,10 +161,15 @@ class _Relaxation:
     def _dual_value(self, lower: Floats, upper: Floats) -> float:
         """A bound from an unfinished solve. Any prices on the cycles give one, if none is negative."""
         weight, rows = self._graph.weight, self._highs.getNumRow()
-        prices = np.nan_to_num(self._highs.getSolution().row_dual).clip(0) * abs(weight).max()
+        prices = (
+            np.nan_to_num(self._highs.getSolution().row_dual).clip(0)
+            * abs(weight).max()
+        )
         if not rows or len(prices) != rows:
             return float(np.minimum(weight * lower, weight * upper).sum())
-        _, starts, edges, signs = self._highs.getRowsEntries(rows, np.arange(rows, dtype=np.int32))
+        _, starts, edges, signs = self._highs.getRowsEntries(
+            rows, np.arange(rows, dtype=np.int32)
+        )
         reduced = weight - prices @ sparse.csr_array(
             (signs, edges, [*starts, len(edges)]), (rows, len(weight))
         )
@@ -147,21 +179,31 @@ class _Relaxation:
         """Both values of the fractional edge with most at stake around it; none if `cut` is a partition."""
         graph, doubt = self._graph, np.minimum(self.cut, 1 - self.cut)
         around = graph.per_usage(doubt * abs(graph.weight))
-        edge = int(np.argmax(doubt * np.minimum(around[graph.first], around[graph.second])))
+        edge = int(
+            np.argmax(doubt * np.minimum(around[graph.first], around[graph.second]))
+        )
         return [(edge, 0), (edge, 1)] if doubt.max() > 1e-7 else []
 
     def _violated_cycles(self) -> Iterator[list[int]]:
         """Each negative edge that is cut more than some positive path between its ends, with that path."""
         graph, positive = self._graph, self._graph.weight > 0
         ends = graph.first[positive], graph.second[positive]
-        lengths = sparse.csr_array((self.cut[positive] + _HOP, ends), (graph.n, graph.n))
+        lengths = sparse.csr_array(
+            (self.cut[positive] + _HOP, ends), (graph.n, graph.n)
+        )
         for start in range(0, graph.n, _SOURCES_AT_ONCE):
             sources = np.arange(start, min(start + _SOURCES_AT_ONCE, graph.n))
-            distance, before = dijkstra(lengths, False, sources, return_predecessors=True, limit=1)
+            distance, before = dijkstra(
+                lengths, False, sources, return_predecessors=True, limit=1
+            )
             edges = np.flatnonzero(~positive & np.isin(graph.first, sources))
             shortest = distance[graph.first[edges] - start, graph.second[edges]]
             for edge in edges[shortest < self.cut[edges] - _VIOLATED].tolist():
-                cycle, path, usage = [edge], before[graph.first[edge] - start], int(graph.second[edge])
+                cycle, path, usage = (
+                    [edge],
+                    before[graph.first[edge] - start],
+                    int(graph.second[edge]),
+                )
                 while path[usage] >= 0:
                     cycle.append(self._edge[frozenset((usage, int(path[usage])))])
                     usage = int(path[usage])
@@ -175,7 +217,9 @@ class _Relaxation:
             highs.deleteRows(len(loose), loose)
         edges, starts = np.concatenate(cycles), np.cumsum([0, *map(len, cycles[:-1])])
         signs = np.sign(self._graph.weight[edges])
-        highs.addRows(rows, np.zeros(rows), np.full(rows, inf), len(edges), starts, edges, signs)
+        highs.addRows(
+            rows, np.zeros(rows), np.full(rows, inf), len(edges), starts, edges, signs
+        )
 
 
 def _common_divisor(weights: Floats) -> float:

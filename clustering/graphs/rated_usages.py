@@ -35,13 +35,19 @@ class RatedUsages:
 def rated_lemmas(judgments: Judgments, source: str) -> dict[str, RatedUsages]:
     """Each lemma's graph, with a notice of what it leaves out or cannot tell."""
     if not isinstance(judgments, Judgments) or judgments.pairs is None:
-        found = judgments.kind if isinstance(judgments, Judgments) else type(judgments).__name__
+        found = (
+            judgments.kind
+            if isinstance(judgments, Judgments)
+            else type(judgments).__name__
+        )
         raise ClusterabilityError(
             f"{source}: found {found}, and a partition needs ratings of pairs of usages, as "
             "data.read_judgments reads them."
         )
     low, high = judgments.pairs.scale
-    medians = judgments.pairs.table.groupby(["lemma", "first", "second"])["value"].median()
+    medians = judgments.pairs.table.groupby(["lemma", "first", "second"])[
+        "value"
+    ].median()
     edges = (medians - (low + high) / 2).rename("weight").reset_index()
     rows = edges.groupby("lemma").indices
     lemmas = {
@@ -61,15 +67,28 @@ def rated_lemmas(judgments: Judgments, source: str) -> dict[str, RatedUsages]:
 def _rated(usages: pd.DataFrame, edges: pd.DataFrame, span: float) -> RatedUsages:
     aside = {
         instance: _UNDECIDED if undecided else _UNRATED
-        for instance, rated, undecided in usages[["instance", "rated", "undecided"]].to_numpy()
+        for instance, rated, undecided in usages[
+            ["instance", "rated", "undecided"]
+        ].to_numpy()
         if undecided >= rated
     }
     edges = edges[~edges["first"].isin(aside) & ~edges["second"].isin(aside)]
-    placed = pd.Index(np.unique(edges.loc[edges["weight"] != 0, ["first", "second"]].to_numpy()))
-    aside |= dict.fromkeys(set(usages["instance"]) - set(placed) - set(aside), _UNPLACED)
-    first, second = (placed.get_indexer(pd.Index(edges[end])) for end in ("first", "second"))
+    placed = pd.Index(
+        np.unique(edges.loc[edges["weight"] != 0, ["first", "second"]].to_numpy())
+    )
+    aside |= dict.fromkeys(
+        set(usages["instance"]) - set(placed) - set(aside), _UNPLACED
+    )
+    first, second = (
+        placed.get_indexer(pd.Index(edges[end])) for end in ("first", "second")
+    )
     kept = (first >= 0) & (second >= 0)
-    graph = SignedGraph(len(placed), first[kept], second[kept], edges["weight"].to_numpy(dtype=float)[kept])
+    graph = SignedGraph(
+        len(placed),
+        first[kept],
+        second[kept],
+        edges["weight"].to_numpy(dtype=float)[kept],
+    )
     return RatedUsages(placed.tolist(), graph, aside, span)
 
 
@@ -80,14 +99,20 @@ def _report(lemmas: dict[str, RatedUsages], source: str, midpoint: float) -> Non
             f"{source}: no usage can be placed. Each is rated only {midpoint:g}, the scale's midpoint, or is "
             "mostly 'cannot decide'. If the scale is another, give --scale LOW HIGH."
         )
-    reasons = pd.Series([reason for rated in lemmas.values() for reason in rated.aside.values()], dtype=str)
+    reasons = pd.Series(
+        [reason for rated in lemmas.values() for reason in rated.aside.values()],
+        dtype=str,
+    )
     if len(reasons):
         counts = "; ".join(
-            f"{number:,}: {reason}" for reason, number in reasons.groupby(reasons).size().items()
+            f"{number:,}: {reason}"
+            for reason, number in reasons.groupby(reasons).size().items()
         )
         note(f"{source}: set aside {count(len(reasons), 'usage')} ({counts}).")
     if empty:
-        warn(f"{source}: no usage of {listing(empty)} can be placed, so there is no partition.")
+        warn(
+            f"{source}: no usage of {listing(empty)} can be placed, so there is no partition."
+        )
     if pieces := [lemma for lemma, rated in lemmas.items() if rated.graph.pieces > 1]:
         warn(
             f"{source}: the graph of {listing(pieces)} falls into pieces with no rating between them. They "
@@ -96,7 +121,11 @@ def _report(lemmas: dict[str, RatedUsages], source: str, midpoint: float) -> Non
 
 
 def partition(
-    judgments: Judgments, *, budget: int = BUDGET, jobs: int = 1, scheduler: str | None = None
+    judgments: Judgments,
+    *,
+    budget: int = BUDGET,
+    jobs: int = 1,
+    scheduler: str | None = None,
 ) -> pd.DataFrame:
     """Split each lemma's usages into the senses that conflict least with the ratings of their pairs.
 
@@ -115,26 +144,48 @@ def partition(
     ([6, 6, 1], True)
     """
     if budget < 0:
-        raise ClusterabilityError(f"The budget is {budget}. Give a number of simplex iterations, from 0 up.")
+        raise ClusterabilityError(
+            f"The budget is {budget}. Give a number of simplex iterations, from 0 up."
+        )
     lemmas = rated_lemmas(judgments, "The ratings")
     tasks = ((lemma, rated, budget) for lemma, rated in lemmas.items())
-    found = run_each(_rows, tasks, total=len(lemmas), label="Partitioning", jobs=jobs, scheduler=scheduler)
+    found = run_each(
+        _rows,
+        tasks,
+        total=len(lemmas),
+        label="Partitioning",
+        jobs=jobs,
+        scheduler=scheduler,
+    )
     table = pd.DataFrame([row for rows in found for row in rows], columns=COLUMNS)
     if len(unproven := table.loc[table["bound"] < table["loss"], "lemma"].unique()):
-        warn(f"The budget ran out for {listing(unproven)}: a better partition may exist.")
-    return table.astype({"cluster": "Int64"}).sort_values(COLUMNS[:2], ignore_index=True)
+        warn(
+            f"The budget ran out for {listing(unproven)}: a better partition may exist."
+        )
+    return table.astype({"cluster": "Int64"}).sort_values(
+        COLUMNS[:2], ignore_index=True
+    )
 
 
 def _rows(lemma: str, rated: RatedUsages, budget: int) -> list[tuple[object, ...]]:
     if not rated.instances:
-        return [(lemma, usage, None, nan, nan, False, nan, why) for usage, why in rated.aside.items()]
+        return [
+            (lemma, usage, None, nan, nan, False, nan, why)
+            for usage, why in rated.aside.items()
+        ]
     solution = solve(rated.graph, budget)
     whole = (solution.loss, solution.bound, solution.exact)
     placed = zip(
-        rated.instances, solution.labels + 1, rated.graph.usage_conflict(solution.labels), strict=True
+        rated.instances,
+        solution.labels + 1,
+        rated.graph.usage_conflict(solution.labels),
+        strict=True,
     )
     return [
-        *((lemma, usage, cluster, *whole, conflict, "") for usage, cluster, conflict in placed),
+        *(
+            (lemma, usage, cluster, *whole, conflict, "")
+            for usage, cluster, conflict in placed
+        ),
         *((lemma, usage, None, *whole, nan, why) for usage, why in rated.aside.items()),
     ]
 
@@ -145,11 +196,29 @@ def summarize_partition(table: pd.DataFrame) -> pd.DataFrame:
     for lemma, usages in table.groupby("lemma"):
         sizes = usages["cluster"].value_counts().to_numpy(dtype=float)
         n, first = int(sizes.sum()), usages.iloc[0]
-        k, entropy = (len(sizes), float(sizes @ np.log2(n / sizes)) / n) if n else (nan, nan)
-        proof = first["loss"], first["bound"], first["loss"] - first["bound"], first["exact"]
+        k, entropy = (
+            (len(sizes), float(sizes @ np.log2(n / sizes)) / n) if n else (nan, nan)
+        )
+        proof = (
+            first["loss"],
+            first["bound"],
+            first["loss"] - first["bound"],
+            first["exact"],
+        )
         rows.append((lemma, n, len(usages) - n, k, entropy, *proof))
     return pd.DataFrame(
-        rows, columns=["lemma", "n", "aside", "k", "entropy", "loss", "bound", "gap", "exact"]
+        rows,
+        columns=[
+            "lemma",
+            "n",
+            "aside",
+            "k",
+            "entropy",
+            "loss",
+            "bound",
+            "gap",
+            "exact",
+        ],
     )
 
 
@@ -158,5 +227,9 @@ def partition_gold(table: pd.DataFrame, *, name: str = "") -> pd.DataFrame:
 
     `name` is appended to both columns' names.
     """
-    gold = summarize_partition(table).set_index("lemma")[["k", "entropy"]].add_prefix("partition_")
+    gold = (
+        summarize_partition(table)
+        .set_index("lemma")[["k", "entropy"]]
+        .add_prefix("partition_")
+    )
     return gold.add_suffix(f"_{name}" if name else "").reset_index()

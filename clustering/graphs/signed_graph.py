@@ -26,27 +26,37 @@ class SignedGraph:
 
     def conflicts(self, labels: Ints) -> Mask:
         """The positive edges between clusters, and the negative ones within."""
-        return np.where(labels[self.first] == labels[self.second], self.weight < 0, self.weight > 0)
+        return np.where(
+            labels[self.first] == labels[self.second], self.weight < 0, self.weight > 0
+        )
 
     def loss(self, labels: Ints) -> float:
         return float(abs(self.weight[self.conflicts(labels)]).sum())
 
     def per_usage(self, values: Floats) -> Floats:
         """The sum of the values of each usage's edges."""
-        return np.bincount(np.append(self.first, self.second), np.tile(values, 2), self.n).astype(float)
+        return np.bincount(
+            np.append(self.first, self.second), np.tile(values, 2), self.n
+        ).astype(float)
 
     def usage_conflict(self, labels: Ints) -> Floats:
         """The share of each usage's weight that is in conflict. Each must have some weight."""
-        return self.per_usage(abs(self.weight) * self.conflicts(labels)) / self.per_usage(abs(self.weight))
+        return self.per_usage(
+            abs(self.weight) * self.conflicts(labels)
+        ) / self.per_usage(abs(self.weight))
 
     def without_zeros(self) -> "SignedGraph":
         kept = self.weight != 0
-        return SignedGraph(self.n, self.first[kept], self.second[kept], self.weight[kept])
+        return SignedGraph(
+            self.n, self.first[kept], self.second[kept], self.weight[kept]
+        )
 
     def components(self, joining: Mask) -> Ints:
         """The clusters that the positive ones among these edges connect."""
         kept = joining & (self.weight > 0)
-        links = sparse.csr_array((self.weight[kept], (self.first[kept], self.second[kept])), (self.n, self.n))
+        links = sparse.csr_array(
+            (self.weight[kept], (self.first[kept], self.second[kept])), (self.n, self.n)
+        )
         return relabel(connected_components(links, directed=False)[1])
 
     @property
@@ -63,7 +73,9 @@ class SignedGraph:
     @cached_property
     def _neighbours(self) -> list[list[tuple[int, float]]]:
         neighbours: list[list[tuple[int, float]]] = [[] for _ in range(self.n)]
-        for a, b, weight in zip(self.first.tolist(), self.second.tolist(), self.weight.tolist(), strict=True):
+        for a, b, weight in zip(
+            self.first.tolist(), self.second.tolist(), self.weight.tolist(), strict=True
+        ):
             neighbours[a].append((b, weight))
             neighbours[b].append((a, weight))
         return neighbours
@@ -75,7 +87,9 @@ class SignedGraph:
         """
         while True:
             moved = self._after_moves(labels)
-            labels = self._after_mergers(self.components(moved[self.first] == moved[self.second]))
+            labels = self._after_mergers(
+                self.components(moved[self.first] == moved[self.second])
+            )
             if (labels == relabel(moved)).all():
                 return labels
 
@@ -84,7 +98,9 @@ class SignedGraph:
         random, labels = np.random.default_rng(seed), start.tolist()
         for temperature in np.geomspace(hot, _COLD, _SWEEPS) * abs(self.weight).mean():
             # The largest of values with Gumbel noise is a draw from their Boltzmann distribution.
-            noise = random.gumbel(scale=temperature, size=2 * (len(self.weight) + self.n))
+            noise = random.gumbel(
+                scale=temperature, size=2 * (len(self.weight) + self.n)
+            )
             self._sweep(labels, iter(noise.tolist()))
         return self.improved(np.array(labels))
 
@@ -101,7 +117,9 @@ class SignedGraph:
             pull = {labels[usage]: self.slack, new: 0.0}
             for other, weight in neighbours:
                 pull[labels[other]] = pull.get(labels[other], 0.0) + weight
-            _, best = max((strength + next(noise), label) for label, strength in pull.items())
+            _, best = max(
+                (strength + next(noise), label) for label, strength in pull.items()
+            )
             if best != labels[usage]:
                 labels[usage], new, moved = best, max(new, best + 1), True
         return moved
@@ -110,14 +128,18 @@ class SignedGraph:
         """Merge clusters, best pair first, while two with a positive edge between them lose nothing."""
         while True:
             a, b = labels[self.first], labels[self.second]
-            pairs, pair = np.unique(np.minimum(a, b) * self.n + np.maximum(a, b), return_inverse=True)
+            pairs, pair = np.unique(
+                np.minimum(a, b) * self.n + np.maximum(a, b), return_inverse=True
+            )
             gain = np.bincount(pair, self.weight)
             linked = np.bincount(pair, (self.weight > 0) & (a != b)) > 0
             candidates = np.flatnonzero(linked & (gain >= -self.slack))
             if not len(candidates):
                 return relabel(labels)
             merged, taken = np.arange(self.n), set[int]()
-            for code in pairs[candidates[np.argsort(-gain[candidates], kind="stable")]].tolist():
+            for code in pairs[
+                candidates[np.argsort(-gain[candidates], kind="stable")]
+            ].tolist():
                 if taken.isdisjoint(ends := divmod(code, self.n)):
                     merged[ends[1]] = ends[0]
                     taken.update(ends)

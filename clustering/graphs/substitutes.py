@@ -44,7 +44,9 @@ class Graph:
 def substitute_graph(bags: Sequence[frozenset[int]], threshold: int) -> Graph:
     """Link usages that share a substitute and whose symmetric difference is strictly below `threshold`."""
     nodes = {bag: index for index, bag in enumerate(dict.fromkeys(bags))}
-    labels, links = (_among_few if len(nodes) <= _FEW else _among_many)(list(nodes), threshold)
+    labels, links = (_among_few if len(nodes) <= _FEW else _among_many)(
+        list(nodes), threshold
+    )
     node_of = np.array([nodes[bag] for bag in bags])
     return Graph(node_of, relabel(labels[node_of]), links)
 
@@ -63,7 +65,9 @@ def _among_many(bags: list[frozenset[int]], threshold: int) -> tuple[Ints, Ints 
     labels = np.arange(len(bags))
     blocks, total = [], 0
     for first, second in _links(bags, threshold):
-        joined = sparse.csr_array((np.ones(len(first)), (labels[first], labels[second])), (len(bags),) * 2)
+        joined = sparse.csr_array(
+            (np.ones(len(first)), (labels[first], labels[second])), (len(bags),) * 2
+        )
         labels = connected_components(joined, directed=False)[1][labels]
         total += len(first)
         if total <= MAX_LINKS:
@@ -74,11 +78,15 @@ def _among_many(bags: list[frozenset[int]], threshold: int) -> tuple[Ints, Ints 
 def _links(bags: list[frozenset[int]], threshold: int) -> Iterator[tuple[Ints, Ints]]:
     sizes = np.array([len(bag) for bag in bags])
     words = np.array([word for bag in bags for word in bag])
-    has = sparse.csr_array((np.ones(len(words), np.int32), words, np.append(0, sizes.cumsum())))
+    has = sparse.csr_array(
+        (np.ones(len(words), np.int32), words, np.append(0, sizes.cumsum()))
+    )
     step = max(1, _CELLS_AT_ONCE // len(bags))
     for start in range(0, len(bags), step):
         shared = has[start : start + step] @ has.T
         first = start + np.repeat(np.arange(shared.shape[0]), np.diff(shared.indptr))
         second = shared.indices
-        linked = (first < second) & (sizes[first] + sizes[second] - 2 * shared.data < threshold)
+        linked = (first < second) & (
+            sizes[first] + sizes[second] - 2 * shared.data < threshold
+        )
         yield first[linked], second[linked]

@@ -33,7 +33,9 @@ class ExactKMeans:
         self._cluster, self._rest, self._starts, self._state = _choices(n)
         self._levels, ranks = np.unique(squared, return_inverse=True)
         member = _members(n)
-        self._cost = ((member @ squared) * member).sum(axis=1) / np.maximum(2 * member.sum(axis=1), 1)
+        self._cost = ((member @ squared) * member).sum(axis=1) / np.maximum(
+            2 * member.sum(axis=1), 1
+        )
         width, split = _widths_and_splits(ranks.reshape(n, n).astype(np.uint8))
         # The closest pair across a cut is an edge of the spanning tree: at most n - 1 splits exist.
         self._splits = np.unique(split[1:-1])
@@ -49,11 +51,14 @@ class ExactKMeans:
         for k in range(len(self._best) + 1, largest + 1):
             total = self._cost.take(self._cluster) + self._best[k - 1].take(self._rest)
             best = np.minimum.reduceat(total, self._starts)
-            tied = np.flatnonzero(total < np.nextafter(best * _TIED, np.inf).take(self._state))
+            tied = np.flatnonzero(
+                total < np.nextafter(best * _TIED, np.inf).take(self._state)
+            )
             states = self._state[tied]
             first = np.flatnonzero(np.append(True, states[1:] != states[:-1]))
             widths = np.maximum(
-                self._allowed.take(self._cluster[tied], 0), self._narrowest.take(self._rest[tied], 0)
+                self._allowed.take(self._cluster[tied], 0),
+                self._narrowest.take(self._rest[tied], 0),
             )
             self._narrowest = np.full_like(self._narrowest, _NEVER)
             self._narrowest[states[first]] = np.minimum.reduceat(widths, first)
@@ -68,7 +73,10 @@ class ExactKMeans:
         self._solve(k)
         reached = self._widths[k] != _NEVER
         return float(
-            np.sqrt(self._levels[self._splits[reached]] / self._levels[self._widths[k][reached]]).max()
+            np.sqrt(
+                self._levels[self._splits[reached]]
+                / self._levels[self._widths[k][reached]]
+            ).max()
         )
 
     def labels(self, k: int) -> Ints:
@@ -78,7 +86,9 @@ class ExactKMeans:
         state, ends = 2 ** (self._n - 1), np.append(self._starts[1:], len(self._rest))
         for left in range(k - 1, 0, -1):
             span = slice(self._starts[state], ends[state])
-            choice = np.argmin(self._cost[self._cluster[span]] + self._best[left][self._rest[span]])
+            choice = np.argmin(
+                self._cost[self._cluster[span]] + self._best[left][self._rest[span]]
+            )
             labels[_members(self._n)[self._cluster[span][choice]] > 0] = left
             state = self._rest[span][choice]
         return labels
@@ -102,16 +112,29 @@ def _choices(n: int) -> tuple[Ints, Ints, Ints, Ints]:
         clusters.append(cluster | bit)
         rests.append(rest)
         if usage < n - 2:
-            cluster, rest = np.hstack([cluster, cluster | bit, cluster]), np.hstack([rest, rest, rest | bit])
+            cluster, rest = (
+                np.hstack([cluster, cluster | bit, cluster]),
+                np.hstack([rest, rest, rest | bit]),
+            )
     others = np.arange(2 ** (n - 1), dtype=kind)
-    cluster, rest = np.hstack([*clusters, (2**n - 1) ^ others]), np.hstack([*rests, others])
+    cluster, rest = (
+        np.hstack([*clusters, (2**n - 1) ^ others]),
+        np.hstack([*rests, others]),
+    )
     state = np.minimum(cluster | rest, 2 ** (n - 1))
     order = np.argsort(state, kind="stable")
     state = state[order]
-    return cluster[order], rest[order], np.searchsorted(state, np.arange(2 ** (n - 1) + 1)), state
+    return (
+        cluster[order],
+        rest[order],
+        np.searchsorted(state, np.arange(2 ** (n - 1) + 1)),
+        state,
+    )
 
 
-def _widths_and_splits(ranks: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+def _widths_and_splits(
+    ranks: NDArray[np.uint8],
+) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     """Each subset's largest inner distance and smallest distance to the outside, as ranks."""
     n = len(ranks)
     far, near = np.zeros((n, 2**n), np.uint8), np.full((n, 2**n), _NEVER)

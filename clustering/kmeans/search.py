@@ -26,7 +26,9 @@ class SearchedKMeans:
     def __init__(self, squared: Floats, ward: Floats, seed: int) -> None:
         self._squared, self._ward, self._seed = squared, ward, seed
         n = len(squared)
-        self._found: dict[int, tuple[Ints, float]] = {1: (np.zeros(n, dtype=int), squared.sum() / (2 * n))}
+        self._found: dict[int, tuple[Ints, float]] = {
+            1: (np.zeros(n, dtype=int), squared.sum() / (2 * n))
+        }
 
     def labels(self, k: int) -> Ints:
         return self._solved(k)[0]
@@ -36,7 +38,9 @@ class SearchedKMeans:
 
     def worst_pair_ratio(self, k: int) -> float:
         together = self.labels(k)[:, None] == self.labels(k)
-        return float(np.sqrt(self._squared[~together].min() / self._squared[together].max()))
+        return float(
+            np.sqrt(self._squared[~together].min() / self._squared[together].max())
+        )
 
     def _solved(self, k: int) -> tuple[Ints, float]:
         if k not in self._found:
@@ -55,14 +59,23 @@ class SearchedKMeans:
             self._found[k] = read_only(labels[best]), losses[best]
 
 
-def _seeded(squared: Floats, ks: Sequence[int], random: np.random.Generator) -> list[Ints]:
+def _seeded(
+    squared: Floats, ks: Sequence[int], random: np.random.Generator
+) -> list[Ints]:
     """Greedy k-means++: of a few usages drawn far from the centres so far, the best is the next centre."""
-    nearest, labels, found = squared[random.integers(len(squared))], np.zeros(len(squared), dtype=int), {}
+    nearest, labels, found = (
+        squared[random.integers(len(squared))],
+        np.zeros(len(squared), dtype=int),
+        {},
+    )
     for k in range(2, max(ks) + 1):
         totals = nearest.cumsum()
         drawn = squared[totals.searchsorted(random.random(3) * totals[-1])]
         centre = drawn[np.minimum(drawn, nearest).sum(axis=1).argmin()]
-        labels, nearest = np.where(centre < nearest, k - 1, labels), np.minimum(centre, nearest)
+        labels, nearest = (
+            np.where(centre < nearest, k - 1, labels),
+            np.minimum(centre, nearest),
+        )
         found[k] = labels
     return [found[k] for k in ks]
 
@@ -80,7 +93,9 @@ def _descend(squared: Floats, labels: Ints, ks: Ints) -> tuple[Ints, Floats]:
             return labels, loss
         moving = gain[runs] > 0
         for row in np.flatnonzero(moving.sum(axis=1) > at_once[runs]):
-            moving[row, np.argsort(-gain[runs[row]], kind="stable")[at_once[runs[row]] :]] = False
+            moving[
+                row, np.argsort(-gain[runs[row]], kind="stable")[at_once[runs[row]] :]
+            ] = False
         tried = np.where(moving, target[runs], labels[runs])
         new_loss, new_gain, new_target = _moves(squared, tried, ks[runs])
         better = new_loss < loss[runs] * _LOWER
@@ -98,13 +113,17 @@ def _moves(squared: Floats, labels: Ints, ks: Ints) -> tuple[Floats, Floats, Int
     """
     (runs, n), width = labels.shape, int(ks.max())
     cluster = labels + width * np.arange(runs)[:, None]  # numbered through all the rows
-    home = cluster * n + np.arange(n)  # each usage's cell in a table of clusters by usages
+    home = cluster * n + np.arange(
+        n
+    )  # each usage's cell in a table of clusters by usages
     member = np.zeros((runs * width, n))
     member.put(home, 1)
     sizes = np.bincount(cluster.ravel(), minlength=runs * width)
     sums = member @ squared
     own = sums.take(home)
-    scatter = np.bincount(cluster.ravel(), own.ravel(), runs * width) / np.maximum(2 * sizes, 1)
+    scatter = np.bincount(cluster.ravel(), own.ravel(), runs * width) / np.maximum(
+        2 * sizes, 1
+    )
     leaving = (own - scatter[cluster]) / np.maximum(sizes[cluster] - 1, 1)
     sums -= np.where(sizes > 0, scatter, -np.inf)[:, None]
     sums /= sizes[:, None] + 1.0

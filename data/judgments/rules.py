@@ -13,7 +13,9 @@ _KEYS = [*ITEM, "annotator"]
 _SUMMARIES = ["avg", "average", "mean", "median"]
 
 
-def drop(rows: pd.DataFrame, unwanted: pd.Series, reason: str, counts: Counter[str]) -> pd.DataFrame:
+def drop(
+    rows: pd.DataFrame, unwanted: pd.Series, reason: str, counts: Counter[str]
+) -> pd.DataFrame:
     counts[reason] += int(unwanted.sum())
     return rows[~unwanted]
 
@@ -22,23 +24,43 @@ def apply_rules(
     rows: pd.DataFrame, kind: str, conventions: Conventions, counts: Counter[str]
 ) -> pd.DataFrame:
     """The judgments that count, and those that are undecided."""
-    rows = drop(rows, rows["annotator"].str.lower().isin(_SUMMARIES), "'avg' rows", counts)
+    rows = drop(
+        rows, rows["annotator"].str.lower().isin(_SUMMARIES), "'avg' rows", counts
+    )
     rows = drop(rows, ~rows["known"], "whose ids match no usage", counts)
     if kind == PAIRS:
-        rows = drop(rows, rows["first"] == rows["second"], "of a usage with itself", counts)
-        flipped, first, second = rows["first"] > rows["second"], rows["first"], rows["second"]
-        rows = rows.assign(first=first.mask(flipped, second), second=second.mask(flipped, first))
+        rows = drop(
+            rows, rows["first"] == rows["second"], "of a usage with itself", counts
+        )
+        flipped, first, second = (
+            rows["first"] > rows["second"],
+            rows["first"],
+            rows["second"],
+        )
+        rows = rows.assign(
+            first=first.mask(flipped, second), second=second.mask(flipped, first)
+        )
         if not conventions.pilot:  # which shuffles the sides on purpose
-            counts["reversed pairs put in order"] = int((flipped & rows["value"].notna()).sum())
+            counts["reversed pairs put in order"] = int(
+                (flipped & rows["value"].notna()).sum()
+            )
     tables = rows.groupby("lemma")["part"].nunique()
     if len(tables) and tables.max() > 1:
-        rows = drop(rows, _copies(rows, conventions.anonymous), "copies in another table", counts)
+        rows = drop(
+            rows,
+            _copies(rows, conventions.anonymous),
+            "copies in another table",
+            counts,
+        )
     if conventions.rounds:
         raters = rows["annotator"].where(rows["value"].notna())
         size = raters.groupby([rows["lemma"], rows["part"]]).transform("nunique")
         rank = size * (rows["part"].max() + 1) + rows["part"]
         rows = drop(
-            rows, rank < rank.groupby(rows["lemma"]).transform("max"), "from a superseded round", counts
+            rows,
+            rank < rank.groupby(rows["lemma"]).transform("max"),
+            "from a superseded round",
+            counts,
         )
     return rows
 
@@ -50,7 +72,11 @@ def _copies(rows: pd.DataFrame, anonymous: bool) -> pd.Series:
         turn=rows.groupby([*same, "part"], dropna=False).cumcount(),
         size=rows["part"].groupby(tables).transform("size"),
     )
-    seen = rows.sort_values("size", ascending=False, kind="stable").duplicated([*same, "turn"]).sort_index()
+    seen = (
+        rows.sort_values("size", ascending=False, kind="stable")
+        .duplicated([*same, "turn"])
+        .sort_index()
+    )
     return seen if anonymous else seen.groupby(tables).transform("all")
 
 
@@ -65,16 +91,23 @@ def check_scale(rows: pd.DataFrame, ends: Scale) -> None:
         )
 
 
-def merge_ratings(rows: pd.DataFrame, counts: Counter[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def merge_ratings(
+    rows: pd.DataFrame, counts: Counter[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The median of each annotator's repeats; and the same without those between two points of the scale."""
     merged = rows.groupby(_KEYS)["value"].median().reset_index()
     counts["repeats merged by their median"] = len(rows) - len(merged)
     split = (merged["value"] % 1 != 0) & bool((rows["value"] % 1 == 0).all())
-    return merged, drop(merged, split, "medians not whole and so in no gold standard", counts).reset_index(
-        drop=True
-    )
+    return merged, drop(
+        merged, split, "medians not whole and so in no gold standard", counts
+    ).reset_index(drop=True)
 
 
 def merge_labels(rows: pd.DataFrame, counts: Counter[str]) -> pd.DataFrame:
     distinct = drop(rows, rows.duplicated([*_KEYS, "value"]), "repeats merged", counts)
-    return distinct.astype({"value": object}).groupby(_KEYS)["value"].agg(frozenset).reset_index()
+    return (
+        distinct.astype({"value": object})
+        .groupby(_KEYS)["value"]
+        .agg(frozenset)
+        .reset_index()
+    )

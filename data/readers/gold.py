@@ -6,7 +6,13 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from clusterability.data.errors import ClusterabilityError, listing, note, require_known, warn
+from clusterability.data.errors import (
+    ClusterabilityError,
+    listing,
+    note,
+    require_known,
+    warn,
+)
 from clusterability.data.files import AnyPath
 from clusterability.data.lemmas import split_lemma
 from clusterability.data.tables.cells import header_key, is_number
@@ -18,7 +24,8 @@ _MID_RANGE = re.compile(r"(?<![^\W\d_])u[ _]?mid(?![^\W\d_])", re.IGNORECASE)
 _STANDARD = re.compile(r"u[ _]?(mid|iaa)(?![^\W\d_])", re.IGNORECASE)
 _PRECISION = re.compile(r"(.+?)[ _.](se|sd|low|high|n)", re.IGNORECASE)
 _COUNT = re.compile(
-    r"n|(n[ _.]?)?(pairs|ratings|raters|annotators|usages|judge?ments)([ _.].+)?", re.IGNORECASE
+    r"n|(n[ _.]?)?(pairs|ratings|raters|annotators|usages|judge?ments)([ _.].+)?",
+    re.IGNORECASE,
 )
 _MOST_PERCENT_LEVELS = 5
 
@@ -43,16 +50,25 @@ def read_gold(
     0  account.n  0.39  0.66
     1     call.v  0.18  0.65
     """
-    tables = [(str(path), _gold_table(_per_lemma(path, encoding, columns), extra, used)) for path in paths]
+    tables = [
+        (str(path), _gold_table(_per_lemma(path, encoding, columns), extra, used))
+        for path in paths
+    ]
     return join_gold(tables)
 
 
-def _gold_table(sheet: Sheet, extra: Collection[str], used: Collection[str]) -> pd.DataFrame:
+def _gold_table(
+    sheet: Sheet, extra: Collection[str], used: Collection[str]
+) -> pd.DataFrame:
     wanted = {header_key(name) for name in extra}
     kept = [name for name in sheet.others("lemma") if header_key(name) in wanted]
     names = [name for name in sheet.others("lemma") if name not in kept]
     remarks = [name for name in names if _is_remark(name, sheet.raw(name))]
-    aids = [name for name in names if name not in remarks and _describes_a_standard(name, sheet)]
+    aids = [
+        name
+        for name in names
+        if name not in remarks and _describes_a_standard(name, sheet)
+    ]
     standards = [name for name in names if name not in remarks + aids]
     kept += [name for name in aids if header_key(name) in map(header_key, used)]
     aids = [name for name in aids if name not in kept]
@@ -65,7 +81,9 @@ def _gold_table(sheet: Sheet, extra: Collection[str], used: Collection[str]) -> 
             f"{listing(remarks)}."
         )
     if aids:
-        note(f"{sheet.path}: counts and errors are no gold standards, so not analysed: {listing(aids)}.")
+        note(
+            f"{sheet.path}: counts and errors are no gold standards, so not analysed: {listing(aids)}."
+        )
     table = pd.DataFrame(
         {"lemma": sheet.text("lemma")}
         | {_standard_name(name): sheet.numbers(name) for name in standards}
@@ -87,7 +105,10 @@ def _describes_a_standard(name: str, sheet: Sheet) -> bool:
     precision = _PRECISION.fullmatch(name)
     if precision and header_key(precision[1]) in sheet.headers:
         return True
-    return bool(_COUNT.fullmatch(name)) and not (np.nan_to_num(sheet.numbers(name)) % 1).any()
+    return (
+        bool(_COUNT.fullmatch(name))
+        and not (np.nan_to_num(sheet.numbers(name)) % 1).any()
+    )
 
 
 def auxiliary_columns(gold: pd.DataFrame) -> list[str]:
@@ -99,8 +120,12 @@ def auxiliary_columns(gold: pd.DataFrame) -> list[str]:
     auxiliary = []
     for name, values in gold.items():
         precision = _PRECISION.fullmatch(str(name))
-        is_error = precision and (header_key(precision[1]) in headers or _STANDARD.match(precision[1]))
-        is_whole = pd.api.types.is_numeric_dtype(values) and not (values.dropna() % 1).any()
+        is_error = precision and (
+            header_key(precision[1]) in headers or _STANDARD.match(precision[1])
+        )
+        is_whole = (
+            pd.api.types.is_numeric_dtype(values) and not (values.dropna() % 1).any()
+        )
         if is_error or (is_whole and _COUNT.fullmatch(str(name))):
             auxiliary.append(str(name))
     return auxiliary
@@ -116,7 +141,9 @@ def _standard_name(name: str) -> str:
 def join_gold(tables: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
     """Join (source, table) pairs into one gold table."""
     if not tables:
-        raise ClusterabilityError("No gold standard was given. Name a table with a `lemma` column.")
+        raise ClusterabilityError(
+            "No gold standard was given. Name a table with a `lemma` column."
+        )
     sources: dict[str, str] = {}
     for source, table in tables:
         for name in table.columns.drop("lemma"):
@@ -126,10 +153,14 @@ def join_gold(tables: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
                     "Rename one column (`gold --name X` does so), or remove one file."
                 )
             sources[header_key(name)] = source
-    joined = pd.concat([table.set_index("lemma") for _, table in tables], axis=1, sort=False)
+    joined = pd.concat(
+        [table.set_index("lemma") for _, table in tables], axis=1, sort=False
+    )
     gold = joined.sort_index().rename_axis("lemma").reset_index()
     gold.attrs["sources"] = sources
-    gold.attrs["extra"] = [name for _, table in tables for name in table.attrs.get("extra", [])]
+    gold.attrs["extra"] = [
+        name for _, table in tables for name in table.attrs.get("extra", [])
+    ]
     return gold
 
 
@@ -139,7 +170,9 @@ def read_covariates(
     """Read a `lemma` column and further columns for formulas, each of numbers or of a factor's levels."""
     sheet = _per_lemma(path, encoding, columns)
     variables = {name: _variable(sheet, name) for name in sheet.others("lemma")}
-    return pd.DataFrame({"lemma": sheet.text("lemma"), **variables}).sort_values("lemma", ignore_index=True)
+    return pd.DataFrame({"lemma": sheet.text("lemma"), **variables}).sort_values(
+        "lemma", ignore_index=True
+    )
 
 
 def _variable(sheet: Sheet, name: str) -> pd.Series:
@@ -153,10 +186,17 @@ def _variable(sheet: Sheet, name: str) -> pd.Series:
     if not filled or not (len(words) > len(numeric) or (percentages and few)):
         return pd.Series(sheet.numbers(name))
     truth = {"true": "TRUE", "false": "FALSE"}
-    levels = pd.Series([None if cell in ("", "NA") else truth.get(cell.lower(), cell) for cell in cells])
+    levels = pd.Series(
+        [
+            None if cell in ("", "NA") else truth.get(cell.lower(), cell)
+            for cell in cells
+        ]
+    )
     if not numeric:
         return levels
-    warn(f"{sheet.path}: '{name}' is a factor, with the levels {listing(sorted(set(filled)))}.")
+    warn(
+        f"{sheet.path}: '{name}' is a factor, with the levels {listing(sorted(set(filled)))}."
+    )
     return levels.astype("category")
 
 
@@ -168,14 +208,18 @@ def _looks_numeric(cell: str) -> bool:
 def _per_lemma(path: AnyPath, encoding: str, columns: Columns | None) -> Sheet:
     sheet = read_sheet(path, ["lemma"], encoding=encoding, columns=columns)
     if not sheet.others("lemma"):
-        raise sheet.error(0, "there is no column besides 'lemma'. Add one, with a header.")
+        raise sheet.error(
+            0, "there is no column besides 'lemma'. Add one, with a header."
+        )
     sheet = without_summaries(sheet)
     lemmas = sheet.text("lemma")
     sheet.require_unique(map(split_lemma, lemmas), lemmas, "the lemma")
     return sheet
 
 
-def gold_directions(gold: pd.DataFrame, stated: Mapping[str, str] | None = None) -> dict[str, int]:
+def gold_directions(
+    gold: pd.DataFrame, stated: Mapping[str, str] | None = None
+) -> dict[str, int]:
     """+1 for each gold standard whose high values mean partitionable, -1 for the reverse."""
     names = [name for name in map(str, gold) if name != "lemma"]
     if "dataset" in names and not pd.api.types.is_numeric_dtype(gold["dataset"]):

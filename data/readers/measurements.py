@@ -11,13 +11,26 @@ from clusterability.data.metrics import DIRECTIONS, METRICS, metric_direction
 from clusterability.data.tables.headers import Columns
 from clusterability.data.tables.sheet import Sheet, read_sheet
 
-COLUMNS = ["lemma", "substitute_set", "metric", "k", "value", "selected", "n", "exact", "note", "direction"]
+COLUMNS = [
+    "lemma",
+    "substitute_set",
+    "metric",
+    "k",
+    "value",
+    "selected",
+    "n",
+    "exact",
+    "note",
+    "direction",
+]
 _TRUTH = {"true": True, "1": True, "t": True, "false": False, "0": False, "f": False}
 
 
 def measurements_frame(rows: Iterable[tuple[object, ...]]) -> pd.DataFrame:
     types = [str, str, str, float, float, bool, int, bool, str, str]
-    return pd.DataFrame(list(rows), columns=COLUMNS).astype(dict(zip(COLUMNS, types, strict=True)))
+    return pd.DataFrame(list(rows), columns=COLUMNS).astype(
+        dict(zip(COLUMNS, types, strict=True))
+    )
 
 
 def read_measurements(
@@ -41,12 +54,27 @@ def read_measurements(
     exact = _truth(sheet, "exact") if "exact" in sheet else [False] * len(n)
     notes = sheet.text("note", optional=True) if "note" in sheet else [""] * len(n)
     notes = ["" if note == "NA" else note for note in notes]
-    cells = lemmas, sets, metrics, k, values, selected, n, exact, notes, _directions(sheet, metrics)
+    cells = (
+        lemmas,
+        sets,
+        metrics,
+        k,
+        values,
+        selected,
+        n,
+        exact,
+        notes,
+        _directions(sheet, metrics),
+    )
     return measurements_frame(zip(*cells, strict=True))
 
 
 def _directions(sheet: Sheet, metrics: list[str]) -> list[str]:
-    cells = sheet.text("direction", optional=True) if "direction" in sheet else [""] * len(metrics)
+    cells = (
+        sheet.text("direction", optional=True)
+        if "direction" in sheet
+        else [""] * len(metrics)
+    )
     stated: dict[str, str] = {}
     for row, (metric, cell) in enumerate(zip(metrics, cells, strict=True)):
         word = cell.casefold()
@@ -55,13 +83,17 @@ def _directions(sheet: Sheet, metrics: list[str]) -> list[str]:
         if word not in DIRECTIONS.values():
             raise sheet.error(row, f"'direction' is '{cell}'. It must be high or low.")
         if stated.setdefault(metric, word) != word:
-            raise sheet.error(row, f"the direction of {metric} is both high and low. Give it one.")
+            raise sheet.error(
+                row, f"the direction of {metric} is both high and low. Give it one."
+            )
     if unknown := sorted(set(metrics) - set(stated) - set(METRICS)):
         warn(
             f"{sheet.path}: a high {listing(unknown)} is taken to mean clusterable. Say high or low in a "
             "column `direction`."
         )
-    return [stated.get(metric) or DIRECTIONS[metric_direction(metric)] for metric in metrics]
+    return [
+        stated.get(metric) or DIRECTIONS[metric_direction(metric)] for metric in metrics
+    ]
 
 
 def _truth(sheet: Sheet, name: str) -> list[bool]:

@@ -51,9 +51,13 @@ def read_substitutes(
     path = as_path(path)
     if path.is_dir():
         return _summed(_folder(path, encoding, columns), path, by_annotator=True)
-    if is_table(path) or has_header(path, COLUMNS[:2], encoding=encoding, columns=columns):
+    if is_table(path) or has_header(
+        path, COLUMNS[:2], encoding=encoding, columns=columns
+    ):
         return sheet_substitutes(
-            read_sheet(path, COLUMNS[:3], COLUMNS[:2], encoding=encoding, columns=columns)
+            read_sheet(
+                path, COLUMNS[:3], COLUMNS[:2], encoding=encoding, columns=columns
+            )
         )
     return _summed(_semeval(path, encoding), path, own_marks=["pn"])  # a proper name
 
@@ -72,30 +76,51 @@ def sheet_substitutes(sheet: Sheet) -> pd.DataFrame:
             "else, name the right ones with --column substitute=A,B."
         )
     if "source" in sheet and sheet.raw("source")[0].startswith("model-generated"):
-        warn(f"{sheet.path}: these substitutes are model-generated, and do not predict human judgments.")
+        warn(
+            f"{sheet.path}: these substitutes are model-generated, and do not predict human judgments."
+        )
     sheet = sheet.filled_down("lemma")
     answers = row_answers(sheet, headers)
     one_each = all(len(words) == 1 for words in answers)
     if one_each:
         sheet = sheet.filled_down("instance")
     usages = list(zip(own_lemmas(sheet), sheet.ids("instance"), strict=True))
-    vague = header_key(sheet.header("instance")) == "id" and "instance" not in sheet.stated
+    vague = (
+        header_key(sheet.header("instance")) == "id" and "instance" not in sheet.stated
+    )
     if vague and one_each and len(set(usages)) == len(usages):
-        raise sheet.error(0, "'id' may number the rows. Name the usages' ids with --column instance=HEADER.")
+        raise sheet.error(
+            0,
+            "'id' may number the rows. Name the usages' ids with --column instance=HEADER.",
+        )
     rows = zip(usages, answers, _counts(sheet, headers, one_each), strict=True)
-    entries = [(*usage, word, own * times) for usage, words, times in rows for word, own in words]
-    return _summed(entries, sheet.path, by_annotator="annotator" in sheet or not one_each)
+    entries = [
+        (*usage, word, own * times)
+        for usage, words, times in rows
+        for word, own in words
+    ]
+    return _summed(
+        entries, sheet.path, by_annotator="annotator" in sheet or not one_each
+    )
 
 
 def _counts(sheet: Sheet, headers: Sequence[str], one_each: bool) -> list[int]:
     if "count" in sheet:
         if not one_each:
-            raise sheet.error(0, "with a `count`, a cell must hold one substitute: give each its own row.")
+            raise sheet.error(
+                0,
+                "with a `count`, a cell must hold one substitute: give each its own row.",
+            )
         numbers = sheet.numbers("count")
-        blank = [word in ("", "NA") or is_no_answer(word) for word in sheet.text(headers[0], optional=True)]
+        blank = [
+            word in ("", "NA") or is_no_answer(word)
+            for word in sheet.text(headers[0], optional=True)
+        ]
         numbers[pd.isna(numbers) & blank] = 0
         whole = (numbers >= 0) & (numbers <= MAX_COUNT) & (numbers % 1 == 0)
-        sheet.require(whole, "count", f"a whole number, not negative and at most {MAX_COUNT:,}")
+        sheet.require(
+            whole, "count", f"a whole number, not negative and at most {MAX_COUNT:,}"
+        )
         return [int(number) for number in numbers]
     others = sheet.others(*COLUMNS, *headers, *NO_ANSWERS, "annotator")
     for name in others:
@@ -106,12 +131,18 @@ def _counts(sheet: Sheet, headers: Sequence[str], one_each: bool) -> list[int]:
                 "if not, remove it.",
             )
     if others:
-        warn(f"{sheet.path}: no 'count' column, so each answer counts once. Not used: {listing(others)}.")
+        warn(
+            f"{sheet.path}: no 'count' column, so each answer counts once. Not used: {listing(others)}."
+        )
     return [1] * len(sheet.lines)
 
 
 def _summed(
-    entries: list[Entry], path: Path, *, by_annotator: bool = False, own_marks: Sequence[str] = ()
+    entries: list[Entry],
+    path: Path,
+    *,
+    by_annotator: bool = False,
+    own_marks: Sequence[str] = (),
 ) -> pd.DataFrame:
     frame = pd.DataFrame(entries, columns=COLUMNS)
     frame["substitute"] = frame["substitute"].replace(r"\s\s+", " ", regex=True)
@@ -123,7 +154,9 @@ def _summed(
         marks.append("NA")
     doubtful = sorted(words.intersection(_DOUBTFUL).difference(marks))
     if doubtful:
-        warn(f"{path}: {listing(doubtful)} counts as a substitute. For no answer, leave it empty or write -.")
+        warn(
+            f"{path}: {listing(doubtful)} counts as a substitute. For no answer, leave it empty or write -."
+        )
     given = ~frame["substitute"].isin(["", *marks]) & (frame["count"] > 0)
     if not given.any():
         raise ClusterabilityError(
@@ -132,10 +165,18 @@ def _summed(
     if not given.all():
         kept = given.groupby([frame["lemma"], frame["instance"]]).any()
         lost = [" ".join(usage) for usage in kept.index[~kept]]
-        emptied = f", and {count(len(lost), 'usage')} left empty ({listing(lost)})" if lost else ""
+        emptied = (
+            f", and {count(len(lost), 'usage')} left empty ({listing(lost)})"
+            if lost
+            else ""
+        )
         dropped = sorted(set(frame.loc[~given, "substitute"]))
-        kinds = listing(f"'{word}'" if word else "blank" for word in dropped if word in ("", *marks))
-        warn(f"{path}: left out {count(int((~given).sum()), 'answer')} ({kinds or 'count 0'}){emptied}.")
+        kinds = listing(
+            f"'{word}'" if word else "blank" for word in dropped if word in ("", *marks)
+        )
+        warn(
+            f"{path}: left out {count(int((~given).sum()), 'answer')} ({kinds or 'count 0'}){emptied}."
+        )
     warn_of_twins(frame["lemma"].unique(), path)
     table = frame[given].groupby(COLUMNS[:3], as_index=False)[["count"]].sum()
     _warn_of_case(table, path)
@@ -145,10 +186,17 @@ def _summed(
 def _warn_of_case(table: pd.DataFrame, path: Path) -> None:
     words = table[["lemma", "substitute"]].drop_duplicates()
     words["folded"] = words["substitute"].str.casefold()
-    alike = words[words.duplicated(["lemma", "folded"], keep=False)].groupby(["lemma", "folded"])
-    twins = [f"{' / '.join(sorted(group['substitute']))} ({lemma})" for (lemma, _), group in alike]
+    alike = words[words.duplicated(["lemma", "folded"], keep=False)].groupby(
+        ["lemma", "folded"]
+    )
+    twins = [
+        f"{' / '.join(sorted(group['substitute']))} ({lemma})"
+        for (lemma, _), group in alike
+    ]
     if twins:
-        warn(f"{path}: substitutes that differ only in case are kept apart: {listing(twins, 3)}.")
+        warn(
+            f"{path}: substitutes that differ only in case are kept apart: {listing(twins, 3)}."
+        )
 
 
 def _semeval(path: Path, encoding: str) -> list[Entry]:
@@ -171,7 +219,9 @@ def _semeval(path: Path, encoding: str) -> list[Entry]:
             raise ClusterabilityError(
                 f"{where}: instance {usage[1]} of {usage[0]} is repeated (first on line {first}). Keep one."
             )
-        for item in [item.strip() for item in answers.split(";") if item.strip()] or ["0"]:
+        for item in [item.strip() for item in answers.split(";") if item.strip()] or [
+            "0"
+        ]:
             parts = _ITEM.fullmatch(item)
             if "::" in item or not parts:
                 raise ClusterabilityError(
@@ -188,13 +238,17 @@ def _folder(root: Path, encoding: str, columns: Columns | None) -> list[Entry]:
     answers: dict[tuple[str, str, str], tuple[Path, list[str]]] = {}
     homes = set()
     for path in paths:
-        sheet = read_sheet(path, ["instance", "annotator", "label"], encoding=encoding, columns=columns)
+        sheet = read_sheet(
+            path, ["instance", "annotator", "label"], encoding=encoding, columns=columns
+        )
         items = locate(sheet, others)
         if items.target != "usage":
             raise ClusterabilityError(
                 f"{path}: holds {items.target} judgments. Substitutes are in `lexsub` folders."
             )
-        rows = items.rows.assign(annotator=sheet.ids("annotator"), word=sheet.text("label", optional=True))
+        rows = items.rows.assign(
+            annotator=sheet.ids("annotator"), word=sheet.text("label", optional=True)
+        )
         for lemma, usage, annotator, word in rows.loc[
             rows["known"], ["lemma", "first", "annotator", "word"]
         ].values:
@@ -204,13 +258,19 @@ def _folder(root: Path, encoding: str, columns: Columns | None) -> list[Entry]:
                 words.append(word)
             homes.add((lemma, path))
     require_one_data_set(root, homes)
-    return [(lemma, usage, word, 1) for (lemma, usage, _), (_, words) in answers.items() for word in words]
+    return [
+        (lemma, usage, word, 1)
+        for (lemma, usage, _), (_, words) in answers.items()
+        for word in words
+    ]
 
 
 def check_substitutes(frame: pd.DataFrame, name: str) -> pd.DataFrame:
     """A user's own frame, in the form that `read_substitutes` returns."""
     frame = require_columns(frame, COLUMNS[:3], f"The set {name}")
-    counts = pd.to_numeric(frame.get("count", pd.Series(1, frame.index)), errors="coerce")
+    counts = pd.to_numeric(
+        frame.get("count", pd.Series(1, frame.index)), errors="coerce"
+    )
     if not counts.between(0, MAX_COUNT).all() or not counts.any():
         raise ClusterabilityError(
             f"The set {name}: counts must be numbers from 0 to {MAX_COUNT:,}, not all 0."

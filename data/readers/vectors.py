@@ -46,7 +46,12 @@ _OUT_OF_SCALE = 50  # times the median column's largest value
 class Vectors:
     """One vector per usage, kept on disk. `about` says what made them."""
 
-    def __init__(self, blocks: Iterable[Block], source: str, about: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        blocks: Iterable[Block],
+        source: str,
+        about: Mapping[str, Any] | None = None,
+    ) -> None:
         self.about = dict(about or {})
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the object)
         self._lock = threading.Lock()
@@ -55,7 +60,10 @@ class Vectors:
         for ids, rows in blocks:
             _check_values(ids, rows, source)
             if not names:
-                self.size, self._type = rows.shape[1], np.result_type(rows.dtype, np.float32)
+                self.size, self._type = (
+                    rows.shape[1],
+                    np.result_type(rows.dtype, np.float32),
+                )
             if rows.shape[1] != self.size:
                 raise ClusterabilityError(
                     f"{source}: has vectors of mixed sizes, {self.size} and {rows.shape[1]}."
@@ -72,14 +80,20 @@ class Vectors:
         self.ids = require_columns(pd.concat(names), IDS, source).sort_values(IDS)
         repeated = self.ids[self.ids.duplicated()]
         if len(repeated):
-            raise ClusterabilityError(f"{source}: {' '.join(repeated.iloc[0])} has two vectors. Keep one.")
-        self._positions = {str(name): at for name, at in self.ids.groupby("lemma").indices.items()}
+            raise ClusterabilityError(
+                f"{source}: {' '.join(repeated.iloc[0])} has two vectors. Keep one."
+            )
+        self._positions = {
+            str(name): at for name, at in self.ids.groupby("lemma").indices.items()
+        }
         self._instances = self.ids["instance"].to_numpy()
         warn_of_twins(self._positions, source)
 
     def lemma(self, name: str) -> tuple[list[str], NDArray[np.float64]]:
         """One lemma's instances in order, and their vectors."""
-        return self._instances[self._positions[name]].tolist(), self._rows(name).astype(float)
+        return self._instances[self._positions[name]].tolist(), self._rows(name).astype(
+            float
+        )
 
     def by_lemma(self) -> Iterator[tuple[str, list[str], NDArray[np.float64]]]:
         for name in self._positions:
@@ -90,7 +104,9 @@ class Vectors:
             yield self.ids.iloc[positions], self._rows(name)
 
     def frame(self) -> pd.DataFrame:
-        frame = vectors_frame(self.ids, np.vstack([self._rows(name) for name in self._positions]))
+        frame = vectors_frame(
+            self.ids, np.vstack([self._rows(name) for name in self._positions])
+        )
         if self.about:
             frame.attrs["about"] = self.about
         return frame
@@ -100,7 +116,9 @@ class Vectors:
         in_order, width = np.sort(places), self.size * self._type.itemsize
         pieces = []
         with self._lock:
-            for adjacent in np.split(in_order, np.flatnonzero(np.diff(in_order) > 1) + 1):
+            for adjacent in np.split(
+                in_order, np.flatnonzero(np.diff(in_order) > 1) + 1
+            ):
                 self._file.seek(adjacent[0] * width)
                 pieces.append(self._file.read(len(adjacent) * width))
         rows = np.frombuffer(b"".join(pieces), self._type).reshape(-1, self.size)
@@ -108,8 +126,15 @@ class Vectors:
 
 
 def _check_values(ids: pd.DataFrame, rows: NDArray[Any], source: str) -> None:
-    if rows.ndim != 2 or rows.dtype.kind not in "fiub" or len(rows) != len(ids) or not rows.shape[1]:
-        raise ClusterabilityError(f"{source}: expected one row of numbers for each usage.")
+    if (
+        rows.ndim != 2
+        or rows.dtype.kind not in "fiub"
+        or len(rows) != len(ids)
+        or not rows.shape[1]
+    ):
+        raise ClusterabilityError(
+            f"{source}: expected one row of numbers for each usage."
+        )
     finite = np.isfinite(rows).all(axis=1)
     if not finite.all():
         usages = (" ".join(map(str, usage)) for usage in ids[~finite].to_numpy())
@@ -124,11 +149,15 @@ def _check_values(ids: pd.DataFrame, rows: NDArray[Any], source: str) -> None:
 
 
 def vectors_frame(ids: pd.DataFrame, rows: NDArray[Any]) -> pd.DataFrame:
-    numbers = pd.DataFrame(rows, columns=[f"v{index}" for index in range(rows.shape[1])])
+    numbers = pd.DataFrame(
+        rows, columns=[f"v{index}" for index in range(rows.shape[1])]
+    )
     return pd.concat([ids[IDS].reset_index(drop=True), numbers], axis=1)
 
 
-def open_vectors(path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None) -> Vectors:
+def open_vectors(
+    path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None
+) -> Vectors:
     """Open vectors for `measure`, which then holds only the lemmas it is working on. See `read_vectors`."""
     path, stated = as_path(path), stated_columns(columns)
     if path.suffix.lower() not in BINARY:
@@ -140,11 +169,22 @@ def open_vectors(path: AnyPath, *, encoding: str = "utf-8", columns: Columns | N
             else:
                 blocks = _blocks(arrays.parquet_frames(path), str(path), stated)
             return Vectors(blocks, str(path), arrays.read_about(path))
-        except (ValueError, EOFError, RuntimeError, TokenError, zipfile.BadZipFile, zlib.error) as error:
-            raise ClusterabilityError(f"{path}: cannot be read as vectors ({error}).") from None
+        except (
+            ValueError,
+            EOFError,
+            RuntimeError,
+            TokenError,
+            zipfile.BadZipFile,
+            zlib.error,
+        ) as error:
+            raise ClusterabilityError(
+                f"{path}: cannot be read as vectors ({error})."
+            ) from None
 
 
-def read_vectors(path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None) -> pd.DataFrame:
+def read_vectors(
+    path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None
+) -> pd.DataFrame:
     """Read vectors into the columns `lemma`, `instance`, `v0`, `v1` and so on.
 
     A table or Parquet file has `lemma`, `instance` and numeric columns (in Parquet, also one column of
@@ -158,7 +198,11 @@ def sheet_vectors(sheet: Sheet) -> Vectors:
     numbers = {}
     for name in sheet.others(*IDS):
         numbers[name] = sheet.numbers(name)
-        sheet.require(~np.isnan(numbers[name]), name, "a number: vectors have one size, and no NaN or gap")
+        sheet.require(
+            ~np.isnan(numbers[name]),
+            name,
+            "a number: vectors have one size, and no NaN or gap",
+        )
     lemmas, instances = sheet.text("lemma"), sheet.ids("instance")
     usages = (not _SUMMARY.fullmatch(instance) for instance in instances)
     sheet.require(usages, "instance", "a usage's id: remove rows that sum up others")
@@ -174,13 +218,18 @@ def as_vectors(source: pd.DataFrame | Vectors, name: str) -> Vectors:
     return Vectors(_blocks([frame], name, {}), name, source.attrs.get("about"))
 
 
-def _blocks(frames: Iterable[pd.DataFrame], source: str, stated: Columns) -> Iterator[Block]:
+def _blocks(
+    frames: Iterable[pd.DataFrame], source: str, stated: Columns
+) -> Iterator[Block]:
     """The ids and numbers of frames with equal columns. The first settles which are dimensions."""
     dimensions: list[str] = []
     for frame in frames:
         frame = frame.rename(columns=str)
         headers = {header_key(name): name for name in frame.columns}
-        named = {headers.get(find_column(role, headers, stated) or "", ""): role for role in IDS}
+        named = {
+            headers.get(find_column(role, headers, stated) or "", ""): role
+            for role in IDS
+        }
         if "" in named or len(named) < len(IDS):
             raise ClusterabilityError(
                 f"{source}: vectors need the columns lemma and instance, which --column can name; it has "
@@ -190,15 +239,23 @@ def _blocks(frames: Iterable[pd.DataFrame], source: str, stated: Columns) -> Ite
         numbers = frame.drop(columns=[*named, *IDS], errors="ignore")
         ids = require_columns(ids, IDS, source)
         objects: pd.DataFrame = numbers.select_dtypes(object, exclude="str")
-        lists = [name for name in objects.columns if np.ndim(objects[name].iloc[0]) == 1]
+        lists = [
+            name for name in objects.columns if np.ndim(objects[name].iloc[0]) == 1
+        ]
         if len(lists) == 1:
             sizes = sorted({np.size(row) for row in numbers[lists[0]]})
             if len(sizes) > 1:
-                raise ClusterabilityError(f"{source}: has vectors of mixed sizes ({listing(sizes)}).")
+                raise ClusterabilityError(
+                    f"{source}: has vectors of mixed sizes ({listing(sizes)})."
+                )
             yield ids, np.vstack(numbers[lists[0]].tolist())
         else:
             dimensions = dimensions or _dimensions(numbers, source)
-            kind = np.float32 if (numbers[dimensions].dtypes == np.float32).all() else float
+            kind = (
+                np.float32
+                if (numbers[dimensions].dtypes == np.float32).all()
+                else float
+            )
             yield ids, numbers[dimensions].to_numpy(kind, na_value=np.nan)
 
 
@@ -225,7 +282,9 @@ def _dimensions(numbers: pd.DataFrame, source: str) -> list[str]:
         )
     kept = [name for name in odd if name not in describing]
     if kept:
-        warn(f"{source}: every numeric column is a dimension, {listing(kept)} too. Remove any that is not.")
+        warn(
+            f"{source}: every numeric column is a dimension, {listing(kept)} too. Remove any that is not."
+        )
     return [name for name in stems if name not in describing]
 
 
@@ -239,7 +298,10 @@ def _unlike_the_rest(numbers: pd.DataFrame) -> list[str]:
 
 
 def write_vectors(
-    vectors: pd.DataFrame | Vectors, path: AnyPath, *, about: Mapping[str, Any] | None = None
+    vectors: pd.DataFrame | Vectors,
+    path: AnyPath,
+    *,
+    about: Mapping[str, Any] | None = None,
 ) -> None:
     """Write vectors as `.npz`, `.parquet`, `.csv` or `.tsv`.
 
@@ -252,9 +314,14 @@ def write_vectors(
         if suffix == ".npz":
             arrays.write_npz(scratch, vectors.ids, vectors.blocks(), about)
         elif suffix == ".parquet":
-            arrays.write_parquet(scratch, (vectors_frame(*block) for block in vectors.blocks()), about)
+            arrays.write_parquet(
+                scratch, (vectors_frame(*block) for block in vectors.blocks()), about
+            )
         else:
             with scratch.open("w", encoding="utf-8", newline="\n") as file:
                 for index, (ids, rows) in enumerate(vectors.blocks()):
-                    text = csv_text(vectors_frame(ids, rows.astype(float)), "," if suffix == ".csv" else "\t")
+                    text = csv_text(
+                        vectors_frame(ids, rows.astype(float)),
+                        "," if suffix == ".csv" else "\t",
+                    )
                     file.write(text.partition("\n")[2] if index else text)

@@ -13,7 +13,13 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from clusterability.data.errors import ClusterabilityError, count, listing, note, require_known
+from clusterability.data.errors import (
+    ClusterabilityError,
+    count,
+    listing,
+    note,
+    require_known,
+)
 from clusterability.data.files import PACKAGE, AnyPath
 from clusterability.data.progress import track
 from clusterability.data.tables.sheet import read_sheet
@@ -44,7 +50,9 @@ class Download:
 
 def corpora_folder() -> Path:
     """The folder that `CLUSTERABILITY_CORPORA` names, or else one in the user's cache."""
-    return Path(os.environ.get("CLUSTERABILITY_CORPORA") or cache_folder() / "corpora").expanduser()
+    return Path(
+        os.environ.get("CLUSTERABILITY_CORPORA") or cache_folder() / "corpora"
+    ).expanduser()
 
 
 def cache_folder() -> Path:
@@ -57,7 +65,9 @@ def cache_folder() -> Path:
 def downloads() -> list[Download]:
     """In the order of fetching, which starts with the default study's corpora."""
     sheet = read_sheet(PACKAGE / "corpora.csv", ["path", "sha256", "source"])
-    return list(map(Download, sheet.text("path"), sheet.text("sha256"), sheet.text("source")))
+    return list(
+        map(Download, sheet.text("path"), sheet.text("sha256"), sheet.text("source"))
+    )
 
 
 def _listed(name: str) -> list[Download]:
@@ -76,7 +86,11 @@ def at_hand(name: str) -> bool:
         return False
     faulty = absent or [file.path for file in files if not file.is_intact(root)]
     if faulty:
-        fault = "is incomplete: it lacks" if absent else "differs from the published corpus in"
+        fault = (
+            "is incomplete: it lacks"
+            if absent
+            else "differs from the published corpus in"
+        )
         raise ClusterabilityError(
             f"{root / name} {fault} {len(faulty):,} of {count(len(files), 'file')} ({listing(faulty, 3)}). "
             f"Run `clusterability fetch {name}`."
@@ -95,7 +109,9 @@ def corpus(name: str) -> Path:
     return path
 
 
-def fetch(names: Iterable[str] = (), *, folder: AnyPath | None = None, server: str = SERVER) -> Path:
+def fetch(
+    names: Iterable[str] = (), *, folder: AnyPath | None = None, server: str = SERVER
+) -> Path:
     """Download the named corpora (default: all) from pinned addresses, checking each file's SHA-256.
 
     A name may be a part of a corpus, such as "wssim2/lexsub". Files already there and intact are kept, so
@@ -125,22 +141,30 @@ def fetch(names: Iterable[str] = (), *, folder: AnyPath | None = None, server: s
                     scratch.write_bytes(content)
     if failures:
         raise ClusterabilityError(
-            "\n".join([*failures.values(), "Finished files are kept; run it again to resume."])
+            "\n".join(
+                [*failures.values(), "Finished files are kept; run it again to resume."]
+            )
         )
-    note(f"{root}: downloaded {count(len(needed), 'file')}; {len(files) - len(needed):,} were there already.")
+    note(
+        f"{root}: downloaded {count(len(needed), 'file')}; {len(files) - len(needed):,} were there already."
+    )
     return root
 
 
 def _named(name: str) -> list[Download]:
     first, slash, rest = name.partition("/")
-    known = require_known(first, dict.fromkeys(file.corpus for file in downloads()), "corpus")
+    known = require_known(
+        first, dict.fromkeys(file.corpus for file in downloads()), "corpus"
+    )
     files = _listed(known + slash + rest)
     if not files:
         raise ClusterabilityError(f"The corpus {known} has no '{rest}'.")
     return files
 
 
-def _download(file: Download, server: str, connection: "Session", archives: dict[str, bytes]) -> bytes:
+def _download(
+    file: Download, server: str, connection: "Session", archives: dict[str, bytes]
+) -> bytes:
     from .network import get
 
     source, _, member = file.source.partition("#")
@@ -152,10 +176,22 @@ def _download(file: Download, server: str, connection: "Session", archives: dict
             content = zipfile.ZipFile(io.BytesIO(content)).read(member)
         elif source.endswith(".gz"):
             content = gzip.decompress(content)
-    except (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
-        raise ClusterabilityError(f"{url}: the archive is corrupt ({error}). It was not kept.") from None
+    except (
+        OSError,
+        EOFError,
+        KeyError,
+        ValueError,
+        RuntimeError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
+        raise ClusterabilityError(
+            f"{url}: the archive is corrupt ({error}). It was not kept."
+        ) from None
     # The hash is that of the unpacked file, since one archive sits on a branch that moves.
     found = sha256(content).hexdigest()
     if found != file.sha256:
-        raise ClusterabilityError(f"{url}: has SHA-256 {found}, not {file.sha256}. It was not kept.")
+        raise ClusterabilityError(
+            f"{url}: has SHA-256 {found}, not {file.sha256}. It was not kept."
+        )
     return content

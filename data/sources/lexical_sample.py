@@ -37,7 +37,10 @@ class Split:
         """These lemmas' usages, pooled under one name."""
         name = "-".join(lemmas)
         return Split(
-            *(frame[frame["lemma"].isin(lemmas)].assign(lemma=name) for frame in (self.usages, self.tags))
+            *(
+                frame[frame["lemma"].isin(lemmas)].assign(lemma=name)
+                for frame in (self.usages, self.tags)
+            )
         )
 
     def filtered(self, percent: int) -> "Split":
@@ -46,7 +49,9 @@ class Split:
         return self.with_tags(self.tags[100 * counts >= percent * len(self.tags)])
 
     def commonest_sense(self) -> "Split":
-        return self.with_tags(self.tags[self.tags["sense"] == self.tags["sense"].mode()[0]])
+        return self.with_tags(
+            self.tags[self.tags["sense"] == self.tags["sense"].mode()[0]]
+        )
 
     def with_tags(self, tags: pd.DataFrame) -> "Split":
         return Split(self.usages[self.usages["instance"].isin(tags["instance"])], tags)
@@ -63,26 +68,51 @@ class Word:
 def senseval_words() -> Iterator[Word]:
     """The 24 SENSEVAL-2 words, and the five mixed pairs."""
     training, testing = (
-        corpus(f"senseval2/eng-lex-sample.{name}.xml") for name in ("training", "evaluation")
+        corpus(f"senseval2/eng-lex-sample.{name}.xml")
+        for name in ("training", "evaluation")
     )
     train = Split(read_usages(training), read_senses(training))
-    test = Split(read_usages(testing), read_senses(testing, key=corpus("senseval2/eng-lex-sample.key")))
+    test = Split(
+        read_usages(testing),
+        read_senses(testing, key=corpus("senseval2/eng-lex-sample.key")),
+    )
     # The words are chosen at 10%, as the paper says, but its counts are those of 5%.
-    for lemma in sorted(set(train.usages["lemma"]), key=lambda name: ("nav".find(name[-1]), name)):
+    for lemma in sorted(
+        set(train.usages["lemma"]), key=lambda name: ("nav".find(name[-1]), name)
+    ):
         enough = len(train.of(lemma).filtered(10).usages) >= MIN_TRAINING
         if enough and test.of(lemma).filtered(10).tags["sense"].nunique() > 1:
-            yield Word(lemma, "senseval2", train.of(lemma).filtered(5), test.of(lemma).filtered(5))
+            yield Word(
+                lemma,
+                "senseval2",
+                train.of(lemma).filtered(5),
+                test.of(lemma).filtered(5),
+            )
     for pair in MIXED:
-        yield Word("-".join(pair), "mixed", train.of(*pair).filtered(5), test.of(*pair).filtered(5))
+        yield Word(
+            "-".join(pair),
+            "mixed",
+            train.of(*pair).filtered(5),
+            test.of(*pair).filtered(5),
+        )
 
 
 def large_words(seed: int = 0) -> Iterator[Word]:
     """Line, Hard and Serve: shuffled, split 60-40, and cut down to the paper's senses."""
     for name, senses in LARGE.items():
         path = corpus(f"line-hard-serve/{name[:-2]}.pos")
-        whole = Split(read_usages(path).assign(lemma=name), read_senses(path).assign(lemma=name))
+        whole = Split(
+            read_usages(path).assign(lemma=name), read_senses(path).assign(lemma=name)
+        )
         size = len(whole.usages)
-        drawn = whole.usages["instance"][np.random.default_rng(seed).permutation(size) < 0.6 * size]
+        drawn = whole.usages["instance"][
+            np.random.default_rng(seed).permutation(size) < 0.6 * size
+        ]
         tags = whole.tags[whole.tags["sense"].isin(senses)]
         training = tags["instance"].isin(drawn)
-        yield Word(name, "line-hard-serve", whole.with_tags(tags[training]), whole.with_tags(tags[~training]))
+        yield Word(
+            name,
+            "line-hard-serve",
+            whole.with_tags(tags[training]),
+            whole.with_tags(tags[~training]),
+        )

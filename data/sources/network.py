@@ -26,14 +26,24 @@ class _Retry(Retry):
         if response is not None:
             wait = self.get_retry_after(response) or self.get_backoff_time()
             if wait > LONGEST_WAIT:
-                raise ServerAway(f"The server asks to be left alone for {wait / 60:.0f} minutes.")
-            note(f"The server answered {response.status}. Trying again in {wait:.0f} s.")
+                raise ServerAway(
+                    f"The server asks to be left alone for {wait / 60:.0f} minutes."
+                )
+            note(
+                f"The server answered {response.status}. Trying again in {wait:.0f} s."
+            )
         super().sleep(response)
 
 
 def session() -> requests.Session:
     """Waits as long as Retry-After says; without it, retries at once and then after 1, 2, 4, 8 and 16 s."""
-    retry = _Retry(total=6, connect=2, backoff_factor=0.5, status_forcelist=_BUSY, raise_on_status=False)
+    retry = _Retry(
+        total=6,
+        connect=2,
+        backoff_factor=0.5,
+        status_forcelist=_BUSY,
+        raise_on_status=False,
+    )
     connection = requests.Session()
     for scheme in ("http://", "https://"):
         connection.mount(scheme, HTTPAdapter(max_retries=retry))
@@ -49,6 +59,10 @@ def get(connection: requests.Session, url: str, tries: int = 3) -> bytes:
         if isinstance(error, requests.exceptions.ChunkedEncodingError) and tries > 1:
             return get(connection, url, tries - 1)
         refused = error.response is not None and error.response.status_code == 429
-        kind = ServerAway if refused or isinstance(error, requests.ConnectionError) else ClusterabilityError
+        kind = (
+            ServerAway
+            if refused or isinstance(error, requests.ConnectionError)
+            else ClusterabilityError
+        )
         raise kind(f"{url}: cannot be downloaded ({error}).") from None
     return response.content

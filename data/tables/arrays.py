@@ -40,14 +40,22 @@ def parquet_frames(path: Path) -> Iterator[pd.DataFrame]:
     import pyarrow.parquet
 
     with pyarrow.parquet.ParquetFile(path, pre_buffer=False) as file:
-        names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+        names = [
+            name
+            for name in file.schema_arrow.names
+            if not name.startswith("__index_level_")
+        ]
         for batch in file.iter_batches(_ROWS_AT_ONCE, columns=names):
             yield batch.to_pandas(ignore_metadata=True)
 
 
 def npz_blocks(path: Path, columns: Mapping[str, str]) -> Iterator[Block]:
     with zipfile.ZipFile(path) as archive:
-        members = {name.removesuffix(".npy"): name for name in archive.namelist() if name.endswith(".npy")}
+        members = {
+            name.removesuffix(".npy"): name
+            for name in archive.namelist()
+            if name.endswith(".npy")
+        }
 
         def array(name: str) -> NDArray[Any]:
             with archive.open(members.pop(name)) as file:
@@ -59,13 +67,24 @@ def npz_blocks(path: Path, columns: Mapping[str, str]) -> Iterator[Block]:
             for lemma in list(members):
                 rows = array(lemma)
                 if rows.ndim != 2:
-                    raise ValueError(f"'{lemma}' is no matrix, and `lemma` and `instance` are not both there")
-                yield pd.DataFrame({"lemma": lemma, "instance": np.arange(len(rows)) + 1}), rows
+                    raise ValueError(
+                        f"'{lemma}' is no matrix, and `lemma` and `instance` are not both there"
+                    )
+                yield (
+                    pd.DataFrame(
+                        {"lemma": lemma, "instance": np.arange(len(rows)) + 1}
+                    ),
+                    rows,
+                )
             return
         ids = pd.DataFrame({key: _words(array(named[key])) for key in IDS})
-        matrices = [members["vectors"]] if "vectors" in members else list(members.values())
+        matrices = (
+            [members["vectors"]] if "vectors" in members else list(members.values())
+        )
         if len(matrices) != 1:
-            raise ValueError("it needs one matrix besides `lemma` and `instance`, or one named `vectors`")
+            raise ValueError(
+                "it needs one matrix besides `lemma` and `instance`, or one named `vectors`"
+            )
         with archive.open(matrices[0]) as file:
             shape, by_column, kind = _header(file)
             if not kind.hasobject and (len(shape) != 2 or shape[0] != len(ids)):
@@ -78,11 +97,17 @@ def npz_blocks(path: Path, columns: Mapping[str, str]) -> Iterator[Block]:
 
 def _header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
     npy = np.lib.format
-    read = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+    read = (
+        npy.read_array_header_1_0
+        if npy.read_magic(file) == (1, 0)
+        else npy.read_array_header_2_0
+    )
     return read(file)
 
 
-def _values(file: IO[bytes], shape: tuple[int, ...], by_column: bool, kind: np.dtype[Any]) -> NDArray[Any]:
+def _values(
+    file: IO[bytes], shape: tuple[int, ...], by_column: bool, kind: np.dtype[Any]
+) -> NDArray[Any]:
     """Memory is taken for the bytes that are there, not for the shape that the header claims."""
     if kind.hasobject:
         raise ValueError(
@@ -94,30 +119,46 @@ def _values(file: IO[bytes], shape: tuple[int, ...], by_column: bool, kind: np.d
         raise ValueError(
             f"an array of shape {shape} is empty, or past the limit of {MAX_ARRAY_BYTES:,} bytes"
         )
-    return np.frombuffer(file.read(size), kind).reshape(shape, order="F" if by_column else "C")
+    return np.frombuffer(file.read(size), kind).reshape(
+        shape, order="F" if by_column else "C"
+    )
 
 
 def _words(values: NDArray[Any]) -> NDArray[Any]:
-    return np.char.decode(values, "utf-8") if values.dtype.kind == "S" else values.astype(str)
+    return (
+        np.char.decode(values, "utf-8")
+        if values.dtype.kind == "S"
+        else values.astype(str)
+    )
 
 
-def write_npz(path: Path, ids: pd.DataFrame, blocks: Iterable[Block], about: Mapping[str, Any]) -> None:
+def write_npz(
+    path: Path, ids: pd.DataFrame, blocks: Iterable[Block], about: Mapping[str, Any]
+) -> None:
     with zipfile.ZipFile(path, "w") as archive:
         # A bare ZipInfo has a fixed date, so equal vectors give equal bytes.
         for name in IDS:
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as file:
                 np.lib.format.write_array(file, np.array(ids[name].tolist()))
-        with archive.open(zipfile.ZipInfo("vectors.npy"), "w", force_zip64=True) as file:
+        with archive.open(
+            zipfile.ZipInfo("vectors.npy"), "w", force_zip64=True
+        ) as file:
             for index, (_, rows) in enumerate(blocks):
                 if not index:
                     shape = (len(ids), rows.shape[1])
-                    header = {"descr": rows.dtype.str, "fortran_order": False, "shape": shape}
+                    header = {
+                        "descr": rows.dtype.str,
+                        "fortran_order": False,
+                        "shape": shape,
+                    }
                     np.lib.format.write_array_header_1_0(file, header)
                 file.write(rows.tobytes())
         archive.comment = json.dumps(dict(about)).encode()
 
 
-def write_parquet(path: Path, frames: Iterable[pd.DataFrame], about: Mapping[str, Any]) -> None:
+def write_parquet(
+    path: Path, frames: Iterable[pd.DataFrame], about: Mapping[str, Any]
+) -> None:
     import pyarrow.parquet
 
     tables = map(pyarrow.table, frames)

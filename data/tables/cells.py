@@ -12,14 +12,17 @@ MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
 GROUPED = re.compile(r"[+−-]?[1-9]\d{0,2}[.,]\d{3}")
 
 _KEPT_DIGITS = 15  # of a number in a spreadsheet
-_UNSEEN = " \u200b\u200e\u200f\u2060\ufeff"  # come along with text that is copied from a page
+_UNSEEN = (
+    " \u200b\u200e\u200f\u2060\ufeff"  # come along with text that is copied from a page
+)
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _WHOLE = re.compile(r"\d+([.,]0+)?")
 _SCIENTIFIC = re.compile(r"\d([.,]\d+)?e\+(\d\d)", re.IGNORECASE)
 # As Excel spells them in several languages, and as LibreOffice and Google Sheets do.
 _ERROR = re.compile(r"#[¡¿]?[^\W\d][\w/ ]*[!?]|#N/?[ADVB]|#Н/Д|#{3,}|Err:\d{3}")
 _LIST_ITEM = re.compile(
-    r"""(?P<word>(["'])(?:\\.|(?!\2).)*+\2?)(?P<next>\s++(?=["']))?|\b(?:null|None|nan|NaN)\b""", re.DOTALL
+    r"""(?P<word>(["'])(?:\\.|(?!\2).)*+\2?)(?P<next>\s++(?=["']))?|\b(?:null|None|nan|NaN)\b""",
+    re.DOTALL,
 )
 _NO_WORD = re.compile(
     r"[-‐‑–—−_.?*/…∅\s]+|NIL|NULL|NONE|NaN|<NA>"
@@ -28,13 +31,17 @@ _NO_WORD = re.compile(
 
 
 def clean(text: str) -> str:
-    return unicodedata.normalize("NFC", text).replace("\u00a0", " ").strip().strip(_UNSEEN)
+    return (
+        unicodedata.normalize("NFC", text).replace("\u00a0", " ").strip().strip(_UNSEEN)
+    )
 
 
 @lru_cache(maxsize=4_096)
 def header_key(text: str) -> str:
     """A header without its letter case and spacing."""
-    return re.sub(r"[\s_-]+", "", clean(text).casefold()).replace("judgement", "judgment")
+    return re.sub(r"[\s_-]+", "", clean(text).casefold()).replace(
+        "judgement", "judgment"
+    )
 
 
 def identifier(text: str) -> str:
@@ -64,7 +71,9 @@ def is_number(text: str) -> bool:
 
 def is_error(text: str) -> bool:
     """Whether this is a spreadsheet's error value, such as #NAME? or #DIV/0!."""
-    return _ERROR.fullmatch(text) is not None and (text == text.upper() or text.startswith("Err"))
+    return _ERROR.fullmatch(text) is not None and (
+        text == text.upper() or text.startswith("Err")
+    )
 
 
 def is_no_answer(text: str) -> bool:
@@ -74,13 +83,19 @@ def is_no_answer(text: str) -> bool:
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
     """The marks in those numbers that can be read in one way only."""
-    plain = [word for word in map(str.strip, cells) if is_number(word) and not GROUPED.fullmatch(word)]
+    plain = [
+        word
+        for word in map(str.strip, cells)
+        if is_number(word) and not GROUPED.fullmatch(word)
+    ]
     return {mark for mark in ".," if any(mark in word for word in plain)}
 
 
 def rounded_ids(ids: dict[str, str]) -> set[str]:
     """Ids with an exponent, or long ones that all end in zeros where a spreadsheet's precision ends."""
-    tails = {word: plain[_KEPT_DIGITS:] for word, plain in ids.items() if plain.isdigit()}
+    tails = {
+        word: plain[_KEPT_DIGITS:] for word, plain in ids.items() if plain.isdigit()
+    }
     zeros = "".join(tails.values())
     if len(zeros) > 3 and not zeros.strip("0"):
         return {word for word, tail in tails.items() if tail}
@@ -92,7 +107,9 @@ def merged_tenths(ids: Collection[str]) -> list[str]:
     if any(re.fullmatch(r"\d+[.,]\d+0", word) for word in ids):
         return []
     firsts = [word for word in ids if re.fullmatch(r"\d+[.,]1", word)]
-    return sorted(word for word in firsts if f"{word}1" in ids and f"{word[:-1]}9" in ids)
+    return sorted(
+        word for word in firsts if f"{word}1" in ids and f"{word[:-1]}9" in ids
+    )
 
 
 def ungrouped_ids(ids: dict[str, str]) -> dict[str, str]:
@@ -101,7 +118,9 @@ def ungrouped_ids(ids: dict[str, str]) -> dict[str, str]:
     whole = [word for word in ids if word.isdigit() and len(word) <= 3]
     if len(grouped) == len(ids) and all(word.endswith(".000") for word in grouped):
         return {word: word[:-4] for word in grouped}
-    if len(grouped) + len(whole) == len(ids) and (whole or all("," in word for word in grouped)):
+    if len(grouped) + len(whole) == len(ids) and (
+        whole or all("," in word for word in grouped)
+    ):
         return {word: word[:-4] + word[-3:] for word in grouped}
     return {}
 

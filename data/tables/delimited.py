@@ -30,10 +30,20 @@ def find_header(text: str, layouts: Layouts, stated: Columns) -> tuple[str, Row]
     return one_column
 
 
-def text_rows(path: Path, text: str, layouts: Layouts, stated: Columns) -> tuple[str, list[Row]]:
+def text_rows(
+    path: Path, text: str, layouts: Layouts, stated: Columns
+) -> tuple[str, list[Row]]:
     """The separator and the rows. With no header, columns that are stated as V1, V2 and so on get one."""
-    numbers = [int(key[1:]) for key in map(header_key, stated.values()) if _NUMBERED.fullmatch(key)]
-    if numbers and len(numbers) == len(stated) and not find_header(text, [list(stated.values())], {}):
+    numbers = [
+        int(key[1:])
+        for key in map(header_key, stated.values())
+        if _NUMBERED.fullmatch(key)
+    ]
+    if (
+        numbers
+        and len(numbers) == len(stated)
+        and not find_header(text, [list(stated.values())], {})
+    ):
         for separator, top in _splittings(text):
             if top and len(top[0][1]) >= max(numbers):
                 header = [f"V{number + 1}" for number in range(len(top[0][1]))]
@@ -43,7 +53,9 @@ def text_rows(path: Path, text: str, layouts: Layouts, stated: Columns) -> tuple
         return found[0], _rows(path, text, *found)
     if not text[:TOP].strip():
         return ",", []
-    raise no_header(path, [row for _, top in _splittings(text) for row in top], layouts, stated)
+    raise no_header(
+        path, [row for _, top in _splittings(text) for row in top], layouts, stated
+    )
 
 
 def _splittings(text: str) -> Iterator[tuple[str, list[Row]]]:
@@ -52,21 +64,33 @@ def _splittings(text: str) -> Iterator[tuple[str, list[Row]]]:
     filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     top = [(number, line[:100_000]) for number, line in islice(filled, HEADER_WITHIN)]
     for mark in "\t;,|":
-        yield mark, [(n, next(csv.reader([line], delimiter=mark, skipinitialspace=True))) for n, line in top]
+        yield (
+            mark,
+            [
+                (n, next(csv.reader([line], delimiter=mark, skipinitialspace=True)))
+                for n, line in top
+            ],
+        )
 
 
 def _rows(path: Path, text: str, separator: str, first: Row) -> list[Row]:
     if separator != "\t":
         return _quoted_rows(path, text, separator)
     # Tab-separated text is often unquoted, with quotation marks that belong to its sentences.
-    plain = [(number, line.split("\t")) for number, line in enumerate(_LINE_END.split(text), 1) if line]
+    plain = [
+        (number, line.split("\t"))
+        for number, line in enumerate(_LINE_END.split(text), 1)
+        if line
+    ]
     if '"' not in text:
         return plain
     table = [cells for number, cells in plain if number >= first[0]]
     if all(_WELL_QUOTED.fullmatch(cell) for cell in table[0][:1]):
         return _quoted_rows(path, text, separator)
     if all(len(cells) == len(table[0]) for cells in table) and any(
-        '"' in cell and not _WELL_QUOTED.fullmatch(cell) for cells in table for cell in cells
+        '"' in cell and not _WELL_QUOTED.fullmatch(cell)
+        for cells in table
+        for cell in cells
     ):
         return plain
     try:
@@ -77,9 +101,14 @@ def _rows(path: Path, text: str, separator: str, first: Row) -> list[Row]:
 
 def _quoted_rows(path: Path, text: str, separator: str) -> list[Row]:
     """Spaces at the start of a cell are kept, as positions count them, unless quotes come after them."""
-    typed_apart = re.search(rf'(?<![^\r\n{separator}]) ++"(?!["\r\n{separator}])', text) is not None
+    typed_apart = (
+        re.search(rf'(?<![^\r\n{separator}]) ++"(?!["\r\n{separator}])', text)
+        is not None
+    )
     lines = io.StringIO(text, newline="")
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=typed_apart, strict=True)
+    reader = csv.reader(
+        lines, delimiter=separator, skipinitialspace=typed_apart, strict=True
+    )
     rows: list[Row] = []
     line, limit = 1, csv.field_size_limit(min(len(text) + 1, 2**31 - 1))
     try:

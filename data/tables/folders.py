@@ -24,8 +24,13 @@ Place = tuple[Path, str]  # a folder, and what a table's name says besides its k
 
 def _parse(path: Path) -> tuple[str, Place]:
     """The word that tells a table's kind ("" if none does), and the place it shares with its companions."""
-    words, folder = re.split(r"[_. -]", unpacked(path).stem.casefold()), path.absolute().parent
-    if words[-1] in _KINDS and words[0] not in _JUDGMENTS:  # DWUG DE has judgments_senses.csv
+    words, folder = (
+        re.split(r"[_. -]", unpacked(path).stem.casefold()),
+        path.absolute().parent,
+    )
+    if (
+        words[-1] in _KINDS and words[0] not in _JUDGMENTS
+    ):  # DWUG DE has judgments_senses.csv
         return words[-1], (folder, " ".join(words[:-1]))
     if words[0] in _KINDS:
         return words[0], (folder, " ".join(words[1:]))
@@ -41,8 +46,16 @@ def kind_of(path: Path) -> str:
 
 def tables_in(folder: Path, pattern: str = "*") -> list[Path]:
     """The tables that match, without hidden files and a spreadsheet's lock files."""
-    found = (path for path in sorted(folder.glob(pattern)) if is_table(path) and path.is_file())
-    return [path for path in found if not any(name[0] in ".~" for name in path.relative_to(folder).parts)]
+    found = (
+        path
+        for path in sorted(folder.glob(pattern))
+        if is_table(path) and path.is_file()
+    )
+    return [
+        path
+        for path in found
+        if not any(name[0] in ".~" for name in path.relative_to(folder).parts)
+    ]
 
 
 def _by_place(paths: Iterable[Path], kind: str) -> dict[Place, Path]:
@@ -52,7 +65,9 @@ def _by_place(paths: Iterable[Path], kind: str) -> dict[Place, Path]:
             continue
         first = found.setdefault(_parse(path)[1], path)
         if first != path:
-            raise ClusterabilityError(f"{path.parent}: holds both {first.name} and {path.name}. Keep one.")
+            raise ClusterabilityError(
+                f"{path.parent}: holds both {first.name} and {path.name}. Keep one."
+            )
     return found
 
 
@@ -64,11 +79,17 @@ def find_tables(root: Path, kind: str) -> list[Path]:
         if _KINDS.get(word) == kind:
             ranked[word in _LOOSE, bool(rest)].append(path)
     if not ranked:
-        raise ClusterabilityError(f"{root}: found no {kind}.csv or {kind}.tsv in it or in its folders.")
+        raise ClusterabilityError(
+            f"{root}: found no {kind}.csv or {kind}.tsv in it or in its folders."
+        )
     chosen = ranked.pop(min(ranked))
     if ranked:
-        skipped = [path.relative_to(root) for paths in ranked.values() for path in paths]
-        warn(f"{root}: read the tables named like {chosen[0].name}, and not {listing(skipped, 3)}.")
+        skipped = [
+            path.relative_to(root) for paths in ranked.values() for path in paths
+        ]
+        warn(
+            f"{root}: read the tables named like {chosen[0].name}, and not {listing(skipped, 3)}."
+        )
     return list(_by_place(chosen, kind).values())
 
 
@@ -77,7 +98,10 @@ def judgment_tables(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     own, below = tables_in(path), tables_in(path, "**/*")
-    in_parts = any(kind_of(table) == "uses" or unpacked(table).stem.lower() in _JUDGMENTS for table in below)
+    in_parts = any(
+        kind_of(table) == "uses" or unpacked(table).stem.lower() in _JUDGMENTS
+        for table in below
+    )
     if own and not in_parts:
         return own
     unnamed = [table for table in own if not kind_of(table)]
@@ -85,7 +109,9 @@ def judgment_tables(path: Path) -> list[Path]:
         return unnamed
     found = find_tables(path, "judgments")
     if unnamed and found[0].parent == path:
-        warn(f"{path}: read its tables of judgments, and not {listing(table.name for table in unnamed)}.")
+        warn(
+            f"{path}: read its tables of judgments, and not {listing(table.name for table in unnamed)}."
+        )
     return found
 
 
@@ -96,7 +122,10 @@ def companions(paths: Sequence[Path], kind: str) -> dict[Path, Path]:
     for folder in sorted({folder for folder, _ in places.values()}):
         near += tables_in(folder) + tables_in(folder / kind)
     index = _by_place(dict.fromkeys(near), kind)
-    found = {path: index.get(place) or index.get((place[0], "")) for path, place in places.items()}
+    found = {
+        path: index.get(place) or index.get((place[0], ""))
+        for path, place in places.items()
+    }
     return {path: other for path, other in found.items() if other}
 
 

@@ -9,13 +9,19 @@ from clusterability.data.errors import ClusterabilityError, listing
 from .cells import clean, identifier
 
 
-def require_columns(frame: pd.DataFrame, keys: Sequence[str], what: str, *more: str) -> pd.DataFrame:
+def require_columns(
+    frame: pd.DataFrame, keys: Sequence[str], what: str, *more: str
+) -> pd.DataFrame:
     """The frame with `keys` as complete columns of text; it must have the columns in `more` too."""
     if not isinstance(frame, pd.DataFrame):
-        raise ClusterabilityError(f"{what} must be a data frame, not {type(frame).__name__}. Read it first.")
+        raise ClusterabilityError(
+            f"{what} must be a data frame, not {type(frame).__name__}. Read it first."
+        )
     absent = [name for name in (*keys, *more) if name not in frame]
     if absent:
-        raise ClusterabilityError(f"{what} lacks the column {listing(absent)}; it has {listing(frame)}.")
+        raise ClusterabilityError(
+            f"{what} lacks the column {listing(absent)}; it has {listing(frame)}."
+        )
     if frame.empty:
         raise ClusterabilityError(f"{what} has no rows.")
     columns = {}

@@ -12,14 +12,18 @@ from .cells import number_text
 from .headers import Row
 
 SUFFIXES = (".jsonl", ".ndjson")
-_JSON = re.compile(r'[\s\[]*+\{\s*"[^"\n]*"\s*:|\s*\[[\s\[]*+"[^"\n]*"\s*(,\s*["\d\[]|\]\s*\n\s*\[)')
+_JSON = re.compile(
+    r'[\s\[]*+\{\s*"[^"\n]*"\s*:|\s*\[[\s\[]*+"[^"\n]*"\s*(,\s*["\d\[]|\]\s*\n\s*\[)'
+)
 
 
 def is_json(path: Path, top: str) -> bool:
     return suffix(path) in (*SUFFIXES, ".json") or _JSON.match(top) is not None
 
 
-def records(path: Path, lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, dict[str, str]]]:
+def records(
+    path: Path, lines: Iterable[tuple[int, str]]
+) -> Iterator[tuple[int, dict[str, str]]]:
     """Each line's number, and its fields as the cells of a table."""
     for number, line in lines:
         if not line.strip():
@@ -27,7 +31,9 @@ def records(path: Path, lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int,
         try:
             record = json.loads(line)
             cells = {name: _text(value) for name, value in record.items()}
-            "".join([*cells, *cells.values()]).encode()  # JSON can spell half a character
+            "".join(
+                [*cells, *cells.values()]
+            ).encode()  # JSON can spell half a character
         except (ValueError, RecursionError, AttributeError):
             raise ClusterabilityError(
                 f"{path}, line {number}: found {line.strip()[:60]!r}. JSON is read as JSON Lines, with one "
@@ -44,7 +50,13 @@ def record_rows(path: Path, text: str) -> list[Row]:
         raise ClusterabilityError(
             f"{path}: its lines share few of its {len(names):,} fields. It is no table."
         )
-    return [(1, names), *((number, [record.get(name, "") for name in names]) for number, record in found)]
+    return [
+        (1, names),
+        *(
+            (number, [record.get(name, "") for name in names])
+            for number, record in found
+        ),
+    ]
 
 
 def _text(value: object) -> str:

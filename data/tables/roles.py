@@ -3,16 +3,47 @@
 
 def _qualified(*names: str) -> list[str]:
     """`start` as in `target_start`, `start_char` and `start` itself."""
-    kinds = ["", "target", "target_token", "target_char", "token", "word", "char", "span", "offset"]
+    kinds = [
+        "",
+        "target",
+        "target_token",
+        "target_char",
+        "token",
+        "word",
+        "char",
+        "span",
+        "offset",
+    ]
     kinds += ["index", "idx", "position", "pos"]
-    return [header for kind in kinds for name in names for header in (f"{kind}_{name}", f"{name}_{kind}")]
+    return [
+        header
+        for kind in kinds
+        for name in names
+        for header in (f"{kind}_{name}", f"{name}_{kind}")
+    ]
 
 
 # A role is found under its own name first, then under these in order. Letter case and spacing do not count.
 HEADERS: dict[str, tuple[str, ...]] = {
-    "lemma": ("word", "headword", "lexeme", "lexelt", "target_lemma", "target_word", "target"),
+    "lemma": (
+        "word",
+        "headword",
+        "lexeme",
+        "lexelt",
+        "target_lemma",
+        "target_word",
+        "target",
+    ),
     "instance": (
-        *("identifier", "dataID", "instanceID", "id", "context_id", "usage_id", "use_id"),
+        *(
+            "identifier",
+            "dataID",
+            "instanceID",
+            "id",
+            "context_id",
+            "usage_id",
+            "use_id",
+        ),
         *("sentence_id", "sent_id"),
     ),
     # Usages
@@ -20,7 +51,16 @@ HEADERS: dict[str, tuple[str, ...]] = {
     "target": ("target_word", "target_token", "target_form", "word_form", "word"),
     "span": (
         *("indexes_target_token", "indices_target_token"),
-        *_qualified("span", "position", "offset", "spans", "positions", "offsets", "indices", "indexes"),
+        *_qualified(
+            "span",
+            "position",
+            "offset",
+            "spans",
+            "positions",
+            "offsets",
+            "indices",
+            "indexes",
+        ),
     ),
     "start": (*_qualified("start", "begin"), "from"),
     "end": (*_qualified("end", "stop"), "to"),
@@ -31,7 +71,13 @@ HEADERS: dict[str, tuple[str, ...]] = {
     "grouping": ("group", "period"),
     "forms": ("form",),
     # Senses
-    "sense": ("gold_sense_id", "gold_sense_ids", "gold_sense", "sense_id", "identifier_sense"),
+    "sense": (
+        "gold_sense_id",
+        "gold_sense_ids",
+        "gold_sense",
+        "sense_id",
+        "identifier_sense",
+    ),
     "cluster": (),
     # Substitutes
     "substitute": ("substitutes", "substitution", "substitutions"),
@@ -48,10 +94,37 @@ HEADERS: dict[str, tuple[str, ...]] = {
     "n": (),
     "direction": (),
     # Judgments
-    "instance1": ("identifier1", "lexsub_id1", "id1", "dataID1", "use1", "usage1", "sent1", "sentence1"),
-    "instance2": ("identifier2", "lexsub_id2", "id2", "dataID2", "use2", "usage2", "sent2", "sentence2"),
+    "instance1": (
+        "identifier1",
+        "lexsub_id1",
+        "id1",
+        "dataID1",
+        "use1",
+        "usage1",
+        "sent1",
+        "sentence1",
+    ),
+    "instance2": (
+        "identifier2",
+        "lexsub_id2",
+        "id2",
+        "dataID2",
+        "use2",
+        "usage2",
+        "sent2",
+        "sentence2",
+    ),
     "annotator": (
-        *("user_id", "annotator_id", "rater", "rater_id", "worker", "worker_id", "coder", "judge"),
+        *(
+            "user_id",
+            "annotator_id",
+            "rater",
+            "rater_id",
+            "worker",
+            "worker_id",
+            "coder",
+            "judge",
+        ),
         *("participant", "subject", "user", "username"),
     ),
     "judgment": ("rating", "relatedness", "score"),

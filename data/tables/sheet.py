@@ -68,7 +68,11 @@ class Sheet:
 
     def _key(self, name: str) -> str | None:
         header = self.stated.get(header_key(name))
-        if header is not None and header_key(header) not in self.cells and not self.several(name):
+        if (
+            header is not None
+            and header_key(header) not in self.cells
+            and not self.several(name)
+        ):
             warn(f"{self.path}: has no column '{header}', which was named for {name}.")
         return find_column(name, self.cells, self.stated)
 
@@ -78,8 +82,15 @@ class Sheet:
 
     def several(self, role: str) -> list[str]:
         """The headers that the user named for one role as A,B,C."""
-        keys = [header_key(name) for name in self.stated.get(header_key(role), "").split(",")]
-        return [self.headers[key] for key in keys] if len(keys) > 1 and set(keys) <= set(self.cells) else []
+        keys = [
+            header_key(name)
+            for name in self.stated.get(header_key(role), "").split(",")
+        ]
+        return (
+            [self.headers[key] for key in keys]
+            if len(keys) > 1 and set(keys) <= set(self.cells)
+            else []
+        )
 
     def fits(self, layout: Sequence[str]) -> bool:
         """Whether each of these roles has a column of its own."""
@@ -87,11 +98,15 @@ class Sheet:
 
     def others(self, *names: str) -> list[str]:
         """The headers, as written, besides those of these roles."""
-        taken = {self._key(name) for name in names} | {header_key(name) for name in names}
+        taken = {self._key(name) for name in names} | {
+            header_key(name) for name in names
+        }
         return [header for key, header in self.headers.items() if key not in taken]
 
     def only(self, rows: Sequence[int]) -> "Sheet":
-        cells: dict[str, Sequence[str]] = {key: [self.cells[key][row] for row in rows] for key in self.cells}
+        cells: dict[str, Sequence[str]] = {
+            key: [self.cells[key][row] for row in rows] for key in self.cells
+        }
         return replace(self, cells=cells, lines=[self.lines[row] for row in rows])
 
     def filled_down(self, role: str) -> "Sheet":
@@ -107,7 +122,9 @@ class Sheet:
             or any(a == b for a, b in pairwise(typed))
         ):
             return self
-        note(f"{self.path}: an empty '{self.headers[key]}' is read as the one above it.")
+        note(
+            f"{self.path}: an empty '{self.headers[key]}' is read as the one above it."
+        )
         for row in range(1, len(cells)):
             cells[row] = cells[row] or cells[row - 1]
         return replace(self, cells={**self.cells, key: cells})
@@ -134,11 +151,19 @@ class Sheet:
         words = {cell: unguard(clean(cell)) for cell in dict.fromkeys(cells)}
         for cell, word in words.items():
             if not optional and not word:
-                raise self.error(cells.index(cell), f"'{name}' is empty. Fill it in on every row.")
+                raise self.error(
+                    cells.index(cell), f"'{name}' is empty. Fill it in on every row."
+                )
             if not optional and is_error(word):
-                raise self.error(cells.index(cell), f"'{name}' is '{word}', a spreadsheet's error value.")
+                raise self.error(
+                    cells.index(cell),
+                    f"'{name}' is '{word}', a spreadsheet's error value.",
+                )
             if "\n" in word or "\r" in word:
-                raise self.error(cells.index(cell), f"'{name}' runs over several lines. Is a quote unclosed?")
+                raise self.error(
+                    cells.index(cell),
+                    f"'{name}' runs over several lines. Is a quote unclosed?",
+                )
         return [words[cell] for cell in cells]
 
     def ids(self, name: str) -> list[str]:
@@ -146,7 +171,9 @@ class Sheet:
         ids = {word: identifier(word) for word in set(words)}
         gaps = {word for word in ids if word.casefold() in MISSING}
         if gaps and all(ids[word].isdigit() for word in ids.keys() - gaps):
-            self.require((word not in gaps for word in words), name, "an id, on every row")
+            self.require(
+                (word not in gaps for word in words), name, "an id, on every row"
+            )
         rounded = rounded_ids(ids)
         if rounded:
             row = next(row for row, word in enumerate(words) if word in rounded)
@@ -176,7 +203,9 @@ class Sheet:
             word = unguard(cell.strip())
             if word.casefold() in gaps:
                 values[cell] = np.nan
-            elif is_number(word) and isfinite(number := float(word.replace("−", "-").replace(",", "."))):
+            elif is_number(word) and isfinite(
+                number := float(word.replace("−", "-").replace(",", "."))
+            ):
                 values[cell] = number
             elif is_no_answer(word):
                 values[cell] = np.nan
@@ -188,16 +217,23 @@ class Sheet:
                     "separator, NA or empty cells.",
                 )
         self._warn_of_marks(name, [cell.strip() for cell in cells if cell in marks])
-        self._require_decimals(name, [cell for cell, value in values.items() if not isnan(value)])
+        self._require_decimals(
+            name, [cell for cell, value in values.items() if not isnan(value)]
+        )
         return np.array([values[cell] for cell in cells])
 
     def require(self, valid: Iterable[object], name: str, what: str) -> None:
         """Refuse the first row that is not valid."""
         for row, good in enumerate(valid):
             if not good:
-                raise self.error(row, f"'{name}' is '{self.raw(name)[row].strip()}'. It must be {what}.")
+                raise self.error(
+                    row,
+                    f"'{name}' is '{self.raw(name)[row].strip()}'. It must be {what}.",
+                )
 
-    def require_unique(self, keys: Iterable[object], names: Sequence[str], what: str) -> None:
+    def require_unique(
+        self, keys: Iterable[object], names: Sequence[str], what: str
+    ) -> None:
         seen: dict[object, int] = {}
         for row, key in enumerate(keys):
             first = seen.setdefault(key, row)
@@ -210,7 +246,9 @@ class Sheet:
     def _warn_of_marks(self, name: str, marks: Sequence[str]) -> None:
         if marks:
             shown = listing(dict.fromkeys(marks), 3)
-            warn(f"{self.path}: '{name}' has no answer in {count(len(marks), 'cell')} ({shown}).")
+            warn(
+                f"{self.path}: '{name}' has no answer in {count(len(marks), 'cell')} ({shown})."
+            )
 
     def _warn_of_tenths(self, name: str, ids: set[str]) -> None:
         for word in merged_tenths(ids)[:1]:
@@ -230,8 +268,14 @@ class Sheet:
         padded = any(cell.strip().endswith("0") for cell in doubtful)
         if not marks and not (whole and (padded or max(map(len, whole)) == 3)):
             marks = self._marks
-            if not marks and self.separator == "," and all("." in cell for cell in doubtful):
-                warn(f"{self.path}: read '{doubtful[0].strip()}' in '{name}' as a decimal, not as thousands.")
+            if (
+                not marks
+                and self.separator == ","
+                and all("." in cell for cell in doubtful)
+            ):
+                warn(
+                    f"{self.path}: read '{doubtful[0].strip()}' in '{name}' as a decimal, not as thousands."
+                )
                 return
         for cell in doubtful:
             word = cell.strip()
@@ -244,15 +288,24 @@ class Sheet:
 
     @cached_property
     def _marks(self) -> set[str]:
-        return decimal_marks({cell for column in self.cells.values() for cell in set(column)})
+        return decimal_marks(
+            {cell for column in self.cells.values() for cell in set(column)}
+        )
 
     @cached_property
     def _unsaved(self) -> set[str]:
-        return {key for key, column in self.cells.items() if not self.separator and UNSAVED in column}
+        return {
+            key
+            for key, column in self.cells.items()
+            if not self.separator and UNSAVED in column
+        }
 
 
 def read_sheet(
-    path: AnyPath, *layouts: Sequence[str], encoding: str = "utf-8", columns: Columns | None = None
+    path: AnyPath,
+    *layouts: Sequence[str],
+    encoding: str = "utf-8",
+    columns: Columns | None = None,
 ) -> Sheet:
     """Read the table under the first row that has all the roles of one of `layouts`.
 
@@ -262,18 +315,24 @@ def read_sheet(
     if suffix(path) == ".xlsx":
         separator, rows = "", workbook_rows(path, layouts, stated)
     elif suffix(path) in (".xls", ".ods", ".numbers"):
-        raise ClusterabilityError(f"{path}: {suffix(path)} files are not read. Save it as .xlsx or .csv.")
+        raise ClusterabilityError(
+            f"{path}: {suffix(path)} files are not read. Save it as .xlsx or .csv."
+        )
     else:
         text = read_text(path, encoding, newline="")
         if max(text.count("\n"), text.count("\r")) > MAX_LINES:
-            raise ClusterabilityError(f"{path}: a table may have {MAX_LINES:,} lines at most. Split it.")
+            raise ClusterabilityError(
+                f"{path}: a table may have {MAX_LINES:,} lines at most. Split it."
+            )
         if records.is_json(path, text):
             separator, rows = "", records.record_rows(path, text)
         else:
             separator, rows = text_rows(path, text, layouts, stated)
     rows = [(line, cells) for line, cells in rows if any(map(str.strip, cells))]
     if not rows:
-        raise NoRows(f"{path}, line 1: the file is empty. Expected {describe(layouts[0])}.")
+        raise NoRows(
+            f"{path}, line 1: the file is empty. Expected {describe(layouts[0])}."
+        )
     start = header_row(rows, layouts, stated)
     if start is None:
         raise no_header(path, rows, layouts, stated)
@@ -284,19 +343,28 @@ def read_sheet(
     if not body:
         raise NoRows(f"{path}, line {line}: the table has a header and no rows.")
     headers, cells = split_columns(path, rows[start], body, separator)
-    return Sheet(path, headers, cells, [number for number, _ in body], separator, stated)
+    return Sheet(
+        path, headers, cells, [number for number, _ in body], separator, stated
+    )
 
 
 def has_header(
-    path: AnyPath, *layouts: Sequence[str], encoding: str = "utf-8", columns: Columns | None = None
+    path: AnyPath,
+    *layouts: Sequence[str],
+    encoding: str = "utf-8",
+    columns: Columns | None = None,
 ) -> bool:
     """Whether a text file is a table with one of these layouts."""
-    found = find_header(read_text(path, encoding, most=TOP), layouts, stated_columns(columns))
+    found = find_header(
+        read_text(path, encoding, most=TOP), layouts, stated_columns(columns)
+    )
     if found is None:
         return False
     # A list of words may well start with `word` or `target`.
     keys = [header_key(cell) for cell in found[1][1]]
-    return len(keys) > 1 or any(keys == [header_key(name) for name in names] for names in layouts)
+    return len(keys) > 1 or any(
+        keys == [header_key(name) for name in names] for names in layouts
+    )
 
 
 def is_table(path: AnyPath) -> bool:

@@ -37,7 +37,9 @@ def without_summaries(sheet: Sheet) -> Sheet:
     names = [cell.strip() for cell in sheet.raw("lemma")]
     named = [row for row, name in enumerate(names) if _SUMMARY.fullmatch(name)]
     lemmas = sorted(set(range(len(names))) - set(named))
-    if len(lemmas) < 2 or len(named) > 100:  # so many are repeats, which the caller refuses
+    if (
+        len(lemmas) < 2 or len(named) > 100
+    ):  # so many are repeats, which the caller refuses
         return sheet
     styles = {_style(names[row]) for row in lemmas}
     unlike = {row for row in named if _style(names[row]) not in styles}
@@ -47,11 +49,15 @@ def without_summaries(sheet: Sheet) -> Sheet:
     for row in sorted(set(named) - set(lemmas)):
         where = f"{sheet.path}, line {sheet.lines[row]}"
         if (dropped and dropped[-1] > last) or _sums_up(sheet, row, lemmas):
-            warn(f"{where}: left out this row, '{names[row]}', which sums up the others.")
+            warn(
+                f"{where}: left out this row, '{names[row]}', which sums up the others."
+            )
             dropped.append(row)
         else:
             if row in unlike:
-                warn(f"{where}: '{names[row]}' is read as a lemma. If it sums up the other rows, remove it.")
+                warn(
+                    f"{where}: '{names[row]}' is read as a lemma. If it sums up the other rows, remove it."
+                )
             lemmas.append(row)
     return sheet.only(sorted(lemmas)) if dropped else sheet
 
@@ -63,16 +69,25 @@ def _style(name: str) -> tuple[bool, bool]:
 def _sums_up(sheet: Sheet, row: int, others: Sequence[int]) -> bool:
     """Whether the row holds, in most of its numbers, the statistic that it is named for."""
     name = sheet.raw("lemma")[row].partition("(")[0].strip().lower()
-    statistics = [statistic for statistic, words in _STATISTICS.items() if re.search(words, name)]
+    statistics = [
+        statistic for statistic, words in _STATISTICS.items() if re.search(words, name)
+    ]
     table, verdicts = sheet.only([*others, row]), []
     for header in sheet.others("lemma"):
         cell = sheet.raw(header)[row].strip()
         if is_number(cell):
             *values, stated = table.numbers(header)
             decimals = len(re.sub(r"^[^.,]*[.,]?", "", cell))
-            found = (_statistic(pd.Series(values), statistic) for statistic in statistics)
+            found = (
+                _statistic(pd.Series(values), statistic) for statistic in statistics
+            )
             rounding = 0.501 * 10 ** -max(decimals, 1)
-            verdicts.append(any(isclose(value, stated, rel_tol=0.01, abs_tol=rounding) for value in found))
+            verdicts.append(
+                any(
+                    isclose(value, stated, rel_tol=0.01, abs_tol=rounding)
+                    for value in found
+                )
+            )
     return 2 * sum(verdicts) > len(verdicts)
 
 

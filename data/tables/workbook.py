@@ -17,7 +17,16 @@ from .headers import Columns, Layouts, Row, header_row
 MAX_CELLS = 10_000_000  # in all sheets, up to each row's last formatted cell
 UNSAVED = "\0a formula with no saved value"
 
-_DAMAGED = (OSError, EOFError, LookupError, ValueError, TypeError, SyntaxError, RuntimeError, AttributeError)
+_DAMAGED = (
+    OSError,
+    EOFError,
+    LookupError,
+    ValueError,
+    TypeError,
+    SyntaxError,
+    RuntimeError,
+    AttributeError,
+)
 
 
 def workbook_rows(path: Path, layouts: Layouts, stated: Columns) -> list[Row]:
@@ -26,15 +35,23 @@ def workbook_rows(path: Path, layouts: Layouts, stated: Columns) -> list[Row]:
     try:
         with zipfile.ZipFile(content) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED:
-                raise ClusterabilityError(f"{path}: unpacks to over {MAX_UNPACKED:,} bytes. Save it as .csv.")
+                raise ClusterabilityError(
+                    f"{path}: unpacks to over {MAX_UNPACKED:,} bytes. Save it as .csv."
+                )
             stale = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
         # openpyxl warns of every feature that it would lose in saving, and nothing is saved here.
         with warnings.catch_warnings(action="ignore"):
             sheets = _sheets(path, content, stale)
     except (*_DAMAGED, zipfile.BadZipFile, zlib.error) as error:
-        raise ClusterabilityError(f"{path}: cannot be read as an xlsx workbook ({error}).") from None
+        raise ClusterabilityError(
+            f"{path}: cannot be read as an xlsx workbook ({error})."
+        ) from None
     for usual in (False, True):
-        found = [name for name in sheets if header_row(sheets[name], layouts, stated, usual) is not None]
+        found = [
+            name
+            for name in sheets
+            if header_row(sheets[name], layouts, stated, usual) is not None
+        ]
         if len(found) > 1:
             raise ClusterabilityError(
                 f"{path}: the sheets {listing(found)} each hold a table. Keep one per file."
@@ -53,7 +70,9 @@ def _sheets(path: Path, content: io.BytesIO, stale: bool) -> dict[str, list[Row]
         cells, size = _cells(path, sheet, walked)
         formulas = [place for place, cell in cells.items() if cell.data_type == "f"]
         if formulas:
-            values = openpyxl.load_workbook(content, read_only=True, data_only=True)[sheet.title]
+            values = openpyxl.load_workbook(content, read_only=True, data_only=True)[
+                sheet.title
+            ]
             cells, _ = _cells(path, values, walked)
         text = {place: _text(cell.value) for place, cell in cells.items()}
         # Programs that cannot calculate save no value, or 0 for all and a request to calculate on opening.
@@ -64,7 +83,9 @@ def _sheets(path: Path, content: io.BytesIO, stale: bool) -> dict[str, list[Row]
     return sheets
 
 
-def _cells(path: Path, sheet: Any, walked: int) -> tuple[dict[tuple[int, int], Any], int]:
+def _cells(
+    path: Path, sheet: Any, walked: int
+) -> tuple[dict[tuple[int, int], Any], int]:
     """The cells with a value, and how many were looked at.
 
     The sheet's declared size is ignored: one formatted cell can stretch it.
@@ -75,7 +96,9 @@ def _cells(path: Path, sheet: Any, walked: int) -> tuple[dict[tuple[int, int], A
         size += len(row) or 3  # an empty row takes as long as that
         _require_within_limit(path, walked + size)
         for index, cell in enumerate(row):
-            if cell.value is not None or cell.data_type == "str":  # the last is a formula that gave ""
+            if (
+                cell.value is not None or cell.data_type == "str"
+            ):  # the last is a formula that gave ""
                 cells[line, index] = cell
     return cells, size
 
@@ -84,7 +107,10 @@ def _grid(path: Path, text: dict[tuple[int, int], str]) -> list[Row]:
     lines = sorted({line for line, _ in text})
     width = 1 + max((index for _, index in text), default=0)
     _require_within_limit(path, len(lines) * width)
-    return [(line, [text.get((line, index), "") for index in range(width)]) for line in lines]
+    return [
+        (line, [text.get((line, index), "") for index in range(width)])
+        for line in lines
+    ]
 
 
 def _require_within_limit(path: Path, cells: int) -> None:

@@ -16,9 +16,15 @@ from .reader import grouped_usages
 from .targets import Placed, Span, search
 
 _PAIRS = [
-    ["instance1", "instance2", f"{header}1", f"{header}2"] for header in ("context", "sentence", "text")
+    ["instance1", "instance2", f"{header}1", f"{header}2"]
+    for header in ("context", "sentence", "text")
 ]
-_LAYOUTS = [["instance", "context"], ["instance", "left", "right"], ["instance", "grouping"], *_PAIRS]
+_LAYOUTS = [
+    ["instance", "context"],
+    ["instance", "left", "right"],
+    ["instance", "grouping"],
+    *_PAIRS,
+]
 
 
 class Context(NamedTuple):
@@ -28,17 +34,29 @@ class Context(NamedTuple):
 
 
 def read_contexts(
-    path: Path, lemma: str, *, target: str | None, encoding: str, columns: Columns | None
+    path: Path,
+    lemma: str,
+    *,
+    target: str | None,
+    encoding: str,
+    columns: Columns | None,
 ) -> dict[str, Context]:
     """By instance, from anything that `read_usages` reads."""
     usages = grouped_usages(path, target=target, encoding=encoding, columns=columns)
-    rows = usages[usages["lemma"] == _spelling(lemma, usages["lemma"].tolist())].to_dict("records")
+    rows = usages[
+        usages["lemma"] == _spelling(lemma, usages["lemma"].tolist())
+    ].to_dict("records")
     return {
-        row["instance"]: Context(row["context"], (row["start"], row["end"]), row["grouping"]) for row in rows
+        row["instance"]: Context(
+            row["context"], (row["start"], row["end"]), row["grouping"]
+        )
+        for row in rows
     }
 
 
-def contexts_of_set(path: Path, lemma: str, *, encoding: str, columns: Columns | None) -> dict[str, Context]:
+def contexts_of_set(
+    path: Path, lemma: str, *, encoding: str, columns: Columns | None
+) -> dict[str, Context]:
     """By instance, whatever a set's own tables or its data set's `uses` tables have. That may be nothing."""
     if path.is_dir():
         below = tables_in(path, "**/*")
@@ -82,15 +100,23 @@ def _contexts(sheet: Sheet, lemma: str) -> Iterator[tuple[str, Context]]:
     pair = next(filter(sheet.fits, _PAIRS), None)
     if pair:
         for ids, sentences in zip(pair[:2], pair[2:], strict=True):
-            for instance, text in zip(sheet.ids(ids), sheet.raw(sentences), strict=True):
+            for instance, text in zip(
+                sheet.ids(ids), sheet.raw(sentences), strict=True
+            ):
                 placed = search(text, [split_lemma(lemma)[0]])
                 yield instance, Context(placed.context, placed.span)
         return
     size = len(sheet.lines)
     has_sentences = any(map(sheet.fits, LAYOUTS))
-    targets = table_targets(sheet, [lemma] * size, []) if has_sentences else [Placed("", None)] * size
+    targets = (
+        table_targets(sheet, [lemma] * size, [])
+        if has_sentences
+        else [Placed("", None)] * size
+    )
     groups = sheet.labels("grouping") if "grouping" in sheet else [""] * size
-    for instance, placed, group in zip(sheet.ids("instance"), targets, groups, strict=True):
+    for instance, placed, group in zip(
+        sheet.ids("instance"), targets, groups, strict=True
+    ):
         # In a table with several rows for a usage, its sentence may stand on just one.
         if placed.context or (group and not has_sentences):
             yield instance, Context(placed.context, placed.span, group)

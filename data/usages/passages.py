@@ -14,12 +14,19 @@ from clusterability.data.errors import ClusterabilityError
 from clusterability.data.files import AnyPath, read_lines, read_text, suffix
 from clusterability.data.tables import records
 from clusterability.data.tables.cells import clean, header_key, literal
-from clusterability.data.tables.headers import Columns, find_column, no_header, stated_columns
+from clusterability.data.tables.headers import (
+    Columns,
+    find_column,
+    no_header,
+    stated_columns,
+)
 from clusterability.data.tables.sheet import has_header, is_table, read_sheet
 from clusterability.data.writing import unguard
 
 _TOP = 100_000  # characters by which a file's form is told
-_CONLLU = re.compile(r"(\s*+#.*\n)*+\s*+1(-\d+)?((\t[^\t\n]*){9}|(?=.* _ )( ++\S++){9})\n")
+_CONLLU = re.compile(
+    r"(\s*+#.*\n)*+\s*+1(-\d+)?((\t[^\t\n]*){9}|(?=.* _ )( ++\S++){9})\n"
+)
 _MARKUP = re.compile(r"\s*(<\?xml|<!doctype|<html|<tei\b|\{\\rtf)", re.IGNORECASE)
 # Prose has a space after a comma, but for numbers and in scripts without spaces.
 _SEPARATOR = regex.compile(
@@ -28,7 +35,16 @@ _SEPARATOR = regex.compile(
 _TAGGED = re.compile(r"\S{1,40}[/_][!-~]{1,15}")  # bank/nn, bank_NN1
 # Fields under other names are not parsed, which saves most of the time.
 _FIELDS = ("id", "form", "lemma", "upos", "5", "6", "7", "8", "9", "miscellany")
-_PARTS = {"NOUN": "n", "PROPN": "n", "VERB": "v", "AUX": "v", "ADJ": "a", "ADV": "r", "X": "", "_": ""}
+_PARTS = {
+    "NOUN": "n",
+    "PROPN": "n",
+    "VERB": "v",
+    "AUX": "v",
+    "ADJ": "a",
+    "ADV": "r",
+    "X": "",
+    "_": "",
+}
 
 
 class Word(NamedTuple):
@@ -60,7 +76,9 @@ def text_form(
     lines = list(filter(None, map(str.strip, top.split("\n"))))[:200]
     tabbed = sum("\t" in line for line in lines) > 0.5 * len(lines)
     separated = sum(bool(_SEPARATOR.search(line)) for line in lines) > 0.9 * len(lines)
-    layouts = [["context", role] for role in ("lemma", "target", "instance")] + [["left", "right"]]
+    layouts = [["context", role] for role in ("lemma", "target", "instance")] + [
+        ["left", "right"]
+    ]
     if is_table(path) or has_header(path, *layouts, encoding=encoding, columns=columns):
         return "table"
     if _MARKUP.match(top):
@@ -75,8 +93,12 @@ def text_form(
     if tabbed or separated:
         return "table"
     fields = [line.split() for line in lines]
-    if all(len(line) <= 4 for line in fields) and any(line[0] == "." for line in fields):
-        raise ClusterabilityError(f"{path}: has a word on each line. Give a sentence per line, or CoNLL-U.")
+    if all(len(line) <= 4 for line in fields) and any(
+        line[0] == "." for line in fields
+    ):
+        raise ClusterabilityError(
+            f"{path}: has a word on each line. Give a sentence per line, or CoNLL-U."
+        )
     return "prose"
 
 
@@ -101,10 +123,16 @@ def read_passages(
     elif form == "json":
         yield from _texts(path, read_lines(path, encoding), stated_columns(columns))
     else:
-        yield from (Passage(str(n), line, n) for n, line in read_lines(path, encoding) if line.strip())
+        yield from (
+            Passage(str(n), line, n)
+            for n, line in read_lines(path, encoding)
+            if line.strip()
+        )
 
 
-def _texts(path: Path, lines: Iterable[tuple[int, str]], stated: Columns) -> Iterator[Passage]:
+def _texts(
+    path: Path, lines: Iterable[tuple[int, str]], stated: Columns
+) -> Iterator[Passage]:
     for line, record in records.records(path, lines):
         fields = {header_key(name): text for name, text in record.items()}
         key = find_column("context", fields, stated)
@@ -117,7 +145,11 @@ def _sentences(path: Path, lines: Iterable[tuple[int, str]]) -> Iterator[Passage
     from conllu.exceptions import ParseException
     from conllu.parser import parse_token_and_metadata
 
-    blocks = (list(block) for filled, block in groupby(lines, lambda line: bool(line[1].strip())) if filled)
+    blocks = (
+        list(block)
+        for filled, block in groupby(lines, lambda line: bool(line[1].strip()))
+        if filled
+    )
     for number, block in enumerate(blocks, 1):
         for line, text in block:
             if not text.startswith("#") and text.count("\t") != 9:
@@ -125,11 +157,17 @@ def _sentences(path: Path, lines: Iterable[tuple[int, str]]) -> Iterator[Passage
                     f"{path}, line {line}: found {text.strip()[:60]!r}. CoNLL-U has ten fields, with tabs."
                 )
         try:
-            parsed = parse_token_and_metadata(clean("".join(text for _, text in block)), _FIELDS)
+            parsed = parse_token_and_metadata(
+                clean("".join(text for _, text in block)), _FIELDS
+            )
             text, words = _aligned(list(parsed), parsed.metadata.get("text") or "")
         except (ParseException, KeyError, ValueError) as error:
-            raise ClusterabilityError(f"{path}, line {block[0][0]}: is not CoNLL-U ({error}).") from None
-        yield Passage(parsed.metadata.get("sent_id") or str(number), text, block[0][0], words)
+            raise ClusterabilityError(
+                f"{path}, line {block[0][0]}: is not CoNLL-U ({error})."
+            ) from None
+        yield Passage(
+            parsed.metadata.get("sent_id") or str(number), text, block[0][0], words
+        )
 
 
 def _aligned(tokens: list[Any], text: str) -> tuple[str, list[Word]]:
@@ -145,18 +183,28 @@ def _aligned(tokens: list[Any], text: str) -> tuple[str, list[Word]]:
         elif number and number[1] == "-":
             written.append((token, []))
             covered = number[2]
-    if "".join(text.split()) != "".join("".join(token["form"] for token, _ in written).split()):
+    if "".join(text.split()) != "".join(
+        "".join(token["form"] for token, _ in written).split()
+    ):
         text = ""
     if not text or any(token["form"] not in text for token, _ in written):
-        spaces = ["" if "SpaceAfter=No" in token["miscellany"] else " " for token, _ in written]
-        text = "".join(token["form"] + space for (token, _), space in zip(written, spaces, strict=True))
+        spaces = [
+            "" if "SpaceAfter=No" in token["miscellany"] else " "
+            for token, _ in written
+        ]
+        text = "".join(
+            token["form"] + space
+            for (token, _), space in zip(written, spaces, strict=True)
+        )
     words, end = [], 0
     for token, parts in written:
         start = text.index(token["form"], end)
         end = start + len(token["form"])
         for part in parts:
             lemma = "" if part["lemma"] == "_" else part["lemma"]
-            words.append(Word(start, end, lemma, _PARTS.get(part["upos"], part["upos"])))
+            words.append(
+                Word(start, end, lemma, _PARTS.get(part["upos"], part["upos"]))
+            )
     return text.rstrip(), words
 
 
@@ -165,4 +213,7 @@ def with_unique_ids(passages: Iterable[Passage]) -> Iterator[tuple[str, Passage]
     seen: Counter[str] = Counter()
     for passage in passages:
         seen[passage.id] += 1
-        yield passage.id if seen[passage.id] == 1 else f"{passage.id}#{seen[passage.id]}", passage
+        yield (
+            passage.id if seen[passage.id] == 1 else f"{passage.id}#{seen[passage.id]}",
+            passage,
+        )

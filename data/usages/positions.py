@@ -14,7 +14,9 @@ from clusterability.data.writing import unguard
 from .targets import WORDS, Placed, Span, differs_in_vowels, is_form, plain, stem
 from .words import find_words, splits_word, tokens
 
-Position = tuple[int, int | None]  # a start and perhaps an end, in the file's own way of counting
+Position = tuple[
+    int, int | None
+]  # a start and perhaps an end, in the file's own way of counting
 
 _SAMPLE = 50  # rows by which the way of counting is chosen
 _ATTESTED = 3  # usages that make an irregular form trusted
@@ -59,7 +61,9 @@ def _bytes(text: str, start: int, end: int | None) -> Span | None:
     content = text.encode()
     if end is None or end > len(content):
         return None
-    return len(content[:start].decode(errors="ignore")), len(content[:end].decode(errors="ignore"))
+    return len(content[:start].decode(errors="ignore")), len(
+        content[:end].decode(errors="ignore")
+    )
 
 
 def _words(text: str, start: int, end: int | None) -> Span | None:
@@ -75,7 +79,9 @@ USUAL = Counting("characters from 0, without the end", _characters)
 _COUNTINGS = [
     USUAL,
     Counting("characters from 0, with the end", _characters, end_included=True),
-    Counting("characters from 1, with the end", _characters, first=1, end_included=True),
+    Counting(
+        "characters from 1, with the end", _characters, first=1, end_included=True
+    ),
     Counting("characters from 1, without the end", _characters, first=1),
     Counting("bytes", _bytes),
     Counting("words from 0", _words),
@@ -88,12 +94,24 @@ def parse_positions(cell: str) -> list[Position]:
     """The positions in a cell, earliest first. A spreadsheet takes 9:14 for a time, and adds seconds."""
     clock = _CLOCK.fullmatch(cell)
     if clock:
-        hours = {None: int(clock[1]), " AM": int(clock[1]) % 12, " PM": int(clock[1]) % 12 + 12}
+        hours = {
+            None: int(clock[1]),
+            " AM": int(clock[1]) % 12,
+            " PM": int(clock[1]) % 12 + 12,
+        }
         return [(hours[clock[3]], int(clock[2]))]
     numbers = [int(digits) for digits in re.findall(r"\d{1,9}", identifier(cell))]
-    if not _NUMBERS.fullmatch(cell) or _DATE.match(cell) or (len(numbers) % 2 and len(numbers) > 1):
+    if (
+        not _NUMBERS.fullmatch(cell)
+        or _DATE.match(cell)
+        or (len(numbers) % 2 and len(numbers) > 1)
+    ):
         return []
-    return sorted(zip(numbers[::2], numbers[1::2], strict=True)) if numbers[1:] else [(numbers[0], None)]
+    return (
+        sorted(zip(numbers[::2], numbers[1::2], strict=True))
+        if numbers[1:]
+        else [(numbers[0], None)]
+    )
 
 
 def choose_counting(rows: Sequence[Given]) -> tuple[Counting, float]:
@@ -118,7 +136,9 @@ def place(rows: Sequence[Given], counting: Counting) -> list[Placed]:
     alone = Counter(
         (row.words[-1], plain(placed.target))
         for row, placed in zip(rows, readings, strict=True)
-        if placed.span and not is_form(placed.target, row.words) and not _has_rival(placed, row.words)
+        if placed.span
+        and not is_form(placed.target, row.words)
+        and not _has_rival(placed, row.words)
     )
     return [
         _checked(row, placed, alone[row.words[-1], plain(placed.target)])
@@ -144,8 +164,13 @@ def _readings(cell: str, quoted: bool) -> Iterator[str]:
         yield text[1:-1].replace('""', '"')
 
 
-def _best_reading(row: Given, counting: Counting, *, quoted: bool = True) -> tuple[int, Placed]:
-    positions, best = parse_positions(row.position), (_OUTSIDE, Placed(row.context, None))
+def _best_reading(
+    row: Given, counting: Counting, *, quoted: bool = True
+) -> tuple[int, Placed]:
+    positions, best = (
+        parse_positions(row.position),
+        (_OUTSIDE, Placed(row.context, None)),
+    )
     for index, text in enumerate(_readings(row.context, quoted)):
         for position in positions[:10]:
             span = counting.span(text, position)
@@ -166,14 +191,22 @@ def _as_listed(text: str, span: Span, words: Sequence[str]) -> Span:
     """A target with no given end may be a phrase, or in a script without spaces: its word tells the end."""
     for word in words:
         end = span[0] + len(word)
-        if plain(text[span[0] : end]) == plain(word) and end <= len(text) and not splits_word(text, end):
+        if (
+            plain(text[span[0] : end]) == plain(word)
+            and end <= len(text)
+            and not splits_word(text, end)
+        ):
             return span[0], end
     return span
 
 
 def _fit(text: str, span: Span, words: Sequence[str]) -> int:
     form = text[slice(*span)]
-    if splits_word(text, span[0]) or splits_word(text, span[1]) or not _WORD_AT.match(form):
+    if (
+        splits_word(text, span[0])
+        or splits_word(text, span[1])
+        or not _WORD_AT.match(form)
+    ):
         return _INSIDE
     if plain(form) in map(plain, words):
         return _EXACT
@@ -201,9 +234,14 @@ def _checked(row: Given, placed: Placed, attested: int) -> Placed:
             reason = f"the span {row.position} is outside its sentence of {len(row.context)} characters"
         else:
             reason = f"'{row.position[:40]}' is no position such as 9:14 (a spreadsheet may have altered it)"
-        return Placed(row.context, None, reason if row.position else "it has no position")
+        return Placed(
+            row.context, None, reason if row.position else "it has no position"
+        )
     context, text = placed.context, placed.target
-    start, end = placed.span[1] - len(text.lstrip()), placed.span[0] + len(text.rstrip())
+    start, end = (
+        placed.span[1] - len(text.lstrip()),
+        placed.span[0] + len(text.rstrip()),
+    )
     form, sound = text.strip(), is_form(text.strip(), row.words)
     # A span may leave out a suffix or sit inside a compound, but then it spells the word itself.
     cut = splits_word(context, start) or splits_word(context, end)
@@ -213,6 +251,10 @@ def _checked(row: Given, placed: Placed, attested: int) -> Placed:
     if broken or not any(map(str.isalnum, form)) or (rivalled and not ablaut):
         reason = f"the span {row.position} is on '{text[:40]}', the wrong word for '{row.words[0]}'"
         return Placed(context, None, reason)
-    before, after = (part.replace("\r\n", "\n") for part in (context[:start], context[end:]))
+    before, after = (
+        part.replace("\r\n", "\n") for part in (context[:start], context[end:])
+    )
     doubtful = rivalled or not (sound or ablaut or attested >= _ATTESTED)
-    return Placed(before + form + after, (len(before), len(before) + len(form)), doubtful=doubtful)
+    return Placed(
+        before + form + after, (len(before), len(before) + len(form)), doubtful=doubtful
+    )

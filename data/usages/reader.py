@@ -12,7 +12,12 @@ from clusterability.data.files import AnyPath, read_lines, suffix
 from clusterability.data.lemmas import split_lemma, warn_of_twins
 from clusterability.data.runs import as_path
 from clusterability.data.tables.cells import clean, header_key
-from clusterability.data.tables.folders import find_tables, kind_of, require_one_data_set, tables_in
+from clusterability.data.tables.folders import (
+    find_tables,
+    kind_of,
+    require_one_data_set,
+    tables_in,
+)
 from clusterability.data.tables.frames import require_columns
 from clusterability.data.tables.headers import Columns, find_column, stated_columns
 from clusterability.data.tables.records import records
@@ -40,7 +45,11 @@ class _Usage:
 
 
 def read_usages(
-    path: AnyPath, *, target: str | None = None, encoding: str = "utf-8", columns: Columns | None = None
+    path: AnyPath,
+    *,
+    target: str | None = None,
+    encoding: str = "utf-8",
+    columns: Columns | None = None,
 ) -> pd.DataFrame:
     """Read usages into `lemma`, `instance`, `context`, and the target's `start` and `end` in the context.
 
@@ -54,15 +63,25 @@ def read_usages(
     >>> first.lemma, first.context[first.start : first.end]
     ('bank.n', 'bank')
     """
-    return grouped_usages(path, target=target, encoding=encoding, columns=columns)[COLUMNS]
+    return grouped_usages(path, target=target, encoding=encoding, columns=columns)[
+        COLUMNS
+    ]
 
 
 def grouped_usages(
-    path: AnyPath, *, target: str | None = None, encoding: str = "utf-8", columns: Columns | None = None
+    path: AnyPath,
+    *,
+    target: str | None = None,
+    encoding: str = "utf-8",
+    columns: Columns | None = None,
 ) -> pd.DataFrame:
     """As `read_usages`, with each usage's `grouping`, such as its period; "" where the file gives none."""
     path, forms = as_path(path), target_forms(target)
-    usages = [usage for file in usage_files(path) for usage in _read(file, forms, encoding, columns)]
+    usages = [
+        usage
+        for file in usage_files(path)
+        for usage in _read(file, forms, encoding, columns)
+    ]
     if path.is_dir():
         require_one_data_set(path, {(usage.lemma, usage.path) for usage in usages})
     return _collect(_once(usages), path)
@@ -80,7 +99,9 @@ def _has_uses(folder: Path) -> bool:
     return "uses" in map(kind_of, tables_in(folder, "**/*"))
 
 
-def holds_usages(path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None) -> bool:
+def holds_usages(
+    path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None
+) -> bool:
     """Whether a file or folder names its own lemmas and targets. Running text does not."""
     path = as_path(path)
     if path.is_dir():
@@ -92,22 +113,36 @@ def holds_usages(path: AnyPath, *, encoding: str = "utf-8", columns: Columns | N
         first = islice(records(path, read_lines(path, encoding)), 1)
         keys = {header_key(name) for _, record in first for name in record}
         return any(find_column(role, keys, stated_columns(columns)) for role in roles)
-    return form == "table" and any(map(usage_sheet(path, encoding, columns).__contains__, roles))
+    return form == "table" and any(
+        map(usage_sheet(path, encoding, columns).__contains__, roles)
+    )
 
 
 def target_forms(target: str | None) -> list[str]:
     return [form for form in map(clean, (target or "").split(",")) if form]
 
 
-def _read(path: Path, forms: list[str], encoding: str, columns: Columns | None) -> list[_Usage]:
+def _read(
+    path: Path, forms: list[str], encoding: str, columns: Columns | None
+) -> list[_Usage]:
     if is_xml(path):
-        return [_Usage(path, i.line, i.lemma, i.id, i.placed) for i in read_instances(path, encoding)]
+        return [
+            _Usage(path, i.line, i.lemma, i.id, i.placed)
+            for i in read_instances(path, encoding)
+        ]
     if text_form(path, encoding, columns) in ("prose", "conllu"):
         return _running_text(path, forms, encoding)
     sheet = usage_sheet(path, encoding, columns)
     lemmas, instances = usage_names(sheet, forms)
     groups = sheet.labels("grouping") if "grouping" in sheet else [""] * len(lemmas)
-    rows = zip(sheet.lines, lemmas, instances, table_targets(sheet, lemmas, forms), groups, strict=True)
+    rows = zip(
+        sheet.lines,
+        lemmas,
+        instances,
+        table_targets(sheet, lemmas, forms),
+        groups,
+        strict=True,
+    )
     return [_Usage(path, *row) for row in rows]
 
 
@@ -118,7 +153,9 @@ def _running_text(path: Path, forms: Sequence[str], encoding: str) -> list[_Usag
             f"{path}: is read as running text, which needs its word: --target bank,banks."
         )
     words = [split_lemma(form)[0] for form in forms]
-    all_marked = all(is_marked(passage.text) for passage in read_passages(path, encoding=encoding))
+    all_marked = all(
+        is_marked(passage.text) for passage in read_passages(path, encoding=encoding)
+    )
     usages, passages = [], 0
     for name, passage in with_unique_ids(read_passages(path, encoding=encoding)):
         passages += 1
@@ -134,7 +171,9 @@ def _running_text(path: Path, forms: Sequence[str], encoding: str) -> list[_Usag
             "other forms too, as in bank,banks."
         )
     if len(usages) < passages:
-        note(f"{path}: found {forms[0]} in {len(usages):,} of {count(passages, 'passage')}.")
+        note(
+            f"{path}: found {forms[0]} in {len(usages):,} of {count(passages, 'passage')}."
+        )
     return usages
 
 
@@ -169,21 +208,33 @@ def _collect(usages: Iterable[_Usage], source: Path) -> pd.DataFrame:
         if placed.span is None:
             lost.append(f"{usage.where}: {placed.reason}")
             continue
-        rows.append((usage.lemma, usage.instance, placed.context, *placed.span, usage.grouping))
+        rows.append(
+            (usage.lemma, usage.instance, placed.context, *placed.span, usage.grouping)
+        )
         if placed.doubtful:
-            file = "" if usage.path == source else f" of {usage.path.relative_to(source)}"
-            doubtful.append(f"'{placed.target[:40]}' for {usage.lemma} on line {usage.line}{file}")
+            file = (
+                "" if usage.path == source else f" of {usage.path.relative_to(source)}"
+            )
+            doubtful.append(
+                f"'{placed.target[:40]}' for {usage.lemma} on line {usage.line}{file}"
+            )
     if not rows:
         raise ClusterabilityError(
             f"{lost[0]}. No usage is left. Mark each target as <head>word</head> or [[word]], give its "
             "position, or name it with --target."
         )
     if lost:
-        warn(f"Left out {count(len(lost), 'usage')} without a sound target. {listing(lost, 3)}.")
+        warn(
+            f"Left out {count(len(lost), 'usage')} without a sound target. {listing(lost, 3)}."
+        )
     if doubtful:
-        warn(f"{source}: kept as irregular forms, but may be on the wrong word: {listing(doubtful, 3)}.")
+        warn(
+            f"{source}: kept as irregular forms, but may be on the wrong word: {listing(doubtful, 3)}."
+        )
     warn_of_twins({row[0] for row in rows}, source)
-    return pd.DataFrame(rows, columns=[*COLUMNS, "grouping"]).sort_values(COLUMNS[:2], ignore_index=True)
+    return pd.DataFrame(rows, columns=[*COLUMNS, "grouping"]).sort_values(
+        COLUMNS[:2], ignore_index=True
+    )
 
 
 def marked_usages(texts: Iterable[str]) -> pd.DataFrame:
@@ -197,14 +248,20 @@ def marked_usages(texts: Iterable[str]) -> pd.DataFrame:
             )
         rows.append((placed.context, *placed.span))
     if not rows:
-        raise ClusterabilityError("There are no contexts. Give a list: a generator can be read only once.")
+        raise ClusterabilityError(
+            "There are no contexts. Give a list: a generator can be read only once."
+        )
     return pd.DataFrame(rows, columns=COLUMNS[2:])
 
 
 def check_usages(usages: pd.DataFrame) -> pd.DataFrame:
     """A user's own frame with only the usages table's columns, so that no sense tag goes further."""
-    frame = require_columns(usages, COLUMNS[:2], "The usages table", *COLUMNS[2:])[COLUMNS]
-    start, end = (pd.to_numeric(frame[name], errors="coerce") for name in ("start", "end"))
+    frame = require_columns(usages, COLUMNS[:2], "The usages table", *COLUMNS[2:])[
+        COLUMNS
+    ]
+    start, end = (
+        pd.to_numeric(frame[name], errors="coerce") for name in ("start", "end")
+    )
     inside = (start >= 0) & (start < end) & (end <= frame["context"].str.len())
     for wrong, problem in (
         (~inside, "has a span outside its sentence"),

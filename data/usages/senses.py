@@ -41,31 +41,53 @@ def read_senses(
     """
     files = usage_files(as_path(path))
     if key is None:
-        tags = [tag for file in files for tag in _own_tags(file, target_forms(target), encoding, columns)]
+        tags = [
+            tag
+            for file in files
+            for tag in _own_tags(file, target_forms(target), encoding, columns)
+        ]
     else:
         usages = read_usages(path, target=target, encoding=encoding, columns=columns)
-        answers = [tag for file in _key_files(as_path(key)) for tag in _read_key(file, encoding, columns)]
+        answers = [
+            tag
+            for file in _key_files(as_path(key))
+            for tag in _read_key(file, encoding, columns)
+        ]
         tags = _matched(usages, answers, key)
     no_sense = {"", "P"} if is_xml(files[0]) else {""}
     # As in a table's column, NIL may name a sense.
-    marks = [sense for _, _, sense in tags if is_no_answer(sense) and not sense.isalpha()]
+    marks = [
+        sense for _, _, sense in tags if is_no_answer(sense) and not sense.isalpha()
+    ]
     if marks:
         shown = listing(sorted(set(marks)), 3)
-        warn(f"{key or path}: left out {count(len(marks), 'tag')} with no answer ({shown}).")
+        warn(
+            f"{key or path}: left out {count(len(marks), 'tag')} with no answer ({shown})."
+        )
     no_sense.update(marks)
     tags = sorted({tag for tag in tags if tag[2] not in no_sense})
     spellings = defaultdict(set)
     for lemma, _, sense in tags:
         spellings[lemma, sense.casefold()].add(sense)
-    twins = [" / ".join(sorted(senses)) for senses in spellings.values() if len(senses) > 1]
+    twins = [
+        " / ".join(sorted(senses)) for senses in spellings.values() if len(senses) > 1
+    ]
     if twins:
-        warn(f"{key or path}: senses that differ only in case are kept apart: {listing(twins, 3)}.")
+        warn(
+            f"{key or path}: senses that differ only in case are kept apart: {listing(twins, 3)}."
+        )
     return pd.DataFrame(tags, columns=["lemma", "instance", "sense"], dtype=str)
 
 
-def _own_tags(path: Path, forms: list[str], encoding: str, columns: Columns | None) -> list[Tag]:
+def _own_tags(
+    path: Path, forms: list[str], encoding: str, columns: Columns | None
+) -> list[Tag]:
     if is_xml(path):
-        return [(i.lemma, i.id, sense) for i in read_instances(path, encoding) for sense in i.senses]
+        return [
+            (i.lemma, i.id, sense)
+            for i in read_instances(path, encoding)
+            for sense in i.senses
+        ]
     if text_form(path, encoding, columns) in ("prose", "conllu"):
         return []
     sheet = usage_sheet(path, encoding, columns)
@@ -77,7 +99,11 @@ def _senses(sheet: Sheet, lemmas: list[str], instances: list[str]) -> list[Tag]:
     if header_key(sheet.header("sense")) != "goldsenseids":
         return list(rows)
     # SemEval-2013's tables list several senses, each perhaps with its weight.
-    return [(lemma, name, _unweighted(one)) for lemma, name, cell in rows for one in re.split(r"[, ]+", cell)]
+    return [
+        (lemma, name, _unweighted(one))
+        for lemma, name, cell in rows
+        for one in re.split(r"[, ]+", cell)
+    ]
 
 
 def _unweighted(sense: str) -> str:
@@ -89,7 +115,9 @@ def _key_files(key: Path) -> list[Path]:
     if not key.is_dir():
         return [key]
     below = tables_in(key, "**/*")
-    files = [file for file in below if "clusters" in file.relative_to(key).parts] or below
+    files = [
+        file for file in below if "clusters" in file.relative_to(key).parts
+    ] or below
     folders = sorted({file.parent for file in files})
     if len(folders) != 1:
         raise ClusterabilityError(
@@ -100,8 +128,12 @@ def _key_files(key: Path) -> list[Path]:
 
 def _read_key(path: Path, encoding: str, columns: Columns | None) -> list[Tag]:
     """From a table of senses or clusters, SenseClusters' layout, or the scorer's."""
-    if is_table(path) or has_header(path, *_LAYOUTS, encoding=encoding, columns=columns):
-        return _table_key(read_sheet(path, *_LAYOUTS, encoding=encoding, columns=columns))
+    if is_table(path) or has_header(
+        path, *_LAYOUTS, encoding=encoding, columns=columns
+    ):
+        return _table_key(
+            read_sheet(path, *_LAYOUTS, encoding=encoding, columns=columns)
+        )
     answers = []
     for number, line in enumerate(map(clean, read_text(path, encoding).split("\n")), 1):
         if line.startswith("<"):
@@ -150,7 +182,11 @@ def _matched(usages: pd.DataFrame, answers: list[Tag], key: AnyPath) -> list[Tag
         if not lemmas:
             unknown[f"{name} {instance}".strip()] = True
     if not tags:
-        raise ClusterabilityError(f"{key}: names no known instance. It has {listing(unknown, 3) or 'none'}.")
+        raise ClusterabilityError(
+            f"{key}: names no known instance. It has {listing(unknown, 3) or 'none'}."
+        )
     if unknown:
-        warn(f"{key}: left out {count(len(unknown), 'unknown instance')}: {listing(unknown, 3)}.")
+        warn(
+            f"{key}: left out {count(len(unknown), 'unknown instance')}: {listing(unknown, 3)}."
+        )
     return tags

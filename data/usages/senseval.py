@@ -33,12 +33,17 @@ _MARKUP = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 _ATTRIBUTE = re.compile(rf"(?<=\s)([\w:.-]++)\s*+=\s*+(?:({_VALUE})|(\S++))")
-_REFERENCE = re.compile(r"&(?:([A-Za-z][\w.-]{0,40};)|#(\d{1,7});|#x([\da-fA-F]{1,6});)?")
+_REFERENCE = re.compile(
+    r"&(?:([A-Za-z][\w.-]{0,40};)|#(\d{1,7});|#x([\da-fA-F]{1,6});)?"
+)
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # What a Latin, Greek or Cyrillic letter or a quotation mark in UTF-8 looks like as Latin-1.
 _GARBLED = re.compile("[ÂÃÄÅÎÏÐÑ][\x80-\xbf]|â[\x80€].")
 _BREAKS = ("p", "s", "w", "br", "lb", "div", "li")  # part the words on either side
-_OPEN, _CLOSE = "\U000f0001", "\U000f0002"  # private-use characters that mark the target
+_OPEN, _CLOSE = (
+    "\U000f0001",
+    "\U000f0002",
+)  # private-use characters that mark the target
 
 
 @dataclass(frozen=True)
@@ -69,13 +74,24 @@ def read_instances(path: Path, encoding: str) -> Iterator[Instance]:
                 f'{path}, line {element.sourceline}: expected <instance id="..."> inside <lexelt item="..."> '
                 'or <instances lemma="...">.'
             )
-        senses = [answer.get("senseid") for answer in element.iter("answer") if answer.get("senseid")]
+        senses = [
+            answer.get("senseid")
+            for answer in element.iter("answer")
+            if answer.get("senseid")
+        ]
         yield Instance(element.sourceline, lemma, name, _target(element, lemma), senses)
 
 
 def _lemma(instance: Any) -> str:
-    for element in (*instance.iterancestors("lexelt"), instance, *instance.iterancestors("instances")):
-        word, pos = element.get("item") or element.get("lemma"), element.get("partOfSpeech")
+    for element in (
+        *instance.iterancestors("lexelt"),
+        instance,
+        *instance.iterancestors("instances"),
+    ):
+        word, pos = (
+            element.get("item") or element.get("lemma"),
+            element.get("partOfSpeech"),
+        )
         if word:
             return clean(f"{word}.{pos}" if pos else word)
     return ""
@@ -83,7 +99,9 @@ def _lemma(instance: Any) -> str:
 
 def _target(instance: Any, lemma: str) -> Placed:
     if instance.get("tokenStart"):
-        words = [word for word in (instance.get("token"), split_lemma(lemma)[0]) if word]
+        words = [
+            word for word in (instance.get("token"), split_lemma(lemma)[0]) if word
+        ]
         position = f"{instance.get('tokenStart')}:{instance.get('tokenEnd')}"
         return place([Given("".join(instance.itertext()), position, words)], USUAL)[0]
     context = instance.find("context")
@@ -106,7 +124,9 @@ def _own_encoding(path: Path) -> str:
         return "utf-16"
     if b"\0" in start[:2]:
         return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    declared = re.match(rb"""\s*<\?xml[^>]*encoding\s*=\s*["'](?!(?i:utf-?16))([\w.-]+)""", start)
+    declared = re.match(
+        rb"""\s*<\?xml[^>]*encoding\s*=\s*["'](?!(?i:utf-?16))([\w.-]+)""", start
+    )
     return declared[1].decode() if declared else "utf-8"
 
 
@@ -125,9 +145,13 @@ def _parse(path: Path, encoding: str) -> Any:
     def markup(found: re.Match[str]) -> str:
         if found["unclosed"] is not None:
             line = text.count("\n", 0, found.start()) + 1
-            raise ClusterabilityError(f"{path}, line {line}: <![CDATA[ is never closed with ]]>.")
+            raise ClusterabilityError(
+                f"{path}, line {line}: <![CDATA[ is never closed with ]]>."
+            )
         if found["data"] is not None or found[0] == "<":
-            return escape(found[0] if found["data"] is None else found["data"], quote=False)
+            return escape(
+                found[0] if found["data"] is None else found["data"], quote=False
+            )
         return _tag(found) + "\n" * found[0].count("\n")
 
     def reference(found: re.Match[str]) -> str:
@@ -135,7 +159,9 @@ def _parse(path: Path, encoding: str) -> Any:
         if name and name not in _ENTITIES:
             unknown.add(found[0])
         if decimal or hexadecimal:
-            letters = chr(min(int(decimal) if decimal else int(hexadecimal, 16), 0x10FFFF))
+            letters = chr(
+                min(int(decimal) if decimal else int(hexadecimal, 16), 0x10FFFF)
+            )
         else:
             letters = _ENTITIES.get(name, " ") if name else "&"
         return "".join(f"&#{ord(letter)};" for letter in _FORBIDDEN.sub(" ", letters))
@@ -144,13 +170,17 @@ def _parse(path: Path, encoding: str) -> Any:
     repaired = _REFERENCE.sub(reference, _MARKUP.sub(markup, _FORBIDDEN.sub(" ", text)))
     parser = etree.XMLParser(resolve_entities=False, no_network=True)
     try:
-        root = etree.fromstring(f"<file>{repaired.replace(']]>', ']]&gt;')}</file>", parser)
+        root = etree.fromstring(
+            f"<file>{repaired.replace(']]>', ']]&gt;')}</file>", parser
+        )
     except etree.XMLSyntaxError as error:
         raise ClusterabilityError(
             f"{path}, line {error.lineno}: cannot be read as XML ({error.msg}). Is a tag missing?"
         ) from None
     if unknown:
-        warn(f"{path}: entities with no known character became spaces: {listing(sorted(unknown), 5)}.")
+        warn(
+            f"{path}: entities with no known character became spaces: {listing(sorted(unknown), 5)}."
+        )
     return root
 
 
@@ -161,7 +191,12 @@ def _tag(found: re.Match[str]) -> str:
         return " "
     if name not in _USED.split("|") or (name == "answer" and found["slash"]):
         return ""
-    pairs = {key: quoted or f'"{bare}"' for key, quoted, bare in _ATTRIBUTE.findall(found["attributes"])}
-    attributes = "".join(f" {key}={value}" for key, value in pairs.items() if ":" not in key)
+    pairs = {
+        key: quoted or f'"{bare}"'
+        for key, quoted, bare in _ATTRIBUTE.findall(found["attributes"])
+    }
+    attributes = "".join(
+        f" {key}={value}" for key, value in pairs.items() if ":" not in key
+    )
     end = "/>" if found["empty"] or name == "answer" else ">"
     return f"<{found['slash']}{name}{attributes}{end}".replace("\n", " ")

@@ -21,7 +21,9 @@ _MARK = re.compile(
     re.DOTALL | re.IGNORECASE,
 )
 _EMPHASIS = re.compile(r"<(i|em|u|mark)>([^<>]{1,100})</\1>", re.IGNORECASE)
-_FORMATTING = re.compile(r"</?(i|em|u|s|span|font|mark)(\s[^<>]*=[^<>]*)?>", re.IGNORECASE)
+_FORMATTING = re.compile(
+    r"</?(i|em|u|s|span|font|mark)(\s[^<>]*=[^<>]*)?>", re.IGNORECASE
+)
 WORDS = regex.compile(r"\w(.*\w)?", regex.DOTALL)  # from the first letter to the last
 _VOWELS = "aeiouyæøœаеиоуыэюяьйіїєαεηιουω"
 
@@ -33,7 +35,9 @@ class Placed:
     context: str
     span: Span | None
     reason: str = ""
-    doubtful: bool = False  # the target is unlike the word: an irregular form, or a mistake
+    doubtful: bool = (
+        False  # the target is unlike the word: an irregular form, or a mistake
+    )
 
     @property
     def target(self) -> str:
@@ -63,12 +67,16 @@ def is_form(form: str, words: Sequence[str]) -> bool:
 
 @lru_cache(maxsize=65_536)
 def _is_form(form: str, word: str) -> bool:
-    if word in form or form.startswith(stem(word)) or (len(word) >= 6 and stem(word) in form):
+    if (
+        word in form
+        or form.startswith(stem(word))
+        or (len(word) >= 6 and stem(word) in form)
+    ):
         return True
     # A last vowel may drop out before an ending, as in замок, замка and Segel, Segler.
-    if re.fullmatch(f".{{2,}}[^{_VOWELS}][{_VOWELS}][^{_VOWELS}]", word) and form.startswith(
-        word[:-2] + word[-1]
-    ):
+    if re.fullmatch(
+        f".{{2,}}[^{_VOWELS}][{_VOWELS}][^{_VOWELS}]", word
+    ) and form.startswith(word[:-2] + word[-1]):
         return True
     # One letter makes another short word, but only another spelling of a long one.
     return len(word) >= 8 and SequenceMatcher(None, word, form[:100]).ratio() >= 0.8
@@ -76,18 +84,29 @@ def _is_form(form: str, word: str) -> bool:
 
 def is_inflected(form: str, words: Sequence[str]) -> bool:
     """Whether this is one of the words with at most a short ending: `banks`, but not `bankruptcy`."""
-    return any(plain(form).startswith(stem(word)) and len(form) <= len(word) + 3 for word in words)
+    return any(
+        plain(form).startswith(stem(word)) and len(form) <= len(word) + 3
+        for word in words
+    )
 
 
 def differs_in_vowels(form: str, words: Sequence[str]) -> bool:
     """As `ran` does from `run`, but also `bunk` from `bank`."""
-    consonants = [re.sub(f"[{_VOWELS}]+", "_", plain(text)).rstrip("_") for text in (form, *words)]
+    consonants = [
+        re.sub(f"[{_VOWELS}]+", "_", plain(text)).rstrip("_") for text in (form, *words)
+    ]
     return consonants[0] in consonants[1:]
 
 
 def joined(before: str, target: str, after: str) -> Placed:
-    before, after = (re.sub(r"\s+", " ", normalize("NFC", text)) for text in (before, after))
-    before, target, after = before.lstrip(), " ".join(clean(target).split()), after.rstrip()
+    before, after = (
+        re.sub(r"\s+", " ", normalize("NFC", text)) for text in (before, after)
+    )
+    before, target, after = (
+        before.lstrip(),
+        " ".join(clean(target).split()),
+        after.rstrip(),
+    )
     # SENSEVAL-2 often has no space after </head>.
     if splits_word(before + target, len(before)):
         before += " "
@@ -106,7 +125,9 @@ def is_marked(text: str) -> bool:
     return _MARK.search(text) is not None
 
 
-def search(text: str, words: Sequence[str], *, stated: bool = False, any_mark: bool = True) -> Placed:
+def search(
+    text: str, words: Sequence[str], *, stated: bool = False, any_mark: bool = True
+) -> Placed:
     """The target by its mark, or else the first of `words`.
 
     Bold type and wiki links may be the text's own. They yield to a word that the user `stated`, or if they
@@ -116,7 +137,10 @@ def search(text: str, words: Sequence[str], *, stated: bool = False, any_mark: b
     if not is_marked(text):
         # Italics and underlining mark the target only on a form of the word.
         text = _EMPHASIS.sub(
-            lambda mark: f"<b>{mark[2]}</b>" if is_inflected(mark[2], words) else mark[2], text
+            lambda mark: (
+                f"<b>{mark[2]}</b>" if is_inflected(mark[2], words) else mark[2]
+            ),
+            text,
         )
     context, marks = _unmarked(text)
     found = find_words(context, words) if words else []
@@ -130,15 +154,21 @@ def search(text: str, words: Sequence[str], *, stated: bool = False, any_mark: b
         elif size <= 3 and fits(context[start:end], words):
             chosen.append((start, end))
     if any_mark and not (stated and found):
-        chosen += [(a, b) for _, (a, b) in marks if not found or len(context[a:b].split()) <= 3]
+        chosen += [
+            (a, b) for _, (a, b) in marks if not found or len(context[a:b].split()) <= 3
+        ]
     if chosen:
         start, end = chosen[0]
         placed = joined(context[:start], context[start:end], context[end:])
-        regular = is_form(placed.target, words) or differs_in_vowels(placed.target, words)
+        regular = is_form(placed.target, words) or differs_in_vowels(
+            placed.target, words
+        )
         return Placed(placed.context, placed.span, doubtful=bool(words) and not regular)
     if found:
         return Placed(context, found[0])
-    return Placed(context, None, f"the target {' / '.join(dict.fromkeys(words))} is not in it")
+    return Placed(
+        context, None, f"the target {' / '.join(dict.fromkeys(words))} is not in it"
+    )
 
 
 def _unmarked(text: str) -> tuple[str, list[tuple[str, Span]]]:
@@ -148,12 +178,17 @@ def _unmarked(text: str) -> tuple[str, list[tuple[str, Span]]]:
     text, pieces, marks, done, size = without_formatting(text), [], [], 0, 0
     for mark in _MARK.finditer(text):
         before, inner = text[done : mark.start()], mark[mark.lastgroup or 0]
-        inner = _MARK.sub(lambda nested: nested[nested.lastgroup or 0], inner).strip("*_")
+        inner = _MARK.sub(lambda nested: nested[nested.lastgroup or 0], inner).strip(
+            "*_"
+        )
         size += len(before)
         word = WORDS.search(inner) or regex.search(r"\S+", inner)
         if word:
             marks.append(
-                ((mark["tag"] or mark.lastgroup or "").lower(), (size + word.start(), size + word.end()))
+                (
+                    (mark["tag"] or mark.lastgroup or "").lower(),
+                    (size + word.start(), size + word.end()),
+                )
             )
         pieces += [before, inner]
         done, size = mark.end(), size + len(inner)

@@ -29,7 +29,9 @@ def splits_word(text: str, position: int) -> bool:
 @lru_cache(maxsize=1_024)
 def _pattern(forms: tuple[str, ...]) -> Any:
     edge = rf"(?:(?<!{_SPACED})|(?!{_SPACED}))"
-    return regex.compile(rf"{edge}\L<forms>{edge}", regex.V1 | regex.IGNORECASE, forms=forms)
+    return regex.compile(
+        rf"{edge}\L<forms>{edge}", regex.V1 | regex.IGNORECASE, forms=forms
+    )
 
 
 def find_words(text: str, forms: Iterable[str]) -> list[tuple[int, int]]:

@@ -21,7 +21,9 @@ TASK = "relatedness of two usages, rated from 1 to 4"
 FAMILIES = {"Umid": "beta", "alpha": "gaussian", "apart": "beta"}  # by gold standard
 ONE, DISTINCT, GRADED, UNCERTAIN = "one sense", "distinct senses", "graded", "uncertain"
 CHANCES = {ONE: "p_one_sense", DISTINCT: "p_distinct", GRADED: "p_graded"}
-LIKELY = 0.45  # a higher bar withholds many more verdicts, and makes the rest little safer
+LIKELY = (
+    0.45  # a higher bar withholds many more verdicts, and makes the rest little safer
+)
 APART = 0.2  # a sense with a tenth of the usages puts 18% of the pairs apart
 
 
@@ -35,7 +37,10 @@ def rated_verdicts(gold: pd.DataFrame) -> pd.Series:
 
 def by_lemma(measurements: pd.DataFrame, name: str) -> pd.DataFrame:
     """One set's `STATISTICS`, for the lemmas that have them."""
-    rows = measurements[(measurements["substitute_set"] == name) & measurements["metric"].isin(STATISTICS)]
+    rows = measurements[
+        (measurements["substitute_set"] == name)
+        & measurements["metric"].isin(STATISTICS)
+    ]
     return rows.pivot(index="lemma", columns="metric", values="value").dropna()
 
 
@@ -50,12 +55,22 @@ class Predictor:
         """The model of a gold standard, or of the answer to the question `varies` or `clean`."""
         if name not in self._fits:
             verdicts = rated_verdicts(self.gold)
-            answers = {"varies": verdicts != ONE, "clean": verdicts[verdicts != ONE] == DISTINCT}
-            response = self.gold[name] if name in FAMILIES else answers[name].astype(float)
+            answers = {
+                "varies": verdicts != ONE,
+                "clean": verdicts[verdicts != ONE] == DISTINCT,
+            }
+            response = (
+                self.gold[name] if name in FAMILIES else answers[name].astype(float)
+            )
             table = self.statistics.reset_index()
             # The statistics enter as covariates, so that the model speaks for a set of any name.
             measured = table.assign(
-                substitute_set="V", metric="COS", k=1, value=table["COS"], selected=True, n=1
+                substitute_set="V",
+                metric="COS",
+                k=1,
+                value=table["COS"],
+                selected=True,
+                n=1,
             )
             with quietly():
                 self._fits[name] = regress(
@@ -70,12 +85,20 @@ class Predictor:
     def predict(self, name: str, new: pd.DataFrame) -> pd.DataFrame:
         """`predicted`, `pred_low` and `pred_high`. Alpha cannot pass 1."""
         found = self.fit(name).predict(new[list(STATISTICS)].reset_index(drop=True))
-        return found[["predicted", "pred_low", "pred_high"]].clip(-1, 1).set_axis(new.index)
+        return (
+            found[["predicted", "pred_low", "pred_high"]]
+            .clip(-1, 1)
+            .set_axis(new.index)
+        )
 
     def verdicts(self, new: pd.DataFrame) -> pd.DataFrame:
         """The chance of each verdict, and the likeliest as the `verdict`, unless no chance is high enough."""
-        varies, clean = (self.predict(name, new)["predicted"] for name in ("varies", "clean"))
-        chances = pd.DataFrame({ONE: 1 - varies, DISTINCT: varies * clean, GRADED: varies * (1 - clean)})
+        varies, clean = (
+            self.predict(name, new)["predicted"] for name in ("varies", "clean")
+        )
+        chances = pd.DataFrame(
+            {ONE: 1 - varies, DISTINCT: varies * clean, GRADED: varies * (1 - clean)}
+        )
         verdict = chances.idxmax(axis=1).where(chances.max(axis=1) > LIKELY, UNCERTAIN)
         return chances.rename(columns=CHANCES).assign(verdict=verdict)
 
@@ -89,14 +112,19 @@ class Predictor:
 def stored(language: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """One language's measurements, and its gold standards by lemma."""
     folder = BENCHMARK / language.lower()
-    gold = read_gold(folder / "gold.csv", extra=["ratings"]).set_index("lemma")[list(FAMILIES)]
+    gold = read_gold(folder / "gold.csv", extra=["ratings"]).set_index("lemma")[
+        list(FAMILIES)
+    ]
     return read_measurements(folder / "measurements.csv"), gold.assign(dataset=language)
 
 
 @cache
 def shipped(without: str = "") -> Predictor:
     """The model that the package ships, or the same with one language left out."""
-    tables, golds = zip(*(stored(language) for language in LANGUAGES if language != without), strict=True)
+    tables, golds = zip(
+        *(stored(language) for language in LANGUAGES if language != without),
+        strict=True,
+    )
     return Predictor(by_lemma(pd.concat(tables), FITTED), pd.concat(golds))
 
 
@@ -106,5 +134,7 @@ def on_fitted_scale(statistics: pd.DataFrame, name: str) -> pd.DataFrame:
     This uses no rating, so one model serves each shipped encoder and layer.
     """
     table = pd.concat(stored(language)[0] for language in LANGUAGES)
-    own, fitted = by_lemma(table, name).align(by_lemma(table, FITTED), join="inner", axis=0)
+    own, fitted = by_lemma(table, name).align(
+        by_lemma(table, FITTED), join="inner", axis=0
+    )
     return (statistics - own.mean()) / own.std() * fitted.std() + fitted.mean()

@@ -21,7 +21,15 @@ from clusterability.reports.render.table import (
     text,
 )
 
-from .discrimination_run import GROUPS, ONE_SENSE, RANDOM, SILHOUETTE, TEN, Experiment, published
+from .discrimination_run import (
+    GROUPS,
+    ONE_SENSE,
+    RANDOM,
+    SILHOUETTE,
+    TEN,
+    Experiment,
+    published,
+)
 
 ARI = "ARI is the adjusted Rand index, which is 0 by chance and for one cluster."
 ONE_CLUSTER = "one cluster"
@@ -53,8 +61,16 @@ CLAIMS = [
 def _with_baselines(found: Experiment) -> pd.DataFrame:
     """Our scores beside the `published` F. One cluster and the paper's MAJ have rows, like methods."""
     scores = found.scores.merge(found.words)
-    words = scores.loc[scores["method"] == RANDOM, ["lemma", "group", "majority", "MAJ"]]
-    one = words.assign(method=ONE_CLUSTER, f=words["majority"], f_strict=words["majority"], ari=0, clusters=1)
+    words = scores.loc[
+        scores["method"] == RANDOM, ["lemma", "group", "majority", "MAJ"]
+    ]
+    one = words.assign(
+        method=ONE_CLUSTER,
+        f=words["majority"],
+        f_strict=words["majority"],
+        ari=0,
+        clusters=1,
+    )
     scores = pd.concat([scores, one, words.assign(method="MAJ", f=words["MAJ"])])
     paper = published(1).melt("lemma", [*PAPER_METHODS, "MAJ"], "method", "published")
     return scores.merge(paper, how="left")
@@ -63,12 +79,22 @@ def _with_baselines(found: Experiment) -> pd.DataFrame:
 def means(found: Experiment) -> pd.DataFrame:
     """Per group of words and method: our mean scores, the `published` F, and their `r` over the 24 words."""
     scores, keys = _with_baselines(found), ["group", "method"]
-    table = scores.groupby(keys)[["f", "f_strict", "published", "ari", "majority", "clusters"]].mean()
+    table = scores.groupby(keys)[
+        ["f", "f_strict", "published", "ari", "majority", "clusters"]
+    ].mean()
     table.insert(3, "difference", table["f"] - table["published"])
-    compared = scores[(scores["group"] == "senseval2") & scores["method"].isin(PAPER_METHODS)]
-    table["r"] = compared.groupby(keys).apply(lambda words: words["f"].corr(words["published"]))
-    ten = table[["f", "ari"]].rename(lambda name: name.removesuffix(TEN), level="method")
-    table = table.join(ten[table.index.get_level_values("method").str.endswith(TEN)].add_suffix("_ten"))
+    compared = scores[
+        (scores["group"] == "senseval2") & scores["method"].isin(PAPER_METHODS)
+    ]
+    table["r"] = compared.groupby(keys).apply(
+        lambda words: words["f"].corr(words["published"])
+    )
+    ten = table[["f", "ari"]].rename(
+        lambda name: name.removesuffix(TEN), level="method"
+    )
+    table = table.join(
+        ten[table.index.get_level_values("method").str.endswith(TEN)].add_suffix("_ten")
+    )
     rows = pd.MultiIndex.from_product(
         [GROUPS, [*METHODS, SILHOUETTE, "MAJ", ONE_CLUSTER, RANDOM]], names=keys
     )
@@ -95,24 +121,43 @@ def means_table(found: Experiment) -> Table:
         "The paper's split of Line, Hard and Serve is not published.",
     ]
     shown = frame.replace({"group": GROUPS})
-    return Table("means", "Mean F-measures, ours and the paper's.", frame, columns, shown, notes, stub=2)
+    return Table(
+        "means",
+        "Mean F-measures, ours and the paper's.",
+        frame,
+        columns,
+        shown,
+        notes,
+        stub=2,
+    )
 
 
 def conclusions(found: Experiment) -> pd.DataFrame:
     """Each of the paper's claims as a mean difference: `published`, in our `f` and in our `ari`."""
     scores, rows = _with_baselines(found), []
-    scores["published"] = scores["published"].mask(scores["method"] == ONE_CLUSTER, scores["MAJ"])
+    scores["published"] = scores["published"].mask(
+        scores["method"] == ONE_CLUSTER, scores["MAJ"]
+    )
     for group, claim, better, worse in CLAIMS:
         words = scores[scores["group"] == group]
         high, low = (
-            words[words["method"].isin(methods)].groupby("lemma")[["published", "f", "ari"]].mean()
+            words[words["method"].isin(methods)]
+            .groupby("lemma")[["published", "f", "ari"]]
+            .mean()
             for methods in (better, worse)
         )
         gains = high - low
-        row = {"group": group, "claim": claim, "n": len(gains), **gains.mean().to_dict()}
+        row = {
+            "group": group,
+            "claim": claim,
+            "n": len(gains),
+            **gains.mean().to_dict(),
+        }
         row["words"] = (gains["f"] > 0).sum()
         if len(gains) >= _FEWEST_FOR_AN_INTERVAL:
-            row["conf_low"], row["conf_high"] = stats.ttest_1samp(gains["f"], 0).confidence_interval()
+            row["conf_low"], row["conf_high"] = stats.ttest_1samp(
+                gains["f"], 0
+            ).confidence_interval()
         rows.append(row)
     return pd.DataFrame(rows)
 
@@ -134,7 +179,15 @@ def conclusions_table(found: Experiment) -> Table:
         ARI,
     ]
     shown = intervals(frame.replace({"group": GROUPS}))
-    return Table("conclusions", "The paper's conclusions, recomputed.", frame, columns, shown, notes, stub=2)
+    return Table(
+        "conclusions",
+        "The paper's conclusions, recomputed.",
+        frame,
+        columns,
+        shown,
+        notes,
+        stub=2,
+    )
 
 
 def link(found: Experiment) -> pd.DataFrame:
@@ -142,17 +195,33 @@ def link(found: Experiment) -> pd.DataFrame:
     measured = found.measurements.rename(columns={"substitute_set": "method"})[
         ["lemma", "method", "metric", "value"]
     ]
-    others = {"plain_rho": ["f"], "rho_featureless": ["f", "featureless"], "rho_ari": ["ari"]}
+    others = {
+        "plain_rho": ["f"],
+        "rho_featureless": ["f", "featureless"],
+        "rho_ari": ["ari"],
+    }
     rows = []
     for (method, metric), words in (
-        measured.merge(found.scores).dropna(subset="value").groupby(["method", "metric"])
+        measured.merge(found.scores)
+        .dropna(subset="value")
+        .groupby(["method", "metric"])
     ):
         words = words.sort_values("lemma")
-        rhos = {name: rank_test(words[["value", *keys]], 0)["rho"] for name, keys in others.items()}
+        rhos = {
+            name: rank_test(words[["value", *keys]], 0)["rho"]
+            for name, keys in others.items()
+        }
         rows.append(
-            {"method": method, "metric": metric, **rhos, **rank_test(words[["value", "f", "majority"]], 0)}
+            {
+                "method": method,
+                "metric": metric,
+                **rhos,
+                **rank_test(words[["value", "f", "majority"]], 0),
+            }
         )
-    table = pd.DataFrame(rows).sort_values(["metric", "method"], ascending=[False, True], ignore_index=True)
+    table = pd.DataFrame(rows).sort_values(
+        ["metric", "method"], ascending=[False, True], ignore_index=True
+    )
     return table.assign(p_holm=holm(table["p_value"]))
 
 
@@ -176,7 +245,9 @@ def link_table(found: Experiment) -> Table:
         "clusterable. Holm's adjustment is over all rows.",
         bootstrap_note(BOOTSTRAPS),
     ]
-    return Table("clusterability", caption, frame, columns, intervals(frame), notes, stub=2)
+    return Table(
+        "clusterability", caption, frame, columns, intervals(frame), notes, stub=2
+    )
 
 
 def summary(found: Experiment) -> str:

@@ -13,14 +13,22 @@ from clusterability.reports.render.document import write_report
 from clusterability.reports.render.report import Sections
 from clusterability.reports.render.table import Column, Table, numbers, spread, text
 
-from .discrimination_findings import ARI, conclusions_table, link_table, means_table, summary
+from .discrimination_findings import (
+    ARI,
+    conclusions_table,
+    link_table,
+    means_table,
+    summary,
+)
 from .discrimination_run import DRAWS, RANDOM, TEN, Experiment, experiment, published
 
 _PRINTED = ["PB1", "SC1", "PB2", "SC2", "PB3", "SC3"]  # the paper's order
 _WORD = Column("lemma", "word")
 _ONE_CLUSTER = Column("majority", "one cluster", 1)
 _POS = {"n": "N", "a": "A", "v": "V"}
-_TIE = 1  # the paper's Table 2 follows from its Table 1 if gaps under one point are ties
+_TIE = (
+    1  # the paper's Table 2 follows from its Table 1 if gaps under one point are ties
+)
 _CONTEST_NOTES = {
     2: "Gaps under one point are ties.",
     3: "Gaps under one point are ties. The published SC rows contradict the paper's own Table 1.",
@@ -45,13 +53,30 @@ def discrimination_tables(
         "Findings": [means_table(found), conclusions_table(found), link_table(found)],
         "The paper's tables": [
             _table1(wide),
-            _contest(2, "features", "Bigrams against co-occurrences", bigrams_against_cooccurrences(words)),
-            _contest(3, "algorithms", "Repeated bisections against UPGMA", bisections_against_upgma(words)),
-            _contest(4, "majority", "Methods that beat the majority sense", above_majority(words)),
+            _contest(
+                2,
+                "features",
+                "Bigrams against co-occurrences",
+                bigrams_against_cooccurrences(words),
+            ),
+            _contest(
+                3,
+                "algorithms",
+                "Repeated bisections against UPGMA",
+                bisections_against_upgma(words),
+            ),
+            _contest(
+                4,
+                "majority",
+                "Methods that beat the majority sense",
+                above_majority(words),
+            ),
         ],
         "Word by word": [_baselines(wide), _ten_clusters(wide), *_comparisons(wide)],
     }
-    return write_report("Word sense discrimination", summary(found), sections, folder, force=force)
+    return write_report(
+        "Word sense discrimination", summary(found), sections, folder, force=force
+    )
 
 
 def by_word(found: Experiment) -> pd.DataFrame:
@@ -76,7 +101,9 @@ def _f_and_ari(methods: Iterable[str]) -> Iterator[Column]:
         yield Column(f"ari_{name}", "ARI", 2, group)
 
 
-def _scores(name: str, caption: str, wide: pd.DataFrame, columns: Sequence[Column], *notes: str) -> Table:
+def _scores(
+    name: str, caption: str, wide: pd.DataFrame, columns: Sequence[Column], *notes: str
+) -> Table:
     """A table of words whose CSV also has the p-values behind its bold type."""
     tested = [column.key for column in columns if f"p_{column.key}" in wide]
     frame = wide[[*(column.key for column in columns), *(f"p_{key}" for key in tested)]]
@@ -85,7 +112,13 @@ def _scores(name: str, caption: str, wide: pd.DataFrame, columns: Sequence[Colum
 
 
 def _table1(wide: pd.DataFrame) -> Table:
-    columns = [_WORD, *numbers(0, "TRN", "TST", "S"), *numbers(1, "MAJ"), _ONE_CLUSTER, *_f_and_ari(_PRINTED)]
+    columns = [
+        _WORD,
+        *numbers(0, "TRN", "TST", "S"),
+        *numbers(1, "MAJ"),
+        _ONE_CLUSTER,
+        *_f_and_ari(_PRINTED),
+    ]
     table = _scores(
         "table1-scores",
         "F-measures with seven clusters, in percent.",
@@ -99,44 +132,84 @@ def _table1(wide: pd.DataFrame) -> Table:
 
 def _baselines(wide: pd.DataFrame) -> Table:
     bert = [*_f_and_ari(["BERT"]), Column("clusters_BERT", "clusters", 0, "BERT")]
-    columns = [_WORD, *numbers(0, "S"), *numbers(1, "MAJ"), _ONE_CLUSTER, *bert, *_f_and_ari([RANDOM])]
+    columns = [
+        _WORD,
+        *numbers(0, "S"),
+        *numbers(1, "MAJ"),
+        _ONE_CLUSTER,
+        *bert,
+        *_f_and_ari([RANDOM]),
+    ]
     random = f"The random baseline is the mean of {DRAWS} draws of seven clusters."
-    return _scores("baselines", "F-measures of BERT and the baselines.", wide, columns, random)
+    return _scores(
+        "baselines", "F-measures of BERT and the baselines.", wide, columns, random
+    )
 
 
 def _ten_clusters(wide: pd.DataFrame) -> Table:
     columns = [_WORD, _ONE_CLUSTER, *_f_and_ari(name + TEN for name in _PRINTED)]
-    return _scores("ten-clusters", "F-measures with ten clusters, in percent.", wide, columns)
+    return _scores(
+        "ten-clusters", "F-measures with ten clusters, in percent.", wide, columns
+    )
 
 
 def _comparisons(wide: pd.DataFrame) -> Iterator[Table]:
-    both = wide.merge(published(1).drop(columns="group"), on="lemma", suffixes=("", "_published"))
+    both = wide.merge(
+        published(1).drop(columns="group"), on="lemma", suffixes=("", "_published")
+    )
     columns = [_WORD]
     for key, digits in {"TRN": 0, "TST": 0, "S": 0, "MAJ": 2}.items():
-        columns += [Column(key, "ours", digits, key), Column(f"{key}_published", "paper", digits, key)]
+        columns += [
+            Column(key, "ours", digits, key),
+            Column(f"{key}_published", "paper", digits, key),
+        ]
     frame = both[[column.key for column in columns]]
-    yield Table("replication-counts", "Table 1's counts, ours and the paper's.", frame, columns)
-    for order, methods in {"first-order": PAPER_METHODS[:3], "second-order": PAPER_METHODS[3:]}.items():
+    yield Table(
+        "replication-counts", "Table 1's counts, ours and the paper's.", frame, columns
+    )
+    for order, methods in {
+        "first-order": PAPER_METHODS[:3],
+        "second-order": PAPER_METHODS[3:],
+    }.items():
         columns = [_WORD, _ONE_CLUSTER]
         for name in methods:
-            columns += [*_f_and_ari([name]), Column(f"{name}_published", "paper", 1, name)]
+            columns += [
+                *_f_and_ari([name]),
+                Column(f"{name}_published", "paper", 1, name),
+            ]
         yield _scores(
-            f"replication-{order}", f"Table 1's {order} scores, ours and the paper's.", both, columns
+            f"replication-{order}",
+            f"Table 1's {order} scores, ours and the paper's.",
+            both,
+            columns,
         )
 
 
 def _tally(words: pd.DataFrame, chosen: pd.Series) -> dict[str, int]:
     return {
-        label: int((chosen & words["lemma"].str.endswith(f".{pos}")).sum()) for pos, label in _POS.items()
+        label: int((chosen & words["lemma"].str.endswith(f".{pos}")).sum())
+        for pos, label in _POS.items()
     }
 
 
-def _pairs(words: pd.DataFrame, names: tuple[str, str], *methods: tuple[str, str]) -> pd.DataFrame:
+def _pairs(
+    words: pd.DataFrame, names: tuple[str, str], *methods: tuple[str, str]
+) -> pd.DataFrame:
     rows = []
     for first, second in methods:
         gap = words[first] - words[second]
-        for sign, chosen in ((">", gap >= _TIE), ("<", gap <= -_TIE), ("=", gap.abs() < _TIE)):
-            rows.append({"order": first[:2], "outcome": sign.join(names), **_tally(words, chosen)})
+        for sign, chosen in (
+            (">", gap >= _TIE),
+            ("<", gap <= -_TIE),
+            ("=", gap.abs() < _TIE),
+        ):
+            rows.append(
+                {
+                    "order": first[:2],
+                    "outcome": sign.join(names),
+                    **_tally(words, chosen),
+                }
+            )
     return pd.DataFrame(rows)
 
 
@@ -151,7 +224,8 @@ def bisections_against_upgma(words: pd.DataFrame) -> pd.DataFrame:
 def above_majority(words: pd.DataFrame) -> pd.DataFrame:
     methods = [name for name in METHODS if name in words]
     table = pd.DataFrame(
-        {"outcome": f"{m}>MAJ", **_tally(words, words[m] > words["MAJ"] + 1e-9)} for m in methods
+        {"outcome": f"{m}>MAJ", **_tally(words, words[m] > words["MAJ"] + 1e-9)}
+        for m in methods
     )
     table["TOTAL"] = table[list(_POS.values())].sum(axis=1)
     return table.sort_values("TOTAL", ascending=False, kind="stable")
@@ -159,10 +233,23 @@ def above_majority(words: pd.DataFrame) -> pd.DataFrame:
 
 def _contest(number: int, name: str, caption: str, ours: pd.DataFrame) -> Table:
     keys = [key for key in ("order", "outcome") if key in ours]
-    frame = pd.concat([ours.assign(source="ours"), published(number).assign(source="published")])
+    frame = pd.concat(
+        [ours.assign(source="ours"), published(number).assign(source="published")]
+    )
     shown, columns = spread(frame, keys, "source", numbers(0, *ours.columns.drop(keys)))
     shown["outcome"] = shown["outcome"].str.replace("[<>=]", r" \g<0> ", regex=True)
-    notes = ["N, A and V count the nouns, adjectives and verbs among the 24 SENSEVAL-2 words."]
+    notes = [
+        "N, A and V count the nouns, adjectives and verbs among the 24 SENSEVAL-2 words."
+    ]
     notes.append(_CONTEST_NOTES[number])
     columns = text(*keys) + columns
-    return Table(f"table{number}-{name}", f"{caption}.", frame, columns, shown, notes, len(keys), str(number))
+    return Table(
+        f"table{number}-{name}",
+        f"{caption}.",
+        frame,
+        columns,
+        shown,
+        notes,
+        len(keys),
+        str(number),
+    )

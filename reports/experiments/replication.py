@@ -6,7 +6,14 @@ import pandas as pd
 
 from clusterability.analysis.correlations.correlation import summarize
 from clusterability.data.files import PACKAGE
-from clusterability.reports.render.table import LEVELS, Column, Table, numbers, spread, text
+from clusterability.reports.render.table import (
+    LEVELS,
+    Column,
+    Table,
+    numbers,
+    spread,
+    text,
+)
 from clusterability.reports.results import Results
 from clusterability.reports.tabular.paper import PLAIN, beside_plain, plain_note
 
@@ -41,8 +48,12 @@ def _pair(results: Results, source: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """One of the paper's tables, and ours with the same columns."""
     if source == "7":
         wide = published("mccarthy2016-table7")
-        seven = pd.wide_to_long(wide, ["rho", "successes"], "metric", "gold", "_", r"\w+")
-        seven[["successes", "trials"]] = seven["successes"].str.split("/", expand=True).astype(int)
+        seven = pd.wide_to_long(
+            wide, ["rho", "successes"], "metric", "gold", "_", r"\w+"
+        )
+        seven[["successes", "trials"]] = (
+            seven["successes"].str.split("/", expand=True).astype(int)
+        )
         return seven.reset_index(), summarize(results.correlations)
     if source == "8-9":
         stars = sum(results.glance["p_value"] < level for level in LEVELS)
@@ -50,8 +61,12 @@ def _pair(results: Results, source: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     table = results.measurements[results.measurements["selected"]]
     if source == "10":
         ten = published("mccarthy2016-table10")[["lemma", "k", "VR", "SEP"]]
-        lexsub = table[(table["substitute_set"] == "LEXSUB") & table["metric"].isin(["VR", "SEP"])]
-        lexsub = lexsub.pivot(index=["lemma", "k"], columns="metric", values="value").reset_index()
+        lexsub = table[
+            (table["substitute_set"] == "LEXSUB") & table["metric"].isin(["VR", "SEP"])
+        ]
+        lexsub = lexsub.pivot(
+            index=["lemma", "k"], columns="metric", values="value"
+        ).reset_index()
         return ten, lexsub.reindex(columns=ten.columns)
     if source == "12":
         return published("mccarthy2016-table12"), table
@@ -68,10 +83,16 @@ def comparison(results: Results) -> pd.DataFrame:
 
 
 def overview(frame: pd.DataFrame) -> Table:
-    gaps = frame.assign(gap=frame["difference"].abs()).groupby(["table", "figure"], sort=False)["gap"]
-    shown = gaps.agg(figures="size", compared="count", median="median", largest="max").reset_index()
+    gaps = frame.assign(gap=frame["difference"].abs()).groupby(
+        ["table", "figure"], sort=False
+    )["gap"]
+    shown = gaps.agg(
+        figures="size", compared="count", median="median", largest="max"
+    ).reset_index()
     columns = [*text("table", "figure"), *numbers(0, "figures", "compared")]
-    columns += [Column(key, key, 3, "absolute difference") for key in ("median", "largest")]
+    columns += [
+        Column(key, key, 3, "absolute difference") for key in ("median", "largest")
+    ]
     caption = "Replication of McCarthy, Apidianaki and Erk (2016): how far our figures are from theirs."
     notes = [
         "The paper's gold standards are unrounded and cover 45 lemmas; its Table 10 prints 40, to "
@@ -87,20 +108,32 @@ def details(results: Results, compared: pd.DataFrame, source: str) -> Table:
     labels = frame["figure"].replace({"rho": "ρ", "aic": "AIC", "value": ""})
     part = frame.assign(group=(frame[by] + " " + labels).str.strip() if by else labels)
     part = part.sort_values(by or "table", kind="stable", key=_as_they_come)
-    shown, pairs = spread(part, rows, "group", [Column("published", "paper"), Column("ours", "ours")])
+    shown, pairs = spread(
+        part, rows, "group", [Column("published", "paper"), Column("ours", "ours")]
+    )
     shown = shown.sort_values(rows[:2], kind="stable", key=_as_they_come)
     digits = dict(zip(part["group"], part["figure"].map(figures), strict=True))
-    columns = text(*rows) + [replace(column, digits=int(digits[column.group])) for column in pairs]
+    columns = text(*rows) + [
+        replace(column, digits=int(digits[column.group])) for column in pairs
+    ]
     notes = []
     if source == "7":
         plain = beside_plain(results)
         shown = shown.merge(plain[[*rows, PLAIN.key]], how="left")
-        columns.insert(len(rows) + 2, replace(PLAIN, header="plain", group="ρ", dagger=""))
+        columns.insert(
+            len(rows) + 2, replace(PLAIN, header="plain", group="ρ", dagger="")
+        )
         notes.append(plain_note(plain))
-    caption = (
-        f"Replication of the paper's {'Tables' if '-' in source else 'Table'} {source.replace('-', ' to ')}."
+    caption = f"Replication of the paper's {'Tables' if '-' in source else 'Table'} {source.replace('-', ' to ')}."
+    return Table(
+        "replication",
+        caption,
+        part.drop(columns="group"),
+        columns,
+        shown,
+        notes,
+        stub=len(rows),
     )
-    return Table("replication", caption, part.drop(columns="group"), columns, shown, notes, stub=len(rows))
 
 
 def _as_they_come(names: pd.Series) -> pd.Series:

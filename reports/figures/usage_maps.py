@@ -40,7 +40,11 @@ class UsageMap:
     caption: str
 
     def colour(self, usage: int) -> str:
-        return str(series(self.rank[usage])["color"]) if self.rank[usage] < COLOURED else GREY
+        return (
+            str(series(self.rank[usage])["color"])
+            if self.rank[usage] < COLOURED
+            else GREY
+        )
 
 
 def usage_map(view: View) -> UsageMap:
@@ -52,9 +56,7 @@ def usage_map(view: View) -> UsageMap:
         lengths, axes = view.principal_axes
         places = axes[:, :2] * np.sqrt(lengths[:2].clip(0))
         shown = lengths[:2].clip(0).sum() / abs(lengths).sum() if view.varied else 1
-        caption = (
-            f"The map is by classical scaling of the distances, and shows {shown:.0%} of their variance."
-        )
+        caption = f"The map is by classical scaling of the distances, and shows {shown:.0%} of their variance."
     elif len(links.weight) > MAX_LINKS:
         raise Undefined(f"more than {MAX_LINKS:,} links")
     else:
@@ -68,7 +70,9 @@ def _graph_layout(links: SignedGraph, clusters: Ints) -> Floats:
     """Places whose distances are near the lengths of the paths along positive links."""
     first, second = links.first[links.weight > 0], links.second[links.weight > 0]
     lengths = np.where(clusters[first] == clusters[second], 1.0, _ACROSS)
-    wanted = shortest_path(sparse.csr_array((lengths, (first, second)), (links.n,) * 2), directed=False)
+    wanted = shortest_path(
+        sparse.csr_array((lengths, (first, second)), (links.n,) * 2), directed=False
+    )
     apart = clusters[:, None] != clusters
     furthest = wanted[~apart].max() / 2 + _ACROSS
     wanted = np.where(apart, wanted.clip(max=furthest), wanted)
@@ -76,7 +80,9 @@ def _graph_layout(links: SignedGraph, clusters: Ints) -> Floats:
     weight = np.divide(1, wanted**2, out=np.zeros_like(wanted), where=wanted > 0)
     inverse = np.linalg.pinv(np.diag(weight.sum(axis=1)) - weight, hermitian=True)
     angle = 2.4 * by_size(clusters)
-    places = furthest * np.column_stack([np.cos(angle), np.sin(angle)]) + _jitter(links.n)
+    places = furthest * np.column_stack([np.cos(angle), np.sin(angle)]) + _jitter(
+        links.n
+    )
     for _ in range(_STEPS):
         pull = weight * wanted / squareform(pdist(places)).clip(1e-9)
         places = inverse @ (pull.sum(axis=1)[:, None] * places - pull @ places)
@@ -127,9 +133,15 @@ def write_picture(found: Inspection, path: AnyPath) -> None:
 def _draw(axes: Axes, found: Inspection, name: str, drawn: UsageMap) -> None:
     view, between = found.views[name], found.standings[name].between
     if drawn.links is not None:
-        ends = np.column_stack([drawn.links.first, drawn.links.second])[drawn.links.weight > 0]
+        ends = np.column_stack([drawn.links.first, drawn.links.second])[
+            drawn.links.weight > 0
+        ]
         grey = "0.6" if len(ends) < 100 else "0.8"
-        axes.add_collection(LineCollection(list(drawn.places[ends]), colors=grey, linewidths=0.4, zorder=1))
+        axes.add_collection(
+            LineCollection(
+                list(drawn.places[ends]), colors=grey, linewidths=0.4, zorder=1
+            )
+        )
     legend, ranks = [], drawn.rank.clip(max=COLOURED)
     for rank in range(ranks.max() + 1):
         members = np.flatnonzero(ranks == rank)
@@ -137,14 +149,40 @@ def _draw(axes: Axes, found: Inspection, name: str, drawn: UsageMap) -> None:
         fill = np.where(between[members], "white", colour)
         size = min(4.5, 200 * drawn.dot) ** 2
         across, up = drawn.places[members].T
-        axes.scatter(across, up, size, fill, marker=marker, edgecolors=colour, linewidths=0.7, zorder=3)
+        axes.scatter(
+            across,
+            up,
+            size,
+            fill,
+            marker=marker,
+            edgecolors=colour,
+            linewidths=0.7,
+            zorder=3,
+        )
         others = len(set(view.partition[members]))
-        label = f"cluster {view.partition[members[0]] + 1}" if others == 1 else f"{others} other clusters"
-        legend.append(Line2D([], [], color=colour, marker=marker, ls="", label=f"{label} ({len(members)})"))
+        label = (
+            f"cluster {view.partition[members[0]] + 1}"
+            if others == 1
+            else f"{others} other clusters"
+        )
+        legend.append(
+            Line2D(
+                [],
+                [],
+                color=colour,
+                marker=marker,
+                ls="",
+                label=f"{label} ({len(members)})",
+            )
+        )
     if between.any():
         label = f"hollow: in between ({between.sum()})"
-        legend.append(Line2D([], [], color=GREY, marker="o", mfc="white", ls="", label=label))
-    axes.legend(handles=legend, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=SMALL)
+        legend.append(
+            Line2D([], [], color=GREY, marker="o", mfc="white", ls="", label=label)
+        )
+    axes.legend(
+        handles=legend, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=SMALL
+    )
     axes.set_title(f"{short(found.lemma, 14)} in {short(name, 14)}: k = {view.k}")
     axes.margins(0.08)
     axes.set_aspect("equal", "datalim")

@@ -43,7 +43,9 @@ _STYLE = """
 """
 _WIDTH = 1_000  # of a field, in its drawing's own units
 _MARGIN = 0.04
-_LOWEST = 0.55  # a field's height over its width, which leaves room for a card beside it
+_LOWEST = (
+    0.55  # a field's height over its width, which leaves room for a card beside it
+)
 
 
 def write_page(found: Inspection, path: AnyPath) -> None:
@@ -55,13 +57,20 @@ def write_page(found: Inspection, path: AnyPath) -> None:
         page.body.find("h1").addnext(_figure(found, name))
     with replacing(path) as scratch:
         scratch.write_bytes(
-            tostring(page, encoding="utf-8", doctype="<!DOCTYPE html>", include_meta_content_type=True)
+            tostring(
+                page,
+                encoding="utf-8",
+                doctype="<!DOCTYPE html>",
+                include_meta_content_type=True,
+            )
         )
 
 
 def _figure(found: Inspection, name: str) -> HtmlElement:
     view, standing = found.views[name], found.standings[name]
-    heading = E.h2(one_line(f"{name}: {count(view.n, 'usage')} in {count(view.k, 'cluster')}"))
+    heading = E.h2(
+        one_line(f"{name}: {count(view.n, 'usage')} in {count(view.k, 'cluster')}")
+    )
     try:
         drawn = usage_map(view)
     except Undefined as reason:
@@ -85,7 +94,10 @@ def _figure(found: Inspection, name: str) -> HtmlElement:
         details = E.div({"class": "details"}, _card(found, name, usage))
         if links is not None:
             own = (links.first == usage) | (links.second == usage)
-            kinds = {"for": own & (links.weight > 0), "against": own & (links.weight < 0)}
+            kinds = {
+                "for": own & (links.weight > 0),
+                "against": own & (links.weight < 0),
+            }
             details.append(_lines(links, places, box, kinds))
         dot = E.span(
             {"class": "usage between" if standing.between[usage] else "usage"},
@@ -94,11 +106,16 @@ def _figure(found: Inspection, name: str) -> HtmlElement:
             tabindex="0",
         )
         field.extend([dot, details])
-    return E.figure({"class": "map"}, heading, field, E.figcaption(_caption(drawn, standing.rule)))
+    return E.figure(
+        {"class": "map"}, heading, field, E.figcaption(_caption(drawn, standing.rule))
+    )
 
 
 def _caption(drawn: UsageMap, rule: str) -> str:
-    sentences = [f"Numbers are clusters. A usage is hollow, as in between, if {rule}.", drawn.caption]
+    sentences = [
+        f"Numbers are clusters. A usage is hollow, as in between, if {rule}.",
+        drawn.caption,
+    ]
     if drawn.links is not None and (drawn.links.weight < 0).any():
         sentences.append(
             "A link is a rating above the scale's midpoint. Pointing also shows those below it, dashed."
@@ -106,14 +123,21 @@ def _caption(drawn: UsageMap, rule: str) -> str:
     return " ".join(sentences)
 
 
-def _lines(links: SignedGraph, places: Floats, box: Floats, kinds: dict[str, Mask]) -> HtmlElement:
-    drawing = E.svg({"viewBox": f"0 0 {box[0]:.0f} {box[1]:.0f}", "aria-hidden": "true"})
+def _lines(
+    links: SignedGraph, places: Floats, box: Floats, kinds: dict[str, Mask]
+) -> HtmlElement:
+    drawing = E.svg(
+        {"viewBox": f"0 0 {box[0]:.0f} {box[1]:.0f}", "aria-hidden": "true"}
+    )
     for kind, chosen in kinds.items():
         ends = np.hstack([places[links.first[chosen]], places[links.second[chosen]]])
         if len(ends):
             drawing.append(
                 E.path(
-                    {"class": kind}, d="".join("M{:.0f} {:.0f}L{:.0f} {:.0f}".format(*end) for end in ends)
+                    {"class": kind},
+                    d="".join(
+                        "M{:.0f} {:.0f}L{:.0f} {:.0f}".format(*end) for end in ends
+                    ),
                 )
             )
     return drawing
@@ -136,5 +160,10 @@ def _card(found: Inspection, name: str, usage: int) -> HtmlElement:
         {"class": "card"},
         E.p(*(E.b(part) if bold else part for part, bold in cell.parts()), dir="auto"),
         E.p(one_line(substitutes(view, usage)), dir="auto"),
-        E.p({"class": "facts"}, one_line(view.instances[usage]), E.br(), one_line(", ".join(facts))),
+        E.p(
+            {"class": "facts"},
+            one_line(view.instances[usage]),
+            E.br(),
+            one_line(", ".join(facts)),
+        ),
     )

@@ -59,9 +59,13 @@ def write_report(
 
 
 def _check_names(items: list[Item]) -> None:
-    times = Counter(name.lower() for name in ["report", "numbers", *(item.name for item in items)])
+    times = Counter(
+        name.lower() for name in ["report", "numbers", *(item.name for item in items)]
+    )
     if unfit := [
-        item.name for item in items if times[item.name.lower()] > 1 or not SAFE_NAME.fullmatch(item.name)
+        item.name
+        for item in items
+        if times[item.name.lower()] > 1 or not SAFE_NAME.fullmatch(item.name)
     ]:
         raise ClusterabilityError(
             f"These tables or figures cannot have files of their own: {listing(dict.fromkeys(unfit))}. Their "
@@ -69,20 +73,28 @@ def _check_names(items: list[Item]) -> None:
         )
 
 
-def _files(item: Item, formats: Sequence[str], layout: Layout) -> dict[str, str | bytes]:
+def _files(
+    item: Item, formats: Sequence[str], layout: Layout
+) -> dict[str, str | bytes]:
     files: dict[str, str | bytes] = {}
     if isinstance(item, Figure):
         files = {f"{item.name}.pdf": item.pdf, f"{item.name}.png": item.png}
         formats = [name for name in formats if FORMATS[name].figures]
-    return files | {f"{item.name}.{name}": FORMATS[name].render(as_report(item), layout) for name in formats}
+    return files | {
+        f"{item.name}.{name}": FORMATS[name].render(as_report(item), layout)
+        for name in formats
+    }
 
 
 def _summary(folder: Path, report: Report, whole: list[str], *, partial: bool) -> str:
     """The run's last lines: what it wrote, and what to open."""
     tables, figures = len(report.tables), len(report.items) - len(report.tables)
-    lines = [f"{folder}: wrote {count(tables, 'table')} and {count(figures, 'figure')}."]
+    lines = [
+        f"{folder}: wrote {count(tables, 'table')} and {count(figures, 'figure')}."
+    ]
     reports = sorted(
-        (name for name in whole if name.startswith("report.")), key=lambda name: name != "report.html"
+        (name for name in whole if name.startswith("report.")),
+        key=lambda name: name != "report.html",
     )
     if partial:
         lines = [

@@ -38,12 +38,31 @@ _COMMON_SIGNS = frozenset([*map(chr, range(32, 127)), *"−–×≤≥…²ρ"])
 _PREFERENCE = {"STIXGeneral": 0, "DejaVu Sans": 1}
 _STYLE = {
     "font.family": [_COMMON],
-    **{"font.size": LARGE, "axes.titlesize": LARGE, "xtick.labelsize": SMALL, "ytick.labelsize": SMALL},
-    **{"legend.fontsize": SMALL, "legend.frameon": False, "legend.borderpad": 0, "legend.borderaxespad": 0.4},
-    **{"legend.handletextpad": 0.4, "legend.columnspacing": 1.2, "legend.labelspacing": 0.3},
+    **{
+        "font.size": LARGE,
+        "axes.titlesize": LARGE,
+        "xtick.labelsize": SMALL,
+        "ytick.labelsize": SMALL,
+    },
+    **{
+        "legend.fontsize": SMALL,
+        "legend.frameon": False,
+        "legend.borderpad": 0,
+        "legend.borderaxespad": 0.4,
+    },
+    **{
+        "legend.handletextpad": 0.4,
+        "legend.columnspacing": 1.2,
+        "legend.labelspacing": 0.3,
+    },
     **{"axes.spines.top": False, "axes.spines.right": False, "axes.linewidth": 0.6},
     **{"lines.linewidth": 1.2, "lines.markersize": 4.4, "text.hinting": "no_hinting"},
-    **{"text.parse_math": False, "pdf.fonttype": 42, "ps.fonttype": 42, "svg.hashsalt": "clusterability"},
+    **{
+        "text.parse_math": False,
+        "pdf.fonttype": 42,
+        "ps.fonttype": 42,
+        "svg.hashsalt": "clusterability",
+    },
 }
 _DPI = 200
 
@@ -60,7 +79,9 @@ def _register_common_signs() -> TemporaryDirectory[str]:
         subsetter.populate(text="".join(_COMMON_SIGNS))
         subsetter.subset(font)
         font.save(path)
-    font_manager.fontManager.ttflist.append(font_manager.FontEntry(path, name=_COMMON, size="scalable"))
+    font_manager.fontManager.ttflist.append(
+        font_manager.FontEntry(path, name=_COMMON, size="scalable")
+    )
     return folder
 
 
@@ -68,12 +89,18 @@ def _register_common_signs() -> TemporaryDirectory[str]:
 def _family_with(signs: frozenset[str]) -> str | None:
     """A font that has all these signs: one that comes with matplotlib, or else the first installed."""
     fonts = (
-        font for font in font_manager.fontManager.ttflist if (font.style, font.weight) == ("normal", 400)
+        font
+        for font in font_manager.fontManager.ttflist
+        if (font.style, font.weight) == ("normal", 400)
     )
-    for font in sorted(fonts, key=lambda font: (_PREFERENCE.get(font.name, 2), font.name, font.fname)):
+    for font in sorted(
+        fonts, key=lambda font: (_PREFERENCE.get(font.name, 2), font.name, font.fname)
+    ):
         with suppress(OSError, RuntimeError):
             has_sign = font_manager.get_font(font.fname).get_char_index
-            if not font.name.startswith("Last") and all(has_sign(ord(sign)) for sign in signs):
+            if not font.name.startswith("Last") and all(
+                has_sign(ord(sign)) for sign in signs
+            ):
                 return font.name
     return None
 
@@ -83,7 +110,9 @@ def _lend_fonts(texts: Sequence[Text]) -> None:
     for text in texts:
         rare = frozenset(filter(str.isprintable, text.get_text())) - _COMMON_SIGNS
         if rare and text.get_fontfamily() == [_COMMON]:
-            families = {_family_with(rare)} - {None} or {_family_with(frozenset(sign)) for sign in rare}
+            families = {_family_with(rare)} - {None} or {
+                _family_with(frozenset(sign)) for sign in rare
+            }
             text.set_fontfamily([_COMMON, *sorted(filter(None, families))])
             if None in families:
                 warn(
@@ -141,7 +170,9 @@ class Drawing(Figure):
 def as_png(pdf: bytes) -> bytes:
     """A picture of a figure's PDF, which is several times faster to make than a second drawing."""
     file, document = BytesIO(), pypdfium2.PdfDocument(pdf)
-    document[0].render(_DPI / 72).to_pil().save(file, "png", dpi=(_DPI, _DPI), compress_level=3)
+    document[0].render(_DPI / 72).to_pil().save(
+        file, "png", dpi=(_DPI, _DPI), compress_level=3
+    )
     document.close()
     return file.getvalue()
 
@@ -157,13 +188,20 @@ def canvas(
 ) -> tuple[Drawing, list[Axes]]:
     """A figure at its final size: `height` inches, and as wide as a column or, if `wide`, as the page."""
     page = as_layout(layout)
-    figure = Drawing(((page.page if wide else page.column) / POINTS_PER["in"], height), layout="constrained")
+    figure = Drawing(
+        ((page.page if wide else page.column) / POINTS_PER["in"], height),
+        layout="constrained",
+    )
     FigureCanvasAgg(figure)
-    return figure, list(figure.subplots(rows, columns, squeeze=False, **options).ravel())
+    return figure, list(
+        figure.subplots(rows, columns, squeeze=False, **options).ravel()
+    )
 
 
 def series(index: int) -> dict[str, Any]:
-    colour, marker, dash = (looks[index % len(looks)] for looks in (_COLOURS, _MARKERS, _DASHES))
+    colour, marker, dash = (
+        looks[index % len(looks)] for looks in (_COLOURS, _MARKERS, _DASHES)
+    )
     return {"color": colour, "marker": marker, "linestyle": dash}
 
 
@@ -175,8 +213,15 @@ def points(index: int) -> dict[str, Any]:
 def short(name: str, ems: float = 20) -> str:
     """The name without its middle, if it is too wide: long names tend to differ at one end."""
     name = one_line(name)
-    shorter = (f"{name[:end]}…{name[-end:]}" for end in range(min(len(name) // 2, int(2 * ems)), 0, -1))
-    return name if RULER.width(name) <= ems else next((t for t in shorter if RULER.width(t) <= ems), "…")
+    shorter = (
+        f"{name[:end]}…{name[-end:]}"
+        for end in range(min(len(name) // 2, int(2 * ems)), 0, -1)
+    )
+    return (
+        name
+        if RULER.width(name) <= ems
+        else next((t for t in shorter if RULER.width(t) <= ems), "…")
+    )
 
 
 def wrapped(text: str, inches: float, size: float = LARGE) -> str:
@@ -186,16 +231,32 @@ def wrapped(text: str, inches: float, size: float = LARGE) -> str:
 def legend_above(figure: Drawing) -> None:
     """Of every labelled series, in as few rows as the width allows. The figure grows by their height."""
     found = (axes.get_legend_handles_labels() for axes in figure.axes)
-    handles = {label: handle for pair in found for handle, label in zip(*pair, strict=True)}
+    handles = {
+        label: handle for pair in found for handle, label in zip(*pair, strict=True)
+    }
     labels = [wrapped(label, figure.get_figwidth() - 0.5, SMALL) for label in handles]
-    lined = any(isinstance(each, Line2D) and each.get_linestyle() != "None" for each in handles.values())
+    lined = any(
+        isinstance(each, Line2D) and each.get_linestyle() != "None"
+        for each in handles.values()
+    )
     key = 2 if lined else 0.9  # ems
-    ems = np.array([max(map(RULER.width, label.split("\n"))) + key + 1.6 for label in labels])
+    ems = np.array(
+        [max(map(RULER.width, label.split("\n"))) + key + 1.6 for label in labels]
+    )
     columns = next(
         across
         for across in range(len(labels), 0, -1)
-        if across == 1 or sum(map(max, np.array_split(ems, across))) * SMALL < figure.points
+        if across == 1
+        or sum(map(max, np.array_split(ems, across))) * SMALL < figure.points
     )
-    lines = max(map(sum, np.array_split([label.count("\n") + 1 for label in labels], columns)))
+    lines = max(
+        map(sum, np.array_split([label.count("\n") + 1 for label in labels], columns))
+    )
     figure.set_figheight(figure.get_figheight() + (lines * 1.3 + 0.9) * SMALL / 72)
-    figure.legend(handles.values(), labels, loc="outside upper center", ncols=columns, handlelength=key)
+    figure.legend(
+        handles.values(),
+        labels,
+        loc="outside upper center",
+        ncols=columns,
+        handlelength=key,
+    )

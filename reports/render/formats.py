@@ -51,17 +51,29 @@ FORMATS = {
 
 def chosen(formats: str | Sequence[str]) -> list[str]:
     """The formats' names, from a list or from text such as "tex,html"."""
-    typed = (formats if isinstance(formats, str) else ",".join(formats)).replace(",", " ").split()
+    typed = (
+        (formats if isinstance(formats, str) else ",".join(formats))
+        .replace(",", " ")
+        .split()
+    )
     if not typed:
-        raise ClusterabilityError(f"No format is chosen. Choose from: {', '.join(FORMATS)}.")
-    return list(dict.fromkeys(require_known(name.lstrip("."), FORMATS, "format") for name in typed))
+        raise ClusterabilityError(
+            f"No format is chosen. Choose from: {', '.join(FORMATS)}."
+        )
+    return list(
+        dict.fromkeys(
+            require_known(name.lstrip("."), FORMATS, "format") for name in typed
+        )
+    )
 
 
 def format_of(path: AnyPath) -> Format:
     name = Path(path).suffix.lower().removeprefix(".")
     if name not in FORMATS:
         known = ", ".join(f".{name}" for name in FORMATS)
-        raise ClusterabilityError(f"{path}: the extension names the format. Use one of {known}.")
+        raise ClusterabilityError(
+            f"{path}: the extension names the format. Use one of {known}."
+        )
     return FORMATS[name]
 
 
@@ -70,7 +82,9 @@ def as_bytes(content: str | bytes) -> bytes:
 
 
 def write_tables(
-    content: Table | Sequence[Table] | Report, path: AnyPath, layout: AnyLayout = "article"
+    content: Table | Sequence[Table] | Report,
+    path: AnyPath,
+    layout: AnyLayout = "article",
 ) -> None:
     """Write one file, in the format that its extension names."""
     rendered = format_of(path).render(as_report(content), as_layout(layout))

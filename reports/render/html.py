@@ -56,7 +56,9 @@ a { color: #005a8c; }
 _LOADS_NOTHING = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _LONG = 32  # characters; a column with such a cell is wrapped
 _SHORT_HEADER = 12  # characters that are never wrapped
-_PIXELS = 1.7  # in a point of a figure, so that its text is about as large as the page's
+_PIXELS = (
+    1.7  # in a point of a figure, so that its text is about as large as the page's
+)
 
 
 def render(report: Report, layout: Layout) -> str:
@@ -75,9 +77,14 @@ def render(report: Report, layout: Layout) -> str:
             body.append(_item(block, report.label(block)))
             body[-1].set("id", next(anchors))
             if sections and report.label(block):
-                first_sentence = one_line(block.caption).partition(". ")[0].removesuffix(".")
+                first_sentence = (
+                    one_line(block.caption).partition(". ")[0].removesuffix(".")
+                )
                 sections[-1][1].append(
-                    E.a(report.label(block) + first_sentence, href=f"#{body[-1].get('id')}")
+                    E.a(
+                        report.label(block) + first_sentence,
+                        href=f"#{body[-1].get('id')}",
+                    )
                 )
     if len(sections) > 1:
         sections[0][0].addprevious(_contents(sections))
@@ -86,15 +93,30 @@ def render(report: Report, layout: Layout) -> str:
         E.meta(name="viewport", content="width=device-width, initial-scale=1"),
         E.meta({"http-equiv": "Content-Security-Policy"}, content=_LOADS_NOTHING),
         E.link(rel="icon", href="data:,"),
-        E.title(one_line(report.title or next((item.name for item in report.items), ""))),
+        E.title(
+            one_line(report.title or next((item.name for item in report.items), ""))
+        ),
         E.style(_PAGE_STYLE + _TABLE_STYLE),
     )
-    return str(tostring(E.html(head, body, lang="en"), encoding="unicode", doctype="<!DOCTYPE html>")) + "\n"
+    return (
+        str(
+            tostring(
+                E.html(head, body, lang="en"),
+                encoding="unicode",
+                doctype="<!DOCTYPE html>",
+            )
+        )
+        + "\n"
+    )
 
 
 def fragment(table: Table) -> str:
     """For a notebook, which would otherwise read a user's dollar signs as mathematics."""
-    box = E.div({"class": "tex2jax_ignore mathjax_ignore"}, E.style(_TABLE_STYLE), _item(table, ""))
+    box = E.div(
+        {"class": "tex2jax_ignore mathjax_ignore"},
+        E.style(_TABLE_STYLE),
+        _item(table, ""),
+    )
     return str(tostring(box, encoding="unicode"))
 
 
@@ -102,7 +124,10 @@ def _contents(sections: list[tuple[HtmlElement, list[HtmlElement]]]) -> HtmlElem
     """A list to unfold for each section of numbered items, and else a line of links."""
     if any(links for _, links in sections):
         return E.nav(
-            *(E.details(E.summary(title.text), E.ul(*map(E.li, links))) for title, links in sections)
+            *(
+                E.details(E.summary(title.text), E.ul(*map(E.li, links)))
+                for title, links in sections
+            )
         )
     links = [E.a(title.text, href=f"#{title.get('id')}") for title, _ in sections]
     return E.nav({"class": "short"}, *(part for link in links for part in (link, " ")))
@@ -119,13 +144,19 @@ def _prose(text: str) -> Iterator[HtmlElement | str]:
 def _item(item: Item, label: str) -> HtmlElement:
     caption = E.figcaption(*_prose(item.caption))
     if label:
-        caption = E.figcaption(E.b(label), *_prose(item.caption), " ", E.span({"class": "name"}, item.name))
+        caption = E.figcaption(
+            E.b(label), *_prose(item.caption), " ", E.span({"class": "name"}, item.name)
+        )
     box = E.figure({"class": "result"})
     if isinstance(item, Figure):
         source = f"data:image/png;base64,{b64encode(item.png).decode()}"
         box.extend(
             [
-                E.img(src=source, alt=one_line(item.caption), width=f"{item.drawing.points * _PIXELS:.0f}"),
+                E.img(
+                    src=source,
+                    alt=one_line(item.caption),
+                    width=f"{item.drawing.points * _PIXELS:.0f}",
+                ),
                 caption,
             ]
         )
@@ -154,31 +185,45 @@ def _head(table: Table, marks: list[int]) -> HtmlElement:
     if any(column.group for column in table.columns):
         head.append(E.tr())
         for name, run in table.groups():
-            title = E.th({"class": "group"}, E.div(*_prose(name)), colspan=str(len(run)))
+            title = E.th(
+                {"class": "group"}, E.div(*_prose(name)), colspan=str(len(run))
+            )
             head[0].append(title if name else E.td())
     head.append(E.tr())
     for column, marked in zip(table.columns, marks, strict=True):
         kinds = ["marked" if marked else "number"] if column.numeric else []
         if len(column.header) > _SHORT_HEADER:
             kinds.append("wraps")
-        head[-1].append(E.th({"class": " ".join(kinds)}, *_prose(column.header), scope="col"))
+        head[-1].append(
+            E.th({"class": " ".join(kinds)}, *_prose(column.header), scope="col")
+        )
     return head
 
 
 def _row(row: Row, stub: int, kinds: list[str], marks: list[int]) -> HtmlElement:
     element = (
-        E.tr({"class": "rule" if row.rule else "opens"}) if row.rule or (row.opens and row.block) else E.tr()
+        E.tr({"class": "rule" if row.rule else "opens"})
+        if row.rule or (row.opens and row.block)
+        else E.tr()
     )
     for index, cell in enumerate(row.printed):
         content = _styled(cell.parts())
-        box = E.th(*content, scope="row") if index < stub and cell.text else E.td(*content)
+        box = (
+            E.th(*content, scope="row")
+            if index < stub and cell.text
+            else E.td(*content)
+        )
         if kinds[index]:
             box.set("class", kinds[index])
         if kinds[index] == "long":
             box.set("dir", "auto")
         # Marks hang in a box of one width, so that the decimals align.
         if marks[index]:
-            box.append(E.span({"class": "mark"}, cell.mark, style=f"width:{marks[index] / 2:g}em"))
+            box.append(
+                E.span(
+                    {"class": "mark"}, cell.mark, style=f"width:{marks[index] / 2:g}em"
+                )
+            )
         element.append(box)
     element.tail = "\n"
     return element

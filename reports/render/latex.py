@@ -26,14 +26,18 @@ _PREAMBLE = r"""\usepackage{booktabs}
 \renewenvironment{figure*}[1][]{\inplace{figure}}{\endinplace}
 \setlength{\parindent}{0pt}\setlength{\parskip}{4pt}\setlength{\emergencystretch}{3em}\raggedbottom
 \begin{document}"""
-_HEADING_ROOM = 70  # points that the report's page is taller, for a heading above a full-page table
+_HEADING_ROOM = (
+    70  # points that the report's page is taller, for a heading above a full-page table
+)
 _MOST_WAITING = 3  # pages of one table; a longer one is set at once, since LaTeX queues only 52 floats
 _LONGEST_WORD = 8  # ems, in running text: TeX cannot hyphenate a long name, so it gets places to break
 
 
 def render(report: Report, layout: Layout) -> str:
     code = "\n".join(
-        _table(item, anchor, layout) if isinstance(item, Table) else _figure(item, layout)
+        _table(item, anchor, layout)
+        if isinstance(item, Table)
+        else _figure(item, layout)
         for item, anchor in report.anchored()
     )
     if NEEDS_UNICODE in code:
@@ -47,7 +51,9 @@ def render(report: Report, layout: Layout) -> str:
 def gather(report: Report, layout: Layout) -> str:
     """A document of one column, as wide as the layout's page."""
     height = layout.height + _HEADING_ROOM
-    paper = f"papersize={{{max(597.5, layout.page + 100):g}pt,{max(845, height + 70):g}pt}}"
+    paper = (
+        f"papersize={{{max(597.5, layout.page + 100):g}pt,{max(845, height + 70):g}pt}}"
+    )
     lines = [
         rf"\documentclass[{layout.font_size}pt]{{article}}",
         rf"\ifdefined\Umathcode\else\usepackage[T1]{{fontenc}}{_FONTS[layout.font]}\fi",
@@ -67,7 +73,9 @@ def gather(report: Report, layout: Layout) -> str:
             lines.append(f"{_running(block, layout)}\n")
         else:
             counter = r"\thetable" if isinstance(block, Table) else r"\thefigure"
-            lines.append(rf"\renewcommand{{{counter}}}{{{report.numbers[block.name]}}}\input{{{block.name}}}")
+            lines.append(
+                rf"\renewcommand{{{counter}}}{{{report.numbers[block.name]}}}\input{{{block.name}}}"
+            )
     return "\n".join([*lines, "\\end{document}\n"])
 
 
@@ -78,7 +86,10 @@ def _running(text: str, layout: Layout) -> str:
 def _float(kind: str, wide: bool, lines: list[str]) -> str:
     name, places = (f"{kind}*", "tp") if wide else (kind, "htbp")
     # In a narrow column, loose lines are better than one that overprints the next column.
-    opening = [rf"\begin{{{name}}}[{places}]", r"\centering\setlength{\emergencystretch}{10em}"]
+    opening = [
+        rf"\begin{{{name}}}[{places}]",
+        r"\centering\setlength{\emergencystretch}{10em}",
+    ]
     return "\n".join([*opening, *lines, rf"\end{{{name}}}", ""])
 
 
@@ -104,11 +115,18 @@ def _table(table: Table, anchor: str, layout: Layout) -> str:
     for pieces in fit.floats:
         body = [
             rf"{{\{fit.size}\setlength{{\tabcolsep}}{{{fit.gap / 2:g}em}}",
-            "\n\\par\\medskip\n".join(_tabular(fit, piece) for piece in pieces) + r"\par}",
+            "\n\\par\\medskip\n".join(_tabular(fit, piece) for piece in pieces)
+            + r"\par}",
         ]
         if note:
-            body.append(rf"\smallskip\parbox{{\linewidth}}{{\footnotesize{side} {_running(note, layout)}}}")
-        lines = [caption, r"\medskip", *body] if layout.captions == "above" else [*body, caption]
+            body.append(
+                rf"\smallskip\parbox{{\linewidth}}{{\footnotesize{side} {_running(note, layout)}}}"
+            )
+        lines = (
+            [caption, r"\medskip", *body]
+            if layout.captions == "above"
+            else [*body, caption]
+        )
         floats.append(_float("table", fit.wide, lines))
         caption = r"\addtocounter{table}{-1}\caption[]{Continued.}"
     if len(floats) > _MOST_WAITING:
@@ -118,14 +136,24 @@ def _table(table: Table, anchor: str, layout: Layout) -> str:
 
 def _tabular(fit: Fit, piece: Piece) -> str:
     # A marked column is two: the numbers, so that their decimals align, and the marks.
-    spans = {index: 2 if any(row.cells[index].mark for row in piece.rows) else 1 for index in piece.columns}
+    spans = {
+        index: 2 if any(row.cells[index].mark for row in piece.rows) else 1
+        for index in piece.columns
+    }
     sides = "".join(
-        ("r" if fit.table.columns[index].numeric else "l") + ("@{}l" if span > 1 else "")
+        ("r" if fit.table.columns[index].numeric else "l")
+        + ("@{}l" if span > 1 else "")
         for index, span in spans.items()
     )
     # LaTeX would put all the room under a wide header to the right of such numbers.
-    spare = {index: fit.header_width(index) - fit.natural[index] for index in spans if spans[index] > 1}
-    pads = {index: rf"\hspace{{{ems / 2:.1f}em}}" for index, ems in spare.items() if ems > 1}
+    spare = {
+        index: fit.header_width(index) - fit.natural[index]
+        for index in spans
+        if spans[index] > 1
+    }
+    pads = {
+        index: rf"\hspace{{{ems / 2:.1f}em}}" for index, ems in spare.items() if ems > 1
+    }
     lines = [rf"\begin{{tabular}}{{@{{}}{sides}@{{}}}}", r"\toprule"]
     if fit.table.headed:
         lines += [*_head(fit, spans), r"\midrule"]
@@ -141,17 +169,26 @@ def _tabular(fit: Fit, piece: Piece) -> str:
 def _row(fit: Fit, row: Row, spans: dict[int, int], pads: dict[int, str]) -> list[str]:
     titles = fit.lines(row.block, list(spans)) if fit.heading(row) else []
     across = sum(spans.values())
-    lines = [rf"\multicolumn{{{across}}}{{@{{}}l@{{}}}}{{\itshape {escape(title)}}} \\" for title in titles]
+    lines = [
+        rf"\multicolumn{{{across}}}{{@{{}}l@{{}}}}{{\itshape {escape(title)}}} \\"
+        for title in titles
+    ]
     cells, codes = row.printed, []
     for index, span in spans.items():
         if fit.wraps(cells[index], index):
             code = styled(fit.breakable(cells[index], index).parts())
-            codes.append(rf"\parbox[t]{{{fit.widths[index]:.2f}em}}{{\raggedright\strut {code}\strut}}")
+            codes.append(
+                rf"\parbox[t]{{{fit.widths[index]:.2f}em}}{{\raggedright\strut {code}\strut}}"
+            )
         else:
             codes.append(pads.get(index, "") + styled(cells[index].parts()))
         if span > 1:
             mark = cells[index].mark
-            codes.append(mark if mark in ("", ")", "]") else "$^{" + mark.replace("†", r"\dagger") + "}$")
+            codes.append(
+                mark
+                if mark in ("", ")", "]")
+                else "$^{" + mark.replace("†", r"\dagger") + "}$"
+            )
     return [*lines, " & ".join(codes) + r" \\"]
 
 
@@ -160,17 +197,27 @@ def _head(fit: Fit, spans: dict[int, int]) -> list[str]:
 
     def lines(titles: list[tuple[str, list[int]]], *, centred: bool) -> list[str]:
         rows = []
-        for texts in zip_longest(*(fit.lines(title, run)[::-1] for title, run in titles), fillvalue=""):
+        for texts in zip_longest(
+            *(fit.lines(title, run)[::-1] for title, run in titles), fillvalue=""
+        ):
             boxes = []
             for text, (_, run) in zip(texts, titles, strict=True):
                 size = sum(spans[index] for index in run)
-                side = ("@{}c" if run[0] == min(spans) else "c") + ("@{}" if run[-1] == last else "")
+                side = ("@{}c" if run[0] == min(spans) else "c") + (
+                    "@{}" if run[-1] == last else ""
+                )
                 boxed = size > 1 or (centred and text)
-                boxes.append(rf"\multicolumn{{{size}}}{{{side}}}{{{prose(text)}}}" if boxed else prose(text))
+                boxes.append(
+                    rf"\multicolumn{{{size}}}{{{side}}}{{{prose(text)}}}"
+                    if boxed
+                    else prose(text)
+                )
             rows.append(" & ".join(boxes) + r" \\")
         return rows[::-1]
 
-    head = lines([(fit.table.columns[index].header, [index]) for index in spans], centred=False)
+    head = lines(
+        [(fit.table.columns[index].header, [index]) for index in spans], centred=False
+    )
     groups = fit.table.groups(list(spans))
     if not any(name for name, _ in groups):
         return head
@@ -178,7 +225,13 @@ def _head(fit: Fit, spans: dict[int, int]) -> list[str]:
     for name, run in groups:
         end = start + sum(spans[index] for index in run)
         if name:
-            rules += rf"\cmidrule({'l' if run[-1] == last else 'lr'}){{{start}-{end - 1}}}"
+            rules += (
+                rf"\cmidrule({'l' if run[-1] == last else 'lr'}){{{start}-{end - 1}}}"
+            )
         start = end
     named = any(fit.table.columns[index].header for index in spans)
-    return [*lines(groups, centred=True), rules, *head] if named else lines(groups, centred=True)
+    return (
+        [*lines(groups, centred=True), rules, *head]
+        if named
+        else lines(groups, centred=True)
+    )

@@ -17,24 +17,77 @@ _GREEK = (
     "upsilon phi chi psi omega"
 )
 _MATHS = {
-    **{chr(0x3B1 + index): f"\\{name}" for index, name in enumerate(_GREEK.split()) if name != "-"},
-    **{"ο": "o", "Δ": r"\Delta", "−": "-", "×": r"\times", "≤": r"\leq", "≥": r"\geq", "±": r"\pm"},
+    **{
+        chr(0x3B1 + index): f"\\{name}"
+        for index, name in enumerate(_GREEK.split())
+        if name != "-"
+    },
+    **{
+        "ο": "o",
+        "Δ": r"\Delta",
+        "−": "-",
+        "×": r"\times",
+        "≤": r"\leq",
+        "≥": r"\geq",
+        "±": r"\pm",
+    },
     **{"²": "^2", "→": r"\rightarrow", "<": "<", ">": ">", "|": "|", "~": r"\sim"},
-    **{"≈": r"\approx", "≠": r"\neq", "∞": r"\infty", "·": r"\cdot", "Σ": r"\Sigma", "³": "^3"},
+    **{
+        "≈": r"\approx",
+        "≠": r"\neq",
+        "∞": r"\infty",
+        "·": r"\cdot",
+        "Σ": r"\Sigma",
+        "³": "^3",
+    },
 }
-_LETTERS = dict(zip("ßæÆœŒøØłŁı", ["ss", "ae", "AE", "oe", "OE", "o", "O", "l", "L", "i"], strict=True))
-_T1_LETTERS = dict(zip("ðÐþÞŋŊđĐ", ["dh", "DH", "th", "TH", "ng", "NG", "dj", "DJ"], strict=True))
+_LETTERS = dict(
+    zip(
+        "ßæÆœŒøØłŁı",
+        ["ss", "ae", "AE", "oe", "OE", "o", "O", "l", "L", "i"],
+        strict=True,
+    )
+)
+_T1_LETTERS = dict(
+    zip("ðÐþÞŋŊđĐ", ["dh", "DH", "th", "TH", "ng", "NG", "dj", "DJ"], strict=True)
+)
 _T1 = r"{\fontencoding{T1}\selectfont%s}"
 _SYMBOLS = {
     **{sign: f"\\{sign}" for sign in "_%&#${}"},
-    **{sign: f"{{{sign}}}" for sign in "[]*"},  # after \\, a bare [ or * is read as its option
+    **{
+        sign: f"{{{sign}}}" for sign in "[]*"
+    },  # after \\, a bare [ or * is read as its option
     **{sign: f"\\ensuremath{{{code}}}" for sign, code in _MATHS.items()},
     **{sign: f"{{\\{code}}}" for sign, code in _LETTERS.items()},
     **{sign: _T1 % f"\\{code}" for sign, code in _T1_LETTERS.items()},
-    **{"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", '"': r"\texttt{\char34}", "`": "{`}"},
-    **{"–": "--{}", "—": "---{}", "†": r"\dag{}", "…": r"\dots{}", "¿": "?`", "¡": "!`", "\u00a0": "~"},
-    **{"‘": "{`}", "’": "{'}", "“": "``", "”": "''", "°": r"\textdegree{}", "§": r"\S{}"},
-    **{"«": _T1 % r"\guillemotleft", "»": _T1 % r"\guillemotright", "„": _T1 % r"\quotedblbase"},
+    **{
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        '"': r"\texttt{\char34}",
+        "`": "{`}",
+    },
+    **{
+        "–": "--{}",
+        "—": "---{}",
+        "†": r"\dag{}",
+        "…": r"\dots{}",
+        "¿": "?`",
+        "¡": "!`",
+        "\u00a0": "~",
+    },
+    **{
+        "‘": "{`}",
+        "’": "{'}",
+        "“": "``",
+        "”": "''",
+        "°": r"\textdegree{}",
+        "§": r"\S{}",
+    },
+    **{
+        "«": _T1 % r"\guillemotleft",
+        "»": _T1 % r"\guillemotright",
+        "„": _T1 % r"\quotedblbase",
+    },
     **{BREAK: r"\allowbreak{}"},
 }
 _ACCENTS = dict(
@@ -73,7 +126,12 @@ def _character(sign: str) -> str:
     if sign.isascii():
         return sign if sign.isprintable() else " "
     base, *marks = list(unicodedata.normalize("NFD", sign))
-    if marks and (base.isascii() or base in _LETTERS) and base.isalpha() and set(marks) <= set(_ACCENTS):
+    if (
+        marks
+        and (base.isascii() or base in _LETTERS)
+        and base.isalpha()
+        and set(marks) <= set(_ACCENTS)
+    ):
         code = _character(base)
         for mark in marks:
             code = f"\\{_ACCENTS[mark]}{{{code}}}"

@@ -14,8 +14,16 @@ _TYPE_SIZES: dict[int, dict[str, tuple[float, float]]] = {
     11: {"normalsize": (10.95, 13.6), "small": (10, 12), "footnotesize": (9, 11)},
     12: {"normalsize": (12, 14.5), "small": (10.95, 13.6), "footnotesize": (10, 12)},
 }
-_CHOICES = {"font_size": (10, 11, 12), "font": ("modern", "times"), "captions": ("above", "below")}
-_NARROWEST, _WIDEST, _LOWEST = 140, 1_400, 340  # points: just under 5 cm, 50 cm and 12 cm
+_CHOICES = {
+    "font_size": (10, 11, 12),
+    "font": ("modern", "times"),
+    "captions": ("above", "below"),
+}
+_NARROWEST, _WIDEST, _LOWEST = (
+    140,
+    1_400,
+    340,
+)  # points: just under 5 cm, 50 cm and 12 cm
 
 
 @dataclass(frozen=True)
@@ -35,8 +43,14 @@ class Layout:
     captions: str = "above"
 
     def __post_init__(self) -> None:
-        if not (_NARROWEST <= self.column <= self.page <= _WIDEST and _LOWEST <= self.height <= _WIDEST):
-            column, page, height = (size / POINTS_PER["cm"] for size in (self.column, self.page, self.height))
+        if not (
+            _NARROWEST <= self.column <= self.page <= _WIDEST
+            and _LOWEST <= self.height <= _WIDEST
+        ):
+            column, page, height = (
+                size / POINTS_PER["cm"]
+                for size in (self.column, self.page, self.height)
+            )
             raise ClusterabilityError(
                 f"The layout has a column of {column:.1f} cm, on a page {page:.1f} cm wide and {height:.1f} "
                 "cm high. A column is at least 5 cm wide and no wider than the page; a page is at least "
@@ -59,7 +73,11 @@ class Layout:
     def em(self, size: str) -> float:
         """The points in an em. Computer Modern's small sizes are drawn wider."""
         points = self.type_size(size)[0]
-        return points * (1.0625 if points < 9 else 1.028) if self.font == "modern" and points < 10 else points
+        return (
+            points * (1.0625 if points < 9 else 1.028)
+            if self.font == "modern" and points < 10
+            else points
+        )
 
 
 LAYOUTS = {
@@ -77,19 +95,27 @@ def as_layout(layout: AnyLayout) -> Layout:
     if isinstance(layout, str):
         return LAYOUTS[require_known(layout, LAYOUTS, "layout")]
     keys = [field.name for field in fields(Layout)]
-    given: dict[str, Any] = {require_known(key, keys, "key of a layout"): layout[key] for key in layout}
+    given: dict[str, Any] = {
+        require_known(key, keys, "key of a layout"): layout[key] for key in layout
+    }
     lengths: dict[str, float] = {
-        key: _length(key, given[key]) for key in ("column", "page", "height") if key in given
+        key: _length(key, given[key])
+        for key in ("column", "page", "height")
+        if key in given
     }
     width = lengths.get("column", lengths.get("page"))
     if width is None:
-        raise ClusterabilityError('A layout needs its widths, such as { column = "7.7cm", page = "16cm" }.')
+        raise ClusterabilityError(
+            'A layout needs its widths, such as { column = "7.7cm", page = "16cm" }.'
+        )
     settings: dict[str, Any] = {"column": width, "page": width, **given, **lengths}
     return Layout(**settings)
 
 
 def _length(key: str, length: str | float) -> float:
-    found = re.fullmatch(rf"\s*(\d*[.,]?\d+)\s*({'|'.join(POINTS_PER)})\s*", str(length).lower())
+    found = re.fullmatch(
+        rf"\s*(\d*[.,]?\d+)\s*({'|'.join(POINTS_PER)})\s*", str(length).lower()
+    )
     if not found:
         raise ClusterabilityError(
             f'The layout\'s {key} is {length!r}. Give a length in cm, mm, in or pt, such as "7.7cm".'

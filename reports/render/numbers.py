@@ -59,7 +59,11 @@ def _printed(table: Table) -> Iterator[Result]:
     times = Counter(map(tuple, names))
     for row, name in zip(table.cells, names, strict=True):
         if times[tuple(name)] == 1:
-            for cell, column in zip(row[table.stub :], table.columns[table.stub :], strict=True):
+            for cell, column in zip(
+                row[table.stub :], table.columns[table.stub :], strict=True
+            ):
                 if column.numeric:
-                    key = "/".join(filter(None, [table.name, *name, column.group, column.name]))
+                    key = "/".join(
+                        filter(None, [table.name, *name, column.group, column.name])
+                    )
                     yield Result(key, cell.text, cell.text)

@@ -16,7 +16,9 @@ from .table import Cell, Table, one_line
 _WIDEST_CELL, _WIDEST_LINE = 60, 100
 _BULLET = "•"  # follows a cell that would be bold
 _MARKUP = re.compile(r"[\\|*`~$]|\](?=[(\[:])|<(?! )|&(?=\S)|(?<!\w)_|_(?!\w)|_(?=_)")
-_BLOCK = re.compile(r"^(?:(?=[#>+-])|\d+(?=[.)] ))")  # would start a heading, a quotation or a list
+_BLOCK = re.compile(
+    r"^(?:(?=[#>+-])|\d+(?=[.)] ))"
+)  # would start a heading, a quotation or a list
 
 
 def csv(report: Report, layout: Layout) -> str:
@@ -31,7 +33,9 @@ def csv(report: Report, layout: Layout) -> str:
         key = "table"
         while key in stacked:
             key += "_"
-        stacked.insert(0, key, [table.name for table in tables for _ in range(len(table.frame))])
+        stacked.insert(
+            0, key, [table.name for table in tables for _ in range(len(table.frame))]
+        )
     return csv_text(stacked)
 
 
@@ -43,7 +47,10 @@ def markdown(report: Report, layout: Layout) -> str:
         elif isinstance(block, str):
             parts.append(_paragraph(block))
         elif isinstance(block, Table):
-            headers = [_escape(one_line(f"{column.group} {column.header}")) for column in block.columns]
+            headers = [
+                _escape(one_line(f"{column.group} {column.header}"))
+                for column in block.columns
+            ]
             rows = [list(map(_markdown_cell, row)) for row in block.cells]
             grid = _grid(block, rows, headers, "pipe")
             parts += [_paragraph(block.caption), grid, _paragraph(block.footnote())]
@@ -59,7 +66,10 @@ def _paragraph(text: str) -> str:
 
 
 def _markdown_cell(cell: Cell) -> str:
-    parts = (f"**{_escape(text)}**" if look == "b" else _escape(text) for text, look in cell.parts())
+    parts = (
+        f"**{_escape(text)}**" if look == "b" else _escape(text)
+        for text, look in cell.parts()
+    )
     return "".join(parts) + _escape(cell.mark)
 
 
@@ -68,25 +78,44 @@ def terminal(content: Table | Sequence[Table] | Report) -> str:
     parts = [report.title]
     for block in report.flow():
         if isinstance(block, Table):
-            parts += [_filled(block.caption), _terminal_grid(block), _filled(block.footnote(_BULLET))]
+            parts += [
+                _filled(block.caption),
+                _terminal_grid(block),
+                _filled(block.footnote(_BULLET)),
+            ]
         elif isinstance(block, Heading | str):
             parts.append(_filled(block if isinstance(block, str) else block.text))
-    return "".join(f"{line.rstrip()}\n" for line in "\n\n".join(filter(None, parts)).split("\n"))
+    return "".join(
+        f"{line.rstrip()}\n" for line in "\n\n".join(filter(None, parts)).split("\n")
+    )
 
 
 def _filled(text: str) -> str:
-    return fill(one_line(text), _WIDEST_LINE, break_on_hyphens=False, break_long_words=False)
+    return fill(
+        one_line(text), _WIDEST_LINE, break_on_hyphens=False, break_long_words=False
+    )
 
 
 def _terminal_grid(table: Table) -> str:
-    headers = [one_line(column.header) for column in table.columns] if table.headed else []
+    headers = (
+        [one_line(column.header) for column in table.columns] if table.headed else []
+    )
     if any(column.group for column in table.columns):
-        headers = [f"{one_line(column.group)}\n{one_line(column.header)}" for column in table.columns]
+        headers = [
+            f"{one_line(column.group)}\n{one_line(column.header)}"
+            for column in table.columns
+        ]
     # Marks are padded to keep the decimals aligned, with NUL because tabulate strips spaces.
-    marks = [[cell.mark + (_BULLET if cell.bold else "") for cell in row] for row in table.cells]
+    marks = [
+        [cell.mark + (_BULLET if cell.bold else "") for cell in row]
+        for row in table.cells
+    ]
     sizes = [max(map(len, column)) for column in zip(*marks, strict=True)]
     rows = [
-        [_terminal_text(cell) + mark.ljust(size, "\0") for cell, mark, size in zip(*row, sizes, strict=True)]
+        [
+            _terminal_text(cell) + mark.ljust(size, "\0")
+            for cell, mark, size in zip(*row, sizes, strict=True)
+        ]
         for row in zip(table.cells, marks, strict=True)
     ]
     return _grid(table, rows, headers, "simple").replace("\0", " ")
@@ -96,9 +125,17 @@ def _terminal_text(cell: Cell) -> str:
     text, (start, end) = cell.text, cell.target
     if start < end:
         text = f"{text[:start]}[{text[start:end]}]{text[end:]}"
-    return fill(text, _WIDEST_CELL, break_on_hyphens=False) if len(text) > _WIDEST_CELL else text
+    return (
+        fill(text, _WIDEST_CELL, break_on_hyphens=False)
+        if len(text) > _WIDEST_CELL
+        else text
+    )
 
 
 def _grid(table: Table, rows: list[list[str]], headers: list[str], style: str) -> str:
-    sides = ["right" if column.numeric else "left" for column in table.columns] if rows else None
+    sides = (
+        ["right" if column.numeric else "left" for column in table.columns]
+        if rows
+        else None
+    )
     return str(tabulate(rows, headers, style, disable_numparse=True, colalign=sides))

@@ -15,6 +15,8 @@ def prose_parts(text: str) -> list[Part]:
     """One-letter names of statistics go in italics, and no line ends inside "** p < 0.01"."""
     parts = []
     for place, part in enumerate(_VARIABLE.split(text)):
-        bound = _RELATION.sub(lambda found: found[0].replace(" ", _NO_BREAK), _MARK.sub(_NO_BREAK, part))
+        bound = _RELATION.sub(
+            lambda found: found[0].replace(" ", _NO_BREAK), _MARK.sub(_NO_BREAK, part)
+        )
         parts.append((bound, "i" if place % 2 else ""))
     return [(part, look) for part, look in parts if part]

@@ -60,7 +60,12 @@ class Report:
 
     @property
     def items(self) -> list[Item]:
-        return [item for part in (self.sections, self.appendix) for items in part.values() for item in items]
+        return [
+            item
+            for part in (self.sections, self.appendix)
+            for items in part.values()
+            for item in items
+        ]
 
     @property
     def tables(self) -> list[Table]:
@@ -75,7 +80,9 @@ class Report:
         for part, sections in (("main", self.sections), ("appendix", self.appendix)):
             for heading, items in sections.items():
                 if heading and items:
-                    yield Heading(f"Appendix: {heading}" if part == "appendix" else heading, part)
+                    yield Heading(
+                        f"Appendix: {heading}" if part == "appendix" else heading, part
+                    )
                 yield from items
 
     def numbered(self) -> "Report":
@@ -84,7 +91,9 @@ class Report:
         counts: Counter[tuple[type, str]] = Counter()
         numbers = {item.name: item.number for item in self.items}
         for prefix, sections in (("", self.sections), ("A", self.appendix)):
-            for item in (item for items in sections.values() for item in items if not item.number):
+            for item in (
+                item for items in sections.values() for item in items if not item.number
+            ):
                 series = type(item), "S" if published else prefix
                 counts[series] += 1
                 numbers[item.name] = f"{series[1]}{counts[series]}"
@@ -108,4 +117,6 @@ class Report:
 def as_report(content: Item | Sequence[Item] | Report) -> Report:
     if isinstance(content, Report):
         return content
-    return Report(sections={"": content if isinstance(content, Sequence) else [content]})
+    return Report(
+        sections={"": content if isinstance(content, Sequence) else [content]}
+    )

@@ -39,20 +39,35 @@ def rows_of(table: Table, columns: Sequence[int] | None = None) -> list[Row]:
     for place, row in enumerate(cells):
         opens = place == 0 or (in_blocks and names[place] != names[place - 1])
         repeats = 0
-        while not opens and repeats < most and row[repeats] == cells[place - 1][repeats]:
+        while (
+            not opens and repeats < most and row[repeats] == cells[place - 1][repeats]
+        ):
             repeats += 1
         unnamed = table.stub > 0 and not any(cell.text for cell in row[: table.stub])
         follows = unnamed or (table.stub > 2 and repeats == table.stub - 1)
-        rows.append(Row(row, repeats, names[place] if in_blocks else "", opens, place in rules, follows))
+        rows.append(
+            Row(
+                row,
+                repeats,
+                names[place] if in_blocks else "",
+                opens,
+                place in rules,
+                follows,
+            )
+        )
     return rows
 
 
 def _filled(table: Table, columns: Sequence[int]) -> list[int]:
     def has_value(row: list[Cell], among: Sequence[int]) -> bool:
-        return any(row[index].text not in ("", GAP) for index in among if index >= table.stub)
+        return any(
+            row[index].text not in ("", GAP) for index in among if index >= table.stub
+        )
 
     rows = table.cells
-    wanted = [has_value(row, columns) or not has_value(row, range(len(row))) for row in rows]
+    wanted = [
+        has_value(row, columns) or not has_value(row, range(len(row))) for row in rows
+    ]
     # A row without a name needs the row above.
     for place in reversed(range(1, len(rows))):
         if wanted[place] and not any(cell.text for cell in rows[place][: table.stub]):

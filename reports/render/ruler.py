@@ -10,13 +10,36 @@ from .latex_text import BREAK, printable
 # Ems, by the metrics of Latin Modern and Times. Signs that LaTeX sets as mathematics are left to _OTHER.
 _WIDTHS = {
     "modern": {
-        **{0.28: "!',.:;[]`il|‘’", 0.34: " -fj", 0.4: "()Irst", 0.45: "cez†", 0.5: "$*/0123456789?ago{}–"},
-        **{0.53: '"Jkqvxy\\', 0.56: "S^bdhnpu", 0.68: "EFLPZ", 0.75: "ABCHNRTUVXY_w", 0.84: "#%m"},
+        **{
+            0.28: "!',.:;[]`il|‘’",
+            0.34: " -fj",
+            0.4: "()Irst",
+            0.45: "cez†",
+            0.5: "$*/0123456789?ago{}–",
+        },
+        **{
+            0.53: '"Jkqvxy\\',
+            0.56: "S^bdhnpu",
+            0.68: "EFLPZ",
+            0.75: "ABCHNRTUVXY_w",
+            0.84: "#%m",
+        },
         **{1.03: "MW—…"},
     },
     "times": {
-        **{0.25: " ,.", 0.28: "/:;ijlt|", 0.34: "!'()-I[]`fr‘’", 0.39: "Js", 0.45: "?acez"},
-        **{0.5: "#$*0123456789^_bdghknopquvxy{}†–\\", 0.56: '"FPS', 0.67: "BCELRTZ", 0.84: "%"},
+        **{
+            0.25: " ,.",
+            0.28: "/:;ijlt|",
+            0.34: "!'()-I[]`fr‘’",
+            0.39: "Js",
+            0.45: "?acez",
+        },
+        **{
+            0.5: "#$*0123456789^_bdghknopquvxy{}†–\\",
+            0.56: '"FPS',
+            0.67: "BCELRTZ",
+            0.84: "%",
+        },
         **{0.73: "ADHKNOQUVXYw", 1.0: "@MW—…"},
     },
 }
@@ -45,14 +68,24 @@ class Ruler:
         for word in re.finditer(r"\S+", text):
             if self.width(word[0]) > ems:
                 for piece in _PIECE.finditer(text, word.start(), word.end()):
-                    places += range(*piece.span()) if self.width(piece[0]) > ems else [piece.start()]
+                    places += (
+                        range(*piece.span())
+                        if self.width(piece[0]) > ems
+                        else [piece.start()]
+                    )
                 places.remove(word.start())
-        return [place for place in places if not unicodedata.category(text[place]).startswith("M")]
+        return [
+            place
+            for place in places
+            if not unicodedata.category(text[place]).startswith("M")
+        ]
 
     def breakable(self, text: str, ems: float) -> str:
         """The text with `BREAK` at its `breaks`."""
         places = self.breaks(text, ems)
-        return BREAK.join(text[a:b] for a, b in zip([0, *places], [*places, len(text)], strict=True))
+        return BREAK.join(
+            text[a:b] for a, b in zip([0, *places], [*places, len(text)], strict=True)
+        )
 
     def wrap(self, text: str, ems: float) -> list[str]:
         """Lines of at most this width. They keep their last spaces, so they join to give the text."""

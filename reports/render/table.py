@@ -42,7 +42,11 @@ class Cell:
         if self.prose:
             return prose_parts(self.text)
         (start, end), look = self.target, "b" if self.bold else ""
-        parts = [(self.text[:start], look), (self.text[start:end], "b"), (self.text[end:], look)]
+        parts = [
+            (self.text[:start], look),
+            (self.text[start:end], "b"),
+            (self.text[end:], look),
+        ]
         return [(part, look) for part, look in parts if part]
 
 
@@ -64,7 +68,9 @@ class Column:
     is_p: bool = False
     any_size: bool = False  # its units are the user's, so a tiny value is no zero
     target: str = ""  # the (start, end) of a sentence's target word
-    levels: tuple[float, ...] = LEVELS  # a p-value gets a star for each that it is below
+    levels: tuple[float, ...] = (
+        LEVELS  # a p-value gets a star for each that it is below
+    )
 
     @property
     def numeric(self) -> bool:
@@ -85,12 +91,19 @@ class Column:
             return value
         if not isinstance(value, str) and pd.isna(value):
             return Cell(GAP if self.numeric else "")
-        mark = stars(row[self.stars], self.levels) if _true(row, self.stars, zero=True) else ""
+        mark = (
+            stars(row[self.stars], self.levels)
+            if _true(row, self.stars, zero=True)
+            else ""
+        )
         if _true(row, self.dagger):
             mark += "†"
         cell = Cell(self._text(value), mark, _true(row, self.bold))
         if _true(row, self.target):
-            start, end = (len(_CONTROLS.sub(" ", value[:place]).lstrip()) for place in row[self.target])
+            start, end = (
+                len(_CONTROLS.sub(" ", value[:place]).lstrip())
+                for place in row[self.target]
+            )
             return replace(cell, target=(start, end))
         return cell
 
@@ -105,8 +118,18 @@ class Column:
 
     def under(self, group: str) -> "Column":
         """This column in a frame that `spread` has widened."""
-        key, stars, bold, dagger, target = (f"{key}{_OURS}{group}" if key else "" for key in self.keys)
-        return replace(self, group=group, key=key, stars=stars, bold=bold, dagger=dagger, target=target)
+        key, stars, bold, dagger, target = (
+            f"{key}{_OURS}{group}" if key else "" for key in self.keys
+        )
+        return replace(
+            self,
+            group=group,
+            key=key,
+            stars=stars,
+            bold=bold,
+            dagger=dagger,
+            target=target,
+        )
 
 
 K = Column("k", "k", right=True)
@@ -149,11 +172,15 @@ class Table:
         rows = records(self.frame if self.shown is None else self.shown)
         return [[column.cell(row) for column in self.columns] for row in rows]
 
-    def groups(self, columns: Sequence[int] | None = None) -> list[tuple[str, list[int]]]:
+    def groups(
+        self, columns: Sequence[int] | None = None
+    ) -> list[tuple[str, list[int]]]:
         """Runs of columns under one heading; a column under none is a run of its own."""
         chosen = range(len(self.columns)) if columns is None else columns
         runs = groupby(chosen, lambda index: self.columns[index].group or index)
-        return [(name if isinstance(name, str) else "", list(run)) for name, run in runs]
+        return [
+            (name if isinstance(name, str) else "", list(run)) for name, run in runs
+        ]
 
     def footnote(self, bold: str = "Bold") -> str:
         """The notes, and the legend of every kind of mark. `bold` is how the format shows a bold cell."""
@@ -187,7 +214,10 @@ class Table:
 def records(frame: pd.DataFrame) -> list[Row]:
     """The frame's rows, several times faster than `to_dict`."""
     names = frame.columns.tolist()
-    return [dict(zip(names, values, strict=True)) for values in frame.to_numpy(object).tolist()]
+    return [
+        dict(zip(names, values, strict=True))
+        for values in frame.to_numpy(object).tolist()
+    ]
 
 
 def _true(row: Row, key: str, *, zero: bool = False) -> bool:
@@ -202,7 +232,9 @@ def one_line(text: str) -> str:
 def number(value: float, digits: int) -> str:
     if pd.isna(value):
         return GAP
-    return (f"{value:z.{digits}f}" if abs(value) < 1e9 else f"{value:.2e}").replace("-", "−")
+    return (f"{value:z.{digits}f}" if abs(value) < 1e9 else f"{value:.2e}").replace(
+        "-", "−"
+    )
 
 
 def stars(p_value: float, levels: Sequence[float] = LEVELS) -> str:
@@ -211,7 +243,10 @@ def stars(p_value: float, levels: Sequence[float] = LEVELS) -> str:
 
 def legend(levels: Sequence[float] = LEVELS) -> str:
     """What the stars mean."""
-    parts = [f"{'*' * times} p < {level:g}" for times, level in enumerate(sorted(levels, reverse=True), 1)]
+    parts = [
+        f"{'*' * times} p < {level:g}"
+        for times, level in enumerate(sorted(levels, reverse=True), 1)
+    ]
     return f"{', '.join(parts)}." if parts else ""
 
 
@@ -236,10 +271,14 @@ def p_column(key: str = "p_value", header: str = "p", group: str = "") -> Column
     return Column(key, header, 3, group, is_p=True)
 
 
-def intervals(frame: pd.DataFrame, low: str = "conf_low", high: str = "conf_high") -> pd.DataFrame:
+def intervals(
+    frame: pd.DataFrame, low: str = "conf_low", high: str = "conf_high"
+) -> pd.DataFrame:
     """The frame with its two limits printed for the column `INTERVAL`."""
     pairs = zip(frame[low], frame[high], strict=True)
-    printed = [GAP if pd.isna(a) else f"[{number(a, 2)}, {number(b, 2)}]" for a, b in pairs]
+    printed = [
+        GAP if pd.isna(a) else f"[{number(a, 2)}, {number(b, 2)}]" for a, b in pairs
+    ]
     return frame.assign(**{INTERVAL.key: printed})
 
 
@@ -256,8 +295,13 @@ def spread(
         values = {f"{key}{_OURS}{row[by]}": row[key] for key in keys}
         wide.setdefault(place, {name: row[name] for name in rows}).update(values)
     groups = [str(group) for group in frame[by].unique()]
-    names = [*rows, *(f"{key}{_OURS}{group}" for group in groups for key in sorted(keys))]
-    return pd.DataFrame(wide.values(), columns=names), [c.under(group) for group in groups for c in columns]
+    names = [
+        *rows,
+        *(f"{key}{_OURS}{group}" for group in groups for key in sorted(keys)),
+    ]
+    return pd.DataFrame(wide.values(), columns=names), [
+        c.under(group) for group in groups for c in columns
+    ]
 
 
 def keyed(frame: pd.DataFrame, key: str, columns: Sequence[Column]) -> list[Result]:
@@ -283,7 +327,10 @@ def slug(name: str) -> str:
     letters = unicodedata.normalize("NFKD", name)
     words = re.sub(r"[^A-Za-z0-9]+", "-", letters.encode("ascii", "ignore").decode())
     plain = words[:_LONGEST_SLUG].strip("-")
-    lost = any(not sign.isascii() and unicodedata.category(sign)[0] in "LNS" for sign in letters)
+    lost = any(
+        not sign.isascii() and unicodedata.category(sign)[0] in "LNS"
+        for sign in letters
+    )
     if plain and plain == words.strip("-") and not lost:
         return plain
     return f"{plain or 'x'}-{zlib.crc32(letters.encode()):08x}"

@@ -41,7 +41,9 @@ def gather(report: Report, layout: Layout) -> str:
             if block.part != part:
                 lines.append("#pagebreak(weak: true)")
             part = block.part
-            lines.append(f"#heading(level: {2 if part == 'opening' else 1}, {_prose(block.text)})")
+            lines.append(
+                f"#heading(level: {2 if part == 'opening' else 1}, {_prose(block.text)})"
+            )
         elif isinstance(block, str):
             lines.append(f"#par({_prose(block)})")
         else:
@@ -68,16 +70,27 @@ def _item(item: Item, anchor: str, layout: Layout, number: str = "") -> str:
         bodies = [f"image({_string(f'{item.name}.pdf')})"]
     else:
         fit = fit_table(item, replace(layout, font="modern"), _RULER)
-        kind, label, wide, side = "table", "tab", fit.wide, "top" if layout.captions == "above" else "bottom"
+        kind, label, wide, side = (
+            "table",
+            "tab",
+            fit.wide,
+            "top" if layout.captions == "above" else "bottom",
+        )
         bodies = [_body(fit, pieces) for pieces in fit.floats]
     floats = wide and not number
-    options = f'kind: {kind}, placement: top, scope: "parent"' if floats else f"kind: {kind}"
+    options = (
+        f'kind: {kind}, placement: top, scope: "parent"' if floats else f"kind: {kind}"
+    )
     numbered = f"{options}, numbering: _ => {_string(number)}" if number else options
     caption = f"figure.caption(position: {side}, {_prose(item.caption)})"
-    figures = [f"#figure({numbered}, caption: {caption}, {bodies[0]}) <{label}:{anchor}>"]
+    figures = [
+        f"#figure({numbered}, caption: {caption}, {bodies[0]}) <{label}:{anchor}>"
+    ]
     for body in bodies[1:]:
         caption = f'figure.caption(position: {side}, "Continued.")'
-        figures.append(f"#figure({options}, numbering: none, outlined: false, caption: {caption}, {body})")
+        figures.append(
+            f"#figure({options}, numbering: none, outlined: false, caption: {caption}, {body})"
+        )
     return "".join(f"{code if wide or number else _WHOLE % code}\n" for code in figures)
 
 
@@ -89,14 +102,20 @@ def _body(fit: Fit, pieces: list[Piece]) -> str:
     lines += [_table(fit, piece) for piece in pieces]
     if note := fit.table.footnote():
         size = fit.layout.type_size("footnotesize")[0]
-        lines.append(f"block(above: 0.7em, align(left, text({size:g}pt, {_prose(note)})))")
+        lines.append(
+            f"block(above: 0.7em, align(left, text({size:g}pt, {_prose(note)})))"
+        )
     return "{\n  " + "\n  ".join(lines) + "\n}"
 
 
 def _table(fit: Fit, piece: Piece) -> str:
-    columns, across = [fit.table.columns[index] for index in piece.columns], len(piece.columns)
+    columns, across = (
+        [fit.table.columns[index] for index in piece.columns],
+        len(piece.columns),
+    )
     marks = {
-        i: max((_RULER.width(row.cells[i].mark) for row in piece.rows), default=0) for i in piece.columns
+        i: max((_RULER.width(row.cells[i].mark) for row in piece.rows), default=0)
+        for i in piece.columns
     }
     widths = "".join(f"{fit.widths[index]:.2f}em, " for index in piece.columns)
     sides = "".join("right, " if column.numeric else "left, " for column in columns)
@@ -111,11 +130,16 @@ def _table(fit: Fit, piece: Piece) -> str:
     for place, row in enumerate(piece.rows):
         if row.rule:
             lines.append(_rule(0.05, across))
-        cells = [_cell(fit, row.printed[index], index, marks[index]) for index in piece.columns]
+        cells = [
+            _cell(fit, row.printed[index], index, marks[index])
+            for index in piece.columns
+        ]
         space = "inset: (top: 0.8em), " if place and row.opens else ""
         if fit.heading(row):
             title = _string(_RULER.breakable(row.block, fit.span(piece.columns)))
-            lines.append(f"table.cell(colspan: {across}, align: left, {space}emph({title}))")
+            lines.append(
+                f"table.cell(colspan: {across}, align: left, {space}emph({title}))"
+            )
         elif space:
             cells = [f"table.cell({space}{cell})" for cell in cells]
         lines.append(", ".join(cells))
@@ -134,7 +158,9 @@ def _head(fit: Fit, piece: Piece) -> list[str]:
         for name, run in groups:
             title = f"block({_UNDERLINED}, {_prose(name, fit.span(run))})"
             cells.append(
-                f"table.cell(colspan: {len(run)}, align: center + bottom, {title})" if name else '""'
+                f"table.cell(colspan: {len(run)}, align: center + bottom, {title})"
+                if name
+                else '""'
             )
     for index in piece.columns:
         header = _prose(fit.table.columns[index].header, fit.widths[index])
@@ -146,5 +172,9 @@ def _head(fit: Fit, piece: Piece) -> list[str]:
 def _cell(fit: Fit, cell: Cell, index: int, marks: float) -> str:
     cell = fit.breakable(cell, index) if fit.wraps(cell, index) else cell
     # Marks hang in a box of one width, so that the decimals align.
-    box = f" + box(width: {marks:.2f}em, align(left, {_string(cell.mark)}))" if marks else ""
+    box = (
+        f" + box(width: {marks:.2f}em, align(left, {_string(cell.mark)}))"
+        if marks
+        else ""
+    )
     return _styled(cell.parts()) + box

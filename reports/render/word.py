@@ -40,15 +40,22 @@ def render(report: Report, layout: Layout) -> bytes:
         document.add_heading(one_line(report.title), 0)
     for block in report.flow():
         if isinstance(block, Heading):
-            document.add_heading(one_line(block.text), 2 if block.part == "opening" else 1)
+            document.add_heading(
+                one_line(block.text), 2 if block.part == "opening" else 1
+            )
         elif isinstance(block, str):
             _prose(document.add_paragraph(), block)
         elif isinstance(block, Figure):
             paragraph = document.add_paragraph()
-            paragraph.add_run().add_picture(BytesIO(block.png), width=Pt(block.drawing.points))
+            paragraph.add_run().add_picture(
+                BytesIO(block.png), width=Pt(block.drawing.points)
+            )
             paragraph.paragraph_format.space_before = Pt(14)
             paragraph.paragraph_format.keep_with_next = True
-            _prose(document.add_paragraph(style="Caption"), report.label(block) + block.caption)
+            _prose(
+                document.add_paragraph(style="Caption"),
+                report.label(block) + block.caption,
+            )
         else:
             _table(document, block, report.label(block), layout)
     return _undated(document)
@@ -62,7 +69,11 @@ def _template(layout: Layout) -> bytes:
         if style.name.removesuffix(" Char") not in (*_TEXT_STYLES, *_BASE_STYLES):
             style.delete()
     for links in (document.part.rels, document.part.package.rels):
-        for key in [key for key in links if links[key].reltype.endswith(("WithEffects", "thumbnail"))]:
+        for key in [
+            key
+            for key in links
+            if links[key].reltype.endswith(("WithEffects", "thumbnail"))
+        ]:
             del links[key]
     properties, page = document.core_properties, document.sections[0]
     properties.author = properties.comments = properties.last_modified_by = ""
@@ -125,7 +136,10 @@ def _table(document: Document, table: Table, label: str, layout: Layout) -> None
 
 def _w(tag: str, *children: str | None, **attributes: str | float) -> str:
     """An element as text. Users' text enters only through `_run`, which escapes it."""
-    values = {name: value if isinstance(value, str) else round(value) for name, value in attributes.items()}
+    values = {
+        name: value if isinstance(value, str) else round(value)
+        for name, value in attributes.items()
+    }
     pairs = "".join(f' w:{name}="{value}"' for name, value in values.items())
     return f"<w:{tag}{pairs}>{''.join(filter(None, children))}</w:{tag}>"
 
@@ -144,34 +158,64 @@ def _grid(fit: Fit, panel: list[int]) -> str:
     em = fit.layout.em(fit.size) * _TWIPS
     stretch = min(_STRETCH, (fit.room + fit.gap) / (fit.span(panel) + fit.gap))
     widths = {index: (fit.widths[index] + fit.gap) * stretch * em for index in panel}
-    margins = (_w(side, w=fit.gap * (stretch - 2 / 3) * em, type="dxa") for side in ("left", "right"))
+    margins = (
+        _w(side, w=fit.gap * (stretch - 2 / 3) * em, type="dxa")
+        for side in ("left", "right")
+    )
     properties = _w(
         "tblPr",
         _w("tblW", w=sum(widths.values()), type="dxa"),
         _w("tblBorders", _rule("top", _THICK), _rule("bottom", _THICK)),
         _w("tblCellMar", *margins),
     )
-    grid = [properties, _w("tblGrid", *(_w("gridCol", w=width) for width in widths.values()))]
+    grid = [
+        properties,
+        _w("tblGrid", *(_w("gridCol", w=width) for width in widths.values())),
+    ]
     if fit.table.headed:
         grid.extend(_head(fit, widths))
     rows = fit.rows_in(panel)
-    marks = {i: max((_RULER.width(row.cells[i].mark) for row in rows), default=0) for i in panel}
+    marks = {
+        i: max((_RULER.width(row.cells[i].mark) for row in rows), default=0)
+        for i in panel
+    }
     for row, below in zip_longest(rows, rows[1:]):
         if fit.heading(row):
-            title = _paragraph(fit, [_run(row.block, "i")], _w("keepNext"), _w("spacing", before=em / 2))
+            title = _paragraph(
+                fit,
+                [_run(row.block, "i")],
+                _w("keepNext"),
+                _w("spacing", before=em / 2),
+            )
             grid.append(_w("tr", _cell(title, list(widths.values()))))
         kept = len(rows) <= _KEPT_TOGETHER or (below is not None and below.follows)
-        grid.append(_row(fit, replace(row, opens=False) if row is rows[0] else row, widths, marks, kept=kept))
+        grid.append(
+            _row(
+                fit,
+                replace(row, opens=False) if row is rows[0] else row,
+                widths,
+                marks,
+                kept=kept,
+            )
+        )
     return "".join(grid)
 
 
 def _paragraph(fit: Fit, runs: list[str], *properties: str | None) -> str:
-    return _w("p", _w("pPr", _w("pStyle", val=_STYLES[fit.size].replace(" ", "")), *properties), *runs)
+    return _w(
+        "p",
+        _w("pPr", _w("pStyle", val=_STYLES[fit.size].replace(" ", "")), *properties),
+        *runs,
+    )
 
 
 def _cell(paragraph: str, widths: list[float], *properties: str | None) -> str:
     span = _w("gridSpan", val=len(widths)) if len(widths) > 1 else None
-    return _w("tc", _w("tcPr", _w("tcW", w=sum(widths), type="dxa"), span, *properties), paragraph)
+    return _w(
+        "tc",
+        _w("tcPr", _w("tcW", w=sum(widths), type="dxa"), span, *properties),
+        paragraph,
+    )
 
 
 def _head(fit: Fit, widths: dict[int, float]) -> list[str]:
@@ -182,18 +226,42 @@ def _head(fit: Fit, widths: dict[int, float]) -> list[str]:
     for name, run in fit.table.groups(list(widths)):
         # The paragraph's rule, unlike the cell's, leaves a gap between two groups.
         rule = _w("pBdr", _rule("bottom")) if name else None
-        title = _paragraph(fit, runs(name), _w("keepNext"), rule, _w("jc", val="center"))
-        groups.append(_cell(title, [widths[index] for index in run], _w("vAlign", val="bottom")))
+        title = _paragraph(
+            fit, runs(name), _w("keepNext"), rule, _w("jc", val="center")
+        )
+        groups.append(
+            _cell(title, [widths[index] for index in run], _w("vAlign", val="bottom"))
+        )
     for index, width in widths.items():
-        column, marked = fit.table.columns[index], any(row.cells[index].mark for row in fit.rows)
-        side = _w("jc", val="center" if marked else "right" if column.numeric else "left")
+        column, marked = (
+            fit.table.columns[index],
+            any(row.cells[index].mark for row in fit.rows),
+        )
+        side = _w(
+            "jc", val="center" if marked else "right" if column.numeric else "left"
+        )
         title = _paragraph(fit, runs(column.header), _w("keepNext"), side)
-        headers.append(_cell(title, [width], _w("tcBorders", _rule("bottom")), _w("vAlign", val="bottom")))
-    rows = [groups, headers] if any(fit.table.columns[index].group for index in widths) else [headers]
-    return [_w("tr", _w("trPr", _w("cantSplit"), _w("tblHeader")), *cells) for cells in rows]
+        headers.append(
+            _cell(
+                title,
+                [width],
+                _w("tcBorders", _rule("bottom")),
+                _w("vAlign", val="bottom"),
+            )
+        )
+    rows = (
+        [groups, headers]
+        if any(fit.table.columns[index].group for index in widths)
+        else [headers]
+    )
+    return [
+        _w("tr", _w("trPr", _w("cantSplit"), _w("tblHeader")), *cells) for cells in rows
+    ]
 
 
-def _row(fit: Fit, row: Row, widths: dict[int, float], marks: dict[int, float], *, kept: bool) -> str:
+def _row(
+    fit: Fit, row: Row, widths: dict[int, float], marks: dict[int, float], *, kept: bool
+) -> str:
     """A row that is `kept` stays on the page of the next."""
     em, printed, cells = fit.layout.em(fit.size) * _TWIPS, row.printed, []
     spaced = row.opens and not fit.headings
@@ -206,8 +274,14 @@ def _row(fit: Fit, row: Row, widths: dict[int, float], marks: dict[int, float], 
             _w("keepNext") if kept else None,
             _w("spacing", before=em / 2) if spaced else None,
             # An indent stands in for the marks that a number lacks, so that the decimals align.
-            _w("ind", right=(marks[index] - _RULER.width(cell.mark)) * em) if marks[index] else None,
+            _w("ind", right=(marks[index] - _RULER.width(cell.mark)) * em)
+            if marks[index]
+            else None,
             _w("jc", val="right") if fit.table.columns[index].numeric else None,
         )
-        cells.append(_cell(paragraph, [width], _w("tcBorders", _rule("top")) if row.rule else None))
+        cells.append(
+            _cell(
+                paragraph, [width], _w("tcBorders", _rule("top")) if row.rule else None
+            )
+        )
     return _w("tr", *cells)

@@ -4,7 +4,11 @@ from dataclasses import replace
 
 import pandas as pd
 
-from clusterability.analysis.correlations.ranks import BOOTSTRAPS, MAX_ENUMERATED, PERMUTATIONS
+from clusterability.analysis.correlations.ranks import (
+    BOOTSTRAPS,
+    MAX_ENUMERATED,
+    PERMUTATIONS,
+)
 from clusterability.data.errors import count
 from clusterability.reports.render.table import (
     INTERVAL,
@@ -30,10 +34,14 @@ def _expectations(frame: pd.DataFrame) -> list[str]:
     for gold, rows in frame.groupby("gold", sort=False):
         by_sign = rows.groupby("expected")["metric"].unique()
         ends = [
-            f"{'above' if sign == 1 else 'below'} 0 for {', '.join(names)}" for sign, names in by_sign.items()
+            f"{'above' if sign == 1 else 'below'} 0 for {', '.join(names)}"
+            for sign, names in by_sign.items()
         ]
         golds.setdefault(" and ".join(ends), []).append(str(gold))
-    return [f"With {', '.join(names)}, ρ is expected {ends}." for ends, names in golds.items()]
+    return [
+        f"With {', '.join(names)}, ρ is expected {ends}."
+        for ends, names in golds.items()
+    ]
 
 
 def _notes(frame: pd.DataFrame) -> list[str]:
@@ -57,18 +65,43 @@ def banded(frame: pd.DataFrame) -> Table:
     ]
     caption = "Spearman correlations within bands of k, with their uncertainty"
     rows = [*MEASURE, "band"]
-    return long_table("uncertainty", caption, frame, rows, columns, shown=intervals(frame), notes=notes)
+    return long_table(
+        "uncertainty",
+        caption,
+        frame,
+        rows,
+        columns,
+        shown=intervals(frame),
+        notes=notes,
+    )
 
 
 def plain(frame: pd.DataFrame) -> Table:
     caption = "Spearman correlations over all lemmas"
-    return long_table("plain", caption, frame, MEASURE, _TESTED, shown=intervals(frame), notes=_notes(frame))
+    return long_table(
+        "plain",
+        caption,
+        frame,
+        MEASURE,
+        _TESTED,
+        shown=intervals(frame),
+        notes=_notes(frame),
+    )
 
 
 def partial(frame: pd.DataFrame) -> Table:
     caption = "Partial Spearman correlations over all lemmas, controlling for k"
     shown, notes = intervals(frame), _notes(frame)
-    return long_table("partial", caption, frame, MEASURE, _TESTED, shown=shown, notes=notes, label="partial")
+    return long_table(
+        "partial",
+        caption,
+        frame,
+        MEASURE,
+        _TESTED,
+        shown=shown,
+        notes=notes,
+        label="partial",
+    )
 
 
 def comparison(frame: pd.DataFrame) -> Table:
@@ -89,12 +122,19 @@ def comparison(frame: pd.DataFrame) -> Table:
         f"The interval and p come from {BOOTSTRAPS:,} paired bootstrap samples of the lemmas.",
     ]
     rows = ["first", "second"]
-    return long_table("comparison", caption, frame, rows, columns, shown=intervals(frame), notes=notes)
+    return long_table(
+        "comparison", caption, frame, rows, columns, shown=intervals(frame), notes=notes
+    )
 
 
 def pooled(frame: pd.DataFrame) -> Table:
     """`analysis.pool`'s table, whichever columns it was pooled by."""
-    columns = [*numbers(0, "samples"), *_TESTED, Column("tau2", "τ²", 3), Column("i2", "I²", 2)]
+    columns = [
+        *numbers(0, "samples"),
+        *_TESTED,
+        Column("tau2", "τ²", 3),
+        Column("i2", "I²", 2),
+    ]
     notes = [
         "Random-effects means of Fisher's z over independent samples of lemmas, with DerSimonian and Laird's "
         "τ². The interval is Hartung and Knapp's, or the normal one where that is wider; with two or three "
@@ -102,11 +142,24 @@ def pooled(frame: pd.DataFrame) -> Table:
     ]
     shown = frame[frame["samples"] > 1] if (frame["samples"] > 1).any() else frame
     if len(shown) < len(frame):
-        notes.append(f"Not shown: {count(len(frame) - len(shown), 'correlation')} of a single sample.")
+        notes.append(
+            f"Not shown: {count(len(frame) - len(shown), 'correlation')} of a single sample."
+        )
     if {"gold", "metric", "expected"} <= set(frame):
         notes += [*_expectations(shown), _HOLM]
-    rows = list(frame.columns[: list(frame).index("samples")].drop(["gold", "dataset"], errors="ignore"))
+    rows = list(
+        frame.columns[: list(frame).index("samples")].drop(
+            ["gold", "dataset"], errors="ignore"
+        )
+    )
     caption = "Pooled Spearman correlations"
     return long_table(
-        "pooled", caption, frame, rows, columns, shown=intervals(shown), notes=notes, label="pooled"
+        "pooled",
+        caption,
+        frame,
+        rows,
+        columns,
+        shown=intervals(shown),
+        notes=notes,
+        label="pooled",
     )

@@ -17,5 +17,7 @@ def gold(frame: pd.DataFrame) -> Table:
         elif f"{name}_se" in frame:
             columns.append(Column(name, "value", 3, name))
         else:
-            columns.append(Column(name, name, 0 if frame[name].dtype.kind == "i" else 3))
+            columns.append(
+                Column(name, name, 0 if frame[name].dtype.kind == "i" else 3)
+            )
     return Table("gold", "Gold standards from raw judgments.", frame, columns)

@@ -8,7 +8,12 @@ from clusterability.reports.render.table import K, Table, note_column, numbers, 
 
 def measurements(frame: pd.DataFrame) -> Table:
     shown = frame[frame["selected"]]
-    columns = [*text("lemma", "substitute_set", "metric"), *numbers(0, "n"), K, *numbers(3, "value")]
+    columns = [
+        *text("lemma", "substitute_set", "metric"),
+        *numbers(0, "n"),
+        K,
+        *numbers(3, "value"),
+    ]
     notes = []
     if not shown["exact"].all():
         notes.append(
@@ -16,7 +21,15 @@ def measurements(frame: pd.DataFrame) -> Table:
             "k-means above 16 usages, or ratings past the budget. The CSV's column exact says which."
         )
     caption = "Clusterability at each lemma's own k."
-    return Table("measurements", caption, frame, columns + note_column(shown), shown, notes, stub=3)
+    return Table(
+        "measurements",
+        caption,
+        frame,
+        columns + note_column(shown),
+        shown,
+        notes,
+        stub=3,
+    )
 
 
 def partition(frame: pd.DataFrame) -> Table:
@@ -35,5 +48,10 @@ def partition(frame: pd.DataFrame) -> Table:
         "clusters' sizes, in bits. No partition has a loss below the bound. The CSV has each usage's cluster."
     ]
     return Table(
-        "partition", "The partition that conflicts least with the ratings.", frame, columns, shown, notes
+        "partition",
+        "The partition that conflicts least with the ratings.",
+        frame,
+        columns,
+        shown,
+        notes,
     )

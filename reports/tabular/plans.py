@@ -10,7 +10,13 @@ from clusterability.analysis.gold.planning import Goal
 from clusterability.analysis.gold.variance import SOURCES, Components
 from clusterability.data.errors import count
 from clusterability.reports.render.layout import AnyLayout
-from clusterability.reports.render.table import INTERVAL, Column, Table, intervals, number
+from clusterability.reports.render.table import (
+    INTERVAL,
+    Column,
+    Table,
+    intervals,
+    number,
+)
 
 if TYPE_CHECKING:
     from clusterability.reports.render.drawing import Drawing
@@ -61,32 +67,67 @@ def plan_figure(designs: pd.DataFrame, *, layout: AnyLayout = "article") -> "Dra
     """
     from matplotlib.ticker import LogLocator
 
-    from clusterability.reports.render.drawing import canvas, legend_above, series, style
+    from clusterability.reports.render.drawing import (
+        canvas,
+        legend_above,
+        series,
+        style,
+    )
 
-    goal, known = _goal(designs), Components(designs["gold"].iloc[0], designs[SOURCES].to_numpy())
+    goal, known = (
+        _goal(designs),
+        Components(designs["gold"].iloc[0], designs[SOURCES].to_numpy()),
+    )
     cheapest = designs[designs["cheapest"]]
-    shown = sorted(list(dict.fromkeys([*cheapest["annotators"], *designs["annotators"]]))[:_MOST_CURVES])
-    sizes = np.geomspace(min(designs["pairs"].min(), 5), max(1.5 * designs["pairs"].max(), 100))
+    shown = sorted(
+        list(dict.fromkeys([*cheapest["annotators"], *designs["annotators"]]))[
+            :_MOST_CURVES
+        ]
+    )
+    sizes = np.geomspace(
+        min(designs["pairs"].min(), 5), max(1.5 * designs["pairs"].max(), 100)
+    )
     with style():
-        drawing, (left, right) = canvas(2.4, 1, 2, layout=layout, wide=True, sharex=True)
+        drawing, (left, right) = canvas(
+            2.4, 1, 2, layout=layout, wide=True, sharex=True
+        )
         for index, raters in enumerate(shown):
             rows = designs[designs["annotators"] == raters]
             pairs = np.union1d(sizes, rows["pairs"])
             reliability = known.reliability(pairs, raters)
-            look = series(index) | {"markevery": np.searchsorted(pairs, rows["pairs"]).tolist()}
+            look = series(index) | {
+                "markevery": np.searchsorted(pairs, rows["pairs"]).tolist()
+            }
             left.plot(pairs, reliability, label=count(raters, "annotator"), **look)
             right.plot(pairs, goal.lemmas(reliability), **look)
         for axes, name, level, label, side in (
             (left, "reliability", goal.reliability, "wanted", "bottom"),
-            (right, "lemmas", float(goal.lemmas(1)), "with a perfect gold standard", "top"),
+            (
+                right,
+                "lemmas",
+                float(goal.lemmas(1)),
+                "with a perfect gold standard",
+                "top",
+            ),
         ):
             axes.axhline(level, color="grey", linewidth=0.6, zorder=0)
             offset = (0, 1 if side == "bottom" else -2)
-            axes.annotate(label, (sizes[0], level), offset, textcoords="offset points", va=side, color="grey")
-            axes.plot(cheapest["pairs"], cheapest[name], "ko", markersize=10, fillstyle="none")
+            axes.annotate(
+                label,
+                (sizes[0], level),
+                offset,
+                textcoords="offset points",
+                va=side,
+                color="grey",
+            )
+            axes.plot(
+                cheapest["pairs"], cheapest[name], "ko", markersize=10, fillstyle="none"
+            )
             axes.set(xscale="log", xlabel="pairs per lemma")
             axes.xaxis.set_major_formatter("{x:g}")
-            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if sizes[-1] < 2_000 else (1,)))
+            axes.xaxis.set_major_locator(
+                LogLocator(subs=(1, 2, 5) if sizes[-1] < 2_000 else (1,))
+            )
             axes.tick_params(axis="x", which="minor", labelbottom=False)
         left.set(ylim=(0, 1), ylabel=f"reliability of {known.gold}")
         right.set(ylim=(0, None), ylabel=f"lemmas to detect ρ = {number(goal.rho, 2)}")

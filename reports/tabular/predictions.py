@@ -26,10 +26,14 @@ _REACH, _BRIEF_REACH = 200, 40  # characters shown on either side of the target
 def predictions(frame: pd.DataFrame) -> Table:
     first, remarks = frame.iloc[0], frame["note"].str.split("; ")
     shared = [
-        part for part in remarks.iloc[0] if part and len(frame) > 1 and all(part in row for row in remarks)
+        part
+        for part in remarks.iloc[0]
+        if part and len(frame) > 1 and all(part in row for row in remarks)
     ]
     shown = intervals(frame, "pred_low", "pred_high")
-    shown["note"] = ["; ".join(part for part in row if part not in shared) for row in remarks]
+    shown["note"] = [
+        "; ".join(part for part in row if part not in shared) for row in remarks
+    ]
     counts = numbers(0, *(name for name in ("frequency", "n") if name in frame))
     predicted = [Column("predicted", first["gold"], 2), INTERVAL]
     skill = f"The model's leave-one-out R² is {number(first['loo_r_squared'], 2)}."
@@ -49,7 +53,13 @@ def predictions(frame: pd.DataFrame) -> Table:
             f"of usages. {skill}"
         ]
     else:
-        columns = [*text("lemma"), *counts, K, Column("value", first["metric"], 3), *predicted]
+        columns = [
+            *text("lemma"),
+            *counts,
+            K,
+            Column("value", first["metric"], 3),
+            *predicted,
+        ]
         columns.append(Column("rank", f"rank of {first['out_of']}", 0))
         caption = f"Predicted {first['gold']}, the most partitionable first."
         notes = [
@@ -58,11 +68,18 @@ def predictions(frame: pd.DataFrame) -> Table:
         ]
     notes += [f"For every lemma: {part}." for part in shared]
     return Table(
-        "predictions", caption, frame, [*columns, *text("advice"), *note_column(shown)], shown, notes
+        "predictions",
+        caption,
+        frame,
+        [*columns, *text("advice"), *note_column(shown)],
+        shown,
+        notes,
     )
 
 
-def with_sentences(frame: pd.DataFrame, examples: pd.DataFrame, *, brief: bool) -> Report:
+def with_sentences(
+    frame: pd.DataFrame, examples: pd.DataFrame, *, brief: bool
+) -> Report:
     """A ranking, and then a section of sentences for each word or, if `brief`, one table of them."""
     columns = [*text("kind"), Column("sentence", "sentence", target="target")]
     ordered = frame[["lemma"]].merge(examples)
@@ -70,7 +87,13 @@ def with_sentences(frame: pd.DataFrame, examples: pd.DataFrame, *, brief: bool) 
     if brief:
         best = _excerpts(ordered.drop_duplicates(["lemma", "kind"]), _BRIEF_REACH)
         sections[""].append(
-            Table("sentences", "Sentences.", best, [*text("lemma"), *columns], notes=[_KINDS])
+            Table(
+                "sentences",
+                "Sentences.",
+                best,
+                [*text("lemma"), *columns],
+                notes=[_KINDS],
+            )
         )
         return Report(sections=sections)
     words = frame.set_index("lemma")
@@ -78,7 +101,9 @@ def with_sentences(frame: pd.DataFrame, examples: pd.DataFrame, *, brief: bool) 
         word = words.loc[[lemma]].iloc[0]
         verdict = str(word.get("verdict", word["advice"])).capitalize() or "No advice"
         caption = f"{verdict}, from {word['n']:,} of {word['frequency']:,} occurrences."
-        sections[str(lemma)] = [Table(f"sentences-{len(sections)}", caption, rows, columns)]
+        sections[str(lemma)] = [
+            Table(f"sentences-{len(sections)}", caption, rows, columns)
+        ]
     return Report("How the words split into senses", {"": _KINDS}, sections)
 
 
@@ -90,4 +115,6 @@ def _excerpts(usages: pd.DataFrame, reach: int) -> pd.DataFrame:
         after = after if len(after) <= reach else f"{after[:reach]}…"
         sentences.append(before + context[start:end] + after)
         targets.append((len(before), len(before) + end - start))
-    return usages.assign(sentence=sentences, target=pd.Series(targets, usages.index, dtype=object))
+    return usages.assign(
+        sentence=sentences, target=pd.Series(targets, usages.index, dtype=object)
+    )

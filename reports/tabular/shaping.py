@@ -19,7 +19,11 @@ def results_of(
 ) -> list[Result]:
     """The numbers in `columns`, under keys such as Umid/LEXSUB/SEP/rho, for numbers.tex."""
     parts = [f"{{{name}}}" for name in present(frame, "dataset", "gold", *rows)]
-    return keyed(frame, "/".join([*parts, label]), [column for column in columns if column.numeric])
+    return keyed(
+        frame,
+        "/".join([*parts, label]),
+        [column for column in columns if column.numeric],
+    )
 
 
 def long_table(
@@ -41,5 +45,12 @@ def long_table(
         stub.remove("gold")
     results = results_of(shown, rows, columns, label)
     return Table(
-        name, f"{caption}.", frame, [*text(*stub), *columns], shown, notes, len(stub), results=results
+        name,
+        f"{caption}.",
+        frame,
+        [*text(*stub), *columns],
+        shown,
+        notes,
+        len(stub),
+        results=results,
     )

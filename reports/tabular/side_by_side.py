@@ -15,7 +15,11 @@ from clusterability.reports.results import Results
 from .models import AIC, formula_notes, model_notes, test_column
 from .shaping import MEASURE, present, results_of
 
-_R_SQUARED = {"r_squared": "R²", "adj_r_squared": "Adjusted R²", "loo_r_squared": "Leave-one-out R²"}
+_R_SQUARED = {
+    "r_squared": "R²",
+    "adj_r_squared": "Adjusted R²",
+    "loo_r_squared": "Leave-one-out R²",
+}
 
 
 def _parts(term: str) -> list[str]:
@@ -42,7 +46,8 @@ def _models(results: Results, gold: str) -> pd.DataFrame:
     known = dict.fromkeys(models["model"])
     squeezed = {name.replace(" ", ""): name for name in known}
     names = [
-        require_known(squeezed.get(name.replace(" ", ""), name), known, "model") for name in options.models
+        require_known(squeezed.get(name.replace(" ", ""), name), known, "model")
+        for name in options.models
     ]
     measures = [results.measure(name) for name in options.measures]
     datasets, order = [*results.datasets, "all"], [*(names or known)]
@@ -55,7 +60,11 @@ def _models(results: Results, gold: str) -> pd.DataFrame:
         wanted = [*chosen, *(("", metric) for _, metric in chosen), ("", "")]
         measure = (row["substitute_set"], row["metric"])
         if row["gold"] == gold and measure in wanted and row["model"] in order:
-            places[place] = (datasets.index(dataset), wanted.index(measure), order.index(row["model"]))
+            places[place] = (
+                datasets.index(dataset),
+                wanted.index(measure),
+                order.index(row["model"]),
+            )
     return models.iloc[sorted(places, key=places.__getitem__)]
 
 
@@ -66,9 +75,16 @@ def has_models(results: Results, gold: str) -> bool:
 def _labels(results: Results) -> dict[str, str]:
     """By spelling. A label may be for a model, a term, or a part of an interaction."""
     terms = [term for term in results.tidy["term"].unique() if term]
-    known = [*terms, *(part for term in terms for part in _parts(term)), *results.glance["model"]]
+    known = [
+        *terms,
+        *(part for term in terms for part in _parts(term)),
+        *results.glance["model"],
+    ]
     options = results.study.side_by_side
-    for key, names, allowed in (("labels", options.labels, known), ("terms", options.terms, terms)):
+    for key, names, allowed in (
+        ("labels", options.labels, known),
+        ("terms", options.terms, terms),
+    ):
         for name in names:
             if _spelling(name) not in map(_spelling, allowed):
                 raise ClusterabilityError(
@@ -79,21 +95,39 @@ def _labels(results: Results) -> dict[str, str]:
 
 
 def side_by_side(results: Results, gold: str) -> Table:
-    options, labels, models = results.study.side_by_side, _labels(results), _models(results, gold)
+    options, labels, models = (
+        results.study.side_by_side,
+        _labels(results),
+        _models(results, gold),
+    )
     ids = present(models, "dataset", "gold", *MEASURE, "model")
     frame = models[ids].merge(results.tidy)
     spellings = frame["term"].map(_spelling)
-    written = frame["term"].groupby(spellings, sort=False).first().drop("", errors="ignore").to_dict()
+    written = (
+        frame["term"]
+        .groupby(spellings, sort=False)
+        .first()
+        .drop("", errors="ignore")
+        .to_dict()
+    )
     # Main effects come before interactions, whichever model has them first, and random effects last.
     random = set(spellings[frame["estimate"].notna() & frame["std_error"].isna()])
-    in_order = sorted(map(str, written), key=lambda term: (term in random, len(_parts(written[term]))))
+    in_order = sorted(
+        map(str, written), key=lambda term: (term in random, len(_parts(written[term])))
+    )
     terms = list(map(_spelling, options.terms)) or in_order
     terms = [term for term in dict.fromkeys(terms) if term in written]
     levels = LEVELS if options.stars is True else tuple(options.stars or ())
-    estimate = Column("estimate", "", options.digits, stars="p_value", any_size=True, levels=levels)
+    estimate = Column(
+        "estimate", "", options.digits, stars="p_value", any_size=True, levels=levels
+    )
     fit = [
         Column("n", "n", 0),
-        *(Column(key, label, 2) for key, label in _R_SQUARED.items() if models[key].notna().any()),
+        *(
+            Column(key, label, 2)
+            for key, label in _R_SQUARED.items()
+            if models[key].notna().any()
+        ),
         replace(test_column(models), levels=levels),
     ]
     if models["aic"].notna().any():
@@ -103,22 +137,38 @@ def side_by_side(results: Results, gold: str) -> Table:
     for term in terms:
         parts = (labels.get(_spelling(part), part) for part in _parts(written[term]))
         stubs += [labels.get(term, " × ".join(parts)), ""]
-    shown: dict[str, list[Any]] = {"term": [*stubs, *(Cell(column.header, prose=True) for column in fit)]}
+    shown: dict[str, list[Any]] = {
+        "term": [*stubs, *(Cell(column.header, prose=True) for column in fit)]
+    }
     columns, groups = [Column("term", "")], _groups(models)
     # `clust` names a model and a term, and its label is the term's.
     headers = [
-        name if _spelling(name) in written else labels.get(_spelling(name), name) for name in models["model"]
+        name if _spelling(name) in written else labels.get(_spelling(name), name)
+        for name in models["model"]
     ]
-    for place, (model, group) in enumerate(zip(models.to_dict("records"), groups, strict=True)):
+    for place, (model, group) in enumerate(
+        zip(models.to_dict("records"), groups, strict=True)
+    ):
         own = frame[(frame[ids] == [model[key] for key in ids]).all(axis=1)]
         rows = dict(zip(spellings[own.index], own.to_dict("records"), strict=True))
         cells = []
         for term in terms:
             row = rows.get(term)
-            cells += [estimate.cell(row), _below(row, options)] if row else [Cell(""), Cell("")]
+            cells += (
+                [estimate.cell(row), _below(row, options)]
+                if row
+                else [Cell(""), Cell("")]
+            )
         shown[str(place)] = [*cells, *(column.cell(model) for column in fit)]
         header = headers[place]
-        columns.append(Column(str(place), header, group=group if len(set(groups)) > 1 else "", right=True))
+        columns.append(
+            Column(
+                str(place),
+                header,
+                group=group if len(set(groups)) > 1 else "",
+                right=True,
+            )
+        )
 
     on = f" on {groups[0]}" if len(set(groups)) == 1 and groups[0] else ""
     below = (
@@ -136,7 +186,10 @@ def side_by_side(results: Results, gold: str) -> Table:
         legend(levels),
     ]
     if any("|" in term for term in random):
-        notes.insert(1, "A mixed model's estimates are by REML, with z tests, and its AIC is by ML.")
+        notes.insert(
+            1,
+            "A mixed model's estimates are by REML, with z tests, and its AIC is by ML.",
+        )
     if set(spellings) - {"", *terms}:
         notes.insert(1, "Not every term is shown.")
     return Table(
@@ -147,7 +200,11 @@ def side_by_side(results: Results, gold: str) -> Table:
         pd.DataFrame(shown),
         notes,
         rules=[len(stubs)],
-        results=results_of(frame, [*MEASURE, "model", "term"], [estimate, replace(estimate, key="std_error")])
+        results=results_of(
+            frame,
+            [*MEASURE, "model", "term"],
+            [estimate, replace(estimate, key="std_error")],
+        )
         + results_of(models, [*MEASURE, "model"], fit),
     )
 
@@ -167,8 +224,12 @@ def _groups(models: pd.DataFrame) -> list[str]:
     groups = []
     for row in models.to_dict("records"):
         measure = " in ".join(filter(None, [row["metric"], row["substitute_set"]]))
-        dataset = "all data sets" if row.get("dataset") == STACKED else row.get("dataset", "")
-        groups.append(f"{measure} ({dataset})" if measure and dataset else measure or dataset)
+        dataset = (
+            "all data sets" if row.get("dataset") == STACKED else row.get("dataset", "")
+        )
+        groups.append(
+            f"{measure} ({dataset})" if measure and dataset else measure or dataset
+        )
     return groups
 
 

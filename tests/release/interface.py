@@ -32,10 +32,14 @@ def names():
         for name in module.__all__:
             value = getattr(module, name)
             is_error = inspect.isclass(value) and issubclass(value, Exception)
-            found[f"{package}.{name}"] = parameters(value) if callable(value) and not is_error else []
+            found[f"{package}.{name}"] = (
+                parameters(value) if callable(value) and not is_error else []
+            )
             if inspect.isclass(value):
                 for method, function in inspect.getmembers(value, inspect.isfunction):
-                    if not method.startswith("_") and function.__module__.startswith("clusterability"):
+                    if not method.startswith("_") and function.__module__.startswith(
+                        "clusterability"
+                    ):
                         found[f"{package}.{name}.{method}"] = parameters(function)
     return found
 
@@ -44,10 +48,14 @@ def commands():
     """Each command's arguments in order, and its flags with the number of values that each takes."""
     found = {}
     for name, command in typer.main.get_command(application()).commands.items():
-        arguments = [each for each in command.params if each.param_type_name == "argument"]
+        arguments = [
+            each for each in command.params if each.param_type_name == "argument"
+        ]
         options = [each for each in command.params if each.param_type_name == "option"]
         found[name] = {
-            "arguments": [{"values": each.nargs, "required": each.required} for each in arguments],
+            "arguments": [
+                {"values": each.nargs, "required": each.required} for each in arguments
+            ],
             "flags": {
                 flag: {
                     "values": 0 if each.is_flag else each.nargs,
@@ -64,6 +72,9 @@ def commands():
 if __name__ == "__main__":
     sections = []
     for title, entries in {"names": names(), "commands": commands()}.items():
-        lines = ",\n".join(f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items())
+        lines = ",\n".join(
+            f"  {json.dumps(key)}: {json.dumps(value)}"
+            for key, value in entries.items()
+        )
         sections.append(f'"{title}": {{\n{lines}\n}}')
     Path(__file__).with_suffix(".json").write_text("{" + ",\n".join(sections) + "}\n")

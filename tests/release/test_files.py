@@ -48,7 +48,9 @@ def test_tables(tmp_path, folder, name):
     else:
         table = data.read_measurements(folder / name)
     data.write_csv(table[columns], tmp_path / name)
-    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / name), pd.read_csv(folder / name), check_dtype=False)
+    pd.testing.assert_frame_equal(
+        pd.read_csv(tmp_path / name), pd.read_csv(folder / name), check_dtype=False
+    )
 
 
 @pytest.mark.parametrize("folder", [FORMAT1, FORMAT2], ids=["format1", "format2"])
@@ -57,9 +59,13 @@ def test_a_study_with_every_key_gives_the_numbers_that_it_gave(tmp_path, folder)
     if (folder / "results/.written").exists():
         shutil.copytree(folder / "results", tmp_path, dirs_exist_ok=True)
     recorded = sorted(folder.glob("results/*.csv"))
-    reports.tables(folder, tmp_path, only=[path.stem for path in recorded], formats="csv")
+    reports.tables(
+        folder, tmp_path, only=[path.stem for path in recorded], formats="csv"
+    )
     for path in recorded:
-        assert_same_numbers(pd.read_csv(tmp_path / path.name), pd.read_csv(path), path.name)
+        assert_same_numbers(
+            pd.read_csv(tmp_path / path.name), pd.read_csv(path), path.name
+        )
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "csv"])
@@ -76,4 +82,6 @@ def test_a_pilot_sheet_is_read_once_it_is_filled_in(tmp_path, suffix):
         workbook.save(filled)
     gold = analysis.derive_gold(data.read_judgments(filled))
     mid_range = sheet["judgment"].isin([2, 3]).groupby(sheet["lemma"]).mean()
-    assert gold.set_index("lemma")["Umid"].to_dict() == pytest.approx(mid_range.to_dict())
+    assert gold.set_index("lemma")["Umid"].to_dict() == pytest.approx(
+        mid_range.to_dict()
+    )

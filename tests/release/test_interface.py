@@ -18,8 +18,15 @@ def test_every_name_takes_the_parameters_that_it_took():
         assert list(now)[: len(positions)] == positions, name
         for parameter, kind, default in released:
             kind_now, default_now = now.pop(parameter)
-            assert kind_now == kind and default in (None, default_now), (name, parameter)
-        required = [new for new, (kind, default) in now.items() if default is None and "VAR" not in kind]
+            assert kind_now == kind and default in (None, default_now), (
+                name,
+                parameter,
+            )
+        required = [
+            new
+            for new, (kind, default) in now.items()
+            if default is None and "VAR" not in kind
+        ]
         assert required == [], name
 
 
@@ -28,9 +35,16 @@ def test_every_command_takes_the_arguments_and_flags_that_it_took():
     for name, released in RELEASED["commands"].items():
         now = current[name]
         for old, new in zip(released["arguments"], now["arguments"], strict=True):
-            assert new["values"] in (old["values"], -1) and new["required"] <= old["required"], name
+            assert (
+                new["values"] in (old["values"], -1)
+                and new["required"] <= old["required"]
+            ), name
         for flag, old in released["flags"].items():
             new = now["flags"].pop(flag)
             assert new["values"] == old["values"], (name, flag)
-            assert new["repeats"] >= old["repeats"] and new["required"] <= old["required"], (name, flag)
-        assert [flag for flag, new in now["flags"].items() if new["required"]] == [], name
+            assert (
+                new["repeats"] >= old["repeats"] and new["required"] <= old["required"]
+            ), (name, flag)
+        assert [flag for flag, new in now["flags"].items() if new["required"]] == [], (
+            name
+        )

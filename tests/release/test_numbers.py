@@ -19,7 +19,13 @@ def released(archive):
 
 @pytest.mark.parametrize(
     "study",
-    ["paper", *(pytest.param(name, marks=pytest.mark.slow) for name in ("wssim2", "pooled", "benchmark"))],
+    [
+        "paper",
+        *(
+            pytest.param(name, marks=pytest.mark.slow)
+            for name in ("wssim2", "pooled", "benchmark")
+        ),
+    ],
 )
 def test_a_shipped_study(tmp_path, study):
     tables = released(f"tables-{study}")

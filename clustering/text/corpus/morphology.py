@@ -55,14 +55,18 @@ def lemmatiser(language: str | None) -> Callable[[str], str]:
 
 def is_not_english(words: Sequence[str]) -> bool:
     """Whether enough lower-case words show it. About half of English text is stop words."""
-    return len(words) >= 200 and sum(word in stop_words(ENGLISH) for word in words) < 0.15 * len(words)
+    return len(words) >= 200 and sum(
+        word in stop_words(ENGLISH) for word in words
+    ) < 0.15 * len(words)
 
 
 @cache
 def stop_words(language: str | None) -> frozenset[str]:
     """Empty for a language that has no list."""
     code = language_code(language)
-    if code == ENGLISH:  # the other library's English list has 1,300 words, `world` and `problem` among them
+    if (
+        code == ENGLISH
+    ):  # the other library's English list has 1,300 words, `world` and `problem` among them
         from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
         return frozenset(ENGLISH_STOP_WORDS)
@@ -75,7 +79,9 @@ def stop_words(language: str | None) -> frozenset[str]:
 def carries_content(word: str, language: str | None) -> bool:
     """False for stop words, numbers and, going by their capital, names."""
     is_name = word[0].isupper() and language_code(language) not in _CAPITALISE_NOUNS
-    return not (is_name or any(map(str.isdigit, word)) or word.lower() in stop_words(language))
+    return not (
+        is_name or any(map(str.isdigit, word)) or word.lower() in stop_words(language)
+    )
 
 
 @cache
@@ -90,7 +96,11 @@ def content_lemmatiser(language: str | None) -> Callable[[str], str | None]:
     def content(word: str) -> str | None:
         lemma = lemmatise(word)
         return (
-            lemma if len(word) > 2 and carries_content(word, code) and carries_content(lemma, code) else None
+            lemma
+            if len(word) > 2
+            and carries_content(word, code)
+            and carries_content(lemma, code)
+            else None
         )
 
     return content

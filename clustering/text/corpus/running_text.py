@@ -40,7 +40,9 @@ def sentences(passages: Iterable[Passage]) -> Iterator[Passage]:
         else:
             # The bars keep a row of a table known for one, once its tabs have become spaces.
             text = passage.text.strip()
-            parts = split_sentences(text.replace("\t", " | ") if text.count("\t") > 1 else text)
+            parts = split_sentences(
+                text.replace("\t", " | ") if text.count("\t") > 1 else text
+            )
             yield from (replace(passage, text=part) for part in parts)
 
 
@@ -76,9 +78,13 @@ class Finder:
                     self._by_opening[opening].add(lemma)
             if {form.casefold() for form in forms} <= {stem}:
                 self.bare.add(lemma)
-        self._phrases = {lemma for lemma in words if not _WORD.fullmatch(split_lemma(lemma)[0])}
+        self._phrases = {
+            lemma for lemma in words if not _WORD.fullmatch(split_lemma(lemma)[0])
+        }
         self._candidates = lru_cache(maxsize=65_536)(self._look_up)
-        self.untagged: set[str] = set()  # the words that have been found by their forms alone
+        self.untagged: set[str] = (
+            set()
+        )  # the words that have been found by their forms alone
 
     def find(self, sentence: Passage) -> dict[str, list[Span]]:
         if sentence.words is None:
@@ -89,35 +95,52 @@ class Finder:
             if tagged:
                 listed = self._by_opening.get(form.lower(), set()) - self.bare
                 lemmas = self._by_stem.get(tagged.casefold(), set()) | {
-                    lemma for lemma in listed if form.lower() in map(str.lower, self._words[lemma])
+                    lemma
+                    for lemma in listed
+                    if form.lower() in map(str.lower, self._words[lemma])
                 }
             else:
-                lemmas = {lemma for lemma, forms in self._candidates(form) if find_words(form, forms)}
+                lemmas = {
+                    lemma
+                    for lemma, forms in self._candidates(form)
+                    if find_words(form, forms)
+                }
             for lemma in lemmas - self._phrases:
                 if not tag:
                     self.untagged.add(lemma)
                 if not tag or split_lemma(lemma)[1] in (None, tag):
                     found[lemma].append((start, end))
-        return {**found, **(self._by_forms(sentence.text, self._phrases) if self._phrases else {})}
+        return {
+            **found,
+            **(self._by_forms(sentence.text, self._phrases) if self._phrases else {}),
+        }
 
-    def _by_forms(self, text: str, only: set[str] | None = None) -> dict[str, list[Span]]:
+    def _by_forms(
+        self, text: str, only: set[str] | None = None
+    ) -> dict[str, list[Span]]:
         present: dict[str, set[str]] = defaultdict(set)
         for word in set(_WORD.findall(text)):
             for lemma, forms in self._candidates(word):
                 if only is None or lemma in only:
                     present[lemma].update(forms)
-        spans = {lemma: find_words(text, sorted(forms)) for lemma, forms in present.items()}
+        spans = {
+            lemma: find_words(text, sorted(forms)) for lemma, forms in present.items()
+        }
         found = {lemma: places for lemma, places in spans.items() if places}
         self.untagged.update(found)
         return found
 
     def _look_up(self, word: str) -> list[tuple[str, list[str]]]:
         """The lemmas that this word of the text may be or begin, each with the forms to look for."""
-        opened = {lemma for token in tokens(word) for lemma in self._by_opening.get(token, ())}
+        opened = {
+            lemma for token in tokens(word) for lemma in self._by_opening.get(token, ())
+        }
         found = [(lemma, list(self._words[lemma])) for lemma in opened]
         if self.bare:
             stem = lemmatiser(self._language)(word).casefold()
-            found += [(lemma, [word]) for lemma in self._by_stem.get(stem, set()) & self.bare]
+            found += [
+                (lemma, [word]) for lemma in self._by_stem.get(stem, set()) & self.bare
+            ]
         return found
 
 
@@ -135,7 +158,9 @@ def frequent_words(text: Iterable[Passage], top: int, language: str | None) -> W
 
 def _content_words(sentence: Passage, language: str | None) -> Iterator[str]:
     if sentence.words is None or not any(word.pos for word in sentence.words):
-        yield from filter(None, map(content_lemmatiser(language), _WORD.findall(sentence.text)))
+        yield from filter(
+            None, map(content_lemmatiser(language), _WORD.findall(sentence.text))
+        )
         return
     for start, end, tagged, tag in sentence.words:
         lemma = tagged or lemmatiser(language)(sentence.text[start:end])

@@ -40,7 +40,9 @@ def resumable(
     versions = [version(library) for library in ("transformers", "tokenizers", "torch")]
 
     def path(piece: pd.DataFrame) -> Path:
-        key = json.dumps([settings, versions, piece.drop(columns="instance").to_numpy().tolist()])
+        key = json.dumps(
+            [settings, versions, piece.drop(columns="instance").to_numpy().tolist()]
+        )
         return folder / f"{sha256(key.encode()).hexdigest()}.npz"
 
     # Batches change the last digits, so a group is computed whole: a resumed run gives equal bytes.
@@ -52,10 +54,19 @@ def resumable(
         else:
             missing.append(group)
     if jobs == 1 and not scheduler:  # torch may then use every core
-        results = track((compute(pd.concat(group)) for group in missing), label, len(missing))
+        results = track(
+            (compute(pd.concat(group)) for group in missing), label, len(missing)
+        )
     else:
         tasks = ((pd.concat(group),) for group in missing)
-        results = run_each(compute, tasks, total=len(missing), label=label, jobs=jobs, scheduler=scheduler)
+        results = run_each(
+            compute,
+            tasks,
+            total=len(missing),
+            label=label,
+            jobs=jobs,
+            scheduler=scheduler,
+        )
     for group, result in zip(missing, results, strict=True):
         ends = np.cumsum([len(piece) for piece in group])
         for piece, rows in zip(group, np.split(result, ends[:-1]), strict=True):
@@ -80,6 +91,13 @@ def _load(path: Path) -> NDArray[Any] | None:
     try:
         with zipfile.ZipFile(path) as archive, archive.open("rows.npy") as file:
             return np.lib.format.read_array(file, allow_pickle=False)
-    except (OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile):
+    except (
+        OSError,
+        ValueError,
+        KeyError,
+        EOFError,
+        NotImplementedError,
+        zipfile.BadZipFile,
+    ):
         warn(f"{path}: this cache file is damaged, so its usages are computed again.")
         return None

@@ -11,7 +11,10 @@ from clusterability.clustering.view import Undefined, View
 
 from .standardising import standardise
 
-STATISTICS: dict[str, Callable[[Floats], float]] = {"COS": np.mean, "COSSD": np.std}  # of the pairs
+STATISTICS: dict[str, Callable[[Floats], float]] = {
+    "COS": np.mean,
+    "COSSD": np.std,
+}  # of the pairs
 _SAME = 1 - 1e-6  # batches change the last digits of a repeated sentence's vector
 _GROUPS = 20
 
@@ -33,7 +36,10 @@ class Cosines:
         distinct = np.flatnonzero(~np.tril(matrix > _SAME, -1).any(axis=1))
         if len(distinct) < 3:
             raise Undefined("fewer than three distinct usages")
-        return cls([view.instances[row] for row in distinct], matrix[np.ix_(distinct, distinct)])
+        return cls(
+            [view.instances[row] for row in distinct],
+            matrix[np.ix_(distinct, distinct)],
+        )
 
     def statistics(self, usages: Ints | None = None) -> dict[str, float]:
         matrix = self.matrix if usages is None else self.matrix[np.ix_(usages, usages)]
@@ -43,7 +49,10 @@ class Cosines:
     def jackknife(self) -> list[dict[str, float]]:
         """The statistics without each of up to 20 groups of usages."""
         groups = np.arange(len(self.matrix)) % _GROUPS
-        return [self.statistics(np.flatnonzero(groups != group)) for group in np.unique(groups)]
+        return [
+            self.statistics(np.flatnonzero(groups != group))
+            for group in np.unique(groups)
+        ]
 
     def examples(self, each: int) -> dict[str, list[str]]:
         """Up to `each` usages of three kinds, with none twice.
@@ -55,7 +64,11 @@ class Cosines:
         to_typical = self.matrix[centrality.argmax()]
         to_both = np.minimum(to_typical, self.matrix[to_typical.argmin()])
         found: dict[str, list[str]] = {}
-        for kind, score in {"typical": centrality, "distant": -to_typical, "between": to_both}.items():
+        for kind, score in {
+            "typical": centrality,
+            "distant": -to_typical,
+            "between": to_both,
+        }.items():
             taken = {name for names in found.values() for name in names}
             best = (self.instances[row] for row in np.argsort(-score, kind="stable"))
             fresh = (name for name in best if name not in taken)

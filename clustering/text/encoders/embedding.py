@@ -35,11 +35,17 @@ class Encoder:
         max_tokens: int = MAX_TOKENS,
         cache: AnyPath | None = None,
     ) -> None:
-        self._model, self._max_tokens, self._cache = load_model(model), max_tokens, cache
+        self._model, self._max_tokens, self._cache = (
+            load_model(model),
+            max_tokens,
+            cache,
+        )
         depth = self._model.network.config.num_hidden_layers
         self._layer = round(depth * 10 / 12) if layer is None else layer
         if not 0 <= self._layer <= depth:
-            raise ClusterabilityError(f"The layer is {layer}, and {model} has the layers 0 to {depth}.")
+            raise ClusterabilityError(
+                f"The layer is {layer}, and {model} has the layers 0 to {depth}."
+            )
         self.about: dict[str, Any] = {
             "model": model,
             "revision": self._model.revision,
@@ -48,7 +54,9 @@ class Encoder:
         }
         # A layer's input is the output of the one below, so the pass can end there in any architecture.
         stacks = (
-            m for m in self._model.network.modules() if type(m).__name__ == "ModuleList" and len(m) == depth
+            m
+            for m in self._model.network.modules()
+            if type(m).__name__ == "ModuleList" and len(m) == depth
         )
         stack = next(stacks, None)
         if self._layer < depth and stack is not None:
@@ -58,7 +66,9 @@ class Encoder:
         """Another process loads the model for itself, once."""
         return _loaded, (self._model.name, self._layer, self._max_tokens, self._cache)
 
-    def vectors(self, usages: pd.DataFrame, *, jobs: int = 1, scheduler: str | None = None) -> Vectors:
+    def vectors(
+        self, usages: pd.DataFrame, *, jobs: int = 1, scheduler: str | None = None
+    ) -> Vectors:
         """The usages' vectors, kept on disk for `measure` or `data.write_vectors`.
 
         Their `about` is the encoder's, and names under `unread` any lemmas that the model cannot read.
@@ -66,23 +76,37 @@ class Encoder:
         usages = check_usages(usages)
         unread = self._model.check_targets(usages)
         pieces = resumable(
-            self._compute, usages, self.about, self._cache, "Embedding", jobs=jobs, scheduler=scheduler
+            self._compute,
+            usages,
+            self.about,
+            self._cache,
+            "Embedding",
+            jobs=jobs,
+            scheduler=scheduler,
         )
         about = dict(self.about)
         if unread:
             about["unread"] = unread if len(unread) <= _MOST_NAMED else "all"
-        return Vectors(((piece[IDS], rows) for piece, rows in pieces), self._model.name, about)
+        return Vectors(
+            ((piece[IDS], rows) for piece, rows in pieces), self._model.name, about
+        )
 
     def _compute(self, usages: pd.DataFrame) -> Floats:
         windows = self._model.windows(usages, self._max_tokens)
         vectors = {}
-        for rows, batch in self._model.batches([{"input_ids": window.ids} for window in windows]):
+        for rows, batch in self._model.batches(
+            [{"input_ids": window.ids} for window in windows]
+        ):
             try:
-                states = self._model.network(**batch, output_hidden_states=True).hidden_states[self._layer]
+                states = self._model.network(
+                    **batch, output_hidden_states=True
+                ).hidden_states[self._layer]
             except _Reached as reached:
                 states = reached.args[0]
             if states.shape[:2] != batch["input_ids"].shape:
-                raise ClusterabilityError(f"{self._model.name} does not give one vector per word piece.")
+                raise ClusterabilityError(
+                    f"{self._model.name} does not give one vector per word piece."
+                )
             for row, state in zip(rows, states.cpu().numpy(), strict=True):
                 vectors[row] = state[windows[row].target].mean(axis=0)
         return np.array([vectors[row] for row in range(len(windows))])

@@ -48,7 +48,9 @@ class LanguageModel:
     @cached_property
     def scripts(self) -> set[str]:
         """The scripts that the model was trained on, going by its vocabulary."""
-        vocabulary = self.tokenizer.convert_tokens_to_string(list(self.tokenizer.get_vocab()))
+        vocabulary = self.tokenizer.convert_tokens_to_string(
+            list(self.tokenizer.get_vocab())
+        )
         letters: Counter[str] = Counter()
         for character, times in Counter(vocabulary).items():
             letters.update(dict.fromkeys(scripts_of(character), times))
@@ -66,10 +68,21 @@ class LanguageModel:
         It spells a word of a foreign script letter by letter or, worse, as one unknown piece.
         """
         forms = pd.Series(
-            [text[start:end] for text, start, end in usages[["context", "start", "end"]].to_numpy()]
+            [
+                text[start:end]
+                for text, start, end in usages[["context", "start", "end"]].to_numpy()
+            ]
         )
-        unknown = {form for form in set(forms) if set(self.pieces(form)) == {self.tokenizer.unk_token_id}}
-        foreign = {form for form in set(forms) if scripts_of(form) and not scripts_of(form) & self.scripts}
+        unknown = {
+            form
+            for form in set(forms)
+            if set(self.pieces(form)) == {self.tokenizer.unk_token_id}
+        }
+        foreign = {
+            form
+            for form in set(forms)
+            if scripts_of(form) and not scripts_of(form) & self.scripts
+        }
         unread = forms.isin(unknown | foreign)
         remedy = f"Give --language, or a model for the language, such as the multilingual {XLM_ROBERTA}."
         if unread.any():
@@ -78,8 +91,12 @@ class LanguageModel:
             if forms.isin(unknown).all():
                 raise ClusterabilityError(message)
             warn(message)
-        elif self.name == DEFAULT_MODEL and is_not_english(tokens(" ".join(usages["context"][:2_000]))):
-            warn(f"{self.name} knows only English, and this text does not look English. {remedy}")
+        elif self.name == DEFAULT_MODEL and is_not_english(
+            tokens(" ".join(usages["context"][:2_000]))
+        ):
+            warn(
+                f"{self.name} knows only English, and this text does not look English. {remedy}"
+            )
             unread[:] = True
         shares = unread.groupby(usages["lemma"].to_numpy()).mean()
         return list(shares.index[shares > 0.5])
@@ -87,10 +104,13 @@ class LanguageModel:
     def windows(self, usages: pd.DataFrame, max_tokens: int) -> list[Window]:
         """At most `max_tokens` pieces each, with the target as near the middle as its context allows."""
         longest = min(
-            self.tokenizer.model_max_length, getattr(self.network.config, "max_position_embeddings", 512)
+            self.tokenizer.model_max_length,
+            getattr(self.network.config, "max_position_embeddings", 512),
         )
         if not 8 <= max_tokens <= longest:
-            raise ClusterabilityError(f"max_tokens is {max_tokens}; {self.name} takes from 8 to {longest}.")
+            raise ClusterabilityError(
+                f"max_tokens is {max_tokens}; {self.name} takes from 8 to {longest}."
+            )
         encoded = self.tokenizer(
             usages["context"].tolist(),
             return_offsets_mapping=True,
@@ -100,14 +120,25 @@ class LanguageModel:
         windows = []
         for row, usage in enumerate(usages.to_dict("records")):
             ids, offsets = encoded["input_ids"][row], encoded["offset_mapping"][row]
-            text = [i for i, special in enumerate(encoded["special_tokens_mask"][row]) if not special]
-            target = [i for i in text if offsets[i][0] < usage["end"] and offsets[i][1] > usage["start"]]
+            text = [
+                i
+                for i, special in enumerate(encoded["special_tokens_mask"][row])
+                if not special
+            ]
+            target = [
+                i
+                for i in text
+                if offsets[i][0] < usage["end"] and offsets[i][1] > usage["start"]
+            ]
             if not target:
                 raise ClusterabilityError(
                     f"{usage['lemma']} {usage['instance']}: the target's span holds no word."
                 )
             room = max_tokens - (len(ids) - len(text))
-            first = max(text[0], min((target[0] + target[-1] + 1 - room) // 2, text[-1] + 1 - room))
+            first = max(
+                text[0],
+                min((target[0] + target[-1] + 1 - room) // 2, text[-1] + 1 - room),
+            )
             last = min(first + room, text[-1] + 1)
             windows.append(
                 Window(
@@ -118,17 +149,24 @@ class LanguageModel:
             )
         return windows
 
-    def batches(self, inputs: Sequence[dict[str, list[int]]]) -> Iterator[tuple[list[int], Any]]:
+    def batches(
+        self, inputs: Sequence[dict[str, list[int]]]
+    ) -> Iterator[tuple[list[int], Any]]:
         """Row numbers and padded tensors, shortest inputs first, so that little work goes on padding."""
         budget = 1_024 if self.network.device.type == "cpu" else 16_384
         rows = sorted(range(len(inputs)), key=lambda row: len(inputs[row]["input_ids"]))
         while rows:
             size = 1
-            while size < len(rows) and (size + 1) * len(inputs[rows[size]]["input_ids"]) <= budget:
+            while (
+                size < len(rows)
+                and (size + 1) * len(inputs[rows[size]]["input_ids"]) <= budget
+            ):
                 size += 1
             batch, rows = rows[:size], rows[size:]
             padded = self.tokenizer.pad(
-                [inputs[row] for row in batch], padding_side="right", return_tensors="pt"
+                [inputs[row] for row in batch],
+                padding_side="right",
+                return_tensors="pt",
             )
             yield batch, padded.to(self.network.device)
 
@@ -147,11 +185,19 @@ def load_model(name: str, *, masked: bool = False) -> LanguageModel:
     transformers.logging.disable_progress_bar()
     kind = transformers.AutoModelForMaskedLM if masked else transformers.AutoModel
     try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        network, report = kind.from_pretrained(
-            name, use_safetensors=True, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            name, trust_remote_code=False
         )
-    except Exception as error:  # the hub, the tokenizers and safetensors each raise their own kinds
+        network, report = kind.from_pretrained(
+            name,
+            use_safetensors=True,
+            trust_remote_code=False,
+            dtype=torch.float32,
+            output_loading_info=True,
+        )
+    except (
+        Exception
+    ) as error:  # the hub, the tokenizers and safetensors each raise their own kinds
         raise ClusterabilityError(
             f"The model '{name}' cannot be loaded: {str(error).strip().partition(chr(10))[0]} "
             "Give a Hugging Face name or a folder, with safetensors weights and no custom code."
@@ -159,13 +205,21 @@ def load_model(name: str, *, masked: bool = False) -> LanguageModel:
     # transformers fills missing weights with random numbers and carries on.
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
         what = "is no masked language model" if masked else "is incomplete"
-        raise ClusterabilityError(f"The model '{name}' {what}: it lacks the weights {listing(missing, 2)}.")
-    if network.config.is_encoder_decoder or not tokenizer.is_fast or tokenizer.pad_token is None:
+        raise ClusterabilityError(
+            f"The model '{name}' {what}: it lacks the weights {listing(missing, 2)}."
+        )
+    if (
+        network.config.is_encoder_decoder
+        or not tokenizer.is_fast
+        or tokenizer.pad_token is None
+    ):
         raise ClusterabilityError(
             f"The model '{name}' is no encoder with a fast tokenizer. Try {DEFAULT_MODEL}."
         )
     if len(tokenizer) <= len(tokenizer.all_special_ids):
-        raise ClusterabilityError(f"The model '{name}' cannot be loaded: its tokenizer's files are missing.")
+        raise ClusterabilityError(
+            f"The model '{name}' cannot be loaded: its tokenizer's files are missing."
+        )
     # A decoder's output for a piece is the same whatever follows it.
     middle = len(tokenizer) // 2
     probes = torch.tensor([[middle, middle + 1], [middle, middle + 2]])
@@ -174,7 +228,11 @@ def load_model(name: str, *, masked: bool = False) -> LanguageModel:
         raise ClusterabilityError(
             f"The model '{name}' is a decoder, blind to the words after the target. Try {DEFAULT_MODEL}."
         )
-    device = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else "cpu"
+    device = (
+        torch.accelerator.current_accelerator()
+        if torch.accelerator.is_available()
+        else "cpu"
+    )
     return LanguageModel(name, _revision(name), tokenizer, network.to(device))
 
 
@@ -185,6 +243,7 @@ def _revision(name: str) -> str:
         # The hub keeps a model's files in a folder named for its commit.
         return Path(cached_file(name, "config.json", local_files_only=True)).parent.name
     files = [
-        (path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in sorted(Path(name).iterdir())
+        (path.name, path.stat().st_size, path.stat().st_mtime_ns)
+        for path in sorted(Path(name).iterdir())
     ]
     return f"local-{sha256(repr(files).encode()).hexdigest()[:16]}"

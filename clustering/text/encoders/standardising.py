@@ -24,7 +24,11 @@ def encoder_name(about: Mapping[str, Any]) -> str | None:
     """Which of `ENCODERS` made some vectors. A folder may hold other weights, whatever it is called."""
     if str(about.get("revision")).startswith("local-"):
         return None
-    names = (name for name, model in ENCODERS.items() if about.get("model") in (model, model.split("/")[1]))
+    names = (
+        name
+        for name, model in ENCODERS.items()
+        if about.get("model") in (model, model.split("/")[1])
+    )
     return next(names, None)
 
 
@@ -38,7 +42,10 @@ def set_name(about: Mapping[str, Any]) -> str | None:
 def references(name: str, without: str | None) -> tuple[Floats, Floats]:
     """A set's means and SDs over its languages, which weigh alike."""
     table = pd.read_csv(REFERENCES).filter(regex=f"^{name} (?!{without} )")
-    means, sds = table.filter(regex=" mean$").to_numpy(), table.filter(regex=" sd$").to_numpy()
+    means, sds = (
+        table.filter(regex=" mean$").to_numpy(),
+        table.filter(regex=" sd$").to_numpy(),
+    )
     return means.mean(axis=1), np.sqrt((sds**2).mean(axis=1) + means.var(axis=1))
 
 
@@ -61,5 +68,7 @@ def standardise(rows: Floats, about: Mapping[str, Any]) -> Floats:
     if known is not None and rows.shape[1] == len(known[0]):
         return (rows - known[0]) / known[1]
     if "model" in about:
-        return np.asarray(rows.argsort(axis=1).argsort(axis=1) - (rows.shape[1] - 1) / 2)
+        return np.asarray(
+            rows.argsort(axis=1).argsort(axis=1) - (rows.shape[1] - 1) / 2
+        )
     return rows

@@ -19,7 +19,12 @@ STOPPING_RULES = ("pk2", "pk3", "silhouette", "overlap")
 
 
 def cluster(
-    vectors: Matrix, algorithm: str, clusters: int | str, seed: int, *, blanks_apart: bool = True
+    vectors: Matrix,
+    algorithm: str,
+    clusters: int | str,
+    seed: int,
+    *,
+    blanks_apart: bool = True,
 ) -> Ints:
     """Clusters numbered from 0, largest first. `clusters` is an upper limit, or a stopping rule.
 
@@ -31,16 +36,22 @@ def cluster(
     apart = blank if blanks_apart else np.zeros_like(blank)
     labels = np.full(len(blank), -1)
     if not blank.all() and clusters != 1:
-        distinct = _directions(unit[np.flatnonzero(~blank)]) + int((blank & ~apart).sum())
+        distinct = _directions(unit[np.flatnonzero(~blank)]) + int(
+            (blank & ~apart).sum()
+        )
         unit = unit[np.flatnonzero(~apart)]
         if clusters == "overlap":
             # The first split looks only at how the usages differ, so what they share is taken out.
             centred = normalize(unit - unit.mean(axis=0))
             largest = min(overlap.START, distinct)
-            labels[~apart] = overlap.merged(unit, _solver(centred, algorithm, largest, seed)(largest))
+            labels[~apart] = overlap.merged(
+                unit, _solver(centred, algorithm, largest, seed)(largest)
+            )
         elif isinstance(clusters, str):
             largest = min(LARGEST_K + 1, distinct)
-            labels[~apart] = _choose(unit, _solver(unit, algorithm, largest, seed), largest, clusters)
+            labels[~apart] = _choose(
+                unit, _solver(unit, algorithm, largest, seed), largest, clusters
+            )
         else:
             largest = min(clusters - 1 if apart.any() else clusters, distinct)
             labels[~apart] = _solver(unit, algorithm, largest, seed)(largest)
@@ -62,29 +73,53 @@ def _directions(unit: Matrix) -> int:
     return int(1 + (np.diff(np.sort(unit @ probe)) > 1e-9).sum())
 
 
-def _solver(unit: Matrix, algorithm: str, largest: int, seed: int) -> Callable[[int], Ints]:
+def _solver(
+    unit: Matrix, algorithm: str, largest: int, seed: int
+) -> Callable[[int], Ints]:
     if largest == 1:
         return lambda _: np.zeros(unit.shape[0], dtype=int)
     if algorithm == "kmeans":
         return lambda k: relabel(kmeans(unit, k, np.random.default_rng(seed)))
     if algorithm == "bisections":
         steps = list(bisections(unit, largest, np.random.default_rng(seed)))
-        return lambda k: relabel(refine(unit, steps[min(k, len(steps)) - 1], min(k, len(steps))))
+        return lambda k: relabel(
+            refine(unit, steps[min(k, len(steps)) - 1], min(k, len(steps)))
+        )
     cosines = dense(unit @ unit.T)
-    merges = _centroid_tree(cosines) if algorithm == "centroid" else _linkage_tree(cosines, algorithm)
+    merges = (
+        _centroid_tree(cosines)
+        if algorithm == "centroid"
+        else _linkage_tree(cosines, algorithm)
+    )
     return lambda k: cut(merges, k)
 
 
 def _linkage_tree(cosines: Floats, algorithm: str) -> Floats:
-    distances = np.subtract(1, cosines, out=cosines).round(10, out=cosines).clip(0, None, out=cosines)
-    return tree(np.sqrt(distances, out=distances) if algorithm == "ward" else distances, LINKAGES[algorithm])
+    distances = (
+        np.subtract(1, cosines, out=cosines)
+        .round(10, out=cosines)
+        .clip(0, None, out=cosines)
+    )
+    return tree(
+        np.sqrt(distances, out=distances) if algorithm == "ward" else distances,
+        LINKAGES[algorithm],
+    )
 
 
 def _centroid_tree(dots: Floats) -> Floats:
     """Average link in vector space: merge the two clusters whose centroids have the highest cosine."""
     n = len(dots)
-    names, sizes, alive, lengths = np.arange(n), np.ones(n), np.ones(n, dtype=bool), np.ones(n)
-    partner, closeness, stale = np.zeros(n, dtype=int), np.full(n, np.inf), np.ones(n, dtype=bool)
+    names, sizes, alive, lengths = (
+        np.arange(n),
+        np.ones(n),
+        np.ones(n, dtype=bool),
+        np.ones(n),
+    )
+    partner, closeness, stale = (
+        np.zeros(n, dtype=int),
+        np.full(n, np.inf),
+        np.ones(n, dtype=bool),
+    )
 
     def look(i: int) -> Floats:
         cosines = np.where(alive, dots[i] / (lengths * lengths[i]), -np.inf)
@@ -103,7 +138,11 @@ def _centroid_tree(dots: Floats) -> Floats:
         row = dots[a] + dots[b]
         row[a] += row[b]
         dots[a] = dots[:, a] = row
-        names[a], sizes[a], lengths[a] = n + step, sizes[a] + sizes[b], np.sqrt(max(row[a], 1e-18))
+        names[a], sizes[a], lengths[a] = (
+            n + step,
+            sizes[a] + sizes[b],
+            np.sqrt(max(row[a], 1e-18)),
+        )
         alive[b], closeness[b] = False, -np.inf
         stale |= (partner == a) | (partner == b)
         cosines = look(a)
@@ -112,12 +151,24 @@ def _centroid_tree(dots: Floats) -> Floats:
     return np.array(merges, dtype=float)
 
 
-def _choose(unit: Matrix, solve: Callable[[int], Ints], largest: int, rule: str) -> Ints:
+def _choose(
+    unit: Matrix, solve: Callable[[int], Ints], largest: int, rule: str
+) -> Ints:
     partitions = {k: solve(k) for k in range(1, largest + 1)}
     if rule != "silhouette":
-        return partitions[predicted_k({k: criterion(unit, labels) for k, labels in partitions.items()}, rule)]
-    ks = [k for k, labels in partitions.items() if k <= LARGEST_K and 0 < labels.max() < len(labels) - 1]
-    return partitions[max(ks, key=lambda k: silhouettes(unit, partitions[k])[0].mean(), default=1)]
+        return partitions[
+            predicted_k(
+                {k: criterion(unit, labels) for k, labels in partitions.items()}, rule
+            )
+        ]
+    ks = [
+        k
+        for k, labels in partitions.items()
+        if k <= LARGEST_K and 0 < labels.max() < len(labels) - 1
+    ]
+    return partitions[
+        max(ks, key=lambda k: silhouettes(unit, partitions[k])[0].mean(), default=1)
+    ]
 
 
 def predicted_k(cr: Mapping[int, float], rule: str) -> int:
@@ -128,7 +179,11 @@ def predicted_k(cr: Mapping[int, float], rule: str) -> int:
     if rule == "pk2":
         scores = {k: cr[k] / cr[k - 1] for k in cr if k - 1 in cr and k <= LARGEST_K}
     else:
-        scores = {k: 2 * cr[k] / (cr[k - 1] + cr[k + 1]) for k in cr if k - 1 in cr and k + 1 in cr}
+        scores = {
+            k: 2 * cr[k] / (cr[k - 1] + cr[k + 1])
+            for k in cr
+            if k - 1 in cr and k + 1 in cr
+        }
     values = list(scores.values())
     if len(values) < 2:
         return 1

@@ -17,7 +17,9 @@ def composites(unit: Matrix, labels: Ints, k: int) -> Floats:
 
 
 def criterion(unit: Matrix, labels: Ints) -> float:
-    return float(np.linalg.norm(composites(unit, labels, int(labels.max()) + 1), axis=0).sum())
+    return float(
+        np.linalg.norm(composites(unit, labels, int(labels.max()) + 1), axis=0).sum()
+    )
 
 
 def _reassign(unit: Matrix, labels: Ints, k: int) -> Ints:
@@ -25,10 +27,18 @@ def _reassign(unit: Matrix, labels: Ints, k: int) -> Ints:
     labels, moving = labels.copy(), np.arange(labels.shape[1])
     for _ in range(_MAX_ROUNDS):
         sums = np.asarray(
-            unit.T @ (labels[:, moving, None] == np.arange(k)).reshape(len(labels), -1).astype(float)
+            unit.T
+            @ (labels[:, moving, None] == np.arange(k))
+            .reshape(len(labels), -1)
+            .astype(float)
         )
         centres = sums / np.maximum(np.linalg.norm(sums, axis=0), _GAIN)
-        nearest = np.asarray(unit @ centres).reshape(len(labels), -1, k).round(10).argmax(axis=2)
+        nearest = (
+            np.asarray(unit @ centres)
+            .reshape(len(labels), -1, k)
+            .round(10)
+            .argmax(axis=2)
+        )
         changed = (nearest != labels[:, moving]).any(axis=0)
         labels[:, moving], moving = nearest, moving[changed]
         if not len(moving):
@@ -47,7 +57,11 @@ def refine(unit: Matrix, labels: Ints, k: int) -> Ints:
         lengths, dots = np.linalg.norm(sums, axis=0), np.asarray(unit @ sums)
         own = lengths[labels]
         leaving = np.sqrt(np.maximum(own**2 - 2 * dots[rows, labels] + 1, 0)) - own
-        gains = np.sqrt(np.maximum(lengths**2 + 2 * dots + 1, 0)) - lengths + leaving[:, None]
+        gains = (
+            np.sqrt(np.maximum(lengths**2 + 2 * dots + 1, 0))
+            - lengths
+            + leaving[:, None]
+        )
         gains[rows, labels] = 0
         best = gains.max(axis=1).round(7)
         movers = np.argsort(-best, kind="stable")[: (best > 0).sum()]
@@ -66,13 +80,25 @@ def refine(unit: Matrix, labels: Ints, k: int) -> Ints:
 
 def kmeans(unit: Matrix, k: int, random: np.random.Generator) -> Ints:
     """The best of ten spherical k-means runs from random usages, refined."""
-    seeds = np.concatenate([random.choice(unit.shape[0], k, replace=False) for _ in range(TRIALS)])
-    start = np.asarray(unit @ dense(unit[seeds]).T).reshape(-1, TRIALS, k).round(10).argmax(axis=2)
-    best = max(_reassign(unit, start, k).T, key=lambda labels: round(criterion(unit, labels), 8))
+    seeds = np.concatenate(
+        [random.choice(unit.shape[0], k, replace=False) for _ in range(TRIALS)]
+    )
+    start = (
+        np.asarray(unit @ dense(unit[seeds]).T)
+        .reshape(-1, TRIALS, k)
+        .round(10)
+        .argmax(axis=2)
+    )
+    best = max(
+        _reassign(unit, start, k).T,
+        key=lambda labels: round(criterion(unit, labels), 8),
+    )
     return refine(unit, best, k)
 
 
-def bisections(unit: Matrix, largest: int, random: np.random.Generator) -> Iterator[Ints]:
+def bisections(
+    unit: Matrix, largest: int, random: np.random.Generator
+) -> Iterator[Ints]:
     """Partitions into 1, 2, ... clusters, each splitting the cluster that gains most; not yet refined."""
     labels: Ints = np.zeros(unit.shape[0], dtype=int)
     splits: dict[int, tuple[float, Ints]] = {}
@@ -81,7 +107,9 @@ def bisections(unit: Matrix, largest: int, random: np.random.Generator) -> Itera
         for cluster in sorted(set(range(new)) - set(splits)):
             rows = np.flatnonzero(labels == cluster)
             part = unit[rows]
-            halves = kmeans(part, 2, random) if len(rows) > 1 else np.zeros(1, dtype=int)
+            halves = (
+                kmeans(part, 2, random) if len(rows) > 1 else np.zeros(1, dtype=int)
+            )
             splits[cluster] = (
                 round(criterion(part, halves) - criterion(part, 0 * halves), 6),
                 rows[halves == 1],

@@ -12,8 +12,12 @@ from .pairs import SIGNIFICANT, log_likelihood
 
 REACH = 10  # words on either side of the target
 _SEEN = 2
-_EXCLUSIVE = 3  # sentences. Beside a small cluster, no word of a large one could be significant.
-_UNBROKEN = regex.compile(r"[\p{L}\p{M}'’ -]*")  # a phrase spans no punctuation and no number
+_EXCLUSIVE = (
+    3  # sentences. Beside a small cluster, no word of a large one could be significant.
+)
+_UNBROKEN = regex.compile(
+    r"[\p{L}\p{M}'’ -]*"
+)  # a phrase spans no punctuation and no number
 
 
 class Collocate(NamedTuple):
@@ -37,7 +41,8 @@ def distinctive(
     """
     seen = {cluster: _by_key(neighbours) for cluster, neighbours in sentences.items()}
     everywhere = sum(
-        (Counter({key: len(at) for key, at in keys.items()}) for keys in seen.values()), Counter[str]()
+        (Counter({key: len(at) for key, at in keys.items()}) for keys in seen.values()),
+        Counter[str](),
     )
     total, best = sum(map(len, sentences.values())), {}
     for cluster, keys in seen.items():
@@ -52,7 +57,9 @@ def distinctive(
                 nearness = fmean(neighbour.distance**-0.5 for neighbour in found)
                 strength = nearness * (inside if size == total else g2)
                 wording = min(multimode(neighbour.text for neighbour in found))
-                scored.append((-round(strength, 8), Collocate(wording, inside, outside)))
+                scored.append(
+                    (-round(strength, 8), Collocate(wording, inside, outside))
+                )
         best[cluster] = [collocate for _, collocate in sorted(scored)[:most]]
     return best
 
@@ -61,24 +68,37 @@ def _by_key(sentences: Iterable[Iterable[Neighbour]]) -> dict[str, list[Neighbou
     """A sentence counts once for a neighbour, where that is nearest."""
     found = defaultdict(list)
     for neighbours in sentences:
-        nearest = {each.key: each for each in sorted(neighbours, key=lambda each: -each.distance)}
+        nearest = {
+            each.key: each
+            for each in sorted(neighbours, key=lambda each: -each.distance)
+        }
         for key, neighbour in nearest.items():
             found[key].append(neighbour)
     return found
 
 
 def near_words(
-    sentence: str, start: int, end: int, is_stop: Callable[[str], bool], lemmatise: Callable[[str], str]
+    sentence: str,
+    start: int,
+    end: int,
+    is_stop: Callable[[str], bool],
+    lemmatise: Callable[[str], str],
 ) -> Iterator[Neighbour]:
     target = lemmatise(sentence[start:end].lower())
     for side in (words_of(sentence[:start])[::-1], words_of(sentence[end:])):
         for distance, word in enumerate(side[:REACH], 1):
-            if not (is_stop(word) or is_stop(lemmatise(word)) or lemmatise(word) == target):
+            if not (
+                is_stop(word) or is_stop(lemmatise(word)) or lemmatise(word) == target
+            ):
                 yield Neighbour(lemmatise(word), word, distance)
 
 
 def patterns(
-    sentence: str, start: int, end: int, is_stop: Callable[[str], bool], lemmatise: Callable[[str], str]
+    sentence: str,
+    start: int,
+    end: int,
+    is_stop: Callable[[str], bool],
+    lemmatise: Callable[[str], str],
 ) -> Iterator[Neighbour]:
     """The target with the word after it, and with the word before it or, past a stop word, two."""
     target = sentence[start:end].lower()

@@ -21,7 +21,8 @@ GAP = ""  # the place of a stop word
 
 # Letters only, as in SenseClusters, where "isn't" is one word. A Chinese or hiragana character stands alone.
 _WORD = regex.compile(
-    r"[\p{Han}\p{Hiragana}]|[[\p{L}\p{M}]--[\p{Han}\p{Hiragana}]]+(?:'(?:[tsdm]|re|ve|ll)\b)?", regex.V1
+    r"[\p{Han}\p{Hiragana}]|[[\p{L}\p{M}]--[\p{Han}\p{Hiragana}]]+(?:'(?:[tsdm]|re|ve|ll)\b)?",
+    regex.V1,
 )
 _PATTERN = regex.compile(r"/(.+)/i?")
 
@@ -33,7 +34,9 @@ def words_of(text: str) -> list[str]:
 def read_stop_words(path: AnyPath, encoding: str = "utf-8") -> tuple[str, ...]:
     """The entries of a file of words, or of a SenseClusters stop list, which has a /pattern/ a line."""
     entries: list[str] = []
-    for number, line in enumerate(map(str.strip, read_text(path, encoding).split("\n")), 1):
+    for number, line in enumerate(
+        map(str.strip, read_text(path, encoding).split("\n")), 1
+    ):
         if line.lower().startswith("@stop.mode"):
             if line.partition("=")[2].strip().upper() != "OR":
                 raise ClusterabilityError(
@@ -46,18 +49,24 @@ def read_stop_words(path: AnyPath, encoding: str = "utf-8") -> tuple[str, ...]:
         else:
             entries += line.split()
     if not entries:
-        raise ClusterabilityError(f"{path}: has no stop words. To use none, give --stop-words none.")
+        raise ClusterabilityError(
+            f"{path}: has no stop words. To use none, give --stop-words none."
+        )
     return tuple(entries)
 
 
 def _compiled(entry: str, where: str) -> regex.Pattern[str]:
     between = _PATTERN.fullmatch(entry)
     if not between:
-        raise ClusterabilityError(f"{where}: {entry} lacks its closing slash. Write one /pattern/ a line.")
+        raise ClusterabilityError(
+            f"{where}: {entry} lacks its closing slash. Write one /pattern/ a line."
+        )
     try:
         return regex.compile(between[1], regex.IGNORECASE)
     except regex.error as error:
-        raise ClusterabilityError(f"{where}: {entry} is no regular expression ({error}).") from None
+        raise ClusterabilityError(
+            f"{where}: {entry} is no regular expression ({error})."
+        ) from None
 
 
 def stop_test(stop_words: StopWords) -> Callable[[str], bool]:
@@ -76,13 +85,19 @@ def _stop_test(entries: frozenset[str]) -> Callable[[str], bool]:
 
     @cache
     def is_stop(word: str) -> bool:
-        return word.partition("'")[0] in listed or any(pattern.search(word) for pattern in patterns)
+        return word.partition("'")[0] in listed or any(
+            pattern.search(word) for pattern in patterns
+        )
 
     return is_stop
 
 
 def scoped_tokens(
-    contexts: Contexts, scope: int, stop_words: StopWords, *, senseclusters: bool = False
+    contexts: Contexts,
+    scope: int,
+    stop_words: StopWords,
+    *,
+    senseclusters: bool = False,
 ) -> list[list[str]]:
     """The target with `scope` words on either side, not counting stop words.
 
@@ -101,8 +116,12 @@ def scoped_tokens(
         return [word for word in tokens(text) if not is_stop(word)]
 
     scoped = []
-    for text, start, end in zip(usages["context"], usages["start"], usages["end"], strict=True):
+    for text, start, end in zip(
+        usages["context"], usages["start"], usages["end"], strict=True
+    ):
         # No word of a text has brackets. The target is not stemmed either: each of its forms is a word.
         target = f"[{' '.join(tokens(text[start:end]))}]"
-        scoped.append([*words(text[:start])[-scope:], target, *words(text[end:])[:scope]])
+        scoped.append(
+            [*words(text[:start])[-scope:], target, *words(text[end:])[:scope]]
+        )
     return scoped

@@ -9,7 +9,11 @@ import pandas as pd
 from clusterability.clustering.arrays import Floats
 from clusterability.clustering.text.corpus.sampling import sample_marked
 from clusterability.clustering.text.encoders.embedding import Encoder, model_for
-from clusterability.clustering.text.encoders.standardising import CONTEXT, encoder_name, standardise
+from clusterability.clustering.text.encoders.standardising import (
+    CONTEXT,
+    encoder_name,
+    standardise,
+)
 from clusterability.data.errors import ClusterabilityError, count, listing
 from clusterability.data.files import AnyPath
 from clusterability.data.readers.vectors import IDS, Vectors
@@ -35,13 +39,18 @@ def sense_encoder(
 
 def top_up(test: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame:
     """The training usages that are clustered with a lemma's own, because more usages show senses better."""
-    unseen = training[~training["context"].isin(test["context"])].assign(lemma=test["lemma"].iloc[0])
+    unseen = training[~training["context"].isin(test["context"])].assign(
+        lemma=test["lemma"].iloc[0]
+    )
     return sample_marked(unseen, max(0, POOL - len(test)))
 
 
 def require_vectors(vectors: Vectors, usages: pd.DataFrame) -> None:
     found = usages[IDS].merge(vectors.ids, how="left", indicator=True)
-    missing = [" ".join(names) for names in found.loc[found["_merge"] == "left_only", IDS].to_numpy()]
+    missing = [
+        " ".join(names)
+        for names in found.loc[found["_merge"] == "left_only", IDS].to_numpy()
+    ]
     if missing:
         raise ClusterabilityError(
             f"The vectors lack {count(len(missing), 'usage')}: {listing(missing, 3)}. Give the usages that "
@@ -54,7 +63,9 @@ def lemma_rows(*sources: tuple[Vectors, pd.DataFrame]) -> Floats:
     parts = []
     for vectors, usages in sources:
         instances, rows = vectors.lemma(usages["lemma"].iloc[0])
-        parts.append(rows[pd.Index(instances).get_indexer(pd.Index(usages["instance"]))])
+        parts.append(
+            rows[pd.Index(instances).get_indexer(pd.Index(usages["instance"]))]
+        )
     about = sources[0][0].about
     if "model" not in about:
         return np.vstack(parts)
@@ -62,7 +73,9 @@ def lemma_rows(*sources: tuple[Vectors, pd.DataFrame]) -> Floats:
     return with_forms_closer(standardise(np.vstack(parts), about), pooled)
 
 
-def with_forms_closer(rows: Floats, usages: pd.DataFrame, share: float = FORM_SHARE) -> Floats:
+def with_forms_closer(
+    rows: Floats, usages: pd.DataFrame, share: float = FORM_SHARE
+) -> Floats:
     """One lemma's vectors, with each form of the word moved part of the way to the lemma's mean.
 
     An inflection moves a vector as a sense does, and yet it can mark a sense (`arts`).

@@ -48,10 +48,16 @@ def with_sentences(usages: pd.DataFrame, clusters: pd.DataFrame) -> pd.DataFrame
     """The clusters table with each usage's `sentence`, and the target's `start` and `end` in that."""
     usages = check_usages(usages)
     found = map(whole_sentence, usages["context"], usages["start"], usages["end"])
-    sentences = usages[IDS].join(pd.DataFrame(found, columns=["sentence", "start", "end"]))
-    clusters = require_columns(clusters, [*IDS, "method"], "The clusters table", "cluster")
+    sentences = usages[IDS].join(
+        pd.DataFrame(found, columns=["sentence", "start", "end"])
+    )
+    clusters = require_columns(
+        clusters, [*IDS, "method"], "The clusters table", "cluster"
+    )
     places = ["centrality", "second_cluster", "silhouette"]
-    return clusters.reindex(columns=[*IDS, "method", "cluster", *places]).merge(sentences, on=IDS)
+    return clusters.reindex(columns=[*IDS, "method", "cluster", *places]).merge(
+        sentences, on=IDS
+    )
 
 
 def describe(
@@ -93,9 +99,13 @@ def describe(
     placed["second_cluster"] = seconds.where(seconds.notna(), None)
     rows = []
     for (lemma, method), word in placed.groupby(["lemma", "method"], sort=False):
-        word = word.sort_values(["cluster", "centrality", "instance"], ascending=[True, False, True])
+        word = word.sort_values(
+            ["cluster", "centrality", "instance"], ascending=[True, False, True]
+        )
         members = defaultdict(list)
-        for number, *fields in word[["cluster", *_Usage._fields]].itertuples(index=False):
+        for number, *fields in word[["cluster", *_Usage._fields]].itertuples(
+            index=False
+        ):
             members[number].append(_Usage(*fields))
         senses = _senses(members, stop_test(stop_words), lemmatiser(language))
         rows += [{"lemma": lemma, "method": method, **sense} for sense in senses]
@@ -103,14 +113,21 @@ def describe(
 
 
 def _senses(
-    clusters: Mapping[int, Sequence[_Usage]], is_stop: Callable[[str], bool], lemmatise: Callable[[str], str]
+    clusters: Mapping[int, Sequence[_Usage]],
+    is_stop: Callable[[str], bool],
+    lemmatise: Callable[[str], str],
 ) -> Iterator[dict[str, object]]:
     """One word's rows. Each cluster's usages come most central first."""
     distinct = {number: _distinct(members) for number, members in clusters.items()}
 
-    def best(neighbours: Callable[..., Iterator[Neighbour]], most: int) -> dict[int, list[Collocate]]:
+    def best(
+        neighbours: Callable[..., Iterator[Neighbour]], most: int
+    ) -> dict[int, list[Collocate]]:
         found = {
-            number: [neighbours(each.sentence, each.start, each.end, is_stop, lemmatise) for each in members]
+            number: [
+                neighbours(each.sentence, each.start, each.end, is_stop, lemmatise)
+                for each in members
+            ]
             for number, members in distinct.items()
         }
         return distinctive(found, most)
@@ -118,25 +135,40 @@ def _senses(
     words, phrases = best(near_words, _COLLOCATES), best(patterns, _PATTERNS)
     bigrams = {number: _best_bigrams(members) for number, members in clusters.items()}
     for number, members in clusters.items():
-        elsewhere = {name for other, names in bigrams.items() if other != number for name in names}
+        elsewhere = {
+            name
+            for other, names in bigrams.items()
+            if other != number
+            for name in names
+        }
         placed = [each for each in members if each.second_cluster is not None]
         examples = _examples(distinct[number])
-        border = [each for each in distinct[number] if each.silhouette < BORDER and each not in examples]
+        border = [
+            each
+            for each in distinct[number]
+            if each.silhouette < BORDER and each not in examples
+        ]
         border.sort(key=lambda each: (blemishes(each.sentence), each.silhouette))
         yield {
             "cluster": number,
             "size": len(members),
             "descriptive": bigrams[number],
-            "discriminating": [name for name in bigrams[number] if name not in elsewhere],
+            "discriminating": [
+                name for name in bigrams[number] if name not in elsewhere
+            ],
             "central": [each.excerpt for each in members[:_EXAMPLES]],
             "share": len(members) / sum(map(len, clusters.values())),
             "label": _label(words[number], phrases[number]),
-            "forms": Counter(each.sentence[each.start : each.end] for each in members).most_common(),
+            "forms": Counter(
+                each.sentence[each.start : each.end] for each in members
+            ).most_common(),
             "collocates": words[number],
             "patterns": phrases[number],
             "examples": [Example(*each[:5]) for each in examples],
             "silhouette": fmean(each.silhouette for each in placed) if placed else nan,
-            "nearest": min(multimode(each.second_cluster or 0 for each in placed), default=nan),
+            "nearest": min(
+                multimode(each.second_cluster or 0 for each in placed), default=nan
+            ),
             "borderline": sum(each.silhouette < BORDER for each in placed),
             "in_between": [Example(*each[:5]) for each in border[:_BETWEEN]],
             "featureless": sum(isnan(each.centrality) for each in members),
@@ -147,7 +179,11 @@ def _label(words: Sequence[Collocate], phrases: Sequence[Collocate]) -> str:
     """The best words, and a pattern without them if there is room or it is commoner than one of them."""
     texts = [each.text for each in words[:_LABEL]]
     fewest = min(each.inside for each in words[:_LABEL]) if len(texts) == _LABEL else 0
-    fresh = (each for each in phrases if each.inside > fewest and not set(each.text.split()) & set(texts))
+    fresh = (
+        each
+        for each in phrases
+        if each.inside > fewest and not set(each.text.split()) & set(texts)
+    )
     return ", ".join([*texts, *(each.text for each in islice(fresh, 1))])
 
 
@@ -160,7 +196,9 @@ def _distinct(members: Sequence[_Usage]) -> list[_Usage]:
 
 
 def _best_bigrams(members: Sequence[_Usage]) -> list[str]:
-    pairs = scored_pairs([usage.tokens for usage in members], ordered=True, window=5, min_count=2)
+    pairs = scored_pairs(
+        [usage.tokens for usage in members], ordered=True, window=5, min_count=2
+    )
     names = pairs.names()
     return [names[index] for index in np.argsort(-pairs.g2, kind="stable")[:_BIGRAMS]]
 
@@ -174,4 +212,6 @@ def _examples(members: Sequence[_Usage]) -> list[_Usage]:
             faults += 1
         return members[place].silhouette < BORDER, faults
 
-    return [members[place] for place in sorted(range(len(members)), key=cost)[:_EXAMPLES]]
+    return [
+        members[place] for place in sorted(range(len(members)), key=cost)[:_EXAMPLES]
+    ]

@@ -60,10 +60,13 @@ def discriminate(
     [1, 2]
     """
     chosen = [
-        method_named(method) for method in ([methods] if isinstance(methods, str | Method) else methods)
+        method_named(method)
+        for method in ([methods] if isinstance(methods, str | Method) else methods)
     ]
     if not chosen or len({method.name for method in chosen}) < len(chosen):
-        raise ClusterabilityError("Give one or more methods, each with a name of its own.")
+        raise ClusterabilityError(
+            "Give one or more methods, each with a name of its own."
+        )
     usages = check_usages(usages)
     sizes = usages["lemma"].value_counts()
     slow = [method.name for method in chosen if method.algorithm in QUADRATIC]
@@ -79,13 +82,23 @@ def discriminate(
         if vectors is None:
             encoder = encoder or sense_encoder()
             vectors = encoder.vectors(usages, jobs=jobs, scheduler=scheduler)
-            more = usages[:0] if train is None else pd.concat(top_up(*word) for word in words)
-            extra = encoder.vectors(more, jobs=jobs, scheduler=scheduler) if len(more) else None
+            more = (
+                usages[:0]
+                if train is None
+                else pd.concat(top_up(*word) for word in words)
+            )
+            extra = (
+                encoder.vectors(more, jobs=jobs, scheduler=scheduler)
+                if len(more)
+                else None
+            )
         elif train is not None:
             warn("Saved vectors are clustered without the training usages.")
         embedded = as_vectors(vectors, "The vectors")
         require_vectors(embedded, usages)
-    groups = _sharing_vectors([_with_usable_rule(method, embedded) for method in chosen])
+    groups = _sharing_vectors(
+        [_with_usable_rule(method, embedded) for method in chosen]
+    )
 
     def tasks() -> Iterator[tuple[object, ...]]:
         for test, training in words:
@@ -95,20 +108,37 @@ def discriminate(
             elif embedded:
                 rows = lemma_rows((embedded, test))
             for group in groups:
-                yield test, training, group, rows if group[0].vectors == "contextual" else None, seed
+                yield (
+                    test,
+                    training,
+                    group,
+                    rows if group[0].vectors == "contextual" else None,
+                    seed,
+                )
 
     total = len(sizes) * len(groups)
-    results = run_each(_cluster, tasks(), total=total, label="Clustering", jobs=jobs, scheduler=scheduler)
+    results = run_each(
+        _cluster,
+        tasks(),
+        total=total,
+        label="Clustering",
+        jobs=jobs,
+        scheduler=scheduler,
+    )
     found = [pair for pairs in results for pair in pairs]
     names = [method.name for method in chosen]
     found.sort(key=lambda pair: names.index(pair[0]))
-    table = _gather([result for _, result in found]).sort_values("lemma", kind="stable", ignore_index=True)
+    table = _gather([result for _, result in found]).sort_values(
+        "lemma", kind="stable", ignore_index=True
+    )
     _warn_of_sparseness(table, chosen)
     return table
 
 
 def _with_usable_rule(method: Method, vectors: Vectors | None) -> Method:
-    standardised = method.vectors == "contextual" and vectors and reference(vectors.about)
+    standardised = (
+        method.vectors == "contextual" and vectors and reference(vectors.about)
+    )
     if method.clusters != "overlap" or standardised:
         return method
     warn(
@@ -120,7 +150,9 @@ def _with_usable_rule(method: Method, vectors: Vectors | None) -> Method:
 
 def _sharing_vectors(methods: Sequence[Method]) -> list[list[Method]]:
     """The methods in groups that differ only in how they cluster, so that vectors are made once."""
-    keys = [replace(method, name="", algorithm="kmeans", clusters=1) for method in methods]
+    keys = [
+        replace(method, name="", algorithm="kmeans", clusters=1) for method in methods
+    ]
     groups: dict[int, list[Method]] = {}
     for method, key in zip(methods, keys, strict=True):
         groups.setdefault(keys.index(key), []).append(method)
@@ -137,29 +169,45 @@ def _warn_of_sparseness(table: pd.DataFrame, methods: Sequence[Method]) -> None:
             few |= set(sizes.index[sizes < method.clusters])
         blank = rows["centrality"].isna().sum()
         if blank:
-            fate = "form one cluster per lemma" if _blanks_apart(method) else "fall into clusters arbitrarily"
+            fate = (
+                "form one cluster per lemma"
+                if _blanks_apart(method)
+                else "fall into clusters arbitrarily"
+            )
             blanks[fate].append(f"{blank:,} for {method.name}")
     if few:
-        warn(f"Fewer usages than clusters for {listing(sorted(few))}: each distinct context is a cluster.")
+        warn(
+            f"Fewer usages than clusters for {listing(sorted(few))}: each distinct context is a cluster."
+        )
     for fate, counts in blanks.items():
-        warn(f"Contexts with no feature have all-zero vectors and {fate}: {listing(counts)}.")
+        warn(
+            f"Contexts with no feature have all-zero vectors and {fate}: {listing(counts)}."
+        )
 
 
 def _blanks_apart(method: Method) -> bool:
     return not (method.senseclusters and method.algorithm in ("upgma", "wpgma"))
 
 
-def _words(usages: pd.DataFrame, train: pd.DataFrame | None) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+def _words(
+    usages: pd.DataFrame, train: pd.DataFrame | None
+) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     training: dict[str, pd.DataFrame] = {}
     if train is not None:
-        training = {str(lemma): rows for lemma, rows in check_usages(train).groupby("lemma")}
+        training = {
+            str(lemma): rows for lemma, rows in check_usages(train).groupby("lemma")
+        }
     spelling = rename_lemmas(usages["lemma"].unique(), training)
-    if train is not None and (untrained := sorted(set(usages["lemma"]) - set(spelling))):
+    if train is not None and (
+        untrained := sorted(set(usages["lemma"]) - set(spelling))
+    ):
         if not spelling:
             raise ClusterabilityError(
                 f"The training data has {listing(training, 3)}, and not {listing(untrained, 3)}."
             )
-        warn(f"No training data for {listing(untrained)}: features come from the contexts themselves.")
+        warn(
+            f"No training data for {listing(untrained)}: features come from the contexts themselves."
+        )
     for lemma, test in usages.groupby("lemma"):
         yield test, training[spelling[str(lemma)]] if lemma in spelling else test
 
@@ -175,17 +223,27 @@ def _gather(results: list[pd.DataFrame | str]) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def _vectors(test: pd.DataFrame, training: pd.DataFrame, method: Method, seed: int) -> Matrix | str:
+def _vectors(
+    test: pd.DataFrame, training: pd.DataFrame, method: Method, seed: int
+) -> Matrix | str:
     """The vectors, or the reason that there are none."""
     try:
         return method.transformer(seed).fit(training).transform(test)
     except NoFeatures as reason:
         usage = "usage" if len(test) == 1 else "training usage"
-        return f"it has one {usage}, so no feature survives selection" if len(training) == 1 else str(reason)
+        return (
+            f"it has one {usage}, so no feature survives selection"
+            if len(training) == 1
+            else str(reason)
+        )
 
 
 def _cluster(
-    test: pd.DataFrame, training: pd.DataFrame, methods: Sequence[Method], rows: Floats | None, seed: int
+    test: pd.DataFrame,
+    training: pd.DataFrame,
+    methods: Sequence[Method],
+    rows: Floats | None,
+    seed: int,
 ) -> list[tuple[str, pd.DataFrame | str]]:
     """Each method's name, with its clusters or why it has none. Training rows follow the test's."""
     vectors = _vectors(test, training, methods[0], seed) if rows is None else rows
@@ -193,9 +251,17 @@ def _cluster(
     def outcome(method: Method) -> pd.DataFrame | str:
         if isinstance(vectors, str):
             return f"{test['lemma'].iloc[0]} with {method.name}: {vectors}"
-        labels = cluster(vectors, method.algorithm, method.clusters, seed, blanks_apart=_blanks_apart(method))
+        labels = cluster(
+            vectors,
+            method.algorithm,
+            method.clusters,
+            seed,
+            blanks_apart=_blanks_apart(method),
+        )
         labels, unit = by_size(labels[: len(test)]), normalize(vectors[: len(test)])
-        return _placed(test[IDS].assign(method=method.name, cluster=labels + 1), unit, labels)
+        return _placed(
+            test[IDS].assign(method=method.name, cluster=labels + 1), unit, labels
+        )
 
     return [(method.name, outcome(method)) for method in methods]
 
@@ -218,7 +284,11 @@ def _placed(rows: pd.DataFrame, unit: Matrix, labels: Ints) -> pd.DataFrame:
 
 
 def context_vectors(
-    usages: pd.DataFrame, method: str | Method = "SC1", *, train: pd.DataFrame | None = None, seed: int = 0
+    usages: pd.DataFrame,
+    method: str | Method = "SC1",
+    *,
+    train: pd.DataFrame | None = None,
+    seed: int = 0,
 ) -> pd.DataFrame:
     """A method's first- or second-order vectors, scaled to length 1, as a view for `measure`.
 
@@ -232,8 +302,14 @@ def context_vectors(
         vectors = _vectors(test, training, method, seed)
         if isinstance(vectors, str):
             return f"{test['lemma'].iloc[0]} with {method.name}: {vectors}"
-        used = vectors[:, np.unique(np.append(vectors.indices, 0))] if sparse.issparse(vectors) else vectors
+        used = (
+            vectors[:, np.unique(np.append(vectors.indices, 0))]
+            if sparse.issparse(vectors)
+            else vectors
+        )
         return vectors_frame(test, dense(normalize(used)))
 
     words = _words(check_usages(usages), train)
-    return _gather(list(run_each(view, words, total=usages["lemma"].nunique(), label="Vectors"))).fillna(0.0)
+    return _gather(
+        list(run_each(view, words, total=usages["lemma"].nunique(), label="Vectors"))
+    ).fillna(0.0)

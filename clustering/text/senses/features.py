@@ -60,7 +60,9 @@ class FirstOrder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if not _ordered(self):
             target = np.asarray(pairs.words.str.startswith("["))
             near = np.flatnonzero(target[pairs.first] | target[pairs.second])
-            other, first = np.unique(np.where(target[pairs.first], pairs.second, pairs.first)[near], True)
+            other, first = np.unique(
+                np.where(target[pairs.first], pairs.second, pairs.first)[near], True
+            )
             pairs = Pairs(pairs.words, other, other, pairs.g2[near[first]])
         self.pairs_ = _some(pairs, self)
         return self
@@ -69,7 +71,9 @@ class FirstOrder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         pairs, scoped = self.pairs_, _scoped(self, contexts)
         row, first = encode(scoped, pairs.words)
-        row, first, second = nearby(row, first, self.window) if _ordered(self) else (row, first, first)
+        row, first, second = (
+            nearby(row, first, self.window) if _ordered(self) else (row, first, first)
+        )
         column = pd.Index(pairs.first * len(pairs.words) + pairs.second).get_indexer(
             first * len(pairs.words) + second
         )
@@ -77,7 +81,10 @@ class FirstOrder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def get_feature_names_out(self, input_features: object = None) -> Any:
         return np.array(
-            self.pairs_.names() if _ordered(self) else self.pairs_.words[self.pairs_.first], dtype=object
+            self.pairs_.names()
+            if _ordered(self)
+            else self.pairs_.words[self.pairs_.first],
+            dtype=object,
         )
 
 
@@ -109,14 +116,22 @@ class SecondOrder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, contexts: Contexts, y: object = None) -> Self:
         """Build the word vectors. `y` is ignored."""
         pairs = _some(_select(self, contexts), self)
-        matrix = sparse.csr_array((pairs.g2, (pairs.first, pairs.second)), shape=(len(pairs.words),) * 2)
+        matrix = sparse.csr_array(
+            (pairs.g2, (pairs.first, pairs.second)), shape=(len(pairs.words),) * 2
+        )
         matrix = matrix if _ordered(self) else matrix.maximum(matrix.T)
         rows, columns = (np.unique(places) for places in matrix.nonzero())
-        size = min(self.dimensions or min(300, ceil(len(columns) / 10)), len(rows), len(columns))
+        size = min(
+            self.dimensions or min(300, ceil(len(columns) / 10)),
+            len(rows),
+            len(columns),
+        )
         u, s, _ = randomized_svd(matrix[rows][:, columns], size, random_state=self.seed)
         self.words_, self.word_vectors_ = pairs.words[rows], u * np.sqrt(s)
         # A word that the kept dimensions miss has only rounding error left, which cosines would blow up.
-        self.word_vectors_[np.linalg.norm(self.word_vectors_, axis=1) < 1e-6 * np.sqrt(s[0])] = 0
+        self.word_vectors_[
+            np.linalg.norm(self.word_vectors_, axis=1) < 1e-6 * np.sqrt(s[0])
+        ] = 0
         return self
 
     def transform(self, contexts: Contexts) -> Floats:
@@ -126,19 +141,32 @@ class SecondOrder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(normalize(counts, "l1") @ self.word_vectors_)
 
     def get_feature_names_out(self, input_features: object = None) -> Any:
-        return np.array([f"svd{index}" for index in range(self.word_vectors_.shape[1])], dtype=object)
+        return np.array(
+            [f"svd{index}" for index in range(self.word_vectors_.shape[1])],
+            dtype=object,
+        )
 
 
 def _ordered(options: FirstOrder | SecondOrder) -> bool:
-    return require_known(options.features, ["cooccurrences", "bigrams"], "kind of feature") == "bigrams"
+    return (
+        require_known(options.features, ["cooccurrences", "bigrams"], "kind of feature")
+        == "bigrams"
+    )
 
 
 def _scoped(options: FirstOrder | SecondOrder, contexts: Contexts) -> list[list[str]]:
-    return scoped_tokens(contexts, options.scope, options.stop_words, senseclusters=options.senseclusters)
+    return scoped_tokens(
+        contexts, options.scope, options.stop_words, senseclusters=options.senseclusters
+    )
 
 
 def _select(options: FirstOrder | SecondOrder, contexts: Contexts) -> Pairs:
-    if options.scope < 1 or options.window < 2 or options.min_count < 1 or options.min_g2 < 0:
+    if (
+        options.scope < 1
+        or options.window < 2
+        or options.min_count < 1
+        or options.min_g2 < 0
+    ):
         raise ClusterabilityError(
             "scope and min_count must be at least 1, window at least 2, and min_g2 at least 0."
         )
@@ -167,5 +195,9 @@ def _some(pairs: Pairs, options: FirstOrder | SecondOrder) -> Pairs:
 def _counts(row: Ints, column: Ints, shape: tuple[int, int]) -> Matrix:
     known = column >= 0
     return sparse.csr_array(
-        (np.ones(known.sum()), (row[known].astype(np.int32), column[known].astype(np.int32))), shape
+        (
+            np.ones(known.sum()),
+            (row[known].astype(np.int32), column[known].astype(np.int32)),
+        ),
+        shape,
     )

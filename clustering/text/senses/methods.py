@@ -40,7 +40,10 @@ class Method:
     senseclusters: bool = False
 
     def __post_init__(self) -> None:
-        choices = {"vectors": ("first", "second", "contextual"), "features": ("cooccurrences", "bigrams")}
+        choices = {
+            "vectors": ("first", "second", "contextual"),
+            "features": ("cooccurrences", "bigrams"),
+        }
         for option, known in (choices | {"algorithm": ALGORITHMS}).items():
             choice = require_known(getattr(self, option), known, f"choice of {option}")
             object.__setattr__(self, option, choice)
@@ -52,11 +55,15 @@ class Method:
         if not isinstance(self.clusters, str):
             object.__setattr__(self, "clusters", int(self.clusters))
         if self.dimensions is not None and self.dimensions < 1:
-            raise ClusterabilityError(f"dimensions is {self.dimensions}. Give at least 1.")
+            raise ClusterabilityError(
+                f"dimensions is {self.dimensions}. Give at least 1."
+            )
 
     def transformer(self, seed: int = 0) -> FirstOrder | SecondOrder:
         """The scikit-learn transformer for first- or second-order vectors."""
-        transformer = FirstOrder() if self.vectors == "first" else SecondOrder(seed=seed)
+        transformer = (
+            FirstOrder() if self.vectors == "first" else SecondOrder(seed=seed)
+        )
         names = {item.name for item in fields(self)} & set(transformer.get_params())
         transformer.set_params(**{name: getattr(self, name) for name in names})
         return transformer
@@ -78,7 +85,11 @@ PAPER_METHODS = tuple(METHODS)[:6]
 
 
 def method_named(method: str | Method) -> Method:
-    return method if isinstance(method, Method) else METHODS[require_known(method, METHODS, "method")]
+    return (
+        method
+        if isinstance(method, Method)
+        else METHODS[require_known(method, METHODS, "method")]
+    )
 
 
 def changed_methods(
@@ -86,11 +97,15 @@ def changed_methods(
 ) -> list[Method]:
     """The named methods with `changes`. Other vectors, features or algorithm also change the name."""
     methods = []
-    for base in map(method_named, [name for given in names for name in given.split(",")] or ["SC1"]):
+    for base in map(
+        method_named, [name for given in names for name in given.split(",")] or ["SC1"]
+    ):
         method = replace(base, **changes, stop_words=stop_words)
         idle = set(changes) - {"vectors", "algorithm", "clusters"}
         if method.vectors == "contextual" and idle:
-            warn(f"{base.name}'s contextual vectors use no features, so not {listing(sorted(idle))}.")
+            warn(
+                f"{base.name}'s contextual vectors use no features, so not {listing(sorted(idle))}."
+            )
             method = replace(method, **{name: getattr(base, name) for name in idle})
         parts = [
             getattr(method, key)
@@ -107,4 +122,8 @@ def stop_list(name: str | None, encoding: str, language: str | None) -> StopWord
     if name is None:
         return morphology.stop_words(language)
     known = {"english": "english", "none": None}
-    return known[name.lower()] if name.lower() in known else read_stop_words(name, encoding)
+    return (
+        known[name.lower()]
+        if name.lower() in known
+        else read_stop_words(name, encoding)
+    )

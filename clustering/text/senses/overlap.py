@@ -24,7 +24,9 @@ def overlaps(unit: Floats, labels: Ints) -> Floats:
     sums = composites(unit, labels, len(sizes))
     totals = sums.T @ sums
     within = np.maximum((totals.diagonal() - sizes) / (sizes * (sizes - 1)), 1e-6)
-    return np.asarray(totals / np.outer(sizes, sizes) / np.sqrt(np.outer(within, within)))
+    return np.asarray(
+        totals / np.outer(sizes, sizes) / np.sqrt(np.outer(within, within))
+    )
 
 
 def merged(unit: Floats, labels: Ints, limit: float = OVERLAP) -> Ints:
@@ -47,4 +49,6 @@ def _without_small_clusters(unit: Floats, labels: Ints) -> Ints:
     if not len(large):
         return np.zeros_like(labels)
     centres = normalize(composites(unit, labels, len(sizes))[:, large], axis=0)
-    return relabel(np.where(np.isin(labels, large), labels, large[(unit @ centres).argmax(axis=1)]))
+    return relabel(
+        np.where(np.isin(labels, large), labels, large[(unit @ centres).argmax(axis=1)])
+    )

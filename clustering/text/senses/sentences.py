@@ -7,7 +7,9 @@ from clusterability.data.usages.words import tokens
 
 _READABLE = range(6, 26)  # words
 _WHOLE = regex.compile(r"[\"'“‘«¿¡`\s]*[\p{Lu}\p{Lo}].*[.!?。！？।؟][\"'”’»)\s]*")
-_CLUTTER = regex.compile(r"[\[\]{}<>|*_=#@/\\]|\d{5}|\.\s?\.\s?\.|…|\p{Lu}{4,} \p{Lu}{4,}")
+_CLUTTER = regex.compile(
+    r"[\[\]{}<>|*_=#@/\\]|\d{5}|\.\s?\.\s?\.|…|\p{Lu}{4,} \p{Lu}{4,}"
+)
 
 
 def whole_sentence(context: str, start: int, end: int) -> tuple[str, int, int]:
@@ -38,6 +40,8 @@ def blemishes(sentence: str) -> float:
 
 def excerpt(context: str, start: int, end: int, reach: int = 70) -> str:
     before, after = context[:start], context[end:]
-    before = before if len(before) <= reach else "… " + before[-reach:].split(" ", 1)[-1]
+    before = (
+        before if len(before) <= reach else "… " + before[-reach:].split(" ", 1)[-1]
+    )
     after = after if len(after) <= reach else after[:reach].rsplit(" ", 1)[0] + " …"
     return f"{before}[{context[start:end]}]{after}"
