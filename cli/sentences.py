@@ -145,10 +145,6 @@ def rank(
     write_vectors: Annotated[
         Path | None, Option(help="Save the sample's vectors, as .npz or .parquet.")
     ] = None,
-    metric: Annotated[
-        str | None, Option(help="Rank by a model of this metric on Usim, such as CON.")
-    ] = None,
-    cutoffs: Cutoffs = None,
     model: Model = None,
     layer: Annotated[
         int | None,
@@ -172,7 +168,7 @@ def rank(
     check_output(output, [*paths, words])
     check_output(write_usages, [*paths, words, output], [".csv"])
     check_output(write_vectors, [*paths, words, output, write_usages], WRITTEN)
-    ranking.check_ranking(sample, **given(cutoffs=cutoffs))
+    ranking.check_ranking(sample)
     reading = given(
         words=words,
         target=target,
@@ -182,10 +178,10 @@ def rank(
     )
     found = gather_usages(paths, size=sample, top=top, seed=seed, **reading)
     encoder = ranking.ranking_encoder(
-        model or model_for(language), metric=metric, layer=layer, cache=cache
+        model or model_for(language), layer=layer, cache=cache
     )
     vectors = encoder.vectors(found.usages, jobs=jobs, scheduler=scheduler)
-    ranked = ranking.ranked(found, vectors, metric, **given(cutoffs=cutoffs))
+    ranked = ranking.ranked(found, vectors)
     if write_usages:
         data.write_csv(found.usages, write_usages)
     if write_vectors:
@@ -217,9 +213,7 @@ def predict(
         str | None,
         Option(metavar="NAME", help="The gold standard to predict. Default: Umid."),
     ] = None,
-    metric: Annotated[
-        str | None, Option(help="Default: SEP. For vectors, CON gives a model of Usim.")
-    ] = None,
+    metric: Annotated[str | None, Option(help="Default: SEP.")] = None,
     formula: Annotated[str, Option(help="The model.")] = "gold ~ clust",
     cutoffs: Cutoffs = None,
     family: Family = None,
@@ -282,21 +276,4 @@ def benchmark(
     benchmark_report(output, own, embed=embed, store=store, jobs=jobs)
 
 
-def automatic(
-    output: Folder = Path("build/automatic"),
-    embed: Embed = False,
-    store: Store = False,
-    jobs: Jobs = 1,
-) -> None:
-    """The same as `benchmark`, in another folder."""
-    benchmark(output=output, embed=embed, store=store, jobs=jobs)
-
-
-COMMANDS: list[Callable[..., None]] = [
-    predict,
-    rank,
-    embed,
-    substitute,
-    benchmark,
-    automatic,
-]
+COMMANDS: list[Callable[..., None]] = [predict, rank, embed, substitute, benchmark]

@@ -7,14 +7,11 @@ import pandas as pd
 from clusterability.analysis.frame import without_auxiliary
 from clusterability.analysis.models.prediction import CUTOFFS, predict
 from clusterability.clustering.measurement import Source, measure
-from clusterability.clustering.sets import UsageSet, as_set
+from clusterability.clustering.sets import as_set
 from clusterability.data.errors import ClusterabilityError, quietly, require_known, warn
-from clusterability.data.files import PACKAGE, AnyPath
-from clusterability.data.metrics import AUTOMATIC_METRIC
-from clusterability.data.readers.gold import gold_directions, read_gold
-from clusterability.data.readers.measurements import read_measurements
+from clusterability.data.files import AnyPath
+from clusterability.data.readers.gold import gold_directions
 from clusterability.data.study import read_study
-from clusterability.reports.experiments.automatic import STORED, VECTORS, stored_models
 
 from .inputs import Inputs
 from .verdicts import judge
@@ -57,9 +54,6 @@ def advise(
       `p_distinct` and `p_graded`;
     - `spread`: COSSD, as `value` is COS;
     - `task`: what the raters were asked; and `own_rank`: the place among these lemmas.
-
-    With a `metric` such as "CON", a `formula`, a `family` or the gold standard "Uiaa", vectors get a model
-    of Usim.
     """
     source = as_set(source, name or "new")
     words = source.has("substitutes")
@@ -68,16 +62,15 @@ def advise(
             raise ClusterabilityError(
                 f"No model of {source.kind} is shipped. Fit one with --study."
             )
-        if metric or family or formula != _FORMULA or str(gold).casefold() == "uiaa":
-            return _from_usim(
-                source,
-                gold,
-                metric or AUTOMATIC_METRIC,
-                formula,
-                cutoffs,
-                family or "gaussian",
+        changed = formula != _FORMULA or tuple(cutoffs) != CUTOFFS
+        if metric or family or changed or str(gold).casefold() == "uiaa":
+            raise ClusterabilityError(
+                "Vectors get verdicts from one shipped model, of Umid, alpha or apart. "
+                "It takes no --metric, --formula, --family, --cutoffs or --gold Uiaa. "
+                "Leave them out, or fit your own model: name with --study a study "
+                "that has such vectors and a gold standard."
             )
-        return judge(source, gold, cutoffs)
+        return judge(source, gold)
     inputs, metric = Inputs(read_study(study)), metric or "SEP"
     if inputs.study.datasets:
         raise ClusterabilityError(
@@ -122,30 +115,4 @@ def advise(
         },
         family=family or inputs.study.family,
         weights=inputs.study.weights or None,
-    )
-
-
-def _from_usim(
-    vectors: UsageSet,
-    gold: str | None,
-    metric: str,
-    formula: str,
-    cutoffs: Sequence[float],
-    family: str,
-) -> pd.DataFrame:
-    fitted, about = stored_models()["usim"], vectors.view(vectors.lemmas[0]).about
-    if any(about.get(key) != fitted[key] for key in ("model", "layer")):
-        warn(
-            f"This advice was fitted on {fitted['model']}, layer {fitted['layer']}. With another model or "
-            "layer, rely on the order of the words, not on the predictions."
-        )
-    return predict(
-        measure({VECTORS: vectors}, metrics=[metric]),
-        read_measurements(STORED / "usim.csv"),
-        _first(read_gold(PACKAGE / "gold/usim.csv"), gold),
-        substitute_set=VECTORS,
-        metric=metric,
-        formula=formula,
-        cutoffs=cutoffs,
-        family=family,
     )

@@ -1,11 +1,10 @@
 """From a corpus to a ranking of its words, with the sentences behind it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
 
-from clusterability.analysis.models.prediction import CUTOFFS, check_cutoffs
 from clusterability.clustering.hierarchy import MAX_TREE
 from clusterability.clustering.sets import UsageSet, as_set
 from clusterability.clustering.text.corpus.sampling import (
@@ -50,7 +49,6 @@ def rank(
     *,
     encoder: Encoder | None = None,
     size: int = SIZE,
-    cutoffs: Sequence[float] = CUTOFFS,
     seed: int = 0,
     jobs: int = 1,
     scheduler: str | None = None,
@@ -58,7 +56,6 @@ def rank(
     language: str | None = None,
     top: int = TOP,
     target: str | None = None,
-    metric: str | None = None,
     columns: Columns | None = None,
 ) -> pd.DataFrame:
     """Rank a corpus's words by how cleanly their usages split into senses. Needs the `embeddings` extra.
@@ -66,12 +63,12 @@ def rank(
     `paths` are running text (plain, CoNLL-U or JSON Lines), or anything that `data.read_usages` reads.
     `words` lists lemmas, maps each to its forms, or names a file of them; without it, the `top` most frequent
     content words are ranked. Up to `size` sentences a word are sampled. `language`, such as "de", picks the
-    lemmatiser and the default `encoder`. `metric` is as in `advise`.
+    lemmatiser and the default `encoder`.
 
     Returns the columns of `advise`, best first, with each word's `frequency` and three of its sentences: the
     most `typical`, the most `distant` from that, and one `between` them. The target is marked as [[word]].
     """
-    check_ranking(size, cutoffs)
+    check_ranking(size)
     sample = gather_usages(
         paths,
         words=words,
@@ -83,29 +80,25 @@ def rank(
         encoding=encoding,
         columns=columns,
     )
-    encoder = encoder or ranking_encoder(model_for(language), metric=metric)
+    encoder = encoder or ranking_encoder(model_for(language))
     vectors = encoder.vectors(sample.usages, jobs=jobs, scheduler=scheduler)
-    return ranked(sample, vectors, metric, cutoffs).table
+    return ranked(sample, vectors).table
 
 
-def check_ranking(size: int, cutoffs: Sequence[float] = CUTOFFS) -> None:
+def check_ranking(size: int) -> None:
     if not 3 <= size <= MAX_TREE:
         raise ClusterabilityError(
             f"The sample size is {size}. Give 3 to {MAX_TREE:,} usages per word."
         )
-    check_cutoffs(cutoffs)
 
 
 def ranking_encoder(
     model: str,
     *,
-    metric: str | None,
     layer: int | None = None,
     cache: AnyPath | None = None,
 ) -> Encoder:
     """With the settings that the model of ratings was fitted with."""
-    if metric:
-        return Encoder(model, layer=layer, cache=cache)
     if layer is None and encoder_name({"model": model}):
         layer = LAYERS[-1]
     return Encoder(model, layer=layer, max_tokens=CONTEXT, cache=cache)
@@ -114,17 +107,9 @@ def ranking_encoder(
 def ranked(
     sample: Sample,
     vectors: Vectors,
-    metric: str | None,
-    cutoffs: Sequence[float] = CUTOFFS,
 ) -> Ranking:
     source = as_set(vectors, "the sample")
-    table = advise(source, metric=metric, cutoffs=cutoffs)
-    if "own_rank" not in table:
-        table["own_rank"] = (
-            (table.index.to_series() + 1)
-            .astype("Int64")
-            .mask(table["predicted"].isna())
-        )
+    table = advise(source)
     # A word that stands only in debris has no vectors, and still gets its row.
     lost = sorted(set(sample.frequency) - set(table["lemma"]))
     if lost:
@@ -134,7 +119,6 @@ def ranked(
         row = {
             **table[shared].iloc[0],
             "n": 0,
-            "advice": "",
             "verdict": UNCERTAIN,
             "note": "no sentence",
         }

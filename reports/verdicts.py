@@ -1,13 +1,12 @@
 """A verdict and a prediction for each word of a set of vectors."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, ndtri
 
-from clusterability.analysis.models.prediction import ADVICE, check_cutoffs
 from clusterability.clustering.sets import UsageSet
 from clusterability.clustering.text.encoders.cosines import STATISTICS, Cosines
 from clusterability.clustering.text.encoders.standardising import (
@@ -22,7 +21,6 @@ from clusterability.reports.experiments.benchmark_models import (
     CHANCES,
     DISTINCT,
     FAMILIES,
-    ONE,
     TASK,
     TERMS,
     UNCERTAIN,
@@ -47,7 +45,6 @@ _COLUMNS = [
         "out_of",
     ],
     *[
-        "advice",
         "loo_r_squared",
         "note",
         "verdict",
@@ -59,11 +56,8 @@ _COLUMNS = [
 ]
 
 
-def judge(
-    vectors: UsageSet, gold: str | None, cutoffs: Sequence[float]
-) -> pd.DataFrame:
+def judge(vectors: UsageSet, gold: str | None) -> pd.DataFrame:
     """The table of `reports.advise` for vectors, with the likeliest distinct senses first."""
-    check_cutoffs(cutoffs)
     name, model = require_known(gold or "Umid", FAMILIES, "gold standard"), shipped()
     about = vectors.view(vectors.lemmas[0]).about
     encoder = set_name(about)
@@ -80,12 +74,12 @@ def judge(
         table = table.join(
             [
                 _predictions(model, name, statistics, jackknife),
-                _verdicts(model, statistics, cutoffs),
+                model.verdicts(statistics),
             ]
         )
     table = table.rename(columns={"COS": "value", "COSSD": "spread"}).reset_index()
     table = table.reindex(columns=[*_COLUMNS, "doubtful"]).astype(
-        {"rank": "Int64", "verdict": str, "advice": str}
+        {"rank": "Int64", "verdict": str}
     )
     table = table.sort_values(
         ["doubtful", CHANCES[DISTINCT]],
@@ -107,7 +101,6 @@ def judge(
         out_of=fitted + 1,
         loo_r_squared=skill,
         task=TASK,
-        advice=table["advice"].mask(unsound, ""),
         verdict=table["verdict"].mask(unsound, UNCERTAIN),
         own_rank=(table.index.to_series() + 1).astype("Int64").mask(table["doubtful"]),
     )[_COLUMNS]
@@ -147,20 +140,6 @@ def _predictions(
     return found.assign(
         rank=[1 + (sign * known > sign * value).sum() for value in found["predicted"]]
     )
-
-
-def _verdicts(
-    model: Predictor, statistics: pd.DataFrame, cutoffs: Sequence[float]
-) -> pd.DataFrame:
-    """The advice places a word among the fitted lemmas that vary, by its chance of clean senses."""
-    found, clean = (
-        model.verdicts(statistics),
-        model.predict("clean", statistics)["predicted"],
-    )
-    beaten = [(model.cleanness < chance).mean() for chance in clean]
-    advice = np.take(ADVICE, np.searchsorted(cutoffs, beaten, side="right"))
-    likeliest = found[list(CHANCES.values())].idxmax(axis=1)
-    return found.assign(advice=np.where(likeliest == CHANCES[ONE], ONE, advice))
 
 
 def _warn(table: pd.DataFrame, about: Mapping[str, Any]) -> None:

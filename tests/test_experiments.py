@@ -1,4 +1,4 @@
-"""The shipped figures of `make automatic`."""
+"""The benchmark's appendix."""
 
 import numpy as np
 import pandas as pd
@@ -43,8 +43,9 @@ def test_the_stored_contrasts_on_usim_equal_fresh_ones():
     )
 
 
+@pytest.mark.slow
 def test_the_report_builds_without_corpora(run, tmp_path, usim):
-    assert "stored" in run("automatic", "-o", "a").err
+    assert "stored" in run("benchmark", "-o", "a").err
     contrast = (
         data.read_measurements(automatic.STORED / "usim.csv")
         .query("metric == 'CON'")

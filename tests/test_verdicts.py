@@ -63,7 +63,7 @@ def test_two_questions_give_three_verdicts(words, gold):
         "one": "one sense",
         "diffuse": "graded",
     }
-    assert table.own_rank["two"] == 1 and table.advice["one"] == "one sense"
+    assert table.own_rank["two"] == 1 and "advice" not in table
     assert table.filter(like="p_").sum(axis=1).tolist() == pytest.approx([1] * 3)
     limits = table[["pred_low", "predicted", "pred_high"]].to_numpy()
     assert (
@@ -121,11 +121,7 @@ def test_what_cannot_be_judged_is_uncertain_with_its_reason(words):
         table = reports.advise(vectors(odd, ABOUT | {"unread": ["банк"]})).set_index(
             "lemma"
         )
-    assert (
-        table.index[0] == "good"
-        and set(table.verdict[1:]) == {"uncertain"}
-        and set(table.advice[1:]) == {""}
-    )
+    assert table.index[0] == "good" and set(table.verdict[1:]) == {"uncertain"}
     assert "36 duplicates" in table.note["copies"] and "script" in table.note["банк"]
     assert reports.advise(vectors({"pair": two[:2]})).verdict.item() == "uncertain"
 
@@ -149,15 +145,26 @@ def test_another_encoder_gets_an_order_and_no_verdict(words, about):
     assert not table.note.any() and table.p_distinct.isna().all()
 
 
-def test_a_file_keeps_its_encoder_and_con_keeps_the_model_of_usim(run, words):
+def test_a_file_keeps_its_encoder(run, words):
     data.write_vectors(vectors(words, ABOUT | {"layer": 10}), "v.npz")
     assert "distinct senses" in run("predict", "V=v.npz").out
-    assert (
-        "rely on" not in run("predict", "V=v.npz", "--metric", "CON", "-o", "p.csv").err
-    )
-    assert set(pd.read_csv("p.csv").metric) == {"CON"}
     with pytest.raises(ClusterabilityError, match="Unknown gold standard"):
         reports.advise(vectors(words), gold="Clarity")
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "--metric CON",
+        "--formula gold~clust+poly",
+        "--family beta",
+        "--gold Uiaa",
+        "--cutoffs 0.2 0.8",
+    ],
+)
+def test_an_option_of_another_model_is_refused(run, words, option):
+    data.write_vectors(vectors(words), "v.npz")
+    assert "--study" in run("predict", "V=v.npz", *option.split(), status=2).err
 
 
 class Spelling:
@@ -227,5 +234,4 @@ def test_rank_writes_a_page_and_what_other_commands_read(
     )
     assert "distinct senses" in run("predict", "V=v.npz").out
     assert "robbed" in run("inspect", "bank", "V=v.npz", "--usages", "u.csv").out
-    assert "CON" in run(*arguments, "--metric", "CON").out
     run(*arguments, "--write-usages", "r.csv", "-o", "r.csv", status=2)

@@ -1,6 +1,6 @@
 """Models of two questions: do a word's usages vary in meaning, and is that variation clean or graded?"""
 
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -101,11 +101,6 @@ class Predictor:
         )
         verdict = chances.idxmax(axis=1).where(chances.max(axis=1) > LIKELY, UNCERTAIN)
         return chances.rename(columns=CHANCES).assign(verdict=verdict)
-
-    @cached_property
-    def cleanness(self) -> pd.Series:
-        """The fitted chance of clean senses, for each fitted lemma whose usages vary."""
-        return self.fit("clean").augment()["fitted"]
 
 
 @cache

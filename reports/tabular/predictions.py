@@ -61,6 +61,7 @@ def predictions(frame: pd.DataFrame) -> Table:
             *predicted,
         ]
         columns.append(Column("rank", f"rank of {first['out_of']}", 0))
+        columns += text("advice")
         caption = f"Predicted {first['gold']}, the most partitionable first."
         notes = [
             "The rank places a prediction among the lemmas that the model was fitted on, with 1 the most "
@@ -71,7 +72,7 @@ def predictions(frame: pd.DataFrame) -> Table:
         "predictions",
         caption,
         frame,
-        [*columns, *text("advice"), *note_column(shown)],
+        [*columns, *note_column(shown)],
         shown,
         notes,
     )
@@ -99,7 +100,7 @@ def with_sentences(
     words = frame.set_index("lemma")
     for lemma, rows in _excerpts(ordered, _REACH).groupby("lemma", sort=False):
         word = words.loc[[lemma]].iloc[0]
-        verdict = str(word.get("verdict", word["advice"])).capitalize() or "No advice"
+        verdict = word["verdict"].capitalize()
         caption = f"{verdict}, from {word['n']:,} of {word['frequency']:,} occurrences."
         sections[str(lemma)] = [
             Table(f"sentences-{len(sections)}", caption, rows, columns)
