@@ -1,6 +1,7 @@
 from .correlations.comparison import compare
 from .correlations.correlation import correlate, partial_correlate, summarize
 from .correlations.pooling import pool
+from .frame import ModelFrame, model_frame
 from .gold.agreement import derive_gold, reliability
 from .gold.pilot import draw_pairs
 from .gold.planning import plan
@@ -13,12 +14,14 @@ from .scoring import confusion, score, scores_as_gold
 
 __all__ = [
     "Fits",
+    "ModelFrame",
     "compare",
     "confusion",
     "correlate",
     "derive_gold",
     "draw_pairs",
     "gold_quality",
+    "model_frame",
     "partial_correlate",
     "plan",
     "pool",

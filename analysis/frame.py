@@ -1,335 +1,489 @@
-"""Measurements and gold standards, lined up by lemma."""
+"""The model frame: the one table that every analysis works on.
 
-from collections.abc import Mapping
+It has a row per data set and lemma, and a column per variable. Beside it stand each
+variable's role, direction and origin, so nothing has to travel with a user's tables.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
+from typing import Any, Literal, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from clusterability.data.errors import (
     ClusterabilityError,
     count,
     listing,
-    note,
     require_known,
     warn,
 )
-from clusterability.data.lemmas import match_lemmas, rename_lemmas
-from clusterability.data.metrics import METRICS, metric_direction, metric_order
-from clusterability.data.tables.cells import header_key
+from clusterability.data.lemmas import rename_lemmas, split_lemma
+from clusterability.data.metrics import METRICS
+from clusterability.data.readers.gold import auxiliary_columns, gold_directions
 from clusterability.data.tables.frames import require_columns
 
-MIN_LEMMAS = 5
+from .alignment import Aligned as Aligned
+from .alignment import align as align
+from .alignment import align_datasets as align_datasets
+from .alignment import align_measurements as align_measurements
+from .alignment import by_lemma as by_lemma
+from .alignment import shared_lemmas as shared_lemmas
+from .alignment import stack as stack
+from .alignment import with_auxiliary as with_auxiliary
+from .alignment import without_auxiliary as without_auxiliary
+from .matching import MIN_LEMMAS as MIN_LEMMAS
+from .matching import as_variable, match_column, match_gold, selected_rows
+from .matching import metric_directions as metric_directions
+
+ONE_DATASET = "main"  # the data set of tables that have no column `dataset`
+ALL_DATASETS = "all"  # in a result, a model of all the data sets together
 KEYS = ["gold", "substitute_set", "metric"]
+PER_MEASURE = ("clust", "poly")
 
-_VALUES = pd.Index(["clust", "poly", "n"])
-_TRIAL = pd.Index([*_VALUES, "gold"])
+Role = Literal["gold", "measure", "covariate", "auxiliary"]
 
-Measure = tuple[str, str]  # a set and a metric
+
+class Measure(NamedTuple):
+    """A metric in one set. An empty set stands for whichever one has the metric."""
+
+    substitute_set: str
+    metric: str
+
+    @property
+    def name(self) -> str:
+        """Its name in formulas, such as SEP_LEXSUB."""
+        return f"{self.metric}_{self.substitute_set.replace('+', '_')}"
 
 
 @dataclass(frozen=True)
-class Aligned:
-    """One data set. All frames are indexed by lemma, in order, in the measurements' spelling."""
+class Variable:
+    """What a column of the model frame is."""
 
-    measures: dict[Measure, pd.DataFrame]  # clust, poly and n, where clust is defined
-    gold: pd.DataFrame
-    usages: pd.Series
-    k: pd.DataFrame  # each set's own number of clusters, k = 1 included
-    directions: dict[
-        str, int
-    ]  # by metric: +1 if high values mean clusterable, -1 if low ones do
-    left_out: tuple[str, ...] = ()  # the gold standards that cannot be analysed
+    name: str  # as the user called it; the column differs if formulas use that name
+    role: Role
+    origin: str  # a measure's set; else the file, or the kind of table, that held it
+    direction: int = 0  # +1 if high values mean partitionable, -1 if low ones do
+
+
+class Trial(NamedTuple):
+    """One gold standard with one measure, in one data set."""
+
+    dataset: str
+    gold: str
+    measure: Measure
+    expected: int  # the sign that their correlation should have
+    data: pd.DataFrame  # by lemma, where both are known: gold, clust, poly and n
+
+    @property
+    def keys(self) -> dict[str, str]:
+        """The columns that name it in a result."""
+        return {"dataset": self.dataset, "gold": self.gold, **self.measure._asdict()}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ModelFrame:
+    """Measurements, gold standards and covariates, lined up. `model_frame` makes one.
+
+    Attributes
+    ----------
+    data : pandas.DataFrame
+        Indexed by `dataset` and `lemma`, with a column for each variable.
+    variables : dict
+        Each column's `role` ("gold", "measure", "covariate" or "auxiliary"),
+        `direction` and `origin`.
+    measured : pandas.DataFrame
+        The measurements at each lemma's own k, with the column `dataset`.
+    listed : dict
+        How many lemmas the gold table had for each data set and gold standard, with
+        those that were not measured.
+    named : bool
+        Whether the user's tables had the column `dataset`. Only then do results.
+
+    Examples
+    --------
+    >>> from clusterability import data
+    >>> measurements = data.read_measurements(data.PACKAGE / "stored/measurements.csv")
+    >>> model_frame(measurements).variables["SEP_LEXSUB"]
+    Variable(name='SEP_LEXSUB', role='measure', origin='LEXSUB', direction=-1)
+    """
+
+    data: pd.DataFrame
+    variables: dict[str, Variable]
+    measured: pd.DataFrame
+    listed: dict[tuple[str, str], int]
+    named: bool
+
+    def __repr__(self) -> str:
+        return repr(self.data)
 
     @cached_property
-    def trials(self) -> dict[tuple[str, str, str], pd.DataFrame]:
-        """Each gold standard with each measure, on the lemmas that have both."""
-        trials = {}
-        for name, column in self.gold.items():
-            judged = column.dropna()
-            for key, measure in self.measures.items():
-                places = judged.index.get_indexer(measure.index)
-                both = places >= 0
-                values = np.column_stack(
-                    [measure.to_numpy()[both], judged.to_numpy()[places[both]]]
-                )
-                trials[str(name), *key] = pd.DataFrame(
-                    values, measure.index[both], _TRIAL
-                )
+    def gold(self) -> pd.DataFrame:
+        """The gold standards that can be analysed, under the user's names."""
+        names = {}
+        for column, variable in self.variables.items():
+            if variable.role == "gold":
+                names[column] = variable.name
+        return self.data[list(names)].rename(columns=names)
+
+    @cached_property
+    def measures(self) -> dict[str, list[Measure]]:
+        """Each data set's measures."""
+        measures: dict[str, list[Measure]] = {}
+        keys = self.measured[["dataset", *Measure._fields]].drop_duplicates()
+        for dataset, substitute_set, metric in keys.itertuples(index=False):
+            measures.setdefault(dataset, []).append(Measure(substitute_set, metric))
+        return measures
+
+    @cached_property
+    def trials(self) -> list[Trial]:
+        """Each gold standard with each measure, within each data set."""
+        trials = []
+        for dataset, measures in self.measures.items():
+            for gold in self.golds(dataset):
+                for measure in measures:
+                    table = self.values(measure).assign(gold=self.gold[gold])
+                    table = table.xs(dataset).dropna()
+                    expected = self.direction(gold) * self.direction(measure)
+                    trials.append(Trial(dataset, gold, measure, expected, table))
         return trials
 
-    def measure_names(self) -> dict[str, Measure]:
-        """Each measure under its name in formulas, such as SEP_LEXSUB."""
-        return {
-            f"{metric}_{name.replace('+', '_')}": (name, metric)
-            for name, metric in self.measures
-        }
+    def golds(self, dataset: str) -> list[str]:
+        """The gold standards that can be analysed in one data set."""
+        has_values = self.gold.xs(dataset).notna().any()
+        return list(self.gold.columns[has_values])
+
+    def values(self, measure: Measure) -> pd.DataFrame:
+        """A measure's `clust`, `poly` and `n`, for every row of the frame."""
+        return self._values[measure]
+
+    def direction(self, name: str | Measure) -> int:
+        """+1 if high values of a gold standard or measure mean partitionable, or -1."""
+        if isinstance(name, Measure):
+            return self.variables[name.name].direction
+        golds = (v for v in self.variables.values() if v.role == "gold")
+        return next(v.direction for v in golds if v.name == name)
+
+    def measure(self, name: str) -> Measure:
+        """The measure that a name such as SEP_LEXSUB stands for."""
+        known = {m.name: m for m in self._values if m.substitute_set}
+        return known[require_known(name.replace("+", "_"), known, "measure")]
+
+    def for_model(self, gold: str | None, measure: Measure | None) -> pd.DataFrame:
+        """Every variable that a formula can name, for one gold standard and measure."""
+        table = self.data.copy(deep=False)
+        if "dataset" not in table:
+            table["dataset"] = table.index.get_level_values("dataset").astype(object)
+        if gold is not None:
+            table["gold"] = self.gold[gold]
+        if measure is not None:
+            table[["clust", "poly", "n"]] = self.values(measure)
+        return table
+
+    def remeasured(self, measurements: pd.DataFrame) -> "ModelFrame":
+        """The same lemmas and gold standards, with other measurements."""
+        measured = _measured(measurements)
+        columns, variables = _measure_columns(measured, self.data.index)
+        kept = [name for name, v in self.variables.items() if v.role != "measure"]
+        return replace(
+            self,
+            data=self.data[kept].join(columns),
+            variables={name: self.variables[name] for name in kept} | variables,
+            measured=measured,
+        )
+
+    def as_result(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A result as users get it: with `dataset` only if their tables had it."""
+        if self.named:
+            return table
+        return table.drop(columns=["dataset", "lemma_dataset"], errors="ignore")
+
+    @cached_property
+    def _values(self) -> dict[Measure, pd.DataFrame]:
+        table = self.measured.set_index(["dataset", "lemma"])
+        table = table.rename(columns={"value": "clust", "k": "poly"})
+        values = {}
+        groups = table.groupby(list(Measure._fields), sort=False)
+        for (substitute_set, metric), rows in groups:
+            defined = rows[["clust", "poly", "n"]].dropna()
+            measure = Measure(str(substitute_set), str(metric))
+            values[measure] = defined.reindex(self.data.index)
+            # Each data set may name its one set as it likes.
+            anywhere = Measure("", measure.metric)
+            values[anywhere] = values.get(anywhere, values[measure]).fillna(defined)
+        return values
 
 
-def align_measurements(measurements: pd.DataFrame) -> Aligned:
-    """The rows at each lemma's own k, with no gold standard yet."""
-    keys = ["lemma", "substitute_set", "metric"]
-    table = require_columns(
-        measurements, keys, "The measurements table", "k", "value", "selected", "n"
+def model_frame(
+    measurements: pd.DataFrame,
+    gold: pd.DataFrame | None = None,
+    *,
+    covariates: pd.DataFrame | None = None,
+    auxiliary: Collection[str] = (),
+    directions: Mapping[str, str] | None = None,
+    origins: Mapping[str, str] | None = None,
+) -> ModelFrame:
+    """Line up measurements, gold standards and covariates by lemma.
+
+    Every analysis does this first, and takes the result in place of the two tables.
+
+    Parameters
+    ----------
+    measurements : pandas.DataFrame
+        From `clustering.measure`. If it has a column `dataset`, so must `gold`, and
+        equal spellings in two data sets are two lemmas.
+    gold : pandas.DataFrame, optional
+        `lemma`, and a column per gold standard. Errors, intervals and counts, such as
+        `Umid_se` and `ratings`, are auxiliary: formulas can name them, but they are
+        not tested.
+    covariates : pandas.DataFrame, optional
+        `lemma`, and further variables. Without `dataset`, it serves every data set.
+    auxiliary : collection of str
+        Further columns of `gold` that are no gold standards.
+    directions : mapping, optional
+        Whether "high" or "low" values of a gold standard mean partitionable. The
+        default is low for names with the word Umid, and high for all others.
+    origins : mapping, optional
+        The file that each column of `gold` came from, for messages.
+
+    Returns
+    -------
+    ModelFrame
+
+    Examples
+    --------
+    >>> from clusterability import data
+    >>> measurements = data.read_measurements(data.PACKAGE / "stored/measurements.csv")
+    >>> gold = data.read_gold(data.PACKAGE / "gold/usim.csv")
+    >>> frame = model_frame(measurements, gold, auxiliary=["Uiaa"])
+    >>> frame.data.loc[("main", "post.n"), ["n", "pos", "Umid", "Uiaa"]].to_dict()
+    {'n': 10.0, 'pos': 'n', 'Umid': 0.22, 'Uiaa': 0.69}
+    >>> frame.gold.columns.tolist()
+    ['Umid']
+    """
+    measured = _measured(measurements)
+    named = "dataset" in measurements
+    if gold is not None:
+        keys = ["dataset", "lemma"] if named else ["lemma"]
+        gold = require_columns(gold, keys, "The gold table").rename(columns=str)
+        measured = measured[
+            measured["dataset"].isin(_shared_datasets(measured, gold, named))
+        ]
+
+    # The data sets keep their order, and the lemmas are sorted within each.
+    usages = pd.concat(
+        {
+            name: rows.groupby("lemma")["n"].max()
+            for name, rows in measured.groupby("dataset", sort=False)
+        },
+        names=["dataset"],
     )
-    numeric = table[["k", "value", "n"]].select_dtypes("number").shape[1] == 3
-    if (
-        not numeric
-        or not table["selected"].isin([True, False]).all()
-        or np.isinf(table["value"]).any()
-    ):
-        raise ClusterabilityError(
-            "Measurements need finite numbers in k, value and n, and booleans in selected."
+    index = usages.index
+    parts_of_speech = [split_lemma(lemma)[1] for _, lemma in index]
+    data, variables = _measure_columns(measured, index)
+    data.insert(0, "n", usages)
+    data.insert(1, "pos", pd.Series(parts_of_speech, index, dtype=object))
+    for name in ("n", "pos"):
+        variables[name] = Variable(name, "covariate", "measurements")
+
+    listed: dict[tuple[str, str], int] = {}
+    further: list[tuple[Variable, pd.Series]] = []
+    if gold is not None:
+        stated = [require_known(name, gold, "auxiliary column") for name in auxiliary]
+        described = [
+            name for name in gold if name in {*stated, *auxiliary_columns(gold)}
+        ]
+        signs = gold_directions(gold, directions)
+        origins = origins or {}
+        standards, listed = _standards(
+            gold.drop(columns=described), index, named, origins
         )
-    table = table.loc[
-        table["selected"].astype(bool),
-        table.columns.intersection([*keys, "k", "value", "n", "direction"]),
-    ]
-    if table.empty:
-        raise ClusterabilityError(
-            "No measurement has selected = True, and the analysis uses only those rows."
-        )
-    sets = sorted(
-        table["substitute_set"].unique(), key=lambda name: ("+" in name, name)
-    )
-    known: set[str] = set()
-    measures, usages, ks = {}, [], {}
-    for name in sets:
-        rows = table[table["substitute_set"] == name]
-        spelling = rename_lemmas(rows["lemma"].unique(), sorted(known))
-        rows = rows.assign(
-            lemma=[spelling.get(lemma, lemma) for lemma in rows["lemma"].tolist()]
-        )
-        twice = rows[rows.duplicated(keys)]
-        if len(twice):
-            raise ClusterabilityError(
-                f"{' '.join(twice[keys].iloc[0])} has two selected rows. Keep one."
+        for name in standards:
+            origin = origins.get(name, "gold")
+            further.append(
+                (Variable(name, "gold", origin, signs[name]), standards[name])
             )
-        known.update(rows["lemma"].tolist())
-        rows = rows.set_index("lemma").sort_index()
-        usages.append(rows["n"])
-        k = _own_k(rows)
-        if "+" not in name and len(k):
-            ks[name] = k
-        values, metrics = (
-            rows[["value", "k", "n"]].to_numpy(float, na_value=np.nan),
-            rows["metric"].to_numpy(),
-        )
-        defined = ~np.isnan(values).any(axis=1)
-        for metric in sorted(set(metrics), key=metric_order):
-            own = defined & (metrics == metric)
-            measures[name, metric] = pd.DataFrame(values[own], rows.index[own], _VALUES)
-    sizes = pd.concat(usages).groupby(level=0).max()
-    no_gold = pd.DataFrame(index=sizes.index)
-    return Aligned(
-        measures,
-        no_gold,
-        sizes,
-        pd.DataFrame(ks, sizes.index),
-        metric_directions(table),
-    )
-
-
-def _own_k(rows: pd.DataFrame) -> pd.Series:
-    """A set's k by lemma. A user's metric may count clusters in its own way, so it comes last."""
-    ours = rows["metric"].isin(
-        [name for name, metric in METRICS.items() if metric.view_k]
-    )
-    if ours.any():
-        return rows.loc[ours, "k"].groupby(level=0).min()
-    theirs = rows.loc[~rows["metric"].isin(METRICS), "k"].groupby(level=0)
-    return theirs.first() if (theirs.nunique() <= 1).all() else pd.Series(dtype=float)
-
-
-def metric_directions(table: pd.DataFrame) -> dict[str, int]:
-    """Each metric's sign: from the `direction` column, else from the registry, else high."""
-    stated = (
-        table.reindex(columns=["metric", "direction"])
-        .drop_duplicates()
-        .dropna()
-        .to_numpy()
-    )
-    signs = {}
-    for metric in sorted(table["metric"].unique(), key=metric_order):
-        words = (str(word).strip() for name, word in stated if name == metric)
-        ends = {
-            require_known(word, ["high", "low"], "direction") for word in words if word
-        }
-        if len(ends) > 1:
-            raise ClusterabilityError(
-                f"The metric {metric} has the directions high and low. Give it one."
+        for name, values in _matched(gold[[*keys, *described]], index, named)[
+            0
+        ].items():
+            further.append(
+                (Variable(name, "auxiliary", origins.get(name, "gold")), values)
             )
-        if ends:
-            signs[metric] = 1 if "high" in ends else -1
+    if covariates is not None:
+        matched, unmatched = _matched(covariates, index, named)
+        if unmatched:
+            warn(
+                f"Covariates: {len(unmatched)} lemmas match no measured lemma: "
+                f"{listing(unmatched)}."
+            )
+        for name, values in matched.items():
+            further.append((Variable(name, "covariate", "covariates"), values))
+
+    reserved = {"gold", "lemma", *PER_MEASURE, *(["dataset"] if named else [])}
+    for variable, values in further:
+        column = variable.name
+        if column.casefold() == "pos" and variable.role != "gold":
+            # A data set that the user gives no parts of speech keeps its own.
+            is_given = values.notna().groupby("dataset").transform("any")
+            data["pos"] = values.where(is_given, data["pos"])
             continue
-        if metric not in METRICS:
-            warn(
-                f"{metric} has no `direction`, so its high values are taken to mean clusterable."
-            )
-        signs[metric] = metric_direction(metric)
-    return signs
+        if column in reserved or column in data:
+            column += "_covariate" if variable.role == "covariate" else "_gold"
+        data[column] = values
+        variables[column] = variable
+    frame = ModelFrame(data, variables, measured, listed, named)
+    for sentence in overlaps(frame):
+        warn(sentence)
+    return frame
 
 
-def by_lemma(
-    table: pd.DataFrame, name: str, lemmas: pd.Index
-) -> tuple[pd.Series, list[str]]:
-    """One column of a per-lemma table under the measurements' spellings, and the lemmas that found none."""
-    values = table.set_index("lemma")[name].dropna()
-    known = lemmas.tolist()
-    spelling = rename_lemmas(values.index.tolist(), known)
-    matched = values[values.index.isin(list(spelling))].rename(spelling)
-    if matched.index.has_duplicates:
-        raise ClusterabilityError(
-            f"{name}: {matched.index[matched.index.duplicated()][0]} is listed twice. Keep one."
-        )
-    lost = match_lemmas(sorted(set(values.index) - set(spelling)), known)
-    return matched.reindex(lemmas), [
-        f"{n} (could be {' or '.join(could)})" if could else n
-        for n, could in lost.items()
-    ]
-
-
-def _auxiliary(gold: pd.DataFrame) -> list[str]:
-    """The columns that `data.read_gold` kept although they are no gold standards."""
-    return [
-        name for name in getattr(gold, "attrs", {}).get("extra", []) if name in gold
-    ]
-
-
-def without_auxiliary(gold: pd.DataFrame) -> pd.DataFrame:
-    return gold.drop(columns=_auxiliary(gold)) if _auxiliary(gold) else gold
-
-
-def with_auxiliary(
-    covariates: pd.DataFrame | None, gold: pd.DataFrame
-) -> pd.DataFrame | None:
-    """The covariates and the gold table's auxiliary columns. Each keeps its own rows and spellings."""
-    names = _auxiliary(gold)
-    if not names:
-        return covariates
-    own = gold[[*gold.columns.intersection(["dataset", "lemma"]), *names]]
-    if covariates is None:
-        return own
-    twice = covariates.columns.intersection(names)
-    if len(twice):
-        raise ClusterabilityError(
-            f"{listing(twice)} is a covariate and in the gold table too. Rename one."
-        )
-    return pd.concat([covariates, own], ignore_index=True)
-
-
-def align(measurements: pd.DataFrame, gold: pd.DataFrame, dataset: str = "") -> Aligned:
-    """Match one data set's lemmas, and say how many matched. `dataset` names it in those notices."""
-    aligned = align_measurements(measurements)
-    lemmas = aligned.usages.index
-    sources = getattr(gold, "attrs", {}).get("sources", {})
-    gold = require_columns(without_auxiliary(gold), ["lemma"], "The gold table")
-    columns, unusable = {}, {}
-    for name in gold.columns.drop("lemma"):
-        if not pd.api.types.is_numeric_dtype(gold[name]) or np.isinf(gold[name]).any():
+def as_model_frame(
+    measurements: pd.DataFrame | ModelFrame, gold: pd.DataFrame | None, **options: Any
+) -> ModelFrame:
+    """An analysis's first two arguments, and options of `model_frame`, as a frame."""
+    if not isinstance(measurements, ModelFrame):
+        if gold is None:
+            raise ClusterabilityError("Give a gold table after the measurements.")
+        return model_frame(measurements, gold, **options)
+    for name, value in {"gold": gold, **options}.items():
+        if value is not None:
             raise ClusterabilityError(
-                f"The gold standard '{name}' must hold finite numbers, not text."
+                f"A model frame has its own `{name}`. Give that to `model_frame`."
             )
-        values, lost = by_lemma(gold, name, lemmas)
-        found = int(values.count())
-        label = f"{name} in {dataset}" if dataset else name
-        report = f"{label}: {found} of {count(found + len(lost), 'lemma')} matched"
-        if lost and found:
-            warn(f"{report}. Not matched: {listing(lost, 50)}.")
-        elif found:
-            note(f"{report}.")
-        if header_key(name) in sources:
-            label += f" ({sources[header_key(name)]})"
-        if lost and not found:
-            unusable[name] = (
-                f"{label}: no lemma is shared with the measurements. It has {listing(lost, 3)}; "
-                f"they have {listing(lemmas, 3)}."
-            )
-        elif found < MIN_LEMMAS:
-            unusable[name] = (
-                f"{label}: too few lemmas to analyse ({found}); it takes at least {MIN_LEMMAS}."
-            )
-        elif values.nunique() == 1:
-            unusable[name] = (
-                f"{label}: is constant ({values.max():g} for every lemma), so it cannot be analysed."
-            )
-        else:
-            columns[name] = values.astype(float)
-    if not columns:
-        raise ClusterabilityError(
-            "\n".join(unusable.values())
-            or f"The gold table of {dataset or 'the study'} has no gold standard."
-        )
-    for problem in unusable.values():
-        warn(f"{problem} It is left out.")
-    return replace(aligned, gold=pd.DataFrame(columns), left_out=tuple(unusable))
+    if measurements.gold.empty:
+        raise ClusterabilityError("The model frame has no gold standard.")
+    return measurements
 
 
-def align_datasets(
-    measurements: pd.DataFrame, gold: pd.DataFrame
-) -> dict[str, Aligned]:
-    """Each data set that the column `dataset` names, aligned apart; without that column, one named ""."""
-    if not isinstance(measurements, pd.DataFrame) or "dataset" not in measurements:
-        return {"": align(measurements, gold)}
-    measurements = require_columns(measurements, ["dataset"], "The measurements table")
-    gold = require_columns(
-        without_auxiliary(gold),
-        ["dataset", "lemma"],
-        "With several data sets, the gold table",
-    )
-    names = measurements["dataset"].unique().tolist()
-    for name in gold["dataset"].unique():
-        if name not in names:
-            warn(
-                f"The data set {name} has gold standards and no measurements, so it is left out."
+def cluster_counts(frame: ModelFrame) -> pd.DataFrame:
+    """Each set's own number of clusters k, for every row of the frame."""
+    package_metrics = [name for name, metric in METRICS.items() if metric.view_k]
+    counts = {}
+    for name, rows in frame.measured.groupby("substitute_set", sort=False):
+        ours = rows[rows["metric"].isin(package_metrics)]
+        # A user's metric may count clusters in its own way, so it comes last.
+        usable = ours if len(ours) else rows[~rows["metric"].isin(METRICS)]
+        by_lemma = usable.groupby(["dataset", "lemma"])["k"]
+        agree = len(ours) or (by_lemma.nunique() <= 1).all()
+        if "+" not in str(name) and len(usable) and agree:
+            counts[name] = by_lemma.min()
+    return pd.DataFrame(counts, frame.data.index)
+
+
+def overlaps(frame: ModelFrame) -> Iterator[str]:
+    """A sentence on each two data sets that have gold values for the same words."""
+    judged = frame.gold.dropna(how="all").index.to_frame(index=False)
+    lemmas = judged.groupby("dataset", sort=False)["lemma"].agg(list)
+    for first, second in combinations(lemmas.index, 2):
+        shared = rename_lemmas(lemmas[first], lemmas[second])
+        if shared:
+            yield (
+                f"The data sets {first} and {second} share "
+                f"{count(len(shared), 'lemma')} ({listing(shared, 3)}). They count as "
+                "independent, so if these are the same words, pooled intervals are "
+                "too narrow."
             )
-    datasets = {}
-    for name in names:
-        own = (
-            gold[gold["dataset"] == name]
-            .drop(columns="dataset")
-            .dropna(axis="columns", how="all")
-        )
-        if own.empty:
-            warn(
-                f"The data set {name} has measurements and no gold standard, so it is left out."
-            )
-        else:
-            datasets[name] = align(
-                measurements[measurements["dataset"] == name], own, name
-            )
-    if not datasets:
+
+
+def _measured(measurements: pd.DataFrame) -> pd.DataFrame:
+    table = require_columns(measurements, [], "The measurements table")
+    if "dataset" not in table:
+        table = table.assign(dataset=ONE_DATASET)
+    table = require_columns(table, ["dataset"], "The measurements table")
+    datasets = table.groupby("dataset", sort=False)
+    return pd.concat(selected_rows(rows) for _, rows in datasets)
+
+
+def _measure_columns(
+    measured: pd.DataFrame, index: pd.Index
+) -> tuple[pd.DataFrame, dict[str, Variable]]:
+    """A column for each measure, and one for its k."""
+    signs = metric_directions(measured)
+    columns = {}
+    variables = {}
+    table = measured.set_index(["dataset", "lemma"])
+    for key, rows in table.groupby(list(Measure._fields), sort=False):
+        measure = Measure(*map(str, key))
+        name = measure.name
+        defined = rows.dropna(subset=["value", "k", "n"])
+        columns[name] = defined["value"]
+        columns[f"k_{name}"] = defined["k"]
+        origin = measure.substitute_set
+        variables[name] = Variable(name, "measure", origin, signs[measure.metric])
+        variables[f"k_{name}"] = Variable(f"k_{name}", "measure", origin)
+    return pd.DataFrame(columns, index), variables
+
+
+def _shared_datasets(
+    measured: pd.DataFrame, gold: pd.DataFrame, named: bool
+) -> list[str]:
+    if not named:
+        return [ONE_DATASET]
+    has_values = gold.drop(columns=["dataset", "lemma"]).notna().any(axis=1)
+    with_gold = gold.loc[has_values, "dataset"].unique().tolist()
+    with_measurements = measured["dataset"].unique().tolist()
+    shared = [name for name in with_gold if name in with_measurements]
+    for name in dict.fromkeys(with_gold + with_measurements):
+        if name not in shared:
+            has = "gold standards and no measurements"
+            if name in with_measurements:
+                has = "measurements and no gold standard"
+            warn(f"The data set {name} has {has}, so it is left out.")
+    if not shared:
         raise ClusterabilityError(
             "No data set has both measurements and a gold standard."
         )
-    for sentence in shared_lemmas(datasets):
-        warn(sentence)
-    return datasets
+    return shared
 
 
-def shared_lemmas(datasets: Mapping[str, Aligned]) -> list[str]:
-    """A sentence on each two data sets that have gold values for the same words."""
-    judged = {
-        name: aligned.gold.dropna(how="all").index.tolist()
-        for name, aligned in datasets.items()
-    }
-    sentences = []
-    for first, second in combinations(judged, 2):
-        shared = rename_lemmas(judged[first], judged[second])
-        if shared:
-            sentences.append(
-                f"The data sets {first} and {second} share {count(len(shared), 'lemma')} "
-                f"({listing(shared, 3)}). They count as independent, so if these are the same words, "
-                "pooled intervals are too narrow."
+def _by_dataset(
+    table: pd.DataFrame, index: pd.Index, named: bool
+) -> Iterator[tuple[str, list[str], pd.DataFrame]]:
+    """Each data set with its measured lemmas, and its part of a table by lemma."""
+    lemmas = index.to_frame(index=False).groupby("dataset", sort=False)["lemma"]
+    for dataset, names in lemmas:
+        part = table
+        if named and "dataset" in table:
+            part = table[table["dataset"] == dataset].drop(columns="dataset")
+            part = part.drop(
+                columns=part.columns[part.isna().all()].drop("lemma", errors="ignore")
             )
-    return sentences
+        yield str(dataset), names.tolist(), part
 
 
-def stack(frames: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """The results of `align_datasets`' data sets as one frame, with `dataset` first if they have names."""
-    if list(frames) == [""]:
-        return frames[""]
-    stacked = pd.concat(frames, names=["dataset"]).reset_index("dataset")
-    return stacked.reset_index(drop=True)
+def _standards(
+    gold: pd.DataFrame, index: pd.Index, named: bool, origins: Mapping[str, str]
+) -> tuple[pd.DataFrame, dict[tuple[str, str], int]]:
+    """The gold standards by row of the frame, and how many lemmas each one listed."""
+    parts = {}
+    listed = {}
+    for dataset, lemmas, table in _by_dataset(gold, index, named):
+        place = f" in {dataset}" if named else ""
+        parts[dataset] = match_gold(table, lemmas, place, origins)
+        for name in table.columns.drop("lemma"):
+            listed[dataset, name] = int(table[name].count())
+    return pd.concat(parts).set_axis(index), listed
+
+
+def _matched(
+    table: pd.DataFrame, index: pd.Index, named: bool
+) -> tuple[dict[str, pd.Series], list[str]]:
+    """A table's variables by row of the frame, and its lemmas that match no row."""
+    is_split = named and "dataset" in getattr(table, "columns", ())
+    keys = ["dataset", "lemma"] if is_split else ["lemma"]
+    table = require_columns(table, keys, "The covariates table").rename(columns=str)
+    names = table.columns.drop(keys)
+    table = table.assign(**{name: as_variable(table[name]) for name in names})
+    parts = {}
+    unmatched = []
+    for dataset, lemmas, part in _by_dataset(table, index, named):
+        parts[dataset] = pd.DataFrame(index=lemmas)
+        unmatched.append(set[str]())
+        for name in part.columns.drop("lemma"):
+            parts[dataset][name], lost = match_column(part, name, lemmas)
+            unmatched[-1].update(lost)
+    # A table that serves every data set has lemmas that only some of them measured.
+    lost_lemmas = set.union(*unmatched) if is_split else set.intersection(*unmatched)
+    matched = pd.concat(parts).set_axis(index)
+    return {name: matched[name] for name in matched}, sorted(lost_lemmas)

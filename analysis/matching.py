@@ -1,0 +1,187 @@
+"""Lining up one data set's measurements, gold standards and covariates by lemma."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from clusterability.data.errors import (
+    ClusterabilityError,
+    count,
+    listing,
+    note,
+    require_known,
+    warn,
+)
+from clusterability.data.lemmas import match_lemmas, rename_lemmas
+from clusterability.data.metrics import METRICS, metric_direction, metric_order
+from clusterability.data.tables.cells import is_number
+from clusterability.data.tables.frames import require_columns
+
+MIN_LEMMAS = 5
+
+_ROW = ["lemma", "substitute_set", "metric"]
+
+
+def selected_rows(measurements: pd.DataFrame) -> pd.DataFrame:
+    """The measurements at each lemma's own k, with one spelling for each lemma.
+
+    They are in the order of the sets, with pairs of sets last, and then of the metrics.
+    """
+    table = require_columns(
+        measurements, _ROW, "The measurements table", "k", "value", "selected", "n"
+    )
+    numbers = table[["k", "value", "n"]].select_dtypes("number")
+    is_valid = (
+        numbers.shape[1] == 3
+        and table["selected"].isin([True, False]).all()
+        and not np.isinf(table["value"]).any()
+    )
+    if not is_valid:
+        raise ClusterabilityError(
+            "Measurements need finite numbers in k, value and n, and booleans in "
+            "selected."
+        )
+    table = table[table["selected"].astype(bool)]
+    if table.empty:
+        raise ClusterabilityError(
+            "No measurement has selected = True, and the analysis uses only those rows."
+        )
+
+    set_names = table["substitute_set"].unique()
+    known_lemmas: set[str] = set()
+    parts = []
+    for name in sorted(set_names, key=lambda name: ("+" in name, name)):
+        rows = table[table["substitute_set"] == name]
+        spelling = rename_lemmas(rows["lemma"].unique(), sorted(known_lemmas))
+        rows = rows.assign(lemma=rows["lemma"].map(spelling).fillna(rows["lemma"]))
+        known_lemmas.update(rows["lemma"])
+        parts.append(rows.sort_values("metric", key=lambda m: m.map(metric_order)))
+    table = pd.concat(parts)
+
+    repeated = table.loc[table.duplicated(_ROW), _ROW]
+    if len(repeated):
+        raise ClusterabilityError(
+            f"{' '.join(repeated.iloc[0])} has two selected rows. Keep one."
+        )
+    return table.astype({"k": float, "value": float, "n": float})
+
+
+def metric_directions(measurements: pd.DataFrame) -> dict[str, int]:
+    """+1 for each metric whose high values mean clusterable, and -1 for the reverse.
+
+    The column `direction` decides, and without it the registry of metrics.
+    """
+    table = measurements.reindex(columns=["metric", "direction"]).drop_duplicates()
+    signs = {}
+    for metric, rows in table.groupby("metric"):
+        ends = set()
+        for word in rows["direction"].dropna().astype(str).str.strip():
+            if word:
+                ends.add(require_known(word, ["high", "low"], "direction"))
+        if len(ends) > 1:
+            raise ClusterabilityError(
+                f"The metric {metric} has the directions high and low. Give it one."
+            )
+        if ends:
+            signs[str(metric)] = 1 if "high" in ends else -1
+            continue
+        if metric not in METRICS:
+            warn(
+                f"{metric} has no `direction`, so its high values are taken to mean "
+                "clusterable."
+            )
+        signs[str(metric)] = metric_direction(str(metric))
+    return signs
+
+
+def match_column(
+    table: pd.DataFrame, name: str, lemmas: list[str]
+) -> tuple[pd.Series, list[str]]:
+    """A column's values for the measured lemmas, and its lemmas that match none."""
+    values = table.set_index("lemma")[name].dropna()
+    spelling = rename_lemmas(values.index.tolist(), lemmas)
+    matched = values[values.index.isin(list(spelling))].rename(spelling)
+    repeated = matched.index[matched.index.duplicated()]
+    if len(repeated):
+        raise ClusterabilityError(f"{name}: {repeated[0]} is listed twice. Keep one.")
+
+    unmatched = []
+    others = sorted(set(values.index) - set(spelling))
+    for lemma, candidates in match_lemmas(others, lemmas).items():
+        if candidates:
+            lemma = f"{lemma} (could be {' or '.join(candidates)})"
+        unmatched.append(lemma)
+    return matched.reindex(lemmas), unmatched
+
+
+def match_gold(
+    gold: pd.DataFrame, lemmas: list[str], place: str, origins: Mapping[str, str]
+) -> pd.DataFrame:
+    """The gold standards that can be analysed, by measured lemma.
+
+    In notices, `place` follows a gold standard's name, as " in German" does.
+    """
+    usable = {}
+    problems = []
+    for name in gold.columns.drop("lemma"):
+        is_numeric = pd.api.types.is_numeric_dtype(gold[name])
+        if not is_numeric or np.isinf(gold[name]).any():
+            raise ClusterabilityError(
+                f"The gold standard '{name}' must hold finite numbers, not text. If it "
+                "is a variable for formulas, give it among the covariates."
+            )
+        values, unmatched = match_column(gold, name, lemmas)
+        n_matched = int(values.count())
+        total = count(n_matched + len(unmatched), "lemma")
+        report = f"{name}{place}: {n_matched} of {total} matched."
+        if n_matched and unmatched:
+            warn(f"{report} Not matched: {listing(unmatched, 50)}.")
+        elif n_matched:
+            note(report)
+
+        label = f"{name}{place}"
+        if name in origins:
+            label += f" ({origins[name]})"
+        if unmatched and not n_matched:
+            problems.append(
+                f"{label}: no lemma is shared with the measurements. It has "
+                f"{listing(unmatched, 3)}; they have {listing(lemmas, 3)}."
+            )
+        elif n_matched < MIN_LEMMAS:
+            problems.append(
+                f"{label}: too few lemmas to analyse ({n_matched}); it takes at least "
+                f"{MIN_LEMMAS}."
+            )
+        elif values.nunique() == 1:
+            problems.append(
+                f"{label}: is constant ({values.max():g} for every lemma), so it "
+                "cannot be analysed."
+            )
+        else:
+            usable[name] = values.astype(float)
+
+    if not usable:
+        raise ClusterabilityError(
+            "\n".join(problems) or f"The gold table{place} has no gold standard."
+        )
+    for problem in problems:
+        warn(f"{problem} It is left out.")
+    return pd.DataFrame(usable)
+
+
+def as_variable(values: pd.Series) -> pd.Series:
+    """A user's column as floats, or as the levels of a factor in text."""
+    is_logical = pd.api.types.infer_dtype(values) == "boolean"
+    if is_logical:
+        return values.map({True: "TRUE", False: "FALSE"}).astype(object)
+    if pd.api.types.is_numeric_dtype(values):
+        return values.astype(float).replace([np.inf, -np.inf], np.nan)
+    levels = values.astype(object).map(str, na_action="ignore")
+    is_category = isinstance(values.dtype, pd.CategoricalDtype)
+    if not is_category and levels.dropna().map(is_number).any():
+        raise ClusterabilityError(
+            f"The covariate '{values.name}' holds numbers as text. Convert it to "
+            "numbers, or to a category."
+        )
+    return levels.astype(object)
