@@ -8,9 +8,7 @@ import pytest
 from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.multitest import multipletests
 
-from clusterability import analysis, data
-from clusterability.analysis.frame import align_datasets
-from clusterability.analysis.models.regression import fit_models, model_frame
+from clusterability import analysis, data, reports
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
 
 pytestmark = pytest.mark.filterwarnings(
@@ -28,12 +26,11 @@ def umid(usim):
 
 @pytest.fixture(scope="module")
 def regress(sep, umid):
-    datasets = align_datasets(sep, umid)
     covariates = umid[["lemma"]].assign(
         ratings=40 + 7 * (umid.index % 9), gappy=umid.Umid.where(umid.index > 0)
     )
-    return lambda *formulas, **options: fit_models(
-        datasets, formulas, covariates=covariates, **options
+    return lambda *formulas, **options: analysis.regress(
+        sep, umid, formulas, covariates=covariates, **options
     )
 
 
@@ -110,14 +107,15 @@ def test_a_lemma_that_cannot_be_predicted_says_why(regress):
 
 
 @pytest.mark.parametrize("family", FAMILIES[1:])
-def test_leaving_one_out_is_close_to_refitting(regress, family):
-    fits = regress("gold ~ clust * poly", family=family)
-    fit, rows = fits._models[0].full.fit, np.arange(40)
-    refits = [type(fit)(fit.design.with_rows(rows != row)) for row in rows]
-    exact = [
-        refit.mean(refit.linear(fit.design))[row] for row, refit in enumerate(refits)
-    ]
-    np.testing.assert_allclose(fits.augment().loo_fitted, exact, atol=2e-3)
+def test_leaving_one_out_is_close_to_refitting(sep, umid, family):
+    formulas = ["gold ~ clust * poly"]
+    rows = analysis.regress(sep, umid, formulas, family=family).augment()
+    # Each gold standard lacks one of the lemmas.
+    without = {lemma: umid.Umid.mask(umid.lemma == lemma) for lemma in rows.lemma}
+    gold = umid[["lemma"]].assign(**without)
+    refits = analysis.regress(sep, gold, formulas, family=family)
+    exact = refits.predict(sep).query("gold == lemma").predicted
+    np.testing.assert_allclose(rows.loo_fitted, exact, atol=2e-3)
 
 
 def test_aic_compares_only_models_of_one_response_family_and_weighting(regress):
@@ -294,7 +292,8 @@ def test_a_gold_standard_may_have_any_name_that_we_use(sep, umid, regress):
 
 def test_a_column_with_one_of_our_names_is_renamed_aloud_or_refused(sep, umid):
     with pytest.warns(ClusterabilityWarning, match="called n_gold"):
-        frame = model_frame(align_datasets(sep, umid.rename(columns={"Umid": "n"})))
+        gold = umid.rename(columns={"Umid": "n"})
+        frame = reports.Study(measurements=sep, gold=gold).model_frame()
     assert frame.n_gold.dropna().tolist() == umid.Umid.tolist() and frame.n.max() == 10
     with pytest.raises(ClusterabilityError, match="poly_covariate"):
         analysis.regress(sep, umid, covariates=umid.rename(columns={"Umid": "poly"}))

@@ -8,8 +8,6 @@ import pandas as pd
 import pytest
 
 from clusterability import analysis
-from clusterability.analysis.frame import align_datasets
-from clusterability.analysis.models.regression import fit_models
 
 R = Path(__file__).parent / "r"
 MODELS = pd.read_csv(R / "models.txt", sep=";", keep_default_na=False).to_dict(
@@ -47,14 +45,6 @@ def covariates(table):
 
 
 @cache
-def datasets():
-    table = read("simulated")
-    return align_datasets(
-        measurements(table), table[["dataset", "lemma", "share", "coarse"]]
-    )
-
-
-@cache
 def fit(*formulas, family, weights, hc3=False):
     # R fitted all 96 lemmas. Naming `dataset`, if only to remove it, puts the data sets together.
     texts = {text: text.replace("gold", "share") for text in formulas}
@@ -63,8 +53,10 @@ def fit(*formulas, family, weights, hc3=False):
         for name, text in texts.items()
     }
     options = {"family": family, "weights": weights or None, "hc3": hc3}
-    return fit_models(
-        datasets(), stacked, covariates=covariates(read("simulated")), **options
+    table = read("simulated")
+    gold = table[["dataset", "lemma", "share", "coarse"]]
+    return analysis.regress(
+        measurements(table), gold, stacked, covariates=covariates(table), **options
     )
 
 
