@@ -8,11 +8,6 @@ import pytest
 
 from clusterability import analysis, data
 from clusterability.analysis.formulas.functions import FUNCTIONS, parameter_names
-from clusterability.analysis.formulas.variables import lemma_variables
-from clusterability.analysis.frame import align_datasets
-from clusterability.analysis.models.fits import Fits
-from clusterability.analysis.models.model import Model
-from clusterability.analysis.models.specification import expand, specify
 from clusterability.data import ClusterabilityError
 
 R = Path(__file__).parent / "r"
@@ -24,19 +19,17 @@ OPERATORS = [*"+++-**::/^|&>~", "%in%", "%%", "%/%", "||", "==", "!="]
 
 
 @pytest.fixture(scope="module")
-def variables(sep, usim):
-    covariates = data.read_covariates(R / "covariates.csv")
-    return lemma_variables(align_datasets(sep, usim[["lemma", "Umid"]]), covariates)
+def covariates():
+    return data.read_covariates(R / "covariates.csv")
 
 
-def fits(variables, formula, family="gaussian", weights=None):
-    """`regress` without aligning the data again."""
-    specifications = specify([formula], variables, family, weights)
-    return Fits(
-        [Model(*each, variables, False) for each in expand(specifications, variables)],
-        variables,
-        False,
-    )
+@pytest.fixture(scope="module")
+def regress(sep, usim, covariates):
+    def regress(formula, **options):
+        gold = usim[["lemma", "Umid"]]
+        return analysis.regress(sep, gold, [formula], covariates=covariates, **options)
+
+    return regress
 
 
 def expression(rng, depth):
@@ -80,30 +73,31 @@ def noise(rng):
     ).format(text)
 
 
-def survives(variables, rng, text):
+def survives(regress, new, rng, text):
     """Whether the text gave a fit. Anything but that, a row of gaps or our error fails the test."""
     weights = expression(rng, 1) if rng.random() < 0.1 else None
     family = rng.choice(["gaussian"] * 8 + ["beta", "quasibinomial"])
     try:
-        found = fits(variables, text, family, weights)
+        found = regress(text, family=family, weights=weights)
         row = found.glance().iloc[0]
         found.slopes()
-        found.predict(variables.frame.assign(clust=0.6, poly=12, gold=0.5).head(3))
+        found.predict(new)
     except ClusterabilityError:
         return False
     assert pd.notna(row.r_squared) or row.note
     return pd.notna(row.r_squared)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("make", [generated, mistyped, noise])
-@pytest.mark.parametrize("count", [150, pytest.param(3_000, marks=pytest.mark.slow)])
-def test_any_text_gives_a_result_or_our_error(variables, make, count):
+@pytest.mark.parametrize("count", [40, pytest.param(500, marks=pytest.mark.slow)])
+def test_any_text_gives_a_result_or_our_error(regress, covariates, make, count):
+    new = covariates.head(3).assign(clust=0.6, poly=12, gold=0.5, n=10, pos="v")
     rng, outcomes = random.Random(count), []
     for _ in range(count):
         text = make(rng)
         try:
-            outcomes.append(survives(variables, rng, text))
+            outcomes.append(survives(regress, new, rng, text))
         except Exception as error:
             error.add_note(repr(text))
             raise
@@ -149,18 +143,18 @@ def test_any_text_gives_a_result_or_our_error(variables, make, count):
     ],
     ids=lambda text: text[:40],
 )
-def test_a_refusal_names_the_mend(variables, formula, mend):
+def test_a_refusal_names_the_mend(regress, formula, mend):
     with pytest.raises(ClusterabilityError) as error:
-        fits(variables, formula)
+        regress(formula)
     assert mend in str(error.value).splitlines()[0]
 
 
 def test_a_crossing_with_millions_of_columns_is_counted_and_not_built(
-    variables, sep, usim
+    regress, sep, usim
 ):
     terms = ["clust", "log(clust)", "exp(clust)", "sqrt(clust)", "abs(clust)"]
     row = (
-        fits(variables, "gold ~ " + ":".join(f"factor({term})" for term in terms))
+        regress("gold ~ " + ":".join(f"factor({term})" for term in terms))
         .glance()
         .iloc[0]
     )

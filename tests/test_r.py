@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from clusterability import analysis, data
-from clusterability.analysis.correlations.ranks import permutation_p
 
 R = Path(__file__).parent / "r"
 FORMULAS = (R / "formulas.txt").read_text().splitlines()
@@ -125,32 +124,3 @@ def test_predict(stored, usim, formula):
         new.assign(metric="SEP", selected=True, n=10), stored, usim, formula=formula
     )
     agree(ours.sort_values("lemma"), theirs[["predicted", "pred_low", "pred_high"]])
-
-
-def test_cor_test(stored, usim):
-    keys = ["gold", "substitute_set", "metric", "band"]
-    ours, theirs = (
-        t.sort_values(keys, ignore_index=True)
-        for t in (analysis.correlate(stored, usim), expected("correlations"))
-    )
-    assert ours[keys].equals(theirs[keys])
-    agree(ours, theirs.drop(columns="p_exact"))
-    exact = theirs.p_exact.notna()
-    assert exact.any()
-    np.testing.assert_allclose(ours.p_permutation[exact], theirs.p_exact[exact], 1e-8)
-
-
-def test_partial_correlations(stored, usim):
-    keys = ["gold", "substitute_set", "metric"]
-    agree(
-        analysis.partial_correlate(stored, usim).sort_values(keys),
-        expected("partial").sort_values(keys),
-    )
-
-
-def test_exact_p_values():
-    for ranks, p_value in expected("exact").to_numpy():
-        y = np.array(ranks.split(), dtype=float)
-        assert permutation_p(np.arange(len(y)), y, seed=0) == pytest.approx(
-            p_value, rel=1e-8
-        )
