@@ -39,6 +39,7 @@ from .matching import metric_directions as metric_directions
 
 ONE_DATASET = "main"  # the data set of tables that have no column `dataset`
 ALL_DATASETS = "all"  # in a result, a model of all the data sets together
+LEVEL = 0.05  # of every test
 KEYS = ["gold", "substitute_set", "metric"]
 PER_MEASURE = ("clust", "poly")
 
