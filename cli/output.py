@@ -1,9 +1,11 @@
 """What a command prints and writes: results, notices and errors."""
 
+import codecs
 import errno
 import logging
 import os
 import sys
+import tempfile
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,34 +14,45 @@ from typing import TYPE_CHECKING, TextIO
 
 import typer
 
+from clusterability.data.errors import ClusterabilityError, ClusterabilityWarning
+from clusterability.data.runs import Run, guarded, require_apart
+
 from .options import named_path
 
 if TYPE_CHECKING:
-    from clusterability.data.runs import Run
+    from clusterability.reports.render.grid import Grid
+    from clusterability.reports.render.layout import AnyLayout
     from clusterability.reports.render.report import Report
-    from clusterability.reports.render.table import Table
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def show(text: str, stream: TextIO | None) -> None:
-    """Print what the stream can take. If it is closed or cut short, the run goes on to write its files."""
+    """Print. If the stream is closed or cut short, the run goes on to its files."""
     if stream is None or stream.closed:
         return
-    encoding = stream.encoding or "utf-8"
     try:
-        print(
-            text.encode(encoding, "backslashreplace").decode(encoding),
-            file=stream,
-            flush=True,
-        )
+        _print(text, stream)
     except OSError as error:
         with Path(os.devnull).open("w") as nowhere:
             os.dup2(nowhere.fileno(), stream.fileno())
-        if stream is sys.stdout and error.errno == errno.ENOSPC:
-            from clusterability.data import ClusterabilityError
-
+        if stream is sys.stdout and error.errno in _NO_ROOM:
             raise ClusterabilityError(
                 f"Standard output cannot be written ({error.strerror})."
             ) from None
+
+
+def _print(text: str, stream: TextIO) -> None:
+    encoding = codecs.lookup(stream.encoding or "utf-8").name
+    if encoding != "utf-8":
+        # As a hyphen, a minus sign survives whichever code page the reader assumes.
+        text = text.replace("−", "-")
+    if encoding == "utf-8" or stream.isatty():
+        stream.write(text.encode(encoding, "backslashreplace").decode(encoding) + "\n")
+    else:
+        # Windows gives redirected output a code page that lacks most scripts.
+        stream.buffer.write(f"{text}\n".encode("utf-8", "backslashreplace"))
+    stream.flush()
 
 
 class _Notices(logging.Handler):
@@ -47,41 +60,56 @@ class _Notices(logging.Handler):
 
     def __init__(self) -> None:
         super().__init__()
-        self._seen: set[str] = set()
+        self._printed: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.once(record.getMessage())
+        self._once(record.getMessage())
 
-    def once(self, text: str) -> None:
-        if text not in self._seen:
-            self._seen.add(text)
+    def warning(self, message: object, *_: object, **__: object) -> None:
+        self._once(f"Warning: {message}")
+
+    def _once(self, text: str) -> None:
+        if text not in self._printed:
+            self._printed.add(text)
             show(text, sys.stderr)
 
 
 @contextmanager
-def reporting(*, carry_on: bool = False) -> Iterator["Run"]:
-    """One run: its inputs are guarded and its notices printed. A mistake is printed, and exits with 2."""
-    from clusterability.data import ClusterabilityError, ClusterabilityWarning
-    from clusterability.data.runs import guarded
-
-    notices, logger = _Notices(), logging.getLogger("clusterability")
+def reporting(*, carry_on: bool = False) -> Iterator[Run]:
+    """One run: guard its inputs, print its notices, and exit with 2 after a mistake."""
+    notices = _Notices()
+    logger = logging.getLogger("clusterability")
     logger.setLevel(logging.INFO)
-    earlier, logger.handlers = logger.handlers, [notices]
+    earlier_handlers = logger.handlers
+    logger.handlers = [notices]
     try:
         with (
             guarded() as run,
             warnings.catch_warnings(action="always", category=ClusterabilityWarning),
+            _room_for_scratch_files(),
         ):
-            warnings.showwarning = lambda message, *_, **__: notices.once(
-                f"Warning: {message}"
-            )
+            warnings.showwarning = notices.warning
             yield run
     except ClusterabilityError as error:
         show(f"Error: {error}", sys.stderr)
         if not carry_on:
             raise typer.Exit(2) from None
     finally:
-        logger.handlers = earlier
+        logger.handlers = earlier_handlers
+
+
+@contextmanager
+def _room_for_scratch_files() -> Iterator[None]:
+    """Libraries write scratch files too, and the writer does not see those fail."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        raise ClusterabilityError(
+            f"{error.filename or tempfile.gettempdir()}: cannot be written "
+            f"({error.strerror}). Make room there, or name another folder in TMPDIR."
+        ) from None
 
 
 def check_output(
@@ -89,49 +117,33 @@ def check_output(
     inputs: Iterable[Path | str | None] = (),
     formats: Sequence[str] = (),
 ) -> None:
-    """Refuse an output that cannot be right before the work, and keep the run from reading it later.
+    """Refuse a wrong output before the work, and keep the run from reading it later.
 
     `inputs` are paths, or NAME=FILE as text. `formats` defaults to those of tables.
     """
-    from clusterability.data import ClusterabilityError
-    from clusterability.data.runs import require_apart, will_write
+    from clusterability.data.writing import extension, require_writable
+    from clusterability.reports.render.formats import FORMATS
 
     if path is None:
         return
-    if not formats:
-        from clusterability.reports.render.formats import FORMATS
-
-        formats = [f".{name}" for name in FORMATS]
-    if path.suffix.lower() not in formats:
-        raise ClusterabilityError(
-            f"{path}: the extension names the format. Use one of {', '.join(formats)}."
-        )
-    require_apart(
-        [path],
-        [
-            named_path(name)[1] if isinstance(name, str) else name
-            for name in inputs
-            if name
-        ],
-    )
-    will_write(path)
+    extension(path, formats or FORMATS)
+    for name in filter(None, inputs):
+        require_apart([path], [named_path(name)[1] if isinstance(name, str) else name])
+    require_writable(path)
 
 
 def emit(
-    result: "Table | Sequence[Table] | Report",
+    result: "Grid | Sequence[Grid] | Report",
     path: Path | None = None,
-    layout: str | None = None,
+    layout: "AnyLayout | None" = None,
 ) -> None:
-    from clusterability.reports.render.formats import terminal, write_tables
-    from clusterability.reports.render.table import Table
+    """Write to `path`, or else print. Without a `layout`, it is the first table's."""
+    from clusterability.reports.render.formats import write_tables
+    from clusterability.reports.render.plain import terminal
 
-    tables = [result] if isinstance(result, Table) else result
     if path:
-        write_tables(tables, path, layout or "article")
+        write_tables(result, path, layout)
+    elif isinstance(result, Sequence):
+        show("\n".join(map(terminal, result)), sys.stdout)
     else:
-        show(
-            "\n".join(map(terminal, tables))
-            if isinstance(tables, Sequence)
-            else terminal(tables),
-            sys.stdout,
-        )
+        show(terminal(result), sys.stdout)

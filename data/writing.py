@@ -1,42 +1,181 @@
-"""Writing files whole or not at all."""
+"""The one writer. A file is written whole or not at all, and nothing is lost.
 
+The checksum of each file that we write is noted in the user's state folder, so that a
+later run can tell our own unedited output from a file that it must keep.
+"""
+
+import hashlib
+import io
+import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+import shutil
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
+from platformdirs import user_state_path
 
-from .errors import ClusterabilityError
-from .runs import AnyPath, as_path
+from .errors import ClusterabilityError, listing, warn
+from .runs import AnyPath, as_path, real_path, will_write
 
 # A spreadsheet runs a cell that starts like this. An apostrophe in front makes it text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_LONE_RETURN = re.compile(
-    r"\r(?!\n)"
-)  # is written without quotes, and would end the row
+_LONE_RETURN = re.compile(r"\r(?!\n)")  # it gets no quotes, and would end the row
+_SENTENCE = re.compile(r"(?:sentence|context)(\d?)")
 
 
 @contextmanager
-def replacing(path: AnyPath) -> Iterator[Path]:
-    """A scratch path that takes the place of `path` once the block ends without error."""
-    target = as_path(path)
+def writing(path: AnyPath) -> Iterator[None]:
+    """Turn a failure to write this file or folder into a message that names it."""
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=target.parent, prefix=".part-") as folder:
-            scratch = Path(folder, target.name)
-            yield scratch
-            scratch.replace(target)
+        yield
     except OSError as error:
         raise ClusterabilityError(
             f"{path}: cannot be written ({error.strerror or error})."
         ) from None
 
 
-def write_text(path: AnyPath, text: str) -> None:
+def extension(path: AnyPath, known: Collection[str]) -> str:
+    """Which of these extensions the path has. They may be given with their dots."""
+    for name in known:
+        if Path(path).suffix.lower()[1:] == name.lstrip("."):
+            return name
+    choices = listing(f".{name.lstrip('.')}" for name in known)
+    raise ClusterabilityError(
+        f"{path}: the extension names the format. Use one of {choices}."
+    )
+
+
+def require_writable(path: AnyPath) -> None:
+    """Refuse an input of the run, a folder, or a file that is write-protected."""
+    will_write(path)
+    target = real_path(path)
+    with writing(path):
+        if target.is_dir():
+            raise ClusterabilityError(f"{path}: is a folder. Name a file.")
+        if target.exists() and not target.stat().st_mode & 0o200:
+            raise ClusterabilityError(
+                f"{path}: is write-protected. Name another file, or allow writing."
+            )
+
+
+def is_shipped(path: AnyPath) -> bool:
+    """Whether the path lies among the package's own data."""
+    return real_path(path).is_relative_to(real_path(__file__).parent)
+
+
+def require_storable(folder: AnyPath) -> None:
+    """Refuse to store figures in the package, unless its maintainer asks for that."""
+    if is_shipped(folder) and not _is_refreshed(folder):
+        raise ClusterabilityError(
+            f"{folder}: is part of the installed package, and is left as it is. To "
+            "store a study, work on a copy: `clusterability init DIR`. To refresh the "
+            "shipped figures in a checkout, set CLUSTERABILITY_REFRESH=1."
+        )
+
+
+def _is_refreshed(path: AnyPath) -> bool:
+    return os.environ.get("CLUSTERABILITY_REFRESH") == "1" and is_shipped(path)
+
+
+@contextmanager
+def replacing(path: AnyPath, *, cache: bool = False) -> Iterator[Path]:
+    """A scratch file that takes the place of `path` once the block ends without error.
+
+    A file that is there is first kept under a numbered name, unless it is our own
+    unedited output, or is in our `cache`. Links to it and its mode survive.
+    """
+    if not cache:
+        require_writable(path)
+    target = real_path(path)
+    with writing(path):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=target.parent, prefix=".part-") as folder:
+            scratch = Path(folder, as_path(path).name)
+            yield scratch
+            # The package's own figures are under version control.
+            if cache or _is_refreshed(target) or scratch.is_dir():
+                scratch.replace(target)
+            else:
+                _replace_safely(scratch, target)
+
+
+def _replace_safely(scratch: Path, target: Path) -> None:
+    new_checksum = file_checksum(scratch)
+    if target.is_file():
+        shutil.copymode(target, scratch)
+        harmless = {new_checksum, checksum(b""), _last_checksum(target)}
+        if file_checksum(target) not in harmless:
+            copy = Path(shutil.copy2(target, scratch.with_suffix(".old")))
+            backup = copy.replace(reserve_backup(target))
+            warn(
+                f"{target}: was not written by clusterability, or was edited since. "
+                f"It is kept as {backup.name}."
+            )
+    if target.exists() and (target.stat().st_nlink > 1 or not target.is_file()):
+        # A new file would part it from its other names, or take a device's place.
+        target.write_bytes(scratch.read_bytes())
+    else:
+        scratch.replace(target)
+    # Without its note, the file is only kept once too often.
+    with suppress(OSError):
+        note = _note_of(target)
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.write_text(new_checksum)
+
+
+def _note_of(target: Path) -> Path:
+    return user_state_path("clusterability") / "written" / checksum(bytes(target))
+
+
+def _last_checksum(target: Path) -> str:
+    try:
+        return _note_of(target).read_text("ascii", "replace")
+    except OSError:
+        return ""
+
+
+def reserve_backup(path: Path) -> Path:
+    """Create the first unused of NAME.~1~, NAME.~2~, as `cp --backup=numbered` does."""
+    numbers = count(1)
+    while True:
+        backup = path.with_name(f"{path.name}.~{next(numbers)}~")
+        with suppress(FileExistsError):
+            backup.touch(exist_ok=False)
+            return backup
+
+
+def checksum(content: bytes) -> str:
+    """Line ends do not count, because git and editors change them."""
+    return _checksum_of_lines(io.BytesIO(content))
+
+
+def file_checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return _checksum_of_lines(file)
+
+
+def _checksum_of_lines(lines: Iterable[bytes]) -> str:
+    digest = hashlib.sha256()
+    for line in lines:
+        digest.update(line.replace(b"\r\n", b"\n"))
+    return digest.hexdigest()[:16]
+
+
+def as_bytes(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content
+
+
+def write_file(path: AnyPath, content: str | bytes) -> None:
+    """Write bytes, or text as UTF-8."""
     with replacing(path) as scratch:
-        scratch.write_text(text, "utf-8", newline="\n")
+        scratch.write_bytes(as_bytes(content))
+
+
+write_text = write_file
 
 
 def unguard(text: str) -> str:
@@ -51,20 +190,59 @@ def _guard(value: object) -> object:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
+def _with_fitting_offsets(frame: pd.DataFrame) -> pd.DataFrame:
+    """`start` and `end` move with the apostrophe that their sentence will get."""
+    frame = frame.copy()
+    numeric = set(frame.select_dtypes("number"))
+    moved: set[str] = set()
+    for name in frame.select_dtypes(["object", "string"]):
+        match = _SENTENCE.fullmatch(str(name))
+        if not match:
+            continue
+        offsets = {f"start{match[1]}", f"end{match[1]}"} & (numeric - moved)
+        if offsets:
+            # Some readers take \r\n for one character.
+            frame[name] = frame[name].astype("string").str.replace("\r\n", " \n")
+            shifts = frame[name].str.match(_FORMULA.pattern, na=False).astype(int)
+            for offset in offsets:
+                frame[offset] += shifts.to_numpy()
+            moved |= offsets
+    return frame
+
+
 def csv_text(frame: pd.DataFrame, separator: str = ",") -> str:
-    """A frame as CSV, unrounded, with no cell that a spreadsheet would take for a formula."""
-    safe = frame.copy(deep=False)
-    for name, cells in frame.items():
-        if cells.dtype.kind == "O" and any(
-            _guard(cell) is not cell for cell in cells.tolist()
-        ):
-            safe[name] = cells.map(_guard)
+    """A frame as CSV, unrounded, with no cell that a spreadsheet would run."""
+    safe = _with_fitting_offsets(frame)
+    for position, dtype in enumerate(safe.dtypes):
+        if dtype.kind == "O":
+            cells = [_guard(cell) for cell in safe.iloc[:, position].tolist()]
+            safe.isetitem(position, pd.array(cells, dtype=object))
     header = [str(_guard(name)) for name in frame.columns]
-    return str(
-        safe.to_csv(index=False, header=header, sep=separator, lineterminator="\n")
-    )
+    return safe.to_csv(index=False, header=header, sep=separator, lineterminator="\n")
 
 
 def write_csv(frame: pd.DataFrame, path: AnyPath) -> None:
-    """Write a frame as CSV that is safe in a spreadsheet and that this package reads back unchanged."""
-    write_text(path, csv_text(frame))
+    """Write a frame as CSV that is safe in a spreadsheet and that we read back.
+
+    Text that starts with ``=``, ``+``, ``-`` or ``@`` gets an apostrophe in front,
+    which our readers take off. Beside such a `sentence` or `context`, `start` and
+    `end` count the apostrophe, so they fit the sentence in any reader.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        Its index is not written.
+    path : path
+        A file that is there is first kept under a numbered name, such as
+        ``gold.csv.~1~``, unless it is our own unedited output.
+
+    Examples
+    --------
+    >>> usages = pd.DataFrame({"context": ["- A crane"], "start": [4], "end": [9]})
+    >>> with TemporaryDirectory() as folder:
+    ...     write_csv(usages, Path(folder, "usages.csv"))
+    ...     print(Path(folder, "usages.csv").read_text(), end="")
+    context,start,end
+    '- A crane,5,10
+    """
+    write_file(path, csv_text(frame))

@@ -95,9 +95,9 @@ def test_a_figure_shows_in_a_notebook_and_ignores_the_users_settings(study):
     with matplotlib.rc_context(
         {"pdf.fonttype": 3, "font.size": 4, "savefig.bbox": "tight"}
     ):
-        pdf = reports.Study(layout="acl").figure("figure2-components").pdf()
+        pdf = reports.Study(layout="acl").figure("figure2-components").as_bytes("pdf")
         assert matplotlib.rcParams["font.size"] == 4
-    assert pdf == figure.pdf() and b"/Type3" not in pdf and b"/FontFile2" in pdf
+    assert pdf == figure.as_bytes("pdf") and b"/Type3" not in pdf and b"/FontFile2" in pdf
     picture, _ = figure._repr_png_()
     assert Image.open(io.BytesIO(picture)).width == pytest.approx(
         7.7 / 2.54 * 200, abs=1
@@ -147,7 +147,7 @@ def test_another_script_is_drawn_or_else_announced(monkeypatch):
             figure, (axes,) = canvas(1)
             axes.set_axis_off()
             figure.text(0, 0, label)
-        return figure.pdf()
+        return figure.as_bytes("pdf")
 
     assert b"LastResort" not in pdf("понятность ñ ☃")
     own = [

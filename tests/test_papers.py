@@ -172,7 +172,7 @@ def test_figures_have_their_final_size_and_legible_text_that_is_not_cut_off(writ
             min(label.get_size() for label in figure.findobj(Text) if label.get_text())
             >= 8
         ), name
-        (page,) = pypdfium2.PdfDocument(figure.pdf())
+        (page,) = pypdfium2.PdfDocument(figure.as_bytes("pdf"))
         letters = page.get_textpage()
         boxes = np.array(
             [letters.get_charbox(index) for index in range(letters.count_chars())]

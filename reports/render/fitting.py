@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import accumulate
 
+from .cells import Cell
+from .grid import Grid
 from .layout import Layout
 from .rows import Row, rows_of
 from .ruler import Ruler
-from .table import Cell, Table
 
 # In ems.
 _GAP, _CLOSE = 0.9, 0.55  # between columns
@@ -34,7 +35,7 @@ class Piece:
 class Fit:
     """One way to set a table. Widths are in ems of its type, and heights in lines."""
 
-    table: Table
+    table: Grid
     rows: list[Row]
     layout: Layout
     ruler: Ruler
@@ -324,7 +325,7 @@ class Fit:
 
 
 @lru_cache(maxsize=256)  # a table is set for its own file, and again for the report
-def fit_table(table: Table, layout: Layout, ruler: Ruler) -> Fit:
+def fit_table(table: Grid, layout: Layout, ruler: Ruler) -> Fit:
     """The first way to set the table that leaves it whole, or else the one that cuts it least."""
     rows = rows_of(table)
     natural = [

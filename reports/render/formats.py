@@ -1,38 +1,35 @@
-"""The output formats. Each is one entry of `FORMATS`, and nothing else asks which format it has."""
+"""The output formats. Each is one entry of `FORMATS`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from pathlib import Path
 
-from clusterability.data.errors import ClusterabilityError, require_known
-from clusterability.data.files import AnyPath
-from clusterability.data.writing import replacing
+from clusterability.data.errors import ClusterabilityError, listing, require_known
+from clusterability.data.runs import AnyPath
+from clusterability.data.writing import extension, write_file
 
+from .grid import Grid
 from .layout import AnyLayout, Layout, as_layout
-from .plain import csv, markdown, terminal
+from .plain import csv, markdown
 from .report import Report, as_report
-from .table import Table
-
-__all__ = ["FORMATS", "Format", "chosen", "terminal", "write_tables"]
 
 Renderer = Callable[[Report, Layout], str | bytes]
 
 
 @dataclass(frozen=True)
 class Format:
-    """`render` makes one file of a report's tables, and `gather` a folder's `report` file, if it has one."""
+    """`render` makes a file of a report's tables, and `gather` a folder's report."""
 
     render: Renderer
     gather: Renderer | None = None
     figures: bool = False  # a figure gets a file too, which includes its PDF
 
 
-def _from(module: str, name: str) -> Renderer:
+def _lazy(module: str, name: str = "render") -> Renderer:
     """A renderer whose library is loaded only when it is used."""
 
     def render(report: Report, layout: Layout) -> str | bytes:
-        renderer: Renderer = getattr(import_module(f"{__package__}.{module}"), name)
+        renderer: Renderer = getattr(import_module(module, __package__), name)
         return renderer(report, layout)
 
     return render
@@ -41,52 +38,39 @@ def _from(module: str, name: str) -> Renderer:
 # By the extension of their files.
 FORMATS = {
     "csv": Format(csv),
-    "tex": Format(_from("latex", "render"), _from("latex", "gather"), figures=True),
+    "tex": Format(_lazy(".latex"), _lazy(".latex", "gather"), figures=True),
     "md": Format(markdown),
-    "html": Format(_from("html", "render"), _from("html", "render")),
-    "docx": Format(_from("word", "render"), _from("word", "render")),
-    "typ": Format(_from("typst", "render"), _from("typst", "gather"), figures=True),
+    "html": Format(_lazy(".html"), _lazy(".html")),
+    "docx": Format(_lazy(".word"), _lazy(".word")),
+    "typ": Format(_lazy(".typst"), _lazy(".typst", "gather"), figures=True),
 }
 
 
 def chosen(formats: str | Sequence[str]) -> list[str]:
     """The formats' names, from a list or from text such as "tex,html"."""
-    typed = (
-        (formats if isinstance(formats, str) else ",".join(formats))
-        .replace(",", " ")
-        .split()
-    )
-    if not typed:
+    text = formats if isinstance(formats, str) else ",".join(formats)
+    names = [
+        require_known(name.lstrip("."), FORMATS, "format")
+        for name in text.replace(",", " ").split()
+    ]
+    if not names:
         raise ClusterabilityError(
-            f"No format is chosen. Choose from: {', '.join(FORMATS)}."
+            f"No format is chosen. Choose from: {listing(FORMATS)}."
         )
-    return list(
-        dict.fromkeys(
-            require_known(name.lstrip("."), FORMATS, "format") for name in typed
-        )
-    )
-
-
-def format_of(path: AnyPath) -> Format:
-    name = Path(path).suffix.lower().removeprefix(".")
-    if name not in FORMATS:
-        known = ", ".join(f".{name}" for name in FORMATS)
-        raise ClusterabilityError(
-            f"{path}: the extension names the format. Use one of {known}."
-        )
-    return FORMATS[name]
-
-
-def as_bytes(content: str | bytes) -> bytes:
-    return content.encode() if isinstance(content, str) else content
+    return list(dict.fromkeys(names))
 
 
 def write_tables(
-    content: Table | Sequence[Table] | Report,
+    content: Grid | Sequence[Grid] | Report,
     path: AnyPath,
-    layout: AnyLayout = "article",
+    layout: AnyLayout | None = None,
 ) -> None:
-    """Write one file, in the format that its extension names."""
-    rendered = format_of(path).render(as_report(content), as_layout(layout))
-    with replacing(path) as scratch:
-        scratch.write_bytes(as_bytes(rendered))
+    """Write one file, in the format that its extension names.
+
+    Without a `layout`, it is the first table's.
+    """
+    report = as_report(content)
+    if layout is None:
+        layout = report.tables[0].layout if report.tables else "article"
+    render = FORMATS[extension(path, FORMATS)].render
+    write_file(path, render(report, as_layout(layout)))

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from lxml.html import HtmlElement, tostring
 from lxml.html.builder import E
 
+from .cells import one_line
+from .grid import Grid
 from .layout import Layout
 from .prose import Part, prose_parts
 from .report import Figure, Heading, Item, Report
 from .rows import Row, rows_of
-from .table import Table, one_line
 
 _TABLE_STYLE = """
 .result { margin: 2em 0; }
@@ -110,7 +111,7 @@ def render(report: Report, layout: Layout) -> str:
     )
 
 
-def fragment(table: Table) -> str:
+def fragment(table: Grid) -> str:
     """For a notebook, which would otherwise read a user's dollar signs as mathematics."""
     box = E.div(
         {"class": "tex2jax_ignore mathjax_ignore"},
@@ -168,7 +169,7 @@ def _item(item: Item, label: str) -> HtmlElement:
     return box
 
 
-def _table(table: Table) -> HtmlElement:
+def _table(table: Grid) -> HtmlElement:
     rows = rows_of(table)
     kinds, marks = [], []
     for index, column in enumerate(table.columns):
@@ -180,7 +181,7 @@ def _table(table: Table) -> HtmlElement:
     return element
 
 
-def _head(table: Table, marks: list[int]) -> HtmlElement:
+def _head(table: Grid, marks: list[int]) -> HtmlElement:
     head = E.thead()
     if any(column.group for column in table.columns):
         head.append(E.tr())

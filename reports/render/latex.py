@@ -5,12 +5,12 @@ from itertools import zip_longest
 from clusterability.data.errors import warn
 
 from .fitting import Fit, Piece, fit_table
+from .grid import Grid
 from .latex_text import NEEDS_UNICODE, escape, prose, styled
 from .layout import Layout
 from .report import Figure, Heading, Report
 from .rows import Row
 from .ruler import Ruler
-from .table import Table
 
 _FONTS = {"modern": r"\usepackage{lmodern}", "times": r"\usepackage{times}"}
 # In the report nothing floats, so each item stays below its heading.
@@ -36,7 +36,7 @@ _LONGEST_WORD = 8  # ems, in running text: TeX cannot hyphenate a long name, so 
 def render(report: Report, layout: Layout) -> str:
     code = "\n".join(
         _table(item, anchor, layout)
-        if isinstance(item, Table)
+        if isinstance(item, Grid)
         else _figure(item, layout)
         for item, anchor in report.anchored()
     )
@@ -72,7 +72,7 @@ def gather(report: Report, layout: Layout) -> str:
         elif isinstance(block, str):
             lines.append(f"{_running(block, layout)}\n")
         else:
-            counter = r"\thetable" if isinstance(block, Table) else r"\thefigure"
+            counter = r"\thetable" if isinstance(block, Grid) else r"\thefigure"
             lines.append(
                 rf"\renewcommand{{{counter}}}{{{report.numbers[block.name]}}}\input{{{block.name}}}"
             )
@@ -105,7 +105,7 @@ def _figure(figure: Figure, layout: Layout) -> str:
     return _float("figure", figure.is_wide(layout), lines)
 
 
-def _table(table: Table, anchor: str, layout: Layout) -> str:
+def _table(table: Grid, anchor: str, layout: Layout) -> str:
     fit = fit_table(table, layout, Ruler(layout.font, any_script=False))
     caption = f"\\caption{{{_running(table.caption, layout)}}}\n\\label{{tab:{anchor}}}"
     note = table.footnote()

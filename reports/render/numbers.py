@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from math import isclose
 from numbers import Real
 
+from .cells import GAP
+from .grid import Grid, Result
 from .latex_text import escape
-from .table import GAP, Result, Table
 
 # A key that two files give different values, as two studies in one paper may, is unclear from then on.
 _MACROS = r"""% \input this file in the preamble. Then \result{KEY} prints a value; the keys are listed below.
@@ -23,7 +24,7 @@ _MACROS = r"""% \input this file in the preamble. Then \result{KEY} prints a val
 _UNTYPABLE = re.compile(r"[%#\\{}]|\^(?=\^)")
 
 
-def render(tables: Sequence[Table]) -> str:
+def render(tables: Sequence[Grid]) -> str:
     first: dict[str, tuple[str, Result]] = {}
     unclear = set()
     for table in tables:
@@ -53,7 +54,7 @@ def _equal(one: Result, other: Result) -> bool:
     return one.value == other.value
 
 
-def _printed(table: Table) -> Iterator[Result]:
+def _printed(table: Grid) -> Iterator[Result]:
     """For a table that declares no keys: its name, the row's names, the group and the column's key."""
     names = [[cell.text for cell in row[: table.stub]] for row in table.cells]
     times = Counter(map(tuple, names))

@@ -9,9 +9,10 @@ from tabulate import tabulate
 
 from clusterability.data.writing import csv_text
 
+from .cells import Cell, one_line
+from .grid import Grid
 from .layout import Layout
 from .report import Heading, Report, as_report
-from .table import Cell, Table, one_line
 
 _WIDEST_CELL, _WIDEST_LINE = 60, 100
 _BULLET = "•"  # follows a cell that would be bold
@@ -46,7 +47,7 @@ def markdown(report: Report, layout: Layout) -> str:
             parts.append(f"## {_escape(one_line(block.text))}")
         elif isinstance(block, str):
             parts.append(_paragraph(block))
-        elif isinstance(block, Table):
+        elif isinstance(block, Grid):
             headers = [
                 _escape(one_line(f"{column.group} {column.header}"))
                 for column in block.columns
@@ -73,11 +74,11 @@ def _markdown_cell(cell: Cell) -> str:
     return "".join(parts) + _escape(cell.mark)
 
 
-def terminal(content: Table | Sequence[Table] | Report) -> str:
+def terminal(content: Grid | Sequence[Grid] | Report) -> str:
     report = as_report(content)
     parts = [report.title]
     for block in report.flow():
-        if isinstance(block, Table):
+        if isinstance(block, Grid):
             parts += [
                 _filled(block.caption),
                 _terminal_grid(block),
@@ -96,7 +97,7 @@ def _filled(text: str) -> str:
     )
 
 
-def _terminal_grid(table: Table) -> str:
+def _terminal_grid(table: Grid) -> str:
     headers = (
         [one_line(column.header) for column in table.columns] if table.headed else []
     )
@@ -132,7 +133,7 @@ def _terminal_text(cell: Cell) -> str:
     )
 
 
-def _grid(table: Table, rows: list[list[str]], headers: list[str], style: str) -> str:
+def _grid(table: Grid, rows: list[list[str]], headers: list[str], style: str) -> str:
     sides = (
         ["right" if column.numeric else "left" for column in table.columns]
         if rows

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from .table import GAP, Cell, Table
+from .cells import GAP, Cell
+from .grid import Grid
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Row:
         return [Cell("")] * self.repeats + self.cells[self.repeats :]
 
 
-def rows_of(table: Table, columns: Sequence[int] | None = None) -> list[Row]:
+def rows_of(table: Grid, columns: Sequence[int] | None = None) -> list[Row]:
     """With `columns`, for one part of a split table, without the rows that have values only elsewhere."""
     hanging = _hanging(table)
     kept = list(range(len(hanging))) if columns is None else _filled(table, columns)
@@ -58,7 +59,7 @@ def rows_of(table: Table, columns: Sequence[int] | None = None) -> list[Row]:
     return rows
 
 
-def _filled(table: Table, columns: Sequence[int]) -> list[int]:
+def _filled(table: Grid, columns: Sequence[int]) -> list[int]:
     def has_value(row: list[Cell], among: Sequence[int]) -> bool:
         return any(
             row[index].text not in ("", GAP) for index in among if index >= table.stub
@@ -75,7 +76,7 @@ def _filled(table: Table, columns: Sequence[int]) -> list[int]:
     return [place for place, keep in enumerate(wanted) if keep]
 
 
-def _hanging(table: Table) -> list[list[Cell]]:
+def _hanging(table: Grid) -> list[list[Cell]]:
     """Below bare numbers, a closing bracket hangs out like a star, so that the decimals align."""
     bare = [
         column.numeric and any(row[index].text[-1:].isdigit() for row in table.cells)

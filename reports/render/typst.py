@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
+from .cells import Cell, one_line
 from .fitting import Fit, Piece, fit_table
 from .layout import Layout
 from .prose import Part, prose_parts
 from .report import Figure, Heading, Item, Report
 from .ruler import Ruler
-from .table import Cell, one_line
 
 # Typst's own font is wider than Times, so every layout is measured in the wider of our two.
 _RULER = Ruler("modern")

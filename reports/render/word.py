@@ -15,13 +15,14 @@ from docx.oxml.ns import nsdecls
 from docx.shared import Pt, RGBColor
 from docx.text.paragraph import Paragraph
 
+from .cells import one_line
 from .fitting import Fit, fit_table
+from .grid import Grid
 from .layout import Layout
 from .prose import prose_parts
 from .report import Figure, Heading, Report
 from .rows import Row
 from .ruler import Ruler
-from .table import Table, one_line
 
 _RULER = Ruler("times")
 _THICK, _THIN = 8, 4  # rules, in eighths of a point
@@ -116,7 +117,7 @@ def _prose(paragraph: Paragraph, text: str) -> None:
         paragraph.add_run(part).italic = bool(look) or None
 
 
-def _table(document: Document, table: Table, label: str, layout: Layout) -> None:
+def _table(document: Document, table: Grid, label: str, layout: Layout) -> None:
     # Word breaks a long table between pages by itself, and repeats its header.
     fit = fit_table(table, replace(layout, column=layout.page, font="times"), _RULER)
     if label or table.caption:

@@ -1,0 +1,280 @@
+"""Writing a folder of results, so that its files always belong together.
+
+A list in the folder has a line for each file that we wrote: its name, its checksum,
+and checksums of the data and settings that it came from. Under a lock, all old files
+leave before any new one arrives, so a run that is killed leaves gaps but no mixture.
+"""
+
+import shutil
+import signal
+import threading
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from .errors import ClusterabilityError, count, listing, note, warn
+from .runs import real_path, will_write
+from .writing import checksum, file_checksum, reserve_backup, writing
+
+_SCRATCH = ".part-clusterability"
+_LOCK = ".lock-clusterability"
+_SECONDS_FOR_LOCK = 30
+
+
+class Entry(NamedTuple):
+    """A line of the list. Earlier releases wrote the first field, or the first two."""
+
+    name: str
+    checksum: str = ""
+    data: str = ""
+    settings: str = ""
+
+
+@dataclass
+class _Plan:
+    """What becomes of the files that are in the folder."""
+
+    ours: dict[str, Entry] = field(default_factory=dict)  # and unedited
+    backed_up: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    left: list[Entry] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class OutputFolder:
+    """A folder, and the files that one run puts there.
+
+    `data` and `settings` are checksums of what the files come from. Our other files
+    are removed unless they come from the same. A `partial` run spares them if only
+    the settings differ, but for the `summaries`, which speak for the whole folder.
+    """
+
+    path: Path
+    files: Mapping[str, bytes]
+    remedy: str  # ends the refusal to replace a file of the user's
+    data: str
+    settings: str
+    summaries: Collection[str] = ()
+    partial: bool = False
+    force: bool = False  # a file of the user's is kept under a numbered name
+    list_name: str = ".written"
+    unlisted: Collection[Entry] = ()  # our files in a folder that has no list
+
+    def write(self) -> None:
+        with writing(self.path):
+            if not (self._real / _LOCK).exists():
+                self._plan()  # so that a refusal leaves no lock behind
+            with _locked(self._real):
+                plan = self._plan()
+                self._swap(plan)
+        self._report(plan)
+
+    @property
+    def _real(self) -> Path:
+        return real_path(self.path)
+
+    def _listed(self) -> list[Entry]:
+        path = self._real / self.list_name
+        if not path.exists():
+            return list(self.unlisted)
+        lines = path.read_text("utf-8-sig", "replace").splitlines()
+        return [Entry(*line.split()[:4]) for line in lines if line.strip()]
+
+    def _plan(self) -> _Plan:
+        listed: dict[str, dict[str, Entry]] = {}
+        for entry in self._listed():
+            listed.setdefault(entry.name, {})[entry.checksum] = entry
+        plan = _Plan()
+        # A list can name only files of this folder. Their letter case may not count.
+        paths = {path.name: path for path in self._real.glob("*")}
+        for name in sorted(paths.keys() & listed.keys() - self.files.keys()):
+            if paths[name].is_file():
+                self._plan_other(plan, name, listed[name])
+        leaving = {name.lower() for name in plan.removed}
+        will_write(*(self._real / name for name in [*self.files, *plan.removed]))
+
+        foreign: list[str] = []
+        edited: list[str] = []
+        for name, content in self.files.items():
+            path = self._real / name
+            if name not in paths and (name.lower() in leaving or not path.exists()):
+                continue
+            if path.is_dir():
+                raise ClusterabilityError(
+                    f"{self.path}: a folder stands in place of {name}. Nothing was "
+                    "changed. Move it away."
+                )
+            entries = listed.get(name, {})
+            present = file_checksum(path) if path.is_file() else "a broken link"
+            if present in entries or present == checksum(content):
+                plan.ours[name] = entries.get(present, Entry(name, present))
+            elif self.force or "" in entries:
+                plan.backed_up.append(name)
+            else:
+                (edited if entries else foreign).append(name)
+        self._refuse(foreign, edited)
+        return plan
+
+    def _plan_other(self, plan: _Plan, name: str, entries: dict[str, Entry]) -> None:
+        """For a listed file that this run does not write."""
+        present = file_checksum(self._real / name)
+        entry = entries.get(present, next(iter(entries.values())))
+        if present in entries:
+            plan.ours[name] = entry
+        if self.partial and name not in self.summaries:
+            stays = entry.data in ("", self.data)
+        else:
+            stays = self._is_current(entry)
+        if stays or entry.checksum not in ("", present):
+            plan.left.append(entry)
+        else:
+            plan.removed.append(name)
+            if not entry.checksum:
+                plan.backed_up.append(name)
+
+    def _is_current(self, entry: Entry) -> bool:
+        return (entry.data, entry.settings) == (self.data, self.settings)
+
+    def _refuse(self, foreign: list[str], edited: list[str]) -> None:
+        kinds = {
+            "files that clusterability did not write": foreign,
+            "files edited since it wrote them": edited,
+        }
+        faults = [
+            f"{kind}: {listing(names, 30)}" for kind, names in kinds.items() if names
+        ]
+        if faults:
+            raise ClusterabilityError(
+                f"{self.path}: the run would replace {'; and '.join(faults)}. Nothing "
+                f"was changed. {self.remedy}"
+            )
+
+    def _swap(self, plan: _Plan) -> None:
+        """Each step is undone if a later one fails."""
+        folder = self._real
+        # A summary arrives last and leaves first.
+        names = sorted(self.files, key=self.summaries.__contains__)
+        entries = [
+            Entry(name, checksum(self.files[name]), self.data, self.settings)
+            for name in names
+        ]
+        with _scratch_in(folder) as scratch, ExitStack() as undo:
+            for name in names:
+                (scratch / name).write_bytes(self.files[name])
+            # Until the end the list has both versions, for the run after a kill.
+            self._write_list([*self._listed(), *entries], scratch, undo)
+            linked = {name for name in names if name in plan.ours}
+            linked = {name for name in linked if _is_linked(folder / name)}
+            leaving = dict.fromkeys([*plan.ours, *plan.backed_up])
+            for entry in plan.left:
+                leaving.pop(entry.name, None)
+            order = sorted(leaving, key=self.summaries.__contains__, reverse=True)
+            for number, name in enumerate(order):
+                path = folder / name
+                aside = scratch / f"old-{number}"
+                with writing(self.path / name):
+                    if name in self.files and path.exists():
+                        shutil.copymode(path, scratch / name)
+                    if name in linked:
+                        shutil.copyfile(path, aside)
+                        undo.callback(shutil.copyfile, aside, path)
+                        continue
+                    if name in plan.backed_up:
+                        aside = reserve_backup(path)
+                        aside.unlink()
+                    _move(path, aside, undo)
+            for name in names:
+                if name in linked:
+                    shutil.copyfile(scratch / name, folder / name)
+                else:
+                    _move(scratch / name, folder / name, undo)
+            self._write_list([*plan.left, *entries], scratch, undo)
+            undo.pop_all()
+
+    def _write_list(
+        self, entries: Iterable[Entry], scratch: Path, undo: ExitStack
+    ) -> None:
+        path = self._real / self.list_name
+        if path.exists():
+            undo.callback(_put, path.read_bytes(), path, scratch)
+        else:
+            undo.callback(path.unlink, missing_ok=True)
+        lines = [" ".join(entry).rstrip() + "\n" for entry in sorted(set(entries))]
+        _put("".join(lines).encode(), path, scratch)
+
+    def _report(self, plan: _Plan) -> None:
+        if plan.removed:
+            note(
+                f"{self.path}: removed {count(len(plan.removed), 'file')} of an "
+                f"earlier run with other data or settings: {listing(plan.removed)}."
+            )
+        if plan.backed_up:
+            warn(
+                f"{self.path}: kept {listing(plan.backed_up)} under numbered names, "
+                "such as NAME.~1~, as they may hold your own work."
+            )
+        earlier = [entry.name for entry in plan.left if not self._is_current(entry)]
+        unedited = [name for name in earlier if name in plan.ours]
+        edited = [name for name in earlier if name not in plan.ours]
+        if unedited:
+            warn(
+                f"{self.path}: {listing(unedited)} may come from other settings. A "
+                "full run brings them up to date."
+            )
+        if edited:
+            warn(
+                f"{self.path}: {listing(edited, 30)} may have old numbers, and are "
+                "left because they may have been edited. Update or delete them."
+            )
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(folder / _LOCK, timeout=_SECONDS_FOR_LOCK):
+            yield
+    except Timeout:
+        raise ClusterabilityError(
+            f"{folder}: another run is writing there. Try again when it has ended."
+        ) from None
+
+
+@contextmanager
+def _scratch_in(folder: Path) -> Iterator[Path]:
+    """An empty folder. While it exists, SIGTERM acts as Ctrl-C does, and we undo."""
+    scratch = folder / _SCRATCH
+    if scratch.exists():
+        note(f"{folder}: an earlier run was killed while it wrote there.")
+        shutil.rmtree(scratch)
+    with ExitStack() as cleanup:
+        if threading.current_thread() is threading.main_thread():
+            handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            cleanup.callback(signal.signal, signal.SIGTERM, handler)
+        cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
+        scratch.mkdir()
+        yield scratch
+
+
+def _is_linked(path: Path) -> bool:
+    return path.is_symlink() or path.stat().st_nlink > 1
+
+
+def _move(source: Path, target: Path, undo: ExitStack) -> None:
+    # The way back is noted first, since a signal may come just after the move.
+    undo.callback(_move_back, source, target)
+    source.rename(target)
+
+
+def _move_back(source: Path, target: Path) -> None:
+    if target.exists() or target.is_symlink():
+        target.replace(source)
+
+
+def _put(content: bytes, path: Path, scratch: Path) -> None:
+    (scratch / path.name).write_bytes(content)
+    (scratch / path.name).replace(path)
