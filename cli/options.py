@@ -9,13 +9,15 @@ Sets = Annotated[
     list[str],
     Argument(
         metavar="NAME=FILE...",
-        help="Substitutes, vectors, distances or ratings of pairs, each under a name.",
+        help="Substitutes, vectors, distances, cluster labels or ratings of pairs, "
+        "each under a name.",
     ),
 ]
 Usages = Annotated[
     Path,
     Argument(
-        help="A table of sentences, a concordance, a folder of `uses` files, XML, CoNLL-U or plain text."
+        help="A table of sentences, a concordance, a folder of `uses` files, XML, "
+        "CoNLL-U or plain text."
     ),
 ]
 Output = Annotated[
@@ -30,7 +32,8 @@ Folder = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
 Study = Annotated[
     str | None,
     Option(
-        help="A study file, its folder, or `paper` (the default), `wssim2`, `pooled`, `benchmark`."
+        help="A study file, its folder, or `paper` (the default), `wssim2`, `pooled`, "
+        "`benchmark`."
     ),
 ]
 Layout = Annotated[
@@ -46,12 +49,41 @@ Family = Annotated[
 Encoding = Annotated[
     str, Option(help="The encoding of the text files, such as cp1252.")
 ]
+Encodings = Annotated[
+    list[str] | None,
+    Option(
+        metavar="[FILE=]NAME",
+        help="The encoding of the text files, or of one: cp1252, or bo.csv=cp1252. "
+        "Default: utf-8.",
+    ),
+]
 Column = Annotated[
     list[str] | None,
     Option(
-        metavar="ROLE=HEADER",
-        help="The header of a column, such as lemma=Stichwort; repeat for more.",
+        metavar="[FILE:]ROLE=HEADER",
+        help="The header of a column, in any file or in one: lemma=Stichwort, or "
+        "bo.csv:judgment=final. Repeat for more.",
     ),
+]
+Scale = Annotated[
+    tuple[float, float] | None,
+    Option(
+        metavar="LOW HIGH",
+        help="Of ratings. Default: 1 to 5, and 1 to 4 for usage graphs.",
+    ),
+]
+CannotDecide = Annotated[
+    str | None,
+    Option(help="The rating that is no judgment. Default: 0 in usage graphs."),
+]
+Annotators = Annotated[
+    str | None, Option(metavar="A,B", help="Use only these annotators' judgments.")
+]
+WithoutAnnotators = Annotated[
+    str | None, Option(metavar="C,D", help="Leave out these annotators' judgments.")
+]
+Resamples = Annotated[
+    int, Option(min=0, help="How many times to resample the ratings; 0 for none.")
 ]
 Threshold = Annotated[
     int,
@@ -70,7 +102,8 @@ Scheduler = Annotated[
 Target = Annotated[
     str | None,
     Option(
-        help="The word, then its other forms, where the file does not mark it: bank,banks."
+        help="The word, then its other forms, where the file does not mark it: "
+        "bank,banks."
     ),
 ]
 Model = Annotated[
@@ -94,7 +127,8 @@ Cutoffs = Annotated[
     tuple[float, float] | None,
     Option(
         metavar="LOW HIGH",
-        help="Shares of the fitted lemmas that part the three kinds of advice. Default: thirds.",
+        help="Shares of the fitted lemmas that part the three kinds of advice. "
+        "Default: thirds.",
     ),
 ]
 Embed = Annotated[
@@ -115,6 +149,33 @@ Store = Annotated[
 def given(**options: Any) -> dict[str, Any]:
     """The options that the user set; the library keeps the defaults of the others."""
     return {name: value for name, value in options.items() if value is not None}
+
+
+def reading_options(
+    encodings: list[str] | None, columns: list[str] | None, *inputs: object
+) -> dict[str, Any]:
+    """The readers' `encoding` and `columns`, checked against the command's inputs."""
+    from clusterability.data import ClusterabilityError
+    from clusterability.data.tables.reading import ALL, Reading
+
+    codecs: dict[str, str] = {}
+    for argument in encodings or []:
+        file, _, codec = argument.rpartition("=")
+        if codecs.setdefault(file or ALL, codec) != codec:
+            raise ClusterabilityError(
+                f"--encoding {argument}: give each file one encoding, as FILE=NAME."
+            )
+    headers: dict[str, dict[str, str]] = {}
+    for argument in columns or []:
+        target, _, header = map(str.strip, argument.partition("="))
+        file, _, role = target.rpartition(":")
+        roles = headers.setdefault(file or ALL, {})
+        if not header or roles.setdefault(role.lower(), header) != header:
+            raise ClusterabilityError(
+                f"--column {argument}: give each role once, as ROLE=HEADER or "
+                "FILE:ROLE=HEADER."
+            )
+    return Reading.of(codecs, headers, *inputs).keywords
 
 
 def parse_columns(arguments: list[str] | None) -> dict[str, str]:

@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import re
+import shlex
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,9 +18,9 @@ from .runs import as_path, will_read
 
 PACKAGE = Path(__file__).parent
 
-MAX_UNPACKED = (
-    250_000_000  # bytes or characters of a compressed file that is read whole
-)
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson")  # of tables
+ARRAY_SUFFIXES = (".npz", ".parquet")
+MAX_UNPACKED = 250_000_000  # bytes or characters of a compressed file, read whole
 MAX_LINE = 10_000_000  # characters, in text that is read a line at a time
 ONLY_VECTORS = (
     "Parquet and .npz files are read only as vectors. Save any other table as .csv."
@@ -37,7 +38,7 @@ _COMPRESSED: dict[str, Callable[..., Any]] = {
 
 @contextmanager
 def reading(path: AnyPath) -> Iterator[None]:
-    """Note an input of the run, and turn the failures of opening and decoding it into messages."""
+    """Note an input of the run, and turn a failure to read it into a message."""
     will_read(path)
     try:
         yield
@@ -53,15 +54,21 @@ def reading(path: AnyPath) -> Iterator[None]:
         ) from None
     except UnicodeError as error:
         raise ClusterabilityError(
-            f"{path}: cannot be decoded ({error}). Text is read as UTF-8 unless --encoding, or `encoding` "
-            "in the study file, names another, such as cp1252 or utf-16."
+            f"{path}: cannot be decoded ({error}). Text is read as UTF-8 unless "
+            "--encoding names another, such as cp1252 or utf-16. For this file, add "
+            f"--encoding {shlex.quote(f'{path}=cp1252')}, or in a study file "
+            f'encoding = {{ "{Path(path).name}" = "cp1252" }}.'
         ) from None
-    except LookupError as error:
-        if type(error) is not LookupError:
-            raise
+
+
+def require_encoding(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+    except (LookupError, TypeError, ValueError):
         raise ClusterabilityError(
-            f"{path}: {error}. Try utf-8, cp1252, latin-1 or utf-16."
+            f"Unknown encoding '{encoding}'. Try utf-8, cp1252, latin-1 or utf-16."
         ) from None
+    return encoding
 
 
 def unpacked(path: AnyPath) -> Path:
@@ -75,6 +82,11 @@ def suffix(path: AnyPath) -> str:
     return unpacked(path).suffix.lower()
 
 
+def is_table(path: AnyPath) -> bool:
+    """Whether the file's name says that it is a table."""
+    return suffix(path) in SUFFIXES
+
+
 @contextmanager
 def opened(
     path: AnyPath, encoding: str | None = None, *, newline: str | None = None
@@ -85,13 +97,15 @@ def opened(
         if encoding is None:
             yield file
             return
-        if suffix(path) in (".parquet", ".npz"):
+        if suffix(path) in ARRAY_SUFFIXES:
             raise ClusterabilityError(f"{path}: {ONLY_VECTORS}")
         if encoding == "utf-8" and _BINARY.match(file.peek(100)[:100]):
             raise ClusterabilityError(
-                f"{path}: is not text, or is UTF-16 (--encoding utf-16-le). A workbook or a compressed file "
-                f"needs its extension: .xlsx, {', '.join(_COMPRESSED)}. Unpack other archives first."
+                f"{path}: is not text, or is UTF-16 (add --encoding "
+                f"{shlex.quote(f'{path}=utf-16-le')}). A workbook or a compressed file "
+                "needs its extension: .xlsx, .gz, .bz2 or .xz. Unpack other archives."
             )
+        require_encoding(encoding)
         with io.TextIOWrapper(file, encoding, newline=newline) as text:
             yield text
 
@@ -109,9 +123,8 @@ def read_text(
             f"{path}: is a pipe, which cannot be read twice. Save it as a file."
         )
     with opened(path, encoding, newline=newline) as file:
-        return str(file.read(most) if most else read_whole(path, file)).removeprefix(
-            "\ufeff"
-        )
+        text: str = file.read(most) if most else read_whole(path, file)
+    return text.removeprefix("\ufeff")
 
 
 def read_whole(path: AnyPath, file: IO[AnyStr]) -> AnyStr:

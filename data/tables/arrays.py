@@ -36,6 +36,19 @@ def read_about(path: Path) -> dict[str, Any]:
     return about if isinstance(about, dict) else {}
 
 
+def column_names(path: Path) -> list[str]:
+    """The names of the arrays or columns; none if the file is damaged."""
+    import pyarrow.parquet
+
+    try:
+        if path.suffix.lower() == ".npz":
+            with zipfile.ZipFile(path) as archive:
+                return [name.removesuffix(".npy") for name in archive.namelist()]
+        return list(pyarrow.parquet.read_schema(path).names)
+    except (ValueError, zipfile.BadZipFile):
+        return []
+
+
 def parquet_frames(path: Path) -> Iterator[pd.DataFrame]:
     import pyarrow.parquet
 

@@ -1,125 +1,125 @@
-"""The rows of a table in text: which mark separates its cells, and whether they are quoted."""
+"""The rows of a table in text: what separates its cells, and whether they are quoted.
+
+pandas' reader gives no line numbers, and lets a stray quote swallow rows.
+"""
 
 import csv
 import io
 import re
-from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
 from clusterability.data.errors import ClusterabilityError
 
-from .cells import header_key
-from .headers import HEADER_WITHIN, Columns, Layouts, Row, header_row, no_header
+from .headers import (
+    HEADER_WITHIN,
+    Layouts,
+    Row,
+    Stated,
+    header_row,
+    no_header,
+    numbered_header,
+)
 
 TOP = 2_000_000  # characters in which a header is sought
-_LINE_END = re.compile(r"\r\n|\r|\n")
 _WELL_QUOTED = re.compile(r' *"[^"]*+(?:""[^"]*+)*+" *')
-_NUMBERED = re.compile(r"v\d{1,4}")
 
 
-def find_header(text: str, layouts: Layouts, stated: Columns) -> tuple[str, Row] | None:
-    """The separator under which one of the top lines is a header, and that line."""
-    one_column = None
-    for separator, rows in _splittings(text):
+def top_rows(text: str) -> dict[str, list[Row]]:
+    """The top lines, split at each separator in turn."""
+    lines = enumerate(io.StringIO(text[:TOP], newline=None), 1)
+    filled = ((number, line) for number, line in lines if line.strip())
+    rows: dict[str, list[Row]] = {"\t": [], ";": [], ",": [], "|": []}
+    for number, line in islice(filled, HEADER_WITHIN):
+        for mark in rows:
+            cells = csv.reader([line[:100_000]], delimiter=mark, skipinitialspace=True)
+            rows[mark].append((number, next(cells)))
+    return rows
+
+
+def find_header(text: str, layouts: Layouts, stated: Stated) -> tuple[str, Row] | None:
+    """The separator, and the header, or the first row of a table that has none."""
+    tops = top_rows(text)
+    candidates = []
+    for separator, rows in tops.items():
+        if rows and numbered_header(rows[0][1], stated):
+            candidates.append((separator, rows[0]))
+    for separator, rows in tops.items():
         index = header_row(rows, layouts, stated)
-        if index is not None and len(rows[index][1]) > 1:
-            return separator, rows[index]
-        if index is not None and one_column is None:
-            one_column = separator, rows[index]
-    return one_column
+        if index is not None:
+            candidates.append((separator, rows[index]))
+    # Any separator leaves a single column whole, so one that splits the row wins.
+    return max(candidates, key=lambda header: len(header[1][1]) > 1, default=None)
 
 
 def text_rows(
-    path: Path, text: str, layouts: Layouts, stated: Columns
+    name: str, text: str, layouts: Layouts, stated: Stated
 ) -> tuple[str, list[Row]]:
-    """The separator and the rows. With no header, columns that are stated as V1, V2 and so on get one."""
-    numbers = [
-        int(key[1:])
-        for key in map(header_key, stated.values())
-        if _NUMBERED.fullmatch(key)
-    ]
-    if (
-        numbers
-        and len(numbers) == len(stated)
-        and not find_header(text, [list(stated.values())], {})
-    ):
-        for separator, top in _splittings(text):
-            if top and len(top[0][1]) >= max(numbers):
-                header = [f"V{number + 1}" for number in range(len(top[0][1]))]
-                return separator, [(0, header), *_rows(path, text, separator, top[0])]
-    found = find_header(text, layouts, stated)
-    if found:
-        return found[0], _rows(path, text, *found)
+    """The separator and the rows."""
     if not text[:TOP].strip():
         return ",", []
-    raise no_header(
-        path, [row for _, top in _splittings(text) for row in top], layouts, stated
-    )
+    header = find_header(text, layouts, stated)
+    if header is None:
+        rows = [row for top in top_rows(text).values() for row in top]
+        raise no_header(name, rows, layouts, stated)
+    separator, (line, cells) = header
+    lines = io.StringIO(text, newline="").readlines()
+    if separator == "\t" and _is_unquoted(lines[line - 1 :]):
+        return separator, list(enumerate(map(_split_at_tabs, lines), 1))
+    return separator, _quoted_rows(name, lines, separator, len(cells))
 
 
-def _splittings(text: str) -> Iterator[tuple[str, list[Row]]]:
-    """The top lines, split at each separator in turn."""
-    lines = io.StringIO(text[:TOP], newline=None)
-    filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-    top = [(number, line[:100_000]) for number, line in islice(filled, HEADER_WITHIN)]
-    for mark in "\t;,|":
-        yield (
-            mark,
-            [
-                (n, next(csv.reader([line], delimiter=mark, skipinitialspace=True)))
-                for n, line in top
-            ],
-        )
+def _split_at_tabs(line: str) -> list[str]:
+    return line.rstrip("\r\n").split("\t")
 
 
-def _rows(path: Path, text: str, separator: str, first: Row) -> list[Row]:
-    if separator != "\t":
-        return _quoted_rows(path, text, separator)
-    # Tab-separated text is often unquoted, with quotation marks that belong to its sentences.
-    plain = [
-        (number, line.split("\t"))
-        for number, line in enumerate(_LINE_END.split(text), 1)
-        if line
-    ]
-    if '"' not in text:
-        return plain
-    table = [cells for number, cells in plain if number >= first[0]]
-    if all(_WELL_QUOTED.fullmatch(cell) for cell in table[0][:1]):
-        return _quoted_rows(path, text, separator)
-    if all(len(cells) == len(table[0]) for cells in table) and any(
-        '"' in cell and not _WELL_QUOTED.fullmatch(cell)
-        for cells in table
-        for cell in cells
-    ):
-        return plain
-    try:
-        return _quoted_rows(path, text, separator)
-    except ClusterabilityError:
-        return plain
+def _is_unquoted(lines: list[str]) -> bool:
+    """Whether the quotation marks in tab-separated lines belong to their sentences."""
+    if not any('"' in line for line in lines):
+        return True
+    table = [_split_at_tabs(line) for line in lines if line.strip()]
+    if _WELL_QUOTED.fullmatch(table[0][0]):
+        return False
+    if any(len(cells) < len(table[0]) for cells in table):
+        return False  # a quoted cell runs over several lines
+    quoting = (cell for cells in table for cell in cells if '"' in cell)
+    return not all(map(_WELL_QUOTED.fullmatch, quoting))
 
 
-def _quoted_rows(path: Path, text: str, separator: str) -> list[Row]:
-    """Spaces at the start of a cell are kept, as positions count them, unless quotes come after them."""
-    typed_apart = (
-        re.search(rf'(?<![^\r\n{separator}]) ++"(?!["\r\n{separator}])', text)
-        is not None
-    )
-    lines = io.StringIO(text, newline="")
+def _quoted_rows(name: str, lines: list[str], separator: str, width: int) -> list[Row]:
+    # Spaces that start a cell are kept, as positions count them, unless quotes follow.
+    text = "".join(lines)
+    spaced = re.search(rf'(?<![^\r\n{separator}]) ++"(?!["\r\n{separator}])', text)
     reader = csv.reader(
-        lines, delimiter=separator, skipinitialspace=typed_apart, strict=True
+        lines, delimiter=separator, skipinitialspace=bool(spaced), strict=True
     )
-    rows: list[Row] = []
-    line, limit = 1, csv.field_size_limit(min(len(text) + 1, 2**31 - 1))
+    rows = []
+    line = 1
+    limit = csv.field_size_limit(min(len(text) + 1, 2**31 - 1))
     try:
         for cells in reader:
-            if cells:
-                rows.append((line, cells))
-            line = reader.line_num + 1
+            last = reader.line_num
+            if last > line and _are_rows(lines[line - 1 : last], separator, width):
+                raise csv.Error(f"it joins the rows from here to line {last}")
+            rows.append((line, cells))
+            line = last + 1
     except csv.Error as error:
         raise ClusterabilityError(
-            f'{path}, line {line}: a quote is misplaced ({error}). Inside a quoted cell, write "" for ".'
+            f"{name}, line {line}: a quote is misplaced ({error}). Remove a stray "
+            'quote or ditto mark. Inside a quoted cell, write "" for ".'
         ) from None
     finally:
         csv.field_size_limit(limit)
     return rows
+
+
+def _are_rows(lines: list[str], separator: str, width: int) -> bool:
+    """Whether the lines of one quoted cell are in truth rows of the table."""
+    if width == 1:
+        return lines[0].strip() == '"'
+    # A comma in prose has a space after it.
+    counts = [line.count(separator) - line.count(f"{separator} ") for line in lines]
+    whole = [line.count(separator) == width - 1 for line in lines]
+    is_ditto = '"' in map(str.strip, lines[0].split(separator))
+    if is_ditto and whole[0] and any(whole[1:]):
+        return True
+    return counts[0] >= width - 1 and max(counts[1:]) >= width - 1

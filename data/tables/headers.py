@@ -1,88 +1,124 @@
 """Which row of a table is its header, and which column has which role."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
-from itertools import islice
-from pathlib import Path
+import shlex
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from clusterability.data.errors import ClusterabilityError, count, listing, suggest
-from clusterability.data.writing import unguard
+from clusterability.data.errors import ClusterabilityError, listing, suggest
 
 from .cells import clean, header_key, is_number
 from .roles import HEADERS
 
-HEADER_WITHIN = 50
+HEADER_WITHIN = 50  # rows
+FRAME = "The data frame"  # its name in messages
 
 Row = tuple[int, list[str]]  # a line's number and its cells
-Layouts = Sequence[Sequence[str]]
-Columns = Mapping[str, str]  # the header that the user names for a role
+Layouts = Sequence[Sequence[str]]  # each lists the roles that a table must have
+Stated = Mapping[str, str]  # the header that the user names for a role's key
+Columns = Stated
 
-_ROW_NAMES = re.compile(r"|unnamed:0|x|\.\.\.1")
 _USUAL = {
-    header_key(role): [header_key(name) for name in names]
-    for role, names in HEADERS.items()
+    header_key(role): list(map(header_key, names)) for role, names in HEADERS.items()
 }
+ROLE_KEYS = set(_USUAL).union(*_USUAL.values())
 
 
-def stated_columns(columns: Columns | None) -> dict[str, str]:
+def stated_columns(columns: Mapping[str, object] | None) -> dict[str, str]:
     """The user's headers, by the keys of their roles."""
+    stated = {}
     for role, header in (columns or {}).items():
-        if header_key(str(role)) not in _USUAL:
+        key = header_key(str(role))
+        if key not in _USUAL:
             raise ClusterabilityError(
                 f"'{role}={header}': '{role}' is no role. {suggest(str(role), HEADERS)}"
             )
-    return {header_key(role): str(header) for role, header in (columns or {}).items()}
+        stated[key] = str(header)
+    return stated
 
 
-def find_column(role: str, keys: Collection[str], stated: Columns) -> str | None:
-    """The key of the column with this role: the one stated, else its namesake, else a usual one."""
+def column_advice(name: str, role: str, header: str = "HEADER") -> str:
+    """The option that gives a column of this table its role."""
+    if name == FRAME:
+        return f'columns={{"{role}": "{header}"}}'
+    return "--column " + shlex.quote(f"{name}:{role}={header}")
+
+
+def header_keys(cells: Iterable[str]) -> set[str]:
+    return set(map(header_key, cells)) - {""}
+
+
+def listed_keys(header: str, keys: Collection[str]) -> list[str]:
+    """The keys that `A,B,C` names. A header with a comma of its own is one key."""
+    if header_key(header) in keys:
+        return [header_key(header)]
+    return list(map(header_key, header.split(",")))
+
+
+def find_column(role: str, keys: Collection[str], stated: Stated) -> str | None:
+    """The key of the role's column: the one stated, its namesake, or a usual one."""
     role = header_key(role)
     if role in stated and header_key(stated[role]) in keys:
         return header_key(stated[role])
     if role in keys:
         return role
-    taken = {header_key(header) for header in stated.values()}
-    return next(
-        (key for key in _USUAL.get(role, ()) if key in keys and key not in taken), None
-    )
+    for key in _USUAL.get(role, ()):
+        if key in keys and key not in header_keys(stated.values()):
+            return key
+    return None
 
 
-def lacking(layout: Sequence[str], keys: Collection[str], stated: Columns) -> list[str]:
+def lacking(layout: Sequence[str], keys: Collection[str], stated: Stated) -> list[str]:
     """The layout's roles that are left without a column of their own."""
-    free, absent = set(keys), []
-    for role in sorted(
-        layout,
-        key=lambda role: (header_key(role) not in stated, header_key(role) not in keys),
-    ):
-        key = find_column(role, free, stated)
-        if key is None:
-            absent.append(role)
-        else:
-            free.remove(key)
-    return [role for role in layout if role in absent]
+
+    def claim(role: str) -> tuple[bool, bool]:
+        return header_key(role) in stated, header_key(role) in keys
+
+    unclaimed = set(keys)
+    absent = list(layout)
+    for role in sorted(layout, key=claim, reverse=True):
+        key = find_column(role, unclaimed, stated)
+        if key:
+            unclaimed.remove(key)
+            absent.remove(role)
+    return absent
 
 
 def header_row(
-    rows: Sequence[Row], layouts: Layouts, stated: Columns, usual: bool = True
+    rows: Sequence[Row], layouts: Layouts, stated: Stated, usual: bool = True
 ) -> int | None:
-    """The first row with a layout's own or stated names; failing that, the first with its usual ones."""
-    found, widest = None, 0
+    """The first row with a layout's own or stated names, or else its usual ones."""
+    first_usual = None
+    widest = 0
     for index, (_, cells) in enumerate(rows[:HEADER_WITHIN]):
-        keys = {header_key(cell) for cell in cells} - {""}
-        fitting = [layout for layout in layouts if not lacking(layout, keys, stated)]
-        named = keys | {
-            role for role, header in stated.items() if header_key(header) in keys
-        }
-        # `word` and `lemma` are words too, so a row of data must not pass for the header.
-        wider, numeric = len(keys) > widest, any(map(is_number, keys))
-        if (wider or not numeric) and any(
-            named.issuperset(map(header_key, layout)) for layout in fitting
-        ):
-            return index
-        if fitting and found is None and (index == 0 or (wider and not numeric)):
-            found = index
+        keys = header_keys(cells)
+        named = keys | {role for role in stated if header_key(stated[role]) in keys}
+        # `word` and `lemma` are words too, so a row of data must not pass for a header.
+        wider = len(keys) > widest
+        no_numbers = not any(map(is_number, keys))
         widest = max(widest, len(keys))
-    return found if usual else None
+        for layout in layouts:
+            if lacking(layout, keys, stated):
+                continue
+            if header_keys(layout) <= named and (wider or no_numbers):
+                return index
+            if first_usual is None and (index == 0 or (wider and no_numbers)):
+                first_usual = index
+    return first_usual if usual else None
+
+
+def numbered_header(cells: Sequence[str], stated: Stated) -> list[str]:
+    """V1, V2 and so on, if the user names columns so and this first row is data."""
+    keys = header_keys(cells)
+    named = header_keys(",".join(stated.values()).split(","))
+    if not named or not all(re.fullmatch(r"v\d+", key) for key in named):
+        return []
+    if named & keys:
+        return []
+    has_names = not lacking(list(stated), keys, {})
+    if has_names and not any(map(is_number, keys)):
+        return []
+    header = [f"V{number + 1}" for number in range(len(cells))]
+    return header if named <= header_keys(header) else []
 
 
 def describe(layout: Sequence[str]) -> str:
@@ -90,94 +126,30 @@ def describe(layout: Sequence[str]) -> str:
 
 
 def no_header(
-    path: Path, rows: Sequence[Row], layouts: Layouts, stated: Columns
+    name: object, rows: Sequence[Row], layouts: Layouts, stated: Stated
 ) -> ClusterabilityError:
-    """Names the layout that some row comes nearest to; of equals, the one listed first."""
-    candidates = []
-    for line, cells in rows[: 4 * HEADER_WITHIN]:
-        keys = {header_key(cell) for cell in cells} - {""}
-        for layout in layouts:
-            absent = lacking(layout, keys, stated)
-            absent = absent or list(
-                layout
-            )  # a row of data that has a role's name in it
-            present = len(layout) - len(absent)
-            # With nothing to go by, the header is the first line, split as finely as it can be.
-            candidates.append(
-                (
-                    (present, 0 if present else -line, len(keys)),
-                    line,
-                    cells,
-                    layout,
-                    absent,
-                )
-            )
-    _, line, cells, layout, absent = max(candidates, key=lambda entry: entry[0])
-    if len(absent) < len(layout):
-        # A role that is lacking counts against a layout as much as one that is there counts for it.
-        of_row = (entry[3:] for entry in candidates if entry[2] is cells)
-        layout, absent = max(
-            of_row, key=lambda entry: len(entry[0]) - 2 * len(entry[1])
-        )
-    headers = [clean(cell)[:40] or "(none)" for cell in cells]
-    advice = " ".join(f"--column {role}=HEADER" for role in absent)
-    message = (
-        f"{path}, line {line}: found no header with {describe(layout)}. It lacks {listing(absent)}; "
-        f"the headers are {listing(headers, 20)}. If a column is there under another name, add {advice} "
-        "(`columns` in a study file). In a text file with no header, the columns are V1, V2 and so on."
+    """Names the row that is most like a header, and the layout nearest to it."""
+
+    def absent(layout: Sequence[str], cells: list[str]) -> Sequence[str]:
+        # A row that lacks nothing is a row of data with a role's name in it.
+        return lacking(layout, header_keys(cells), stated) or layout
+
+    def likeness(row: Row) -> tuple[int, int, int]:
+        line, cells = row
+        present = max(len(layout) - len(absent(layout, cells)) for layout in layouts)
+        # With nothing to go by, it is the first line, split as finely as it can be.
+        return present, 0 if present else -line, len(header_keys(cells))
+
+    line, cells = max(rows[: 4 * HEADER_WITHIN], key=likeness)
+    layout = layouts[0]
+    if likeness((line, cells))[0]:
+        layout = max(layouts, key=lambda one: len(one) - 2 * len(absent(one, cells)))
+    roles = absent(layout, cells)
+    headers = listing((clean(cell)[:40] or "(none)" for cell in cells), 20)
+    advice = " ".join(column_advice(str(name), role) for role in roles)
+    return ClusterabilityError(
+        f"{name}, line {line}: found no header with {describe(layout)}. It lacks "
+        f"{listing(roles)}; the headers are {headers}. If a column is there under "
+        f"another name, add {advice} (`columns` in a study file). In a file with no "
+        "header, the columns are V1, V2 and so on."
     )
-    for role in absent:
-        if header_key(role) in stated:
-            message += f" No header is '{stated[header_key(role)]}', which was named for {role}."
-    return ClusterabilityError(message)
-
-
-def split_columns(
-    path: Path, top: Row, body: list[Row], separator: str
-) -> tuple[dict[str, str], dict[str, Sequence[str]]]:
-    """Each column's header as written, and its cells."""
-    line, header = top
-    first = [cells[0].strip() for _, cells in body]
-    # R's write.table gives the row names no header, so every row is one cell longer.
-    if all(len(cells) == len(header) + 1 for _, cells in body) and all(
-        cell.isdigit() for cell in first
-    ):
-        header = ["", *header]
-    width = max(index + 1 for index, name in enumerate(header) if name.strip())
-    for number, cells in body:
-        if len(cells) < width or any(map(str.strip, cells[width:])):
-            quoting = (
-                f", and quote cells that contain {separator!r}" if separator else ""
-            )
-            raise ClusterabilityError(
-                f"{path}, line {number}: found {count(len(cells), 'cell')} under {count(width, 'header')}. "
-                f"Give every column a header and a cell{quoting}."
-            )
-    headers: dict[str, str] = {}
-    columns: dict[str, Sequence[str]] = {}
-    for index, column in enumerate(
-        islice(zip(*(cells for _, cells in body), strict=False), width)
-    ):
-        name = unguard(" ".join(clean(header[index]).split()))
-        key = header_key(name)
-        if (
-            index == 0
-            and _ROW_NAMES.fullmatch(key)
-            and (not key or _are_row_numbers(first))
-        ):
-            continue
-        if key in columns:
-            raise ClusterabilityError(
-                f"{path}, line {line}: the header '{name}' appears twice. Rename one."
-            )
-        if key:
-            headers[key], columns[key] = name, column
-        elif any(map(str.strip, column)) and not _are_row_numbers(column):
-            raise ClusterabilityError(
-                f"{path}, line {line}: column {index + 1} has values but no header."
-            )
-    return headers, columns
-
-
-def _are_row_numbers(cells: Sequence[str]) -> bool:
-    return all(cell.isdigit() for cell in cells) and len(set(cells)) == len(cells)

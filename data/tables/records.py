@@ -1,67 +1,86 @@
-"""JSON Lines: one object on each line."""
+"""JSON as a table: an object on each line, or one document that holds the objects."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from clusterability.data.errors import ClusterabilityError
 from clusterability.data.files import suffix
 
-from .cells import number_text
+from .cells import cell_text
 from .headers import Row
 
-SUFFIXES = (".jsonl", ".ndjson")
-_JSON = re.compile(
+KEY = "key"  # the column of a document's keys, where it maps them to records
+
+_START = re.compile(
     r'[\s\[]*+\{\s*"[^"\n]*"\s*:|\s*\[[\s\[]*+"[^"\n]*"\s*(,\s*["\d\[]|\]\s*\n\s*\[)'
 )
+_FIELD = re.compile(
+    r'[{,]\s*+("(?:[^"\\\0-\37]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*+")\s*:'
+)
+_NO_RECORD = (ValueError, RecursionError, AttributeError)
+
+Record = tuple[int, dict[str, str]]  # its number, and its fields as cells
 
 
 def is_json(path: Path, top: str) -> bool:
-    return suffix(path) in (*SUFFIXES, ".json") or _JSON.match(top) is not None
+    return suffix(path) in (".json", ".jsonl", ".ndjson") or bool(_START.match(top))
 
 
-def records(
-    path: Path, lines: Iterable[tuple[int, str]]
-) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each line's number, and its fields as the cells of a table."""
+def field_names(top: str) -> list[str]:
+    return [KEY, *map(json.loads, dict.fromkeys(_FIELD.findall(top)))]
+
+
+def records(name: object, lines: Iterable[tuple[int, str]]) -> Iterator[Record]:
+    """The objects of JSON Lines, one at a time."""
     for number, line in lines:
         if not line.strip():
             continue
         try:
-            record = json.loads(line)
-            cells = {name: _text(value) for name, value in record.items()}
-            "".join(
-                [*cells, *cells.values()]
-            ).encode()  # JSON can spell half a character
-        except (ValueError, RecursionError, AttributeError):
+            cells = _cells(json.loads(line))
+        except _NO_RECORD:
             raise ClusterabilityError(
-                f"{path}, line {number}: found {line.strip()[:60]!r}. JSON is read as JSON Lines, with one "
-                'whole object such as {"text": "..."} on each line.'
+                f"{name}, line {number}: found {line.strip()[:60]!r}. JSON must be "
+                'whole, and hold objects such as {"text": "..."}: a list of them, or '
+                "one on each line (JSON Lines)."
             ) from None
         yield number, cells
 
 
-def record_rows(path: Path, text: str) -> list[Row]:
-    """A header of all the fields, and a row for each object."""
-    found = list(records(path, enumerate(text.split("\n"), 1)))
-    names = list(dict.fromkeys(name for _, record in found for name in record))
-    if len(names) * len(found) > max(len(text), 1_000_000):
+def record_rows(name: str, text: str) -> tuple[str, list[Row]]:
+    """What the rows' numbers count, and a row for each object under all the fields."""
+    try:
+        objects = list(enumerate(map(_cells, _document_objects(text)), 1))
+        unit = "record"
+    except _NO_RECORD:
+        objects = list(records(name, enumerate(text.split("\n"), 1)))
+        unit = "line"
+    fields = list(dict.fromkeys(field for _, cells in objects for field in cells))
+    if len(fields) * len(objects) > max(len(text), 1_000_000):
         raise ClusterabilityError(
-            f"{path}: its lines share few of its {len(names):,} fields. It is no table."
+            f"{name}: its objects share few of {len(fields):,} fields. It is no table."
         )
-    return [
-        (1, names),
-        *(
-            (number, [record.get(name, "") for name in names])
-            for number, record in found
-        ),
-    ]
+    rows = [(1, fields)]
+    for number, cells in objects:
+        rows.append((number, [cells.get(field, "") for field in fields]))
+    return unit, rows
 
 
-def _text(value: object) -> str:
-    if isinstance(value, float):
-        return number_text(value)
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False)
-    return "" if value is None else str(value)
+def _document_objects(text: str) -> list[Any]:
+    """The records of [{...}], of {"data": [{...}]} or of {"a key": {...}}."""
+    document = json.loads(text)
+    if isinstance(document, list):
+        return document
+    if all(isinstance(value, dict) for value in document.values()):
+        return [{KEY: key, **record} for key, record in document.items()]
+    lists = [value for value in document.values() if isinstance(value, list) and value]
+    (objects,) = [value for value in lists if isinstance(value[0], dict)]
+    return objects
+
+
+def _cells(record: Any) -> dict[str, str]:
+    cells = {field: cell_text(value) for field, value in record.items()}
+    "".join([*cells, *cells.values()]).encode()  # JSON can spell half a character
+    return cells

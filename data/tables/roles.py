@@ -23,7 +23,8 @@ def _qualified(*names: str) -> list[str]:
     ]
 
 
-# A role is found under its own name first, then under these in order. Letter case and spacing do not count.
+# A role is found under its own name first, then under these in order. Letter case and
+# spacing do not count.
 HEADERS: dict[str, tuple[str, ...]] = {
     "lemma": (
         "word",
@@ -46,6 +47,7 @@ HEADERS: dict[str, tuple[str, ...]] = {
         ),
         *("sentence_id", "sent_id"),
     ),
+    "pos": ("target_pos", "part_of_speech", "upos"),
     # Usages
     "context": ("sentence", "text"),
     "target": ("target_word", "target_token", "target_form", "word_form", "word"),
@@ -82,6 +84,8 @@ HEADERS: dict[str, tuple[str, ...]] = {
     # Substitutes
     "substitute": ("substitutes", "substitution", "substitutions"),
     "count": (),
+    # Vectors
+    "dimensions": (),
     # Distances
     "distance": (),
     "similarity": (),
@@ -114,6 +118,10 @@ HEADERS: dict[str, tuple[str, ...]] = {
         "sent2",
         "sentence2",
     ),
+    "context1": ("sentence1", "sent1", "text1"),
+    "context2": ("sentence2", "sent2", "text2"),
+    "grouping1": ("group1", "period1"),
+    "grouping2": ("group2", "period2"),
     "annotator": (
         *(
             "user_id",

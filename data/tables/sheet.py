@@ -1,79 +1,74 @@
-"""The one table reader: CSV, TSV, xlsx and JSON Lines as people save them."""
+"""The one table type, whether it came from text, a workbook, JSON or a data frame."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
-from math import isfinite, isnan
+from itertools import groupby, pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
-from clusterability.data.files import AnyPath, read_text, suffix
-from clusterability.data.runs import as_path
+from clusterability.data.files import SUFFIXES as SUFFIXES
+from clusterability.data.files import is_table as is_table
+from clusterability.data.lemmas import join_pos, warn_of_twins
 from clusterability.data.writing import unguard
 
-from . import records
 from .cells import (
+    DITTO,
     GROUPED,
+    cell_text,
     clean,
     decimal_marks,
     header_key,
     identifier,
     is_error,
     is_no_answer,
-    is_number,
-    merged_tenths,
     rounded_ids,
+    to_number,
     ungrouped_ids,
 )
 from .cells import MISSING as MISSING
-from .delimited import TOP, find_header, text_rows
-from .headers import (
-    Columns,
-    describe,
-    find_column,
-    header_row,
-    lacking,
-    no_header,
-    split_columns,
-    stated_columns,
-)
-from .workbook import UNSAVED, workbook_rows
+from .headers import Stated, column_advice, find_column, lacking, listed_keys
 
-SUFFIXES = (".csv", ".tsv", ".xlsx", *records.SUFFIXES)
-
-MAX_LINES = 5_000_000
+Column = Sequence[str] | NDArray[Any]  # a data frame's values become text when read
 
 
 class NoRows(ClusterabilityError):
-    """An empty table, which a data set may have for a word that nobody has annotated yet."""
+    """An empty table, as a data set has for a word that nobody has annotated yet."""
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """A table's cells as text, by role or header. Every complaint names the file and line."""
+    """A table's columns, by role or header. Every complaint names the file and line.
 
-    path: Path
-    headers: dict[str, str]
-    cells: dict[str, Sequence[str]]
+    A column is checked only when it is read, so one that nobody uses stops nothing.
+    """
+
+    name: str
+    path: Path | None  # None for a data frame
+    headers: dict[str, str]  # as written, by key
+    cells: dict[str, Column]  # by key
     lines: list[int]
-    separator: str
-    stated: Columns  # the headers that the user named, by role
+    stated: Stated
+    separator: str = ""
+    unit: str = "line"  # what `lines` count
+    faults: Mapping[str, str] = field(default_factory=dict)  # of unreadable columns
+
+    def __len__(self) -> int:
+        return len(self.lines)
 
     def __contains__(self, name: str) -> bool:
         return self._key(name) is not None
 
     def _key(self, name: str) -> str | None:
-        header = self.stated.get(header_key(name))
-        if (
-            header is not None
-            and header_key(header) not in self.cells
-            and not self.several(name)
-        ):
-            warn(f"{self.path}: has no column '{header}', which was named for {name}.")
+        if f"={name}" in self.cells:  # it differs from another header only in case
+            return f"={name}"
         return find_column(name, self.cells, self.stated)
 
     def header(self, name: str) -> str:
@@ -82,15 +77,10 @@ class Sheet:
 
     def several(self, role: str) -> list[str]:
         """The headers that the user named for one role as A,B,C."""
-        keys = [
-            header_key(name)
-            for name in self.stated.get(header_key(role), "").split(",")
-        ]
-        return (
-            [self.headers[key] for key in keys]
-            if len(keys) > 1 and set(keys) <= set(self.cells)
-            else []
-        )
+        keys = listed_keys(self.stated.get(role, ""), self.cells)
+        if len(keys) < 2 or not set(keys) <= set(self.cells):
+            return []
+        return [self.headers[key] for key in keys]
 
     def fits(self, layout: Sequence[str]) -> bool:
         """Whether each of these roles has a column of its own."""
@@ -98,275 +88,269 @@ class Sheet:
 
     def others(self, *names: str) -> list[str]:
         """The headers, as written, besides those of these roles."""
-        taken = {self._key(name) for name in names} | {
-            header_key(name) for name in names
-        }
+        taken = {*map(self._key, names), *map(header_key, names)}
         return [header for key, header in self.headers.items() if key not in taken]
 
     def only(self, rows: Sequence[int]) -> "Sheet":
-        cells: dict[str, Sequence[str]] = {
-            key: [self.cells[key][row] for row in rows] for key in self.cells
-        }
+        cells: dict[str, Column] = {}
+        for key, column in self.cells.items():
+            if isinstance(column, np.ndarray):
+                cells[key] = column[list(rows)]
+            else:
+                cells[key] = [column[row] for row in rows]
         return replace(self, cells=cells, lines=[self.lines[row] for row in rows])
 
-    def filled_down(self, role: str) -> "Sheet":
-        """The sheet with a name on every row, if each is typed once at the top of its rows."""
-        key = self._key(role)
-        cells = [cell.strip() for cell in self.raw(role)] if key else [""]
-        typed = [cell for cell in cells if cell]
-        # A name that was only forgotten here and there is not guessed.
-        if (
-            not key
-            or not cells[0]
-            or 3 * len(typed) > 2 * len(cells)
-            or any(a == b for a, b in pairwise(typed))
-        ):
-            return self
-        note(
-            f"{self.path}: an empty '{self.headers[key]}' is read as the one above it."
+    def without(self, *names: str) -> "Sheet":
+        """The sheet without the columns of these roles or headers."""
+        dropped = set(map(self._key, names))
+        headers = {key: self.headers[key] for key in self.headers if key not in dropped}
+        cells = {key: self.cells[key] for key in headers}
+        return replace(self, headers=headers, cells=cells)
+
+    def assign(self, **columns: Sequence[str]) -> "Sheet":
+        """The sheet with these cells for these roles."""
+        roles = {header_key(role): role for role in columns}
+        cells = {key: columns[role] for key, role in roles.items()}
+        return replace(
+            self,
+            headers=self.headers | roles,
+            cells={**self.cells, **cells},
+            stated={**self.stated, **roles},
         )
+
+    def filled_down(self, role: str) -> "Sheet":
+        """The sheet with a name on every row, if each is typed once above its rows."""
+        key = self._key(role)
+        if key is None:
+            return self
+        cells = list(map(str.strip, self.raw(role)))
+        typed = list(filter(None, cells))
+        # A name that was only forgotten here and there is not guessed.
+        mostly_typed = 3 * len(typed) > 2 * len(cells)
+        if mostly_typed or not cells[0] or any(a == b for a, b in pairwise(typed)):
+            return self
+        note(f"{self.name}: an empty '{self.header(role)}' is read as the one above.")
         for row in range(1, len(cells)):
             cells[row] = cells[row] or cells[row - 1]
         return replace(self, cells={**self.cells, key: cells})
 
+    def where(self, row: int) -> str:
+        return f"{self.name}, {self.unit} {self.lines[row]}"
+
     def error(self, row: int, message: str) -> ClusterabilityError:
-        return ClusterabilityError(f"{self.path}, line {self.lines[row]}: {message}")
+        return ClusterabilityError(f"{self.where(row)}: {message}")
+
+    def advice(self, role: str, header: str = "HEADER") -> str:
+        """The option that gives a column this role."""
+        return column_advice(self.name, role, header)
+
+    def column(self, name: str) -> Column:
+        key = self._key(name) or name
+        if key in self.faults:
+            raise ClusterabilityError(self.faults[key])
+        return self.cells[key]
 
     def raw(self, name: str) -> Sequence[str]:
-        key = self._key(name) or name
-        if key in self._unsaved:
-            raise self.error(
-                self.cells[key].index(UNSAVED),
-                f"'{name}' has formulas with no saved value ({self.cells[key].count(UNSAVED):,} of "
-                f"{len(self.lines):,}). Open the workbook in a spreadsheet, recalculate it and save it.",
-            )
-        return self.cells[key]
+        column = self.column(name)
+        if isinstance(column, np.ndarray):
+            return list(map(cell_text, column.tolist()))
+        return column
 
     def first(self, name: str) -> str:
         """A column's top cell, to tell what the column holds."""
-        return self.cells[self._key(name) or name][0].strip()
+        return cell_text(self.cells[self._key(name) or name][0]).strip()
 
-    def text(self, name: str, *, optional: bool = False) -> list[str]:
+    def words(self, name: str) -> list[str]:
+        """The cells without surrounding spaces and a written file's apostrophes."""
         cells = self.raw(name)
-        words = {cell: unguard(clean(cell)) for cell in dict.fromkeys(cells)}
-        for cell, word in words.items():
-            if not optional and not word:
-                raise self.error(
-                    cells.index(cell), f"'{name}' is empty. Fill it in on every row."
-                )
-            if not optional and is_error(word):
-                raise self.error(
-                    cells.index(cell),
-                    f"'{name}' is '{word}', a spreadsheet's error value.",
-                )
-            if "\n" in word or "\r" in word:
-                raise self.error(
-                    cells.index(cell),
-                    f"'{name}' runs over several lines. Is a quote unclosed?",
-                )
+        words = {cell: clean(cell) for cell in set(cells)}
+        if self.path:
+            words = {cell: unguard(word) for cell, word in words.items()}
         return [words[cell] for cell in cells]
 
+    def text(self, name: str, *, optional: bool = False) -> list[str]:
+        """Words or phrases, one line each."""
+        words = self.words(name)
+        for word in dict.fromkeys(words):
+            if "\n" in word or "\r" in word:
+                problem = "runs over several lines. Is a quote unclosed?"
+            elif optional:
+                continue
+            elif not word:
+                problem = "is empty. Fill it in on every row."
+                if not self.path:
+                    problem += " pandas reads the words null and nan as missing values."
+            elif word in DITTO:
+                problem = f"is the ditto mark {word}. Write the value out."
+            elif is_error(word):
+                problem = f"is '{word}', a spreadsheet's error value."
+            else:
+                continue
+            raise self.error(words.index(word), f"'{name}' {problem}")
+        return words
+
+    def lemmas(self, *, tag_all: bool = False) -> list[str]:
+        """The lemmas, kept apart by a `pos` column if there is one. See `join_pos`."""
+        lemmas = self.text("lemma")
+        if "pos" in self:
+            tags = self.words("pos")
+            try:
+                lemmas = join_pos(lemmas, tags, tag_all=tag_all)
+            except ClusterabilityError as error:
+                raise ClusterabilityError(f"{self.name}: {error}") from None
+        warn_of_twins(lemmas, self.name)
+        return lemmas
+
     def ids(self, name: str) -> list[str]:
+        """Ids. Those that a spreadsheet may have merged are refused."""
         words = self.text(name)
         ids = {word: identifier(word) for word in set(words)}
         gaps = {word for word in ids if word.casefold() in MISSING}
         if gaps and all(ids[word].isdigit() for word in ids.keys() - gaps):
-            self.require(
-                (word not in gaps for word in words), name, "an id, on every row"
-            )
+            self.require((word not in gaps for word in words), name, "an id")
         rounded = rounded_ids(ids)
         if rounded:
-            row = next(row for row, word in enumerate(words) if word in rounded)
+            row = min(map(words.index, sorted(rounded)[:10]))
             raise self.error(
                 row,
-                f"'{name}' is '{words[row]}', a long id that a spreadsheet has rounded, so different ids may "
-                "have become one. Go back to the original, and import that column as text.",
+                f"'{name}' is '{words[row]}', a long id that a spreadsheet has "
+                "rounded, so different ids may have become one. Go back to the "
+                "original, and import that column as text.",
             )
-        self._warn_of_tenths(name, set(ids))
+        self._refuse_merged_tenths(name, words)
         ids |= ungrouped_ids(ids)
         return [ids[word] for word in words]
 
     def labels(self, name: str) -> list[str]:
-        """Sense labels; "" for an empty cell, R's NA, a dash or an error value. NIL may name a sense."""
+        """Sense labels; "" for NA, a dash or an error value. NIL may name a sense."""
         words = self.text(name, optional=True)
+        self.require((word not in DITTO for word in words), name, "written out")
         marks = [word for word in words if is_no_answer(word) and not word.isalpha()]
-        self._warn_of_marks(name, marks)
-        self._warn_of_tenths(name, set(words))
+        self.report_marks(name, marks)
+        self._refuse_merged_tenths(name, words)
         gaps = {"NA", *marks}
         return ["" if word in gaps else identifier(word) for word in words]
 
     def numbers(self, name: str, *, missing: Iterable[str] = ()) -> NDArray[np.float64]:
-        """A numeric column, with NaN for empty cells, `NA` and the like, and the words in `missing`."""
-        cells, gaps = self.raw(name), MISSING | {word.casefold() for word in missing}
-        values, marks = {}, set()
-        for cell in dict.fromkeys(cells):
-            word = unguard(cell.strip())
+        """Numbers, with NaN for empty cells, NA and the like, and for `missing`."""
+        column = self.column(name)
+        gaps = MISSING | {word.casefold() for word in missing}
+        is_numeric = isinstance(column, np.ndarray) and column.dtype.kind in "fiub"
+        if is_numeric and gaps == MISSING and not np.isinf(column).any():
+            return np.array(column, float)
+        cells = list(map(str.strip, self.raw(name)))
+        values = dict.fromkeys(cells, math.nan)
+        marks = set()
+        for cell in values:
+            word = unguard(cell)
             if word.casefold() in gaps:
-                values[cell] = np.nan
-            elif is_number(word) and isfinite(
-                number := float(word.replace("−", "-").replace(",", "."))
-            ):
-                values[cell] = number
-            elif is_no_answer(word):
-                values[cell] = np.nan
-                marks.add(cell)
-            else:
+                continue
+            values[cell] = to_number(word)
+            if math.isfinite(values[cell]):
+                continue
+            if not is_no_answer(word):
                 raise self.error(
                     cells.index(cell),
-                    f"'{name}' holds '{word[:60]}'. It takes plain numbers, with no unit or thousands "
-                    "separator, NA or empty cells.",
+                    f"'{name}' holds '{word[:60]}'. It takes plain numbers, with no "
+                    "unit or thousands separator, NA or empty cells.",
                 )
-        self._warn_of_marks(name, [cell.strip() for cell in cells if cell in marks])
-        self._require_decimals(
-            name, [cell for cell, value in values.items() if not isnan(value)]
-        )
+            marks.add(cell)
+        self.report_marks(name, [cell for cell in cells if cell in marks])
+        self._require_decimals(name, cells)
         return np.array([values[cell] for cell in cells])
 
     def require(self, valid: Iterable[object], name: str, what: str) -> None:
         """Refuse the first row that is not valid."""
-        for row, good in enumerate(valid):
-            if not good:
-                raise self.error(
-                    row,
-                    f"'{name}' is '{self.raw(name)[row].strip()}'. It must be {what}.",
-                )
+        for row, is_valid in enumerate(valid):
+            if not is_valid:
+                cell = self.words(name)[row]
+                raise self.error(row, f"'{name}' is '{cell}'. It must be {what}.")
 
     def require_unique(
         self, keys: Iterable[object], names: Sequence[str], what: str
     ) -> None:
-        seen: dict[object, int] = {}
+        first_rows: dict[object, int] = {}
         for row, key in enumerate(keys):
-            first = seen.setdefault(key, row)
+            first = first_rows.setdefault(key, row)
             if first != row:
                 raise self.error(
                     row,
-                    f"{what} '{names[row]}' is listed twice (first on line {self.lines[first]}). Keep one.",
+                    f"{what} '{names[row]}' is listed twice (first on {self.unit} "
+                    f"{self.lines[first]}). Keep one.",
                 )
 
-    def _warn_of_marks(self, name: str, marks: Sequence[str]) -> None:
+    def report_marks(self, name: str, marks: Sequence[str]) -> None:
+        """Count the marks for no answer, which are read as missing values."""
         if marks:
-            shown = listing(dict.fromkeys(marks), 3)
             warn(
-                f"{self.path}: '{name}' has no answer in {count(len(marks), 'cell')} ({shown})."
+                f"{self.name}: '{name}' has no answer in {count(len(marks), 'cell')} "
+                f"({listing(dict.fromkeys(marks), 3)})."
             )
 
-    def _warn_of_tenths(self, name: str, ids: set[str]) -> None:
-        for word in merged_tenths(ids)[:1]:
-            warn(
-                f"{self.path}: '{name}' has {word} and {word}1 but no {word}0, which a spreadsheet turns "
-                f"into {word}. If so, go back to the original, and import that column as text."
-            )
+    def _refuse_merged_tenths(self, name: str, words: list[str]) -> None:
+        """Refuse 1.1 where it also stands for 1.10, whose zero a spreadsheet drops."""
+        times = Counter(words)
+        firsts = [word for word in times if re.fullmatch(r"\d+[.,]1", word)]
+        if not firsts or any(re.fullmatch(r"\d+[.,]\d+0", word) for word in times):
+            return
+        lemmas = self.raw("lemma") if "lemma" in self else [""] * len(self)
+        counted = set()  # each four ids that follow one another within a lemma
+        for _, rows in groupby(range(len(self)), key=lemmas.__getitem__):
+            ids = [word for word, _ in groupby(words[row] for row in rows)]
+            counted.update(zip(ids, ids[1:], ids[2:], ids[3:], strict=False))
+        for word in firsts:
+            seven, eight, nine = (word[:-1] + digit for digit in "789")
+            goes_on = nine in times and f"{word}1" in times and times[word] > 1
+            if goes_on or (seven, eight, nine, word) in counted:
+                raise self.error(
+                    words.index(nine),
+                    f"'{name}' goes on after {nine} but has no {word}0, which a "
+                    f"spreadsheet turns into {word}, so two ids may have become one. "
+                    f"Type that column as text, or write {word[:-2]}_1 and "
+                    f"{word[:-2]}_10.",
+                )
 
-    def _require_decimals(self, name: str, numbers: Sequence[str]) -> None:
-        """Refuse 1.200, unless other numbers show that it is no thousand and two hundred."""
-        doubtful = [cell for cell in numbers if GROUPED.fullmatch(cell.strip())]
+    def _require_decimals(self, name: str, cells: list[str]) -> None:
+        """Refuse 1.200, unless other numbers show that it is no thousand and more."""
+        doubtful = list(filter(GROUPED.fullmatch, cells))
         if not doubtful:
             return
-        marks = decimal_marks(numbers)
-        whole = [cell.strip(" +−-") for cell in numbers if cell.strip(" +−-").isdigit()]
+        marks = decimal_marks(set(cells))
+        unsigned = [cell.lstrip("+−-") for cell in cells]
+        digits = set(map(len, filter(str.isdigit, unsigned)))
         # Whatever writes the decimal 1.200 also writes 870.000, and not 870.
-        padded = any(cell.strip().endswith("0") for cell in doubtful)
-        if not marks and not (whole and (padded or max(map(len, whole)) == 3)):
-            marks = self._marks
-            if (
-                not marks
-                and self.separator == ","
-                and all("." in cell for cell in doubtful)
-            ):
-                warn(
-                    f"{self.path}: read '{doubtful[0].strip()}' in '{name}' as a decimal, not as thousands."
-                )
+        padded = any(cell.endswith("0") for cell in doubtful)
+        like_thousands = digits and (padded or max(digits) == 3)
+        if not marks and not like_thousands:
+            marks = self._decimal_marks
+            if not marks and self.separator == "," and "," not in "".join(doubtful):
+                warn(f"{self.name}: read {doubtful[0]} in '{name}' as a decimal.")
                 return
         for cell in doubtful:
-            word = cell.strip()
-            if marks != {word[-4]}:
+            if marks != {cell[-4]}:
                 raise self.error(
-                    self.raw(name).index(cell),
-                    f"'{word}' in '{name}' could be a decimal or have a thousands separator. "
-                    f"Write {word[:-4]}{word[-3:]} or {word}0.",
+                    cells.index(cell),
+                    f"'{cell}' in '{name}' could be a decimal or have a thousands "
+                    f"separator. Write {cell[:-4]}{cell[-3:]} or {cell}0.",
                 )
 
     @cached_property
-    def _marks(self) -> set[str]:
-        return decimal_marks(
-            {cell for column in self.cells.values() for cell in set(column)}
-        )
-
-    @cached_property
-    def _unsaved(self) -> set[str]:
-        return {
-            key
-            for key, column in self.cells.items()
-            if not self.separator and UNSAVED in column
-        }
+    def _decimal_marks(self) -> set[str]:
+        """Those of the whole file. A data frame's numbers have none."""
+        return decimal_marks(set().union(*self.cells.values())) if self.path else set()
 
 
 def read_sheet(
-    path: AnyPath,
-    *layouts: Sequence[str],
-    encoding: str = "utf-8",
-    columns: Columns | None = None,
+    path: Any, *layouts: Any, encoding: Any = "utf-8", columns: Any = None
 ) -> Sheet:
-    """Read the table under the first row that has all the roles of one of `layouts`.
+    from .reading import Reading
 
-    `columns` gives the header of a role, where it is none of the usual ones.
-    """
-    path, stated = as_path(path), stated_columns(columns)
-    if suffix(path) == ".xlsx":
-        separator, rows = "", workbook_rows(path, layouts, stated)
-    elif suffix(path) in (".xls", ".ods", ".numbers"):
-        raise ClusterabilityError(
-            f"{path}: {suffix(path)} files are not read. Save it as .xlsx or .csv."
-        )
-    else:
-        text = read_text(path, encoding, newline="")
-        if max(text.count("\n"), text.count("\r")) > MAX_LINES:
-            raise ClusterabilityError(
-                f"{path}: a table may have {MAX_LINES:,} lines at most. Split it."
-            )
-        if records.is_json(path, text):
-            separator, rows = "", records.record_rows(path, text)
-        else:
-            separator, rows = text_rows(path, text, layouts, stated)
-    rows = [(line, cells) for line, cells in rows if any(map(str.strip, cells))]
-    if not rows:
-        raise NoRows(
-            f"{path}, line 1: the file is empty. Expected {describe(layouts[0])}."
-        )
-    start = header_row(rows, layouts, stated)
-    if start is None:
-        raise no_header(path, rows, layouts, stated)
-    if start:
-        warn(f"{path}: skipped {count(start, 'line')} above the header.")
-    line, header = rows[start]
-    body = [row for row in rows[start + 1 :] if row[1] != header]
-    if not body:
-        raise NoRows(f"{path}, line {line}: the table has a header and no rows.")
-    headers, cells = split_columns(path, rows[start], body, separator)
-    return Sheet(
-        path, headers, cells, [number for number, _ in body], separator, stated
-    )
+    return Reading.of(encoding, columns).open(path).table(*layouts)
 
 
 def has_header(
-    path: AnyPath,
-    *layouts: Sequence[str],
-    encoding: str = "utf-8",
-    columns: Columns | None = None,
+    path: Any, *layouts: Any, encoding: Any = "utf-8", columns: Any = None
 ) -> bool:
-    """Whether a text file is a table with one of these layouts."""
-    found = find_header(
-        read_text(path, encoding, most=TOP), layouts, stated_columns(columns)
-    )
-    if found is None:
-        return False
-    # A list of words may well start with `word` or `target`.
-    keys = [header_key(cell) for cell in found[1][1]]
-    return len(keys) > 1 or any(
-        keys == [header_key(name) for name in names] for names in layouts
-    )
+    from .reading import Reading
 
-
-def is_table(path: AnyPath) -> bool:
-    """Whether the file's name says that it is a table."""
-    return suffix(path) in SUFFIXES
+    return Reading.of(encoding, columns).open(path).has_header(*layouts)

@@ -1,6 +1,7 @@
-"""The rows of an xlsx workbook's one table."""
+"""The rows of an xlsx workbook's sheets, as a person sees them."""
 
 import io
+import re
 import warnings
 import zipfile
 import zlib
@@ -11,12 +12,14 @@ from typing import Any
 from clusterability.data.errors import ClusterabilityError, listing
 from clusterability.data.files import MAX_UNPACKED, opened, read_whole
 
-from .cells import number_text
-from .headers import Columns, Layouts, Row, header_row
+from .cells import cell_text
+from .headers import Layouts, Row, Stated, header_row
 
 MAX_CELLS = 10_000_000  # in all sheets, up to each row's last formatted cell
 UNSAVED = "\0a formula with no saved value"
 
+_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")  # as _x000B_ stands for a vertical tab
+_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["'](\w+:\w+)""")
 _DAMAGED = (
     OSError,
     EOFError,
@@ -26,103 +29,130 @@ _DAMAGED = (
     SyntaxError,
     RuntimeError,
     AttributeError,
+    zipfile.BadZipFile,
+    zlib.error,
 )
 
+Place = tuple[int, int]  # a cell's row and column, from 1
 
-def workbook_rows(path: Path, layouts: Layouts, stated: Columns) -> list[Row]:
-    with opened(path) as file:
-        content = io.BytesIO(read_whole(path, file))
-    try:
-        with zipfile.ZipFile(content) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED:
-                raise ClusterabilityError(
-                    f"{path}: unpacks to over {MAX_UNPACKED:,} bytes. Save it as .csv."
-                )
-            stale = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
-        # openpyxl warns of every feature that it would lose in saving, and nothing is saved here.
-        with warnings.catch_warnings(action="ignore"):
-            sheets = _sheets(path, content, stale)
-    except (*_DAMAGED, zipfile.BadZipFile, zlib.error) as error:
-        raise ClusterabilityError(
-            f"{path}: cannot be read as an xlsx workbook ({error})."
-        ) from None
+
+def workbook_rows(path: Path, layouts: Layouts, stated: Stated) -> list[Row]:
+    """The one visible sheet that has a header, or else the first with any rows."""
+    sheets = visible_sheets(path)
     for usual in (False, True):
-        found = [
-            name
-            for name in sheets
-            if header_row(sheets[name], layouts, stated, usual) is not None
+        titles = [
+            title
+            for title, rows in sheets.items()
+            if header_row(rows, layouts, stated, usual) is not None
         ]
-        if len(found) > 1:
+        if len(titles) > 1:
             raise ClusterabilityError(
-                f"{path}: the sheets {listing(found)} each hold a table. Keep one per file."
+                f"{path}: the sheets {listing(titles)} each hold a table. Hide all but "
+                "one, or keep one per file."
             )
-        if found:
-            return sheets[found[0]]
+        if titles:
+            return sheets[titles[0]]
     return next(filter(None, sheets.values()), [])
 
 
-def _sheets(path: Path, content: io.BytesIO, stale: bool) -> dict[str, list[Row]]:
-    import openpyxl
-
-    book = openpyxl.load_workbook(content, read_only=True)
-    sheets, walked = {}, 0
-    for sheet in book.worksheets:
-        cells, size = _cells(path, sheet, walked)
-        formulas = [place for place, cell in cells.items() if cell.data_type == "f"]
-        if formulas:
-            values = openpyxl.load_workbook(content, read_only=True, data_only=True)[
-                sheet.title
-            ]
-            cells, _ = _cells(path, values, walked)
-        text = {place: _text(cell.value) for place, cell in cells.items()}
-        # Programs that cannot calculate save no value, or 0 for all and a request to calculate on opening.
-        all_zero = stale and all(text.get(place) == "0" for place in formulas)
-        text |= {place: UNSAVED for place in formulas if all_zero or place not in text}
-        walked += size
-        sheets[sheet.title] = _grid(path, text)
-    return sheets
-
-
-def _cells(
-    path: Path, sheet: Any, walked: int
-) -> tuple[dict[tuple[int, int], Any], int]:
-    """The cells with a value, and how many were looked at.
-
-    The sheet's declared size is ignored: one formatted cell can stretch it.
-    """
-    sheet.reset_dimensions()
-    cells, size = {}, 0
-    for line, row in enumerate(sheet.iter_rows(), 1):
-        size += len(row) or 3  # an empty row takes as long as that
-        _require_within_limit(path, walked + size)
-        for index, cell in enumerate(row):
-            if (
-                cell.value is not None or cell.data_type == "str"
-            ):  # the last is a formula that gave ""
-                cells[line, index] = cell
-    return cells, size
-
-
-def _grid(path: Path, text: dict[tuple[int, int], str]) -> list[Row]:
-    lines = sorted({line for line, _ in text})
-    width = 1 + max((index for _, index in text), default=0)
-    _require_within_limit(path, len(lines) * width)
-    return [
-        (line, [text.get((line, index), "") for index in range(width)])
-        for line in lines
-    ]
-
-
-def _require_within_limit(path: Path, cells: int) -> None:
-    if cells > MAX_CELLS:
+def visible_sheets(path: Path, last_row: int | None = None) -> dict[str, list[Row]]:
+    with opened(path) as file:
+        content = io.BytesIO(read_whole(path, file))
+    try:
+        # openpyxl warns of what it would lose in saving, and nothing is saved here.
+        with (
+            zipfile.ZipFile(content) as zipped,
+            warnings.catch_warnings(action="ignore"),
+        ):
+            if sum(member.file_size for member in zipped.infolist()) > MAX_UNPACKED:
+                raise ClusterabilityError(
+                    f"{path}: unpacks to over {MAX_UNPACKED:,} bytes. Save it as .csv."
+                )
+            return _Workbook(path, content, zipped, last_row).sheets()
+    except _DAMAGED as error:
         raise ClusterabilityError(
-            f"{path}: has over {MAX_CELLS:,} cells, empty formatted ones included. Save it as .csv."
-        )
+            f"{path}: cannot be read as an xlsx workbook ({error})."
+        ) from None
+
+
+class _Workbook:
+    """Reads in openpyxl's streaming mode, and counts the cells that it walks."""
+
+    def __init__(
+        self, path: Path, content: io.BytesIO, zipped: zipfile.ZipFile, last: int | None
+    ) -> None:
+        self.path = path
+        self.content = content
+        self.zipped = zipped
+        self.last_row = last
+        self.walked = 0
+
+    def sheets(self) -> dict[str, list[Row]]:
+        import openpyxl
+
+        stale = b'fullCalcOnLoad="1"' in self.zipped.read("xl/workbook.xml")
+        sheets = {}
+        for sheet in openpyxl.load_workbook(self.content, read_only=True).worksheets:
+            if sheet.sheet_state != "visible":
+                continue
+            cells = self._cells(sheet)
+            formulas = [place for place in cells if cells[place].data_type == "f"]
+            if formulas:
+                saved = openpyxl.load_workbook(
+                    self.content, read_only=True, data_only=True
+                )
+                cells = self._cells(saved[sheet.title])
+            text = {place: _text(cell.value) for place, cell in cells.items()}
+            # A program that cannot calculate saves no value, or 0 for every formula.
+            all_zero = stale and all(text.get(place) == "0" for place in formulas)
+            for place in formulas:
+                if all_zero or place not in text:
+                    text[place] = UNSAVED
+            sheets[sheet.title] = self._rows(sheet, text)
+        return sheets
+
+    def _cells(self, sheet: Any) -> dict[Place, Any]:
+        sheet.reset_dimensions()  # one formatted cell can stretch the declared size
+        cells = {}
+        for row in sheet.iter_rows(max_row=self.last_row):
+            self.walked += len(row) or 3  # an empty row takes as long as that
+            self._require_within_limit(self.walked)
+            for cell in row:
+                # A formula that gave "" has no value, but is of the type "str".
+                if cell.value is not None or cell.data_type == "str":
+                    cells[cell.row, cell.column] = cell
+        return cells
+
+    def _rows(self, sheet: Any, text: dict[Place, str]) -> list[Row]:
+        """The filled rows. A merged cell's value stands in each cell that it covers."""
+        from openpyxl.utils import range_boundaries
+
+        lines = sorted({line for line, _ in text})
+        width = max((column for _, column in text), default=0)
+        self._require_within_limit(len(lines) * width)
+        rows = {line: [""] * width for line in lines}
+        for (line, column), cell in text.items():
+            rows[line][column - 1] = cell
+        for merged in _MERGED.findall(self.zipped.read(sheet._worksheet_path)):
+            left, top, right, bottom = range_boundaries(merged.decode())
+            columns = range(left - 1, min(right, width))
+            if (top, left) not in text or len(columns) == width > 1:
+                continue  # empty, or a title
+            for line in rows.keys() & range(top, min(bottom, lines[-1]) + 1):
+                for column in columns:
+                    rows[line][column] = text[top, left]
+        return list(rows.items())
+
+    def _require_within_limit(self, cells: int) -> None:
+        if cells > MAX_CELLS:
+            raise ClusterabilityError(
+                f"{self.path}: has over {MAX_CELLS:,} cells, empty formatted ones "
+                "included. Save it as .csv."
+            )
 
 
 def _text(value: object) -> str:
-    if isinstance(value, float):
-        return number_text(value)
     if isinstance(value, timedelta):  # what a spreadsheet makes of the position 24:31
-        return "{}:{:02}:00".format(*divmod(round(value.total_seconds() / 60), 60))
-    return "" if value is None else str(value).replace("_x000D_", "\r")
+        hours, minutes = divmod(round(value.total_seconds() / 60), 60)
+        return f"{hours}:{minutes:02}:00"
+    return _CONTROL.sub(lambda code: chr(int(code[1], 16)), cell_text(value))

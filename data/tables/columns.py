@@ -1,0 +1,154 @@
+"""From rows of cells, or a data frame, to the columns of a `Sheet`."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import islice
+
+import pandas as pd
+
+from clusterability.data.errors import count, warn
+from clusterability.data.writing import unguard
+
+from .cells import cell_text, clean, header_key
+from .headers import (
+    ROLE_KEYS,
+    Layouts,
+    Row,
+    Stated,
+    describe,
+    header_keys,
+    header_row,
+    no_header,
+    numbered_header,
+)
+from .sheet import Column, NoRows, Sheet
+from .workbook import UNSAVED
+
+_NO_HEADER = re.compile(r"|unnamed:\d+")  # the second is pandas' name for the first
+_ROW_NAMES = ("x", "...1")  # R's names for a first column with no header
+
+
+def from_rows(blank: Sheet, rows: list[Row], layouts: Layouts) -> Sheet:
+    """Fill a sheet with the table under the first row that has a layout's roles."""
+    rows = [(line, cells) for line, cells in rows if any(map(str.strip, cells))]
+    if not rows:
+        raise NoRows(
+            f"{blank.name}, line 1: the file is empty. Expected {describe(layouts[0])}."
+        )
+    numbered = numbered_header(rows[0][1], blank.stated)
+    if numbered:
+        rows.insert(0, (rows[0][0], numbered))
+    start = header_row(rows, layouts, blank.stated)
+    if start is None:
+        raise no_header(blank.name, rows, layouts, blank.stated)
+    if start:
+        warn(f"{blank.name}: skipped {count(start, 'line')} above the header.")
+    line, header = rows[start]
+    body = [row for row in rows[start + 1 :] if row[1] != header]
+    sheet = replace(blank, lines=[number for number, _ in body])
+    table = [cells for _, cells in body]
+    # R's write.table gives the row names no header, so every row is one cell longer.
+    if all(len(cells) == len(header) + 1 and cells[0].isdigit() for cells in table):
+        header = ["", *header]
+    width = _require_rectangle(sheet, header, table)
+    columns = islice(zip(*table, strict=False), width)
+    return _with_columns(sheet, zip(header, columns, strict=False), line)
+
+
+def _require_rectangle(sheet: Sheet, header: list[str], table: list[list[str]]) -> int:
+    """The number of columns. Empty cells at the end of a row may be there or not."""
+    if all(len(cells) == len(header) for cells in table):
+        return len(header)
+    width = max(index for index, name in enumerate(header, 1) if name.strip())
+    for row, cells in enumerate(table):
+        if len(cells) < width or any(map(str.strip, cells[width:])):
+            raise sheet.error(
+                row,
+                f"found {count(len(cells), 'cell')} under {count(width, 'header')}. "
+                "Give every column a header and a cell, and quote cells that contain "
+                f"{sheet.separator!r}.",
+            )
+    return width
+
+
+def from_frame(blank: Sheet, frame: pd.DataFrame, layouts: Layouts) -> Sheet:
+    """Fill a sheet with a data frame's columns. Rows are counted from 1."""
+    frame = with_index(frame, blank.stated)
+    header = list(map(str, frame.columns))
+    if header_row([(0, header)], layouts, blank.stated) is None:
+        raise no_header(blank.name, [(0, header)], layouts, blank.stated)
+    filled = frame.notna().any(axis=1).to_numpy()
+    sheet = replace(blank, lines=(filled.nonzero()[0] + 1).tolist())
+    columns = []
+    for name, values in frame.items():
+        # NumPy would turn dates into numbers.
+        kind = None if pd.api.types.is_numeric_dtype(values) else object
+        columns.append((str(name), values.to_numpy(kind)[filled]))
+    return _with_columns(sheet, columns, 0)
+
+
+def with_index(frame: pd.DataFrame, stated: Stated) -> pd.DataFrame:
+    """The frame with those levels of its index as columns that are named for a role."""
+    keys = ROLE_KEYS | header_keys(stated.values())
+    keys -= header_keys(map(str, frame.columns))
+    levels = [name for name in frame.index.names if header_key(str(name)) in keys]
+    return frame.reset_index(levels) if levels else frame
+
+
+def _with_columns(
+    sheet: Sheet, columns: Iterable[tuple[str, Column]], line: int
+) -> Sheet:
+    if not sheet.lines:
+        raise NoRows(f"{sheet.name}: the table has a header and no rows.")
+    headers: dict[str, str] = {}
+    cells: dict[str, Column] = {}
+    faults = {}
+    for index, (header, column) in enumerate(columns):
+        header = unguard(" ".join(clean(header).split()))
+        key = header_key(header)
+        if _NO_HEADER.fullmatch(key):
+            texts = list(map(cell_text, column))
+            if index and any(map(str.strip, texts)) and not _are_row_numbers(texts):
+                warn(
+                    f"{sheet.name}: column {index + 1} has no header, and is not read."
+                )
+            continue
+        if not index and key in _ROW_NAMES and _are_row_numbers(column):
+            continue
+        if key in cells and key not in ROLE_KEYS and header != headers[key]:
+            key = f"={header}"
+        if key in cells:
+            faults[key] = (
+                f"{sheet.name}, {sheet.unit} {line}: the header '{header}' appears "
+                "twice. Rename one."
+            )
+        elif isinstance(column, tuple) and UNSAVED in column:
+            faults[key] = (
+                f"{sheet.where(column.index(UNSAVED))}: '{header}' has formulas with "
+                f"no saved value ({column.count(UNSAVED):,} of {len(sheet):,}). Open "
+                "the workbook in a spreadsheet, recalculate it and save it."
+            )
+        headers[key] = header
+        cells[key] = column
+    return _without_subheaders(
+        replace(sheet, headers=headers, cells=cells, faults=faults)
+    )
+
+
+def _are_row_numbers(column: Iterable[object]) -> bool:
+    cells = list(map(str, column))
+    return all(map(str.isdigit, cells)) and len(set(cells)) == len(cells)
+
+
+def _without_subheaders(sheet: Sheet) -> Sheet:
+    """Qualtrics writes each question's text under the header, and then its ImportId."""
+    start = 0
+    for key, column in sheet.cells.items():
+        for row, cell in enumerate(map(str, column[:2])):
+            restated = key in ("responseid", "startdate") and header_key(cell) == key
+            if restated or cell.startswith('{"ImportId"'):
+                start = max(start, row + 1)
+    if start == len(sheet):
+        raise NoRows(f"{sheet.name}: the table has a header and no rows.")
+    return sheet.only(range(start, len(sheet))) if start else sheet

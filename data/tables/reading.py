@@ -1,0 +1,316 @@
+"""Where reading starts: the options for each input, and what that input is."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+
+from clusterability.data import files
+from clusterability.data.errors import ClusterabilityError, listing, suggest
+from clusterability.data.files import AnyPath
+from clusterability.data.runs import as_path
+
+from . import arrays, delimited, records, workbook
+from .columns import from_frame, from_rows
+from .headers import (
+    FRAME,
+    HEADER_WITHIN,
+    Stated,
+    column_advice,
+    find_column,
+    header_keys,
+    listed_keys,
+    numbered_header,
+    stated_columns,
+)
+from .sheet import Sheet
+
+Source = AnyPath | pd.DataFrame
+Encoding = str | Mapping[str, str]  # one name, or a name for each file
+Columns = Mapping[str, Any]  # {role: header}, and {file: {role: header}}
+
+ALL = "*"  # in place of a file's name
+MAX_LINES = 5_000_000
+
+_XML_START = re.compile(r"\s*<(\?xml|!DOCTYPE|corpus|lexelt|instances|document)\b")
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """A file, a folder or a data frame, with the options that apply to it."""
+
+    source: Path | pd.DataFrame
+    encoding: str
+    columns: Stated
+
+    @property
+    def path(self) -> Path | None:
+        return self.source if isinstance(self.source, Path) else None
+
+    @property
+    def name(self) -> str:
+        return str(self.path or FRAME)
+
+    @cached_property
+    def kind(self) -> Literal["folder", "table", "xml", "arrays", "text"]:
+        """What it is, by its name or else by how it starts."""
+        if self.path and self.path.is_dir():
+            return "folder"
+        if not self.path or files.is_table(self.path):
+            return "table"
+        suffix = files.suffix(self.path)
+        if suffix in (".xls", ".ods", ".numbers"):
+            raise ClusterabilityError(
+                f"{self.name}: {suffix} files are not read. Save it as .xlsx or .csv."
+            )
+        if suffix in files.ARRAY_SUFFIXES:
+            return "arrays"
+        if suffix == ".xml" or _XML_START.match(self.top):
+            return "xml"
+        return "table" if records.is_json(self.path, self.top) else "text"
+
+    @cached_property
+    def top(self) -> str:
+        """The start of the text."""
+        if self.path and self.path.is_fifo():
+            return self._piped[: delimited.TOP]
+        return files.read_text(self.name, self.encoding, most=delimited.TOP)
+
+    @cached_property
+    def _piped(self) -> str:
+        """A pipe can be read only once."""
+        return files.read_text(self.name, self.encoding)
+
+    def text(self, *, newline: str | None = None) -> str:
+        if self.path and self.path.is_fifo():
+            return self._piped
+        return files.read_text(self.name, self.encoding, newline=newline)
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line with its number, from a file of any size."""
+        if self.path and self.path.is_fifo():
+            return enumerate(self._piped.split("\n"), 1)
+        return files.read_lines(self.name, self.encoding)
+
+    def has_header(self, *layouts: Sequence[str]) -> bool:
+        """Whether the text is a table with one of these layouts."""
+        header = delimited.find_header(self.top, layouts, self.columns)
+        if header is None:
+            return False
+        # A list of words may well start with `word` or `target`.
+        _, (_, cells) = header
+        return len(cells) > 1 or header_keys(cells) in map(header_keys, layouts)
+
+    def holds(self, *layouts: Sequence[str]) -> bool:
+        """Whether it is a table by its kind, or text with one of these layouts."""
+        if self.kind == "text":
+            return self.has_header(*layouts)
+        return self.kind == "table"
+
+    def table(self, *layouts: Sequence[str]) -> Sheet:
+        """The table under the first row that has all the roles of one of `layouts`."""
+        blank = Sheet(self.name, self.path, {}, {}, [], self.columns)
+        if isinstance(self.source, pd.DataFrame):
+            return from_frame(replace(blank, unit="row"), self.source, layouts)
+        if self.kind == "table" and files.suffix(self.source) == ".xlsx":
+            rows = workbook.workbook_rows(self.source, layouts, self.columns)
+            return from_rows(blank, rows, layouts)
+        text = self.text(newline="")
+        if max(text.count("\n"), text.count("\r")) > MAX_LINES:
+            raise ClusterabilityError(
+                f"{self.name}: a table may have {MAX_LINES:,} lines at most. Split it."
+            )
+        if records.is_json(self.source, text):
+            unit, rows = records.record_rows(self.name, text)
+            return from_rows(replace(blank, unit=unit), rows, layouts)
+        separator, rows = delimited.text_rows(self.name, text, layouts, self.columns)
+        return from_rows(replace(blank, separator=separator), rows, layouts)
+
+    @cached_property
+    def top_rows(self) -> list[list[list[str]]]:
+        """The rows that may be the header, in each sheet or under each separator."""
+        if isinstance(self.source, pd.DataFrame):
+            return [[list(map(str, [*self.source.columns, *self.source.index.names]))]]
+        if self.kind == "arrays":
+            with files.reading(self.source):
+                return [[arrays.column_names(self.source)]]
+        if files.suffix(self.source) == ".xlsx":
+            tables = workbook.visible_sheets(self.source, 2 * HEADER_WITHIN)
+        elif records.is_json(self.source, self.top):
+            return [[records.field_names(self.top)]]
+        else:
+            tables = delimited.top_rows(self.top)
+        return [[cells for _, cells in rows] for rows in tables.values() if rows]
+
+    def row_with(self, role: str, header: str) -> list[str]:
+        """The top row that has this header, or all of a list of them; [] if none."""
+        for rows in self.top_rows:
+            for cells in [numbered_header(rows[0], {role: header}), *rows]:
+                keys = header_keys(cells)
+                if keys.issuperset(listed_keys(header, keys)):
+                    return cells
+        return []
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The encoding and the named columns of each input, and of `ALL` others.
+
+    An input's empty header says that it lacks the one that was named for all.
+    """
+
+    encodings: dict[str, str]
+    columns: dict[str, dict[str, str]]
+
+    @classmethod
+    def of(
+        cls, encoding: Encoding, columns: Columns | None, *sources: object
+    ) -> "Reading":
+        """Refuse a setting that matches nothing among the sources, before any work."""
+        names = {ALL: encoding} if isinstance(encoding, str) else encoding
+        roles: dict[str, dict[str, str]] = defaultdict(dict)
+        for name, value in (columns or {}).items():
+            if isinstance(value, Mapping):
+                roles[str(name)] |= stated_columns(value)
+            else:
+                roles[ALL] |= stated_columns({name: value})
+        reading = cls({ALL: "utf-8"}, defaultdict(dict))
+        inputs = _inputs(sources) if roles or set(names) - {ALL} else {}
+        for name, codec in names.items():
+            for key in [ALL] if name == ALL else _matches(str(name), inputs):
+                reading.encodings[key] = files.require_encoding(codec)
+        for name, stated in roles.items():
+            if name != ALL:
+                reading._name_columns(_matches(name, inputs), stated, inputs)
+        reading.columns[ALL] = roles[ALL]
+        reading._name_columns(list(inputs), roles[ALL], inputs)
+        return reading
+
+    def _name_columns(
+        self, keys: list[str], stated: Stated, inputs: Mapping[str, Source]
+    ) -> None:
+        """Give each header to those inputs that have it."""
+        opened = {key: self.open(inputs[key]) for key in keys if key in inputs}
+        for role, header in stated.items():
+            tables = {
+                key: table
+                for key, table in opened.items()
+                if role not in self.columns[key] and header
+            }
+            holders = _holders(tables, role, header) if tables else []
+            for key in keys:
+                is_lacking = key in tables and key not in holders
+                self.columns[key].setdefault(role, "" if is_lacking else header)
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """`encoding` and `columns`, for a reader of any of the sources."""
+        return {"encoding": self.encodings, "columns": dict(self.columns)}
+
+    def open(self, source: Source) -> Input:
+        if isinstance(source, str | os.PathLike):
+            source = as_path(source)
+        elif not isinstance(source, pd.DataFrame):
+            raise ClusterabilityError(
+                f"Expected a path or a data frame, not {type(source).__name__}."
+            )
+        key = _key(source)
+        stated = self.columns[ALL] | self.columns.get(key, {})
+        encoding = self.encodings.get(key, self.encodings[ALL])
+        return Input(source, encoding, {role: h for role, h in stated.items() if h})
+
+
+def open_input(
+    source: Source, encoding: Encoding = "utf-8", columns: Columns | None = None
+) -> Input:
+    """A reader's only input, with its options checked."""
+    return Reading.of(encoding, columns, source).open(source)
+
+
+def read_sheet(source: Source, *layouts: Sequence[str]) -> Sheet:
+    """A table that this package wrote."""
+    return open_input(source).table(*layouts)
+
+
+def _key(source: Source) -> str:
+    if isinstance(source, pd.DataFrame):
+        return f"/{FRAME} {id(source)}"
+    return os.path.realpath(as_path(source))
+
+
+def _inputs(sources: Sequence[object]) -> dict[str, Source]:
+    """The data frames and files, with the tables and XML files of each folder."""
+    inputs: list[Source] = []
+    for source in sources:
+        if isinstance(source, pd.DataFrame):
+            inputs.append(source)
+        elif isinstance(source, str | os.PathLike) and as_path(source).is_dir():
+            paths = sorted(as_path(source).rglob("[!.~]*"))
+            inputs += filter(files.is_table, paths)
+            inputs += [path for path in paths if files.suffix(path) == ".xml"]
+        elif isinstance(source, str | os.PathLike):
+            inputs.append(source)
+    return {_key(source): source for source in inputs}
+
+
+def _matches(name: str, inputs: Mapping[str, Source]) -> list[str]:
+    """The keys of the inputs that a name means: a path, its end, or a folder's."""
+    key = _key(name)
+    if key in inputs or name.startswith(f"/{FRAME}"):
+        return [key]
+    paths = {
+        key: as_path(source).absolute()
+        for key, source in inputs.items()
+        if not isinstance(source, pd.DataFrame)
+    }
+    parts = Path(name).parts
+    matches = [
+        other
+        for other, path in paths.items()
+        if path.parts[-len(parts) :] == parts or Path(other).is_relative_to(key)
+    ]
+    if matches:
+        return matches
+    # A command checks the names against all its inputs, and then passes whole paths.
+    if Path(name).is_absolute() and Path(name).exists():
+        return [key]
+    known = [path.name for path in paths.values()]
+    raise ClusterabilityError(
+        f"An encoding or a column is given for '{name}', which is none of the files to "
+        f"read. {suggest(name, known) if known else ''}"
+    )
+
+
+def _holders(tables: Mapping[str, Input], role: str, header: str) -> list[str]:
+    """The keys of the tables that have this header. The others use a usual one."""
+    # A pipe can be read only once, so it is taken on trust.
+    if any(Path(table.name).is_fifo() for table in tables.values()):
+        return list(tables)
+    rows = {key: table.row_with(role, header) for key, table in tables.items()}
+    holders = [key for key in rows if rows[key]]
+    if not holders:
+        first = next(iter(tables.values()))
+        top = [cells for rows in first.top_rows for cells in rows[:1]]
+        raise ClusterabilityError(
+            f"{listing((table.name for table in tables.values()), 3)}: no header is "
+            f"'{header}', which was named for {role}. "
+            f"{suggest(header, max(top, key=len, default=[]))}"
+        )
+    # The user passed over this column, so it may not stand in for the one named.
+    example = tables[holders[0]]
+    others = header_keys(rows[holders[0]]) - header_keys([header])
+    passed_over = find_column(role, others, {})
+    for key, table in tables.items():
+        if passed_over and not rows[key] and table.row_with(role, passed_over):
+            raise ClusterabilityError(
+                f"{table.name}: no header is '{header}', which was named for {role}. "
+                "To name it for one file alone, write "
+                f"{column_advice(example.name, role, header)}."
+            )
+    return holders
