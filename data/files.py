@@ -61,12 +61,12 @@ def reading(path: AnyPath) -> Iterator[None]:
         ) from None
 
 
-def require_encoding(encoding: str) -> str:
+def require_encoding(name: object, encoding: str) -> str:
     try:
         "".encode(encoding)
     except (LookupError, TypeError, ValueError):
         raise ClusterabilityError(
-            f"Unknown encoding '{encoding}'. Try utf-8, cp1252, latin-1 or utf-16."
+            f"{name}: unknown encoding '{encoding}'. Try utf-8, cp1252 or utf-16."
         ) from None
     return encoding
 
@@ -105,7 +105,7 @@ def opened(
                 f"{shlex.quote(f'{path}=utf-16-le')}). A workbook or a compressed file "
                 "needs its extension: .xlsx, .gz, .bz2 or .xz. Unpack other archives."
             )
-        require_encoding(encoding)
+        require_encoding(path, encoding)
         with io.TextIOWrapper(file, encoding, newline=newline) as text:
             yield text
 

@@ -12,8 +12,8 @@ import pandas as pd
 import pytest
 
 from clusterability import data
-from clusterability.data import ClusterabilityError, files
-from clusterability.data.tables.sheet import read_sheet
+from clusterability.data import ClusterabilityError, files, writing
+from clusterability.data.tables.reading import read_sheet
 
 LAYOUTS = Path(__file__).parent / "layouts"
 ROUNDS = [
@@ -140,11 +140,11 @@ def test_written_cells_come_back_unchanged(write, separator):
     pieces = [piece for piece in PIECES if piece not in ("\0", "\r")]
     for _ in range(100):
         cells = ["".join(rng.choices(pieces, k=rng.randint(0, 4))) for _ in range(3)]
-        text = files.csv_text(
+        text = writing.csv_text(
             pd.DataFrame({"lemma": "w", "context": cells, "n": 1}), separator
         )
         sheet = read_sheet(write("x.csv", text), ["lemma", "context"])
-        assert list(map(files.unguard, sheet.raw("context"))) == cells
+        assert list(map(writing.unguard, sheet.raw("context"))) == cells
 
 
 def test_a_lone_carriage_return_does_not_end_a_written_row(tmp_path):

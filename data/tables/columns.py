@@ -7,7 +7,7 @@ from itertools import islice
 
 import pandas as pd
 
-from clusterability.data.errors import count, warn
+from clusterability.data.errors import count
 from clusterability.data.writing import unguard
 
 from .cells import cell_text, clean, header_key
@@ -43,7 +43,7 @@ def from_rows(blank: Sheet, rows: list[Row], layouts: Layouts) -> Sheet:
     if start is None:
         raise no_header(blank.name, rows, layouts, blank.stated)
     if start:
-        warn(f"{blank.name}: skipped {count(start, 'line')} above the header.")
+        blank.skipped.append(f"{count(start, 'line')} above the header")
     line, header = rows[start]
     body = [row for row in rows[start + 1 :] if row[1] != header]
     sheet = replace(blank, lines=[number for number, _ in body])
@@ -110,9 +110,7 @@ def _with_columns(
         if _NO_HEADER.fullmatch(key):
             texts = list(map(cell_text, column))
             if index and any(map(str.strip, texts)) and not _are_row_numbers(texts):
-                warn(
-                    f"{sheet.name}: column {index + 1} has no header, and is not read."
-                )
+                sheet.skipped.append(f"column {index + 1}, which has no header")
             continue
         if not index and key in _ROW_NAMES and _are_row_numbers(column):
             continue

@@ -12,7 +12,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from clusterability.data import files
-from clusterability.data.errors import ClusterabilityError, listing, suggest
+from clusterability.data.errors import ClusterabilityError, listing, suggest, warn
 from clusterability.data.files import AnyPath
 from clusterability.data.runs import as_path
 
@@ -21,6 +21,7 @@ from .columns import from_frame, from_rows
 from .headers import (
     FRAME,
     HEADER_WITHIN,
+    Layouts,
     Stated,
     column_advice,
     find_column,
@@ -113,8 +114,14 @@ class Input:
             return self.has_header(*layouts)
         return self.kind == "table"
 
-    def table(self, *layouts: Sequence[str]) -> Sheet:
+    def table(self, *layouts: Sequence[str], notices: bool = True) -> Sheet:
         """The table under the first row that has all the roles of one of `layouts`."""
+        sheet = self._table(layouts)
+        if notices and sheet.skipped:
+            warn(f"{self.name}: skipped {listing(sheet.skipped)}.")
+        return sheet
+
+    def _table(self, layouts: Layouts) -> Sheet:
         blank = Sheet(self.name, self.path, {}, {}, [], self.columns)
         if isinstance(self.source, pd.DataFrame):
             return from_frame(replace(blank, unit="row"), self.source, layouts)
@@ -184,7 +191,7 @@ class Reading:
         inputs = _inputs(sources) if roles or set(names) - {ALL} else {}
         for name, codec in names.items():
             for key in [ALL] if name == ALL else _matches(str(name), inputs):
-                reading.encodings[key] = files.require_encoding(codec)
+                reading.encodings[key] = files.require_encoding("--encoding", codec)
         for name, stated in roles.items():
             if name != ALL:
                 reading._name_columns(_matches(name, inputs), stated, inputs)

@@ -59,6 +59,7 @@ class Sheet:
     separator: str = ""
     unit: str = "line"  # what `lines` count
     faults: Mapping[str, str] = field(default_factory=dict)  # of unreadable columns
+    skipped: list[str] = field(default_factory=list)  # what was left out in reading
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -151,7 +152,12 @@ class Sheet:
         return self.cells[key]
 
     def raw(self, name: str) -> Sequence[str]:
-        column = self.column(name)
+        self.column(name)
+        return self.peek(name)
+
+    def peek(self, name: str) -> Sequence[str]:
+        """The cells, unchecked, to tell what a column holds."""
+        column = self.cells[self._key(name) or name]
         if isinstance(column, np.ndarray):
             return list(map(cell_text, column.tolist()))
         return column
