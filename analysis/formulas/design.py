@@ -1,46 +1,101 @@
-"""From a formula and its variables to the matrices that R would build."""
+"""From a formula and a frame to the lemmas and the matrices that R would fit."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import reduce
-from math import prod
-from typing import cast
+from functools import reduce  # TEMPORARY
+from math import prod  # TEMPORARY
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from .factors import contrast_matrix
-from .formula import Formula, Term, Terms
-from .functions import FUNCTIONS, LEARNERS
-from .syntax import Node
-from .values import (
-    OPERATORS,
+from clusterability.data.errors import listing
+
+from .coding import (
+    INTERCEPT,  # TEMPORARY
+    Coding,
+    ReducedCoding,
+    build_matrix,
+)
+from .coding import RANK_TOLERANCE as RANK_TOLERANCE
+from .evaluation import Evaluator
+from .factors import contrast_matrix  # TEMPORARY
+from .formula import (
+    Formula,
+    Term,
+    Terms,  # TEMPORARY
+)
+from .syntax import Node  # TEMPORARY
+from .values import (  # TEMPORARY
     Array,
     Column,
     Data,
     Degenerate,
     Factor,
     Value,
+    as_column,
     defined,
     numbers,
     text,
 )
 
-RANK_TOLERANCE = 1e-7  # as in R's lm
-INTERCEPT = "(Intercept)"
+
+class NoDesign(Degenerate):
+    """The lemmas at the positions `rows` cannot support the formula."""
+
+    rows: Array
 
 
 @dataclass(frozen=True)
 class Block:
-    """The columns of one random term, and each lemma's group."""
+    """The columns of one random term, and the name of each lemma's group."""
 
     z: Array
     names: list[str]
-    groups: Array  # of words
+    groups: Array
     grouping: Term
 
 
 @dataclass(frozen=True)
+class _Recipe:
+    """What the fitted lemmas decided, by which other lemmas are coded alike."""
+
+    formula: Formula
+    evaluator: Evaluator
+    fixed: Coding | ReducedCoding
+    random: list[Coding]
+
+    def offset(self, frame: pd.DataFrame) -> Array:
+        total = np.zeros(len(frame))
+        for node in self.formula.offsets:
+            total += self.evaluator.numbers(node, frame, "An offset")
+        return total
+
+    def blocks(self, frame: pd.DataFrame) -> list[Block]:
+        blocks = []
+        for term, coding in zip(self.formula.random, self.random, strict=True):
+            design_info = coding.design_info()
+            z = build_matrix(design_info, frame)
+            groups = self._groups(term.group, frame)
+            blocks.append(Block(z, design_info.column_names, groups, term.group))
+        return blocks
+
+    def _groups(self, grouping: Term, frame: pd.DataFrame) -> Array:
+        labels = []
+        for node in grouping:
+            try:
+                labels.append(map(str, text(self.evaluator.column(node, frame))))
+            except ValueError:
+                raise node.error(
+                    "A group must be one word or number for each lemma."
+                ) from None
+        return np.array(list(map(":".join, zip(*labels, strict=True))))
+
+
+@dataclass(frozen=True)
 class Design:
+    """The arrays of one model, with a row for each of its lemmas."""
+
     y: Array
     x: Array
     names: list[str]  # R's names for the columns of x
@@ -48,30 +103,272 @@ class Design:
     offset: Array
     weights: Array
     random: list[Block]
+    rows: Array = field(default_factory=lambda: np.empty(0))  # TEMPORARY default
+    notes: list[str] = field(default_factory=list)  # what a reader of the fit must know
+    recipe: _Recipe | None = None
 
     @property
     def intercept(self) -> bool:
-        return () in self.terms[:1]
+        return () in self.terms
+
+    @property
+    def design_info(self) -> Any:
+        """The `patsy.DesignInfo` that builds `x` from a frame of raw variables."""
+        return self.recipe and self.recipe.fixed.design_info()
 
     def null(self) -> "Design":
-        """The design without its terms: what an overall test compares it with."""
+        """The design without its terms, with which an overall test compares it."""
         return self.with_columns([0] if self.intercept else [])
 
-    def with_columns(self, kept: list[int]) -> "Design":
-        names, terms = [self.names[i] for i in kept], [self.terms[i] for i in kept]
-        return replace(self, x=self.x[:, kept], names=names, terms=terms)
+    def with_columns(self, kept: Iterable[int]) -> "Design":
+        """Some of the columns. This design has no `design_info` and no `for_new`."""
+        kept = list(kept)
+        names = [self.names[column] for column in kept]
+        terms = [self.terms[column] for column in kept]
+        return replace(self, x=self.x[:, kept], names=names, terms=terms, recipe=None)
 
     def with_rows(self, rows: Array) -> "Design":
         random = [
             replace(block, z=block.z[rows], groups=block.groups[rows])
             for block in self.random
         ]
-        y, x, offset, weights = (
-            values[rows] for values in (self.y, self.x, self.offset, self.weights)
+        return replace(
+            self,
+            y=self.y[rows],
+            x=self.x[rows],
+            offset=self.offset[rows],
+            weights=self.weights[rows],
+            random=random,
+            rows=self.rows[rows] if len(self.rows) else self.rows,  # TEMPORARY
         )
-        return Design(y, x, self.names, self.terms, offset, weights, random)
+
+    @np.errstate(all="ignore")
+    def for_new(self, frame: pd.DataFrame) -> "Design":
+        """The design of other lemmas, with the fitted centres, breaks and levels.
+
+        A row of `x` is NaN where a term is undefined or a level is new. A lemma whose
+        weight is unknown gets the mean weight of the fitted lemmas.
+        """
+        recipe = self.recipe
+        assert recipe is not None
+        frame = frame.reindex(columns=recipe.formula.variables)
+        weights = _weights(recipe.formula, recipe.evaluator, frame)
+        known = np.isfinite(weights) & (weights > 0)
+        return replace(
+            self,
+            y=np.full(len(frame), np.nan),
+            x=build_matrix(self.design_info, frame),
+            offset=recipe.offset(frame),
+            weights=np.where(known, weights, self.weights.mean()),
+            random=recipe.blocks(frame),
+            rows=np.arange(len(frame)),
+        )
 
 
+@np.errstate(all="ignore")
+def build_design(formula: Formula, frame: pd.DataFrame, min_lemmas: int = 1) -> Design:
+    """Choose the lemmas that a formula can use, and build its matrices for them.
+
+    Parameters
+    ----------
+    formula : Formula
+        From `parse`.
+    frame : DataFrame
+        A row for each lemma, gaps and all, and a column for each of the formula's
+        variables. The index names the lemmas in notes.
+    min_lemmas : int
+        The fewest lemmas that may remain.
+
+    Returns
+    -------
+    Design
+        Its `rows` are the positions in `frame` of the lemmas that were kept.
+
+    Raises
+    ------
+    NoDesign
+        If the lemmas cannot support the formula. The message says why.
+    """
+    rows = np.flatnonzero(_complete(frame, formula.required))
+    notes: list[str] = []
+    try:
+        _require_enough(rows, min_lemmas)
+        fitted = frame.iloc[rows]
+        evaluator = Evaluator()
+        usable = _usable(formula, evaluator, fitted, notes)
+        if not usable.all():
+            rows = rows[usable]
+            _require_enough(rows, min_lemmas)
+            fitted = frame.iloc[rows]
+            # scale() and its like see only these lemmas, unless that loses more of them.
+            narrower = Evaluator()
+            if _usable(formula, narrower, fitted, []).all():
+                evaluator = narrower
+        design = _code(formula, evaluator, fitted, rows)
+    except Degenerate as reason:
+        error = NoDesign("; ".join([*notes, str(reason)]))
+        error.rows = rows
+        raise error from None
+    if evaluator.first_arguments and len(rows) < len(frame):
+        notes += _differences_from_r(formula, evaluator, frame, rows)
+    return replace(design, notes=notes + design.notes)
+
+
+def _complete(frame: pd.DataFrame, variables: list[str]) -> Array:
+    """Whether each lemma has all of these variables."""
+    return _all_defined(as_column(frame[name]) for name in variables)
+
+
+def _all_defined(columns: Iterable[Column]) -> Array:
+    return np.asarray(np.all(list(map(defined, columns)), axis=0))
+
+
+def _require_enough(rows: Array, min_lemmas: int) -> None:
+    if len(rows) < min_lemmas:
+        raise Degenerate(f"too small: {len(rows)} lemmas, and a fit takes {min_lemmas}")
+
+
+def _weights(formula: Formula, evaluator: Evaluator, frame: pd.DataFrame) -> Array:
+    if formula.weights is None:
+        return np.ones(len(frame))
+    return evaluator.numbers(formula.weights, frame, "A weight")
+
+
+def _usable(
+    formula: Formula, evaluator: Evaluator, frame: pd.DataFrame, notes: list[str]
+) -> Array:
+    """Whether each lemma has every term and a weight. Adds to `notes` why one has not."""
+    usable = _all_defined(evaluator.column(node, frame) for node in formula.expressions)
+    weights = _weights(formula, evaluator, frame)
+    faults = {
+        "missing": np.isnan(weights),
+        "infinite": np.isinf(weights),
+        "negative": weights < 0,
+    }
+    for fault, faulty in faults.items():
+        lemmas = frame.index[usable & faulty]
+        if len(lemmas):
+            raise Degenerate(f"the weight is {fault} for {listing(lemmas, 3)}")
+    # A gap in a variable is no surprise, but log(0) is.
+    complete = _complete(
+        frame, formula.response.variables + formula.predictors.variables
+    )
+    losses = {
+        "a term is undefined": complete & ~usable,
+        "the weight is 0": usable & (weights == 0),
+    }
+    for cause, lost in losses.items():
+        if lost.any():
+            notes.append(f"{cause} for {listing(frame.index[lost], 3)}")
+    return np.asarray(usable & (weights > 0))
+
+
+def _differences_from_r(
+    formula: Formula, evaluator: Evaluator, frame: pd.DataFrame, rows: Array
+) -> list[str]:
+    """R computes a median, a centre or a break before it drops any lemma."""
+    differing = []
+    for node in filter(None, [*formula.expressions, formula.weights]):
+        ours = evaluator.column(node, frame)
+        try:
+            in_r = Evaluator().column(node, frame)
+        except Degenerate:
+            continue
+        if isinstance(ours, Factor) or isinstance(in_r, Factor):
+            same = np.array_equal(text(ours)[rows], text(in_r)[rows])
+        else:
+            same = np.allclose(ours[rows], in_r[rows], rtol=1e-9, atol=1e-12)
+        if not same:
+            differing.append(node.text)
+    if not differing:
+        return []
+    return [
+        f"{listing(differing, 3)}: computed on the {len(rows)} fitted lemmas, where R "
+        f"would use all {len(frame)} and give other estimates"
+    ]
+
+
+def _code(
+    formula: Formula, evaluator: Evaluator, frame: pd.DataFrame, rows: Array
+) -> Design:
+    """The design of lemmas that have every term."""
+    y = evaluator.numbers(formula.response, frame, "The response")
+    values = {}
+    for node in formula.factors:
+        value = evaluator.column(node, frame)
+        if isinstance(value, Factor):
+            value = value.with_levels(value.present())
+            if len(value.levels) < 2:
+                raise Degenerate(f"singular: {node.text} has one level")
+        values[node] = value
+    fixed = Coding(formula.fixed, evaluator, values)
+    random = [Coding(term.effects, evaluator, values) for term in formula.random]
+    # A crossing of factors can have millions of columns, so count before building.
+    for coding in (fixed, *random):
+        width = sum(coding.widths().values())
+        if width >= len(y):
+            raise Degenerate(f"saturated: {width:,} coefficients for {len(y)} lemmas")
+    recipe = _Recipe(formula, evaluator, fixed, random)
+    design_info = fixed.design_info()
+    design = Design(
+        y=y,
+        x=build_matrix(design_info, frame),
+        names=design_info.column_names,
+        terms=[term for term, width in fixed.widths().items() for _ in range(width)],
+        offset=recipe.offset(frame),
+        weights=_weights(formula, evaluator, frame),
+        random=recipe.blocks(frame),
+        rows=rows,
+        notes=[],
+        recipe=recipe,
+    )
+    return _without_aliases(design, recipe, fixed)
+
+
+def _without_aliases(design: Design, recipe: _Recipe, coding: Coding) -> Design:
+    """Leave out the columns that a term has too many of by its nature, as R does.
+
+    Those are the empty cells of a crossing with a factor, and the constant in a basis
+    of `cr` or `cc`. Any other singular design is a mistake, and stays for the fit to see.
+    """
+    optional = np.array([_may_be_aliased(term, coding) for term in design.terms])
+    if not optional.any() or not np.isfinite(design.x).all():
+        return design
+    kept = _independent(design.x) | ~optional
+    if kept.all():
+        return design
+    aliases = np.linalg.lstsq(design.x[:, kept], design.x)[0]
+    left_out = listing(np.array(design.names)[~kept], 3)
+    return replace(
+        design.with_columns(np.flatnonzero(kept)),
+        notes=[f"no coefficient for {left_out}, as the other columns imply it"],
+        recipe=replace(recipe, fixed=ReducedCoding(coding, kept, aliases)),
+    )
+
+
+def _may_be_aliased(term: Term, coding: Coding) -> bool:
+    return any(
+        (len(term) > 1 and isinstance(coding.fitted[node], Factor))
+        or node.is_call("cr", "cc")
+        for node in term
+    )
+
+
+def _independent(x: Array) -> Array:
+    """Whether each column adds something to those before it, by Gram and Schmidt."""
+    basis = np.empty((len(x), 0))
+    independent = []
+    for column in x.T:
+        residual = column - basis @ (basis.T @ column)
+        residual -= basis @ (basis.T @ residual)  # once more, against rounding
+        norm = np.linalg.norm(residual)
+        independent.append(norm > RANK_TOLERANCE * np.linalg.norm(column))
+        if independent[-1]:
+            basis = np.column_stack([basis, residual / norm])
+    return np.array(independent)
+
+
+# TEMPORARY from here
 @dataclass
 class Coder:
     """Builds a formula's design, and remembers what the fitted lemmas decided, to code new ones alike."""
@@ -108,17 +405,7 @@ class Coder:
             return node.value
         values = [self._value(child, data) for child in node.children]
         try:
-            if node.kind == "operator":
-                if (node.name, len(values)) not in OPERATORS:
-                    raise ValueError("write | for 'or'")
-                return OPERATORS[node.name, len(values)](*values)
-            arguments = dict(zip(node.parameters, values, strict=True))
-            if node.name in LEARNERS:
-                return LEARNERS[node.name](**self._seen.setdefault(node, arguments))(
-                    values[0]
-                )
-            function = cast(Callable[..., Value], FUNCTIONS[node.name])
-            return function(*values) if "" in arguments else function(**arguments)
+            return Evaluator(self._seen)._apply(node, values)
         except ValueError as error:
             raise node.error(f"This cannot be computed: {error}.") from None
 
@@ -256,10 +543,13 @@ class Coder:
         indicators[np.isnan(codes)] = np.nan
         if not contrasted:
             return indicators, levels
-        matrix, suffixes = contrast_matrix(
-            value.contrasts if isinstance(value, Factor) else "", levels
+        coded = contrast_matrix(
+            value.with_levels(levels)
+            if isinstance(value, Factor)
+            else Factor(codes, tuple(levels)),
+            True,
         )
-        return indicators @ matrix, suffixes
+        return indicators @ coded.matrix, coded.column_suffixes
 
 
 def _contrast_choices(
@@ -299,17 +589,3 @@ def _groups(grouping: Term, values: dict[Node, Column]) -> Array:
                 "A group must be one word or number for each lemma."
             ) from None
     return reduce(lambda first, second: first + ":" + second, labels)
-
-
-def _independent(x: Array) -> list[bool]:
-    """Whether each column adds something to those before it."""
-    basis, found = np.empty((len(x), 0)), []
-    for column in x.T:
-        rest = column - basis @ (basis.T @ column)
-        rest -= basis @ (basis.T @ rest)  # once more, against rounding
-        found.append(
-            bool(np.linalg.norm(rest) > RANK_TOLERANCE * np.linalg.norm(column))
-        )
-        if found[-1]:
-            basis = np.column_stack([basis, rest / np.linalg.norm(rest)])
-    return found

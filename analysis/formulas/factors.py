@@ -1,19 +1,20 @@
-"""The functions of a formula that make factors, and R's contrasts for them."""
+"""The functions of a formula that make factors, and the contrasts that code them."""
 
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+import patsy
 
 from clusterability.data.errors import listing
 
-from .bases import orthogonal_polynomials
 from .values import (
     MAX_CONSTANTS,
     Array,
     Degenerate,
     Factor,
-    Learned,
+    Transform,
     Value,
     constant_numbers,
     constants,
@@ -26,29 +27,87 @@ from .values import (
     words,
 )
 
-_CONTRASTS = ("treatment", "sum", "helmert", "poly")
+# patsy's classes, each with the name of its one setting.
+PATSY_CONTRASTS = {
+    "Treatment": "reference",
+    "Sum": "omit",
+    "Poly": "scores",
+    "Helmert": "",
+    "Diff": "",
+}
+_R_CONTRASTS = ("treatment", "sum", "helmert", "poly")
 _MAX_ORDERED = 15  # levels; above that, the polynomials lose too many digits
 
 
-def contrast_matrix(name: str, levels: list[str]) -> tuple[Array, list[str]]:
-    """A row for each level, and what R adds to the factor's name for each column."""
-    size = len(levels)
-    numbered = [str(column) for column in range(1, size)]
-    if name == "sum":
-        return np.vstack([np.eye(size - 1), -np.ones(size - 1)]), numbered
-    if name == "helmert":
-        return (np.diag(np.arange(size)) - np.triu(np.ones((size, size)), 1))[
-            :, 1:
-        ], numbered
+def contrast_matrix(factor: Factor, contrasted: bool) -> patsy.ContrastMatrix:
+    """A row for each level, and a column for each coefficient.
+
+    R's contrasts are patsy's classes of the same name, with other names for the columns.
+    Where a factor is not `contrasted`, R gives it an indicator for each level.
+    """
+    levels = list(factor.levels)
+    name = factor.contrasts
+    if name in _R_CONTRASTS and not contrasted:
+        return patsy.ContrastMatrix(np.eye(len(levels)), levels)
+    if name.title() == "Poly" and len(levels) > _MAX_ORDERED:
+        raise Degenerate(
+            f"an ordered factor has {len(levels)} levels, and the limit is {_MAX_ORDERED}"
+        )
+    try:
+        contrast = getattr(patsy, name.title())(*_patsy_setting(factor))
+        if not contrasted:
+            return contrast.code_with_intercept(levels)
+        coded = contrast.code_without_intercept(levels)
+    except patsy.PatsyError as error:
+        raise Degenerate(f"{error}; the lemmas have {listing(levels)}") from None
+    if name in PATSY_CONTRASTS:
+        return coded
+    suffixes = [str(number) for number in range(1, len(levels))]
+    if name == "treatment":
+        suffixes = levels[1:]
     if name == "poly":
-        if size > _MAX_ORDERED:
-            raise Degenerate(
-                f"an ordered factor has {size} levels, and the limit is {_MAX_ORDERED}"
-            )
-        scores = np.arange(float(size))
-        degrees = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, size))]
-        return orthogonal_polynomials(scores, size - 1)(scores), degrees[: size - 1]
-    return np.eye(size)[:, 1:], levels[1:]
+        degrees = {"1": ".L", "2": ".Q", "3": ".C"}
+        suffixes = [degrees.get(degree, f"^{degree}") for degree in suffixes]
+    return patsy.ContrastMatrix(coded.matrix, suffixes)
+
+
+def _patsy_setting(factor: Factor) -> list[Any]:
+    """As in patsy, a number that is no level is a place among the levels, from 0."""
+    setting = factor.setting
+    if setting is None:
+        return []
+    if factor.contrasts == "Poly":
+        return [constant_numbers(setting)]
+    if label(setting) not in factor.levels and isinstance(setting, float):
+        if setting.is_integer():
+            return [int(setting)]
+    return [label(setting)]
+
+
+def with_contrasts(
+    x: Value,
+    contrast: Value | None = None,
+    levels: Value | None = None,
+    setting: Value | None = None,
+) -> Factor:
+    """`C`, of R and of patsy. The parser takes `setting` from the contrast's brackets."""
+    factor = as_factor(x, levels)
+    if contrast is None:
+        return factor
+    name = contrast if isinstance(contrast, str) else ""
+    if name not in PATSY_CONTRASTS:
+        name = name.lower().removeprefix("contr.")
+        if name not in _R_CONTRASTS:
+            names = [f"contr.{name}" for name in _R_CONTRASTS]
+            raise ValueError(f"the contrasts are {listing([*names, *PATSY_CONTRASTS])}")
+    if setting is not None:
+        if not PATSY_CONTRASTS.get(name):
+            raise ValueError(f"{contrast} takes no setting")
+        if name == "Poly":
+            constant_numbers(setting)
+        elif constants(setting) != (setting,):
+            raise ValueError(f"{name} takes one level")
+    return replace(factor, contrasts=name, setting=setting)
 
 
 def as_factor(
@@ -61,9 +120,8 @@ def as_factor(
         factor = x
     elif numbers(x).ndim:
         factor = words(text(x))
-        factor = replace(
-            factor.with_levels(sorted(factor.present(), key=float)), logical=False
-        )
+        factor = Factor(factor.codes, factor.levels)
+        factor = factor.with_levels(sorted(factor.present(), key=float))
     else:
         raise ValueError("it needs a variable")
     if levels is not None:
@@ -71,13 +129,19 @@ def as_factor(
     if labels is not None:
         if levels is None and not factor.logical:
             raise ValueError(
-                "give the levels that the labels stand for, as the lemmas of each model differ"
+                "give the levels that the labels stand for, as the lemmas of each model "
+                "differ"
             )
-        factor = _labelled(factor, labels)
+        names = tuple(map(label, constants(labels)))
+        if len(names) != len(factor.levels):
+            raise ValueError(
+                f"it has {len(factor.levels)} levels and {len(names)} labels"
+            )
+        # Levels that get one label become one level.
+        factor = Factor(factor.codes, names, contrasts=factor.contrasts)
+        factor = factor.with_levels(names)
     trend = factor.contrasts == "poly" if ordered is None else flag(ordered, "ordered")
-    return Factor(
-        factor.codes, factor.levels, contrasts="poly" if trend else "treatment"
-    )
+    return Factor(factor.codes, factor.levels, False, "poly" if trend else "treatment")
 
 
 def as_ordered(
@@ -86,48 +150,25 @@ def as_ordered(
     return as_factor(x, levels, labels, ordered=True)
 
 
-def as_words(x: Value) -> Factor:
+def as_character(x: Value) -> Factor:
     return words(as_factor(x).labels())
 
 
-def _labelled(factor: Factor, labels: Value) -> Factor:
-    """The factor with new names for its levels. Levels of one name become one level."""
-    names = tuple(map(label, constants(labels)))
-    if len(names) != len(factor.levels):
-        raise ValueError(f"it has {len(factor.levels)} levels and {len(names)} labels")
-    return replace(factor, levels=names).with_levels(dict.fromkeys(names))
-
-
-def relevel(x: Value, ref: Value | None = None) -> Learned:
+def relevel(x: Value, ref: Value | None = None) -> Transform:
     if isinstance(x, np.ndarray):
         raise ValueError('it needs a factor, as in relevel(factor(poly), ref = "3")')
     levels = as_factor(x).present()
-    if isinstance(ref, str):
-        first = ref
-    elif isinstance(ref, float) and ref in range(1, len(levels) + 1):
-        first = levels[int(ref) - 1]
-    else:
+    if isinstance(ref, float) and ref in range(1, len(levels) + 1):
+        ref = levels[int(ref) - 1]
+    if not isinstance(ref, str):
         raise ValueError(
             'ref must be a level in quotes, as in ref = "n", or its place among the levels'
         )
-    if first not in levels:
+    if ref not in levels:
         raise Degenerate(
-            f"no lemma has the reference level '{first}'; they have {listing(levels)}"
+            f"no lemma has the reference level '{ref}'; they have {listing(levels)}"
         )
-    return lambda new: as_factor(new).with_levels(
-        dict.fromkeys([first, *as_factor(new).levels])
-    )
-
-
-def with_contrasts(x: Value, contr: Value | None = None) -> Factor:
-    if contr is None:
-        return as_factor(x)
-    name = contr.lower().removeprefix("contr.") if isinstance(contr, str) else ""
-    if name not in _CONTRASTS:
-        raise ValueError(
-            f"the contrasts are {listing(f'contr.{known}' for known in _CONTRASTS)}"
-        )
-    return replace(as_factor(x), contrasts=name)
+    return lambda new: as_factor(new).with_levels([ref, *as_factor(new).levels])
 
 
 def cut(
@@ -138,50 +179,52 @@ def cut(
     right: Value = True,
     dig_lab: Value = 3.0,
     ordered_result: Value = False,
-) -> Learned:
-    seen, closed, right = (
-        finite(x),
-        flag(include_lowest, "include.lowest"),
-        flag(right, "right"),
-    )
-    if isinstance(breaks, tuple) and len(breaks) > 1:
-        edges = np.sort(constant_numbers(breaks))
-    else:
-        parts = whole_number(
-            breaks, "breaks, unless it is a list such as c(2, 4, 9),", 2, MAX_CONSTANTS
-        )
-        edges = np.linspace(seen.min(), seen.max(), parts + 1)
-        edges[[0, -1]] += np.ptp(seen) / 1000 * np.array([-1, 1])
-    if not (edges[:-1] < edges[1:]).all():
-        raise Degenerate("the breaks of cut() are not distinct")
+) -> Transform:
+    edges = _edges(finite(x), breaks)
+    closed = flag(include_lowest, "include.lowest")
+    right = flag(right, "right")
     names = _interval_names(
         edges, closed, right, whole_number(dig_lab, "dig.lab", 1, 15)
     )
 
-    def apply(new: Value) -> Value:
+    def intervals(new: Value) -> Value:
         values = numbers(new)
         codes = edges.searchsorted(values, "left" if right else "right") - 1.0
         if closed:
-            codes[values == edges[0]], codes[values == edges[-1]] = 0, len(names) - 1
+            codes[values == edges[0]] = 0
+            codes[values == edges[-1]] = len(names) - 1
         codes[(codes < 0) | (codes >= len(names))] = np.nan
         if labels is False:
             return np.asarray(codes + 1)
         return as_factor(Factor(codes, names), names, labels, ordered_result)
 
-    return apply
+    return intervals
+
+
+def _edges(values: Array, breaks: Value | None) -> Array:
+    """The given breaks, or equal parts of the range, widened by a thousandth as in R."""
+    if isinstance(breaks, tuple) and len(breaks) > 1:
+        edges = np.sort(constant_numbers(breaks))
+    else:
+        name = "breaks, unless it is a list such as c(2, 4, 9),"
+        parts = whole_number(breaks, name, 2, MAX_CONSTANTS)
+        edges = np.linspace(values.min(), values.max(), parts + 1)
+        edges[[0, -1]] += np.ptp(values) / 1000 * np.array([-1, 1])
+    if not (edges[:-1] < edges[1:]).all():
+        raise Degenerate("the breaks of cut() are not distinct")
+    return edges
 
 
 def _interval_names(
-    edges: Array, closed: bool, right: bool, least_digits: int
+    edges: Array, closed: bool, right: bool, min_digits: int
 ) -> tuple[str, ...]:
-    for digits in range(least_digits, 18):
+    for digits in range(min_digits, 18):
         ends = [f"{edge + 0.0:.{digits}g}".replace("inf", "Inf") for edge in edges]
         if len(set(ends)) == len(ends):
             break
-    names = [
-        f"({low},{high}]" if right else f"[{low},{high})"
-        for low, high in pairwise(ends)
-    ]
+    template = "({},{}]" if right else "[{},{})"
+    names = [template.format(*pair) for pair in pairwise(ends)]
     if closed:
-        names[0], names[-1] = "[" + names[0][1:], names[-1][:-1] + "]"
+        names[0] = "[" + names[0][1:]
+        names[-1] = names[-1][:-1] + "]"
     return tuple(names)

@@ -1,21 +1,23 @@
-"""A formula's response, terms, offsets and random effects. The only module that imports patsy."""
+"""A formula's response, terms, offsets and random effects."""
 
-from collections import OrderedDict
-from collections.abc import Callable, Collection, Sequence
+from collections import OrderedDict  # TEMPORARY
+from collections.abc import Callable, Collection, Iterable, Sequence  # TEMPORARY
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any  # TEMPORARY
 
-import patsy
+import patsy  # TEMPORARY
 
+from .functions import GAP_TOLERANT, STEPS, SUMMARIES
 from .syntax import COMPARISONS, Node, fault, read
-from .values import Array
+from .values import Array  # TEMPORARY
 
 MAX_TERMS = 100
-MAX_PRODUCTS = 20_000  # of terms, before repeats are removed
 
-# What a term multiplies: variables and calls, in the order in which the formula first names them.
+# The variables and calls that a term multiplies, in the formula's order.
 Term = tuple[Node, ...]
+_Products = list[frozenset[Node]]
 
 
 @dataclass(frozen=True)
@@ -47,43 +49,89 @@ class Formula:
 
     @cached_property
     def variables(self) -> list[str]:
-        """The variables besides the response's."""
-        weighting = self.weights.variables if self.weights else []
-        return list(dict.fromkeys([*self.predictors.variables, *weighting]))
+        """The variables of the predictors and the weights."""
+        return _variables(filter(None, [self.predictors, self.weights]))
 
     @cached_property
     def needed(self) -> list[str]:
-        """The variables without which there is no prediction. A lemma's group and weight may be unknown."""
-        terms = [
-            *self.fixed.terms,
-            *(term for random in self.random for term in random.effects.terms),
-        ]
-        nodes = [*self.offsets, *(node for term in terms for node in term)]
-        return list(dict.fromkeys(name for node in nodes for name in node.variables))
+        """The variables of a prediction. A lemma's group and weight may be unknown."""
+        return _variables(chain(self.offsets, *self._effects))
+
+    @cached_property
+    def required(self) -> list[str]:
+        """The variables in which a gap always leaves a lemma out."""
+        optional = set(_variables(self.expressions))
+        for node in self.expressions:
+            optional -= _required_variables(node)
+        required = [name for name in self.predictors.variables if name not in optional]
+        return self.response.variables + required
 
     @cached_property
     def factors(self) -> list[Node]:
         """Each thing that a term multiplies or that groups the lemmas."""
-        terms = [*self.fixed.terms]
-        for random in self.random:
-            terms += [*random.effects.terms, random.group]
-        return list(dict.fromkeys(factor for term in terms for factor in term))
+        groups = [term.group for term in self.random]
+        return list(dict.fromkeys(chain(*self._effects, *groups)))
+
+    @cached_property
+    def expressions(self) -> list[Node]:
+        """All that must be defined for a lemma: the response, factors and offsets."""
+        return [self.response, *self.factors, *self.offsets]
+
+    @property
+    def _effects(self) -> list[Term]:
+        slopes = [term.effects.terms for term in self.random]
+        return list(chain(self.fixed.terms, *slopes))
+
+    def has_slope(self, variable: str) -> bool:
+        """False if the variable enters in steps, as in `cut(x, 3)` or `I(x > 0)`."""
+        return not any(
+            variable in node.variables
+            for node in self.predictors.walk()
+            if node.is_call(*STEPS)
+            or node.is_operator(*COMPARISONS, "%%", "%/%", "%", "//")
+        )
+
+
+def _variables(nodes: Iterable[Node]) -> list[str]:
+    return list(dict.fromkeys(name for node in nodes for name in node.variables))
+
+
+def _required_variables(node: Node, tolerated: bool = False) -> set[str]:
+    """The variables that no `is.na`, `ifelse`, `na.rm` or the like stands around."""
+    if node.kind == "variable":
+        return set() if tolerated else {node.name}
+    if node.na_rm or node.name in GAP_TOLERANT:
+        tolerated = True
+    elif node.name in SUMMARIES:
+        tolerated = False  # R's mean of values with a gap is a gap
+    return set().union(*(_required_variables(arg, tolerated) for arg in node.children))
 
 
 def parse(text: str, variables: Collection[str], weights: str | None = None) -> Formula:
-    """Read a formula, and the expression for its weights. A mistake gets carets under its place."""
-    needs = "A formula needs a response, a ~ and terms, as in gold ~ clust."
-    if "~" not in text.strip()[1:]:
-        raise fault(text.strip(), 0, len(text.strip()), needs)
+    """Read a formula. An error has carets under the fault.
+
+    Parameters
+    ----------
+    text : str
+        The formula, such as "gold ~ clust + (1 | pos)".
+    variables : collection of str
+        The names that it may use.
+    weights : str, optional
+        An expression of the variables.
+    """
+    text = text.strip()
+    incomplete = "A formula needs a response, a ~ and terms, as in gold ~ clust."
+    if "~" not in text[1:]:
+        raise fault(text, 0, len(text), incomplete)
     tree = read(text, variables)
     if not tree.is_operator("~"):
-        raise tree.error(needs)
-    for node in list(tree.walk())[1:]:
-        if node.is_operator("~"):
+        raise tree.error(incomplete)
+    for node in tree.walk():
+        if node is not tree and node.is_operator("~"):
             raise node.error("A formula has one ~, between the response and the terms.")
     response, predictors = tree.children
-    side = _Side()
-    fixed = side.terms(predictors)
+    expansion = _Expansion()
+    fixed = expansion.terms(predictors, summand=True)
     if not (fixed.intercept or fixed.terms):
         raise predictors.error(
             "A formula needs an intercept or a term with a coefficient."
@@ -93,139 +141,100 @@ def parse(text: str, variables: Collection[str], weights: str | None = None) -> 
         raise weighting.error(
             "The weights must use a variable, such as a lemma's number of ratings."
         )
-    return Formula(
-        response,
-        predictors,
-        fixed,
-        list(dict.fromkeys(side.offsets)),
-        side.random,
-        weighting,
-    )
+    offsets = list(dict.fromkeys(expansion.offsets))
+    return Formula(response, predictors, fixed, offsets, expansion.random, weighting)
 
 
-class _Code(NamedTuple):
-    """Terms in patsy's notation, and the most that they can expand to."""
+class _Expansion:
+    """Writes out the terms of a formula (Wilkinson and Rogers 1973), in R's order.
 
-    text: str = ""
-    size: int = 0
-
-
-class _Side:
-    """Has patsy expand the terms of one side of a formula, with a placeholder for each factor.
-
-    What patsy lacks or reads otherwise is taken out first: offsets, random effects, and the 0 or 1 that in R
-    decides on the intercept wherever it stands.
+    On the way it sets apart offsets, random effects, and the 0 or 1 that decides on the
+    intercept wherever it stands.
     """
 
     def __init__(self) -> None:
         self.intercept = True
-        self.placeholders: dict[Node, str] = {}
+        self.factors: list[Node] = []
         self.offsets: list[Node] = []
         self.random: list[RandomTerm] = []
 
-    def terms(self, node: Node, *, outermost: bool = True) -> Terms:
-        expanded = _expand(self._code(node, added=True, outermost=outermost))
-        if len(expanded) > MAX_TERMS:
-            raise node.error(f"A formula needs from 1 to {MAX_TERMS} terms.")
-        terms = [
-            tuple(f for f, name in self.placeholders.items() if name in term)
-            for term in expanded
-        ]
+    def terms(self, node: Node, summand: bool = False) -> Terms:
+        products = _limited(node, self._expand(node, True, summand))
+        terms = [tuple(sorted(term, key=self.factors.index)) for term in products]
         return Terms(self.intercept, sorted(terms, key=len))
 
-    def _code(self, node: Node, *, added: bool, outermost: bool = False) -> _Code:
-        """`added` is false behind a minus; `outermost` is true for a plain summand of the whole formula."""
+    def _expand(self, node: Node, added: bool, summand: bool = False) -> _Products:
+        """`added` is false behind a minus. A `summand` is added to the whole formula."""
         if node.kind == "constant":
             if node.name not in ("0", "1"):
                 raise node.error(
-                    "This is no term. A variable goes in backticks, and arithmetic inside I()."
+                    "This is no term. A variable goes in backticks, and arithmetic "
+                    "inside I()."
                 )
             self.intercept = (node.name == "1") == added
-            return _Code()
+            return []
         if node.is_operator("+"):
-            parts = [
-                self._code(child, added=added, outermost=outermost)
-                for child in node.children
-            ]
-            return _Code(
-                " + ".join(part.text for part in parts if part.text),
-                sum(p.size for p in parts),
-            )
+            parts = [self._expand(child, added, summand) for child in node.children]
+            return list(chain(*parts))
         if node.is_operator("-"):
-            kept = _Code()
-            if len(node.children) == 2:
-                kept = self._code(node.children[0], added=added, outermost=outermost)
-            removed = self._code(node.children[-1], added=not added)
-            return (
-                _Code(f"({kept.text} - ({removed.text}))", kept.size)
-                if kept.text and removed.text
-                else kept
-            )
+            *left, right = node.children
+            kept = self._expand(left[0], added, summand) if left else []
+            removed = set(self._expand(right, not added))
+            return [term for term in kept if term not in removed]
         if node.is_operator(":", "*", "/", "%in%", "^"):
-            crossed = self._cross(node, added)
-            if crossed.size > MAX_PRODUCTS:
-                raise node.error(
-                    f"This crosses too many terms. A formula needs from 1 to {MAX_TERMS}."
-                )
-            return crossed
-        if node.is_operator("|", "||") or (
-            node.kind == "call" and node.name == "offset"
-        ):
-            self._set_apart(node, outermost)
-            return _Code()
-        if node.is_operator(*COMPARISONS, "&", "!") and not node.bracketed:
-            raise node.error("Put a comparison inside I(), as in I(poly > 3).")
+            return self._cross(node, added)
         if not node.variables:
             raise node.error("This uses no variable.")
-        return _Code(
-            self.placeholders.setdefault(node, f"f{len(self.placeholders)}"), 1
-        )
+        if node.is_operator("|", "||") or node.is_call("offset"):
+            if not summand:
+                raise node.error(
+                    "An offset or a random effect can only be added to the other terms, "
+                    "with +."
+                )
+            if node.kind == "call":
+                self.offsets.append(node)
+            else:
+                self._add_random(node)
+            return []
+        if node.is_operator(*COMPARISONS, "&", "!") and not node.bracketed:
+            raise node.error("Put a comparison inside I(), as in I(poly > 3).")
+        self.factors.append(node)
+        # A factor that is written twice keeps its first spelling.
+        return [frozenset([self.factors[self.factors.index(node)]])]
 
-    def _cross(self, node: Node, added: bool) -> _Code:
+    def _cross(self, node: Node, added: bool) -> _Products:
         left = self._operand(node, 0, added)
         if node.name == "^":
             return _power(node, left)
         right = self._operand(node, 1, added)
         if node.name == "%in%":
-            within = dict.fromkeys(name for term in _expand(right) for name in term)
-            return _Code(f"({left.text}):{':'.join(within)}", left.size)
-        return _Code(
-            f"({left.text}) {node.name} ({right.text})",
-            (left.size + 1) * (right.size + 1) - 1,
-        )
+            return _interact(left, [frozenset(chain(*right))])
+        if node.name == "/":
+            return left + _interact([frozenset(chain(*left))], right)
+        if node.name == "*":
+            return left + right + _interact(left, right)
+        return _interact(left, right)
 
-    def _operand(self, node: Node, place: int, added: bool) -> _Code:
-        """An operand with its terms written out, so that repeats do not multiply."""
-        child = node.children[place]
-        terms = _expand(self._code(child, added=added)) if child.variables else []
+    def _operand(self, node: Node, side: int, added: bool) -> _Products:
+        child = node.children[side]
+        terms = self._expand(child, added) if child.variables else []
         if not terms:
             raise node.error(
                 f"Here {node.name} combines terms. To calculate, write I({node.text})."
             )
-        if len(terms) > MAX_TERMS:
-            raise child.error(f"A formula needs from 1 to {MAX_TERMS} terms.")
-        return _Code(" + ".join(map(":".join, terms)), len(terms))
+        return _limited(child, terms)
 
-    def _set_apart(self, node: Node, outermost: bool) -> None:
-        if not outermost:
+    def _add_random(self, node: Node) -> None:
+        left, right = node.children
+        compares = left.is_operator(*COMPARISONS) or right.is_operator(*COMPARISONS)
+        if compares or not node.bracketed:
             raise node.error(
-                "An offset or a random effect can only be added to the other terms, with +."
+                "Put a random effect in brackets, as in (1 | dataset), and 'or' inside "
+                "I()."
             )
-        if not node.variables:
-            raise node.error("This uses no variable.")
-        if node.kind == "call":
-            self.offsets.append(node)
-            return
-        if not node.bracketed or any(
-            child.is_operator(*COMPARISONS) for child in node.children
-        ):
-            raise node.error(
-                "Put a random effect in brackets, as in (1 | dataset), and 'or' inside I()."
-            )
-        effects, groups = (
-            _Side().terms(child, outermost=False) for child in node.children
-        )
-        if not groups.terms or not (effects.intercept or effects.terms):
+        effects = _Expansion().terms(left)
+        groups = _Expansion().terms(right).terms
+        if not groups or not (effects.intercept or effects.terms):
             raise node.error(
                 "A random effect needs effects and a group, as in (1 + clust | dataset)."
             )
@@ -233,37 +242,38 @@ class _Side:
         if node.name == "||":
             blocks = [Terms(True, [])] if effects.intercept else []
             blocks += [Terms(False, [term]) for term in effects.terms]
-        terms = [RandomTerm(block, group) for group in groups.terms for block in blocks]
+        terms = [RandomTerm(block, group) for group in groups for block in blocks]
         self.random += [term for term in terms if term not in self.random]
 
 
-def _expand(code: _Code) -> list[list[str]]:
-    """The placeholders of each term."""
-    terms = (
-        patsy.ModelDesc.from_formula(f"0 + {code.text}").rhs_termlist
-        if code.text
-        else []
-    )
-    return [[factor.code for factor in term.factors] for term in terms]
+def _limited(node: Node, terms: _Products) -> _Products:
+    """The terms without repeats, if there are not too many."""
+    terms = list(dict.fromkeys(terms))
+    if len(terms) > MAX_TERMS:
+        raise node.error(f"A formula needs from 1 to {MAX_TERMS} terms.")
+    return terms
 
 
-def _power(node: Node, base: _Code) -> _Code:
-    """Outside I(), a power crosses terms. On a single term it would silently do nothing."""
-    if base.size == 1:
+def _interact(left: _Products, right: _Products) -> _Products:
+    return [first | second for first in left for second in right]
+
+
+def _power(node: Node, base: _Products) -> _Products:
+    """Outside I(), a power crosses terms. On one term it would silently do nothing."""
+    if len(base) == 1:
         raise node.error(
             f"A power of one term is just that term. Write I({node.text})."
         )
     power = node.children[1].value
     if not (isinstance(power, float) and power >= 1 and power.is_integer()):
         raise node.error("Terms can be crossed to a whole power from 1 up.")
-    times = min(int(power), base.size)
-    # As a product, and not patsy's power, the terms come in R's order.
-    return _Code(
-        ":".join([f"({base.text})"] * times),
-        min(base.size**times, base.size * 2**base.size),
-    )
+    terms = base
+    for _ in range(1, min(int(power), len(base))):
+        terms = _limited(node, _interact(terms, base))
+    return terms
 
 
+# TEMPORARY from here
 def design_info(
     names: list[str], terms: Sequence[Term], code: Callable[[Any], Array]
 ) -> Any:

@@ -1,34 +1,37 @@
-"""The functions of a formula, with R's meanings and R's names for their parameters.
+"""The functions of a formula, with the meanings and parameters of R, patsy or NumPy.
 
-Those in `LEARNERS` depend on all the lemmas at once. Each looks at the fitted lemmas and returns the function
-to apply, so that a prediction for new lemmas uses the fitted centre, ranks, breaks and bases.
+Those in `LEARNERS` depend on all the lemmas at once. Each looks at the fitted lemmas
+and returns the transform to apply, so that a prediction for new lemmas uses the fitted
+centre, ranks, breaks and bases.
 """
 
 import inspect
 import math
 from collections.abc import Callable
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from typing import Any
 
 import numpy as np
+import patsy
 from scipy import special
 
-from .bases import b_splines, natural_splines, orthogonal_polynomials
-from .factors import as_factor, as_ordered, as_words, cut, relevel, with_contrasts
+from . import bases, factors
 from .values import (
     MAX_CONSTANTS,
     Array,
     Degenerate,
     Factor,
-    Learned,
+    Transform,
     Value,
-    as_value,
     calculate,
     constant_numbers,
     constants,
     finite,
     flag,
+    is_in,
     is_text,
+    logical,
+    missing,
     numbers,
     sequence,
     text,
@@ -37,44 +40,64 @@ from .values import (
     words,
 )
 
-MAX_DEGREE = 10
-MAX_DF = 30
+# Functions of each lemma's own values
 
 
-# Numbers
+def _elementwise(function: Callable[[Array], Array], x: Value) -> Value:
+    return calculate(function, x)
 
 
-def _elementwise(function: Callable[[Array], Array]) -> Callable[[Value], Value]:
-    return lambda x: calculate(function, x)
+def _parallel(function: np.ufunc, *values: Value) -> Value:
+    return calculate(lambda *arrays: reduce(function, arrays), *values)
 
 
 def _log(x: Value, base: Value = math.e) -> Value:
-    return calculate(lambda x, base: np.log(x) / np.log(base), x, base)
+    """As in R, the bases 10 and 2 are exact: log(1000) / log(10) is just under 3."""
+
+    def log(x: Array, base: Array) -> Array:
+        exact = [np.log10(x), np.log2(x)]
+        return np.select([base == 10, base == 2], exact, np.log(x) / np.log(base))
+
+    return calculate(log, x, base)
+
+
+def _round(x: Value, digits: Value = 0.0) -> Value:
+    """As in R: the nearer of the two candidates as doubles, or else the even one."""
+    scale = 10.0 ** whole_number(digits, "digits", -10, 10)
+
+    def nearer(values: Array) -> Array:
+        steps = np.floor(values * scale)
+        low = steps / scale
+        high = np.ceil(values * scale) / scale
+        down = values - low
+        up = high - values
+        return np.where((down < up) | ((down == up) & (steps % 2 == 0)), low, high)
+
+    return calculate(nearer, x)
+
+
+def _numpy_round(x: Value, decimals: Value = 0.0) -> Value:
+    digits = whole_number(decimals, "decimals", -10, 10)
+    return calculate(partial(np.round, decimals=digits), x)
 
 
 def _ifelse(test: Value, yes: Value | None = None, no: Value | None = None) -> Value:
-    chosen = truth(test)
-    if yes is None or no is None or not chosen.ndim:
+    holds = truth(test)
+    if yes is None or no is None or not holds.ndim:
         raise ValueError(
             "it needs a test of a variable and two values, as in ifelse(poly > 3, 1, 0)"
         )
-    if (
-        all(isinstance(value, bool | Factor) for value in (yes, no))
-        or is_text(yes)
-        or is_text(no)
-    ):
-        labels = np.where(chosen == 1, text(yes), text(no))
-        labels[np.isnan(chosen)] = None
-        return words(labels)
-    return np.where(
-        np.isnan(chosen), np.nan, np.where(chosen == 1, numbers(yes), numbers(no))
-    )
+    cases = [holds == 1, holds == 0]
+    are_truths = isinstance(yes, bool | Factor) and isinstance(no, bool | Factor)
+    if are_truths or is_text(yes) or is_text(no):
+        return words(np.select(cases, [text(yes), text(no)], np.array(None)))
+    return np.select(cases, [numbers(yes), numbers(no)], np.nan)
 
 
 def _combine(*values: Value) -> Value:
     if len(values) == 1:
         return values[0]
-    combined = tuple(item for value in values for item in constants(value))
+    combined = sum(map(constants, values), ())
     if len(combined) > MAX_CONSTANTS:
         raise ValueError(f"it lists more than {MAX_CONSTANTS} values")
     return combined
@@ -93,237 +116,194 @@ def _seq(
     if length_out is None:
         return sequence(from_, to, by)
     first, last = constant_numbers(_combine(from_, to))
-    return tuple(
-        np.linspace(
-            first, last, whole_number(length_out, "length.out", 2, MAX_CONSTANTS)
-        ).tolist()
-    )
+    length = whole_number(length_out, "length.out", 2, MAX_CONSTANTS)
+    return tuple(np.linspace(first, last, length).tolist())
 
 
-def _round(x: Value, digits: Value = 0.0) -> Value:
-    """As R does it: the nearer of the two candidates as computers hold them, or else the even one."""
-    scale = 10.0 ** whole_number(digits, "digits", -10, 10)
-
-    def nearer(values: Array) -> Array:
-        steps = np.floor(values * scale)
-        low, high = steps / scale, np.ceil(values * scale) / scale
-        down, up = values - low, high - values
-        return np.where((down < up) | ((down == up) & (steps % 2 == 0)), low, high)
-
-    return calculate(nearer, x)
+# Functions of all the fitted lemmas
 
 
-def _summary(function: Callable[[Array], Any]) -> Callable[[Value], Learned]:
-    def learn(x: Value) -> Learned:
-        seen = finite(x)
-        value = float(function(seen)) if len(seen) > 1 else np.nan
-        return lambda _: value
-
-    return learn
+def _extended(x: Value) -> Array:
+    """R sums in extended precision, so that the mean of 0.1, 0.2 and 0.3 equals 0.2."""
+    return finite(x).astype(np.longdouble)
 
 
-def _quantile(x: Value, probs: Value = (0, 0.25, 0.5, 0.75, 1)) -> Learned:
+def _summary(function: Callable[[Array], Any], x: Value) -> Transform:
+    summary = float(function(_extended(x)))
+    return lambda _: summary
+
+
+def _variance(values: Array) -> Any:
+    return ((values - values.mean()) ** 2).sum() / (len(values) - 1)
+
+
+def _mad(values: Array) -> Any:
+    deviations = abs(values.astype(float) - float(np.median(values)))
+    return 1.4826 * np.median(deviations)
+
+
+def _type_7_quantiles(values: Array, probs: Array) -> Array:
+    """R's default quantiles (Hyndman and Fan 1996), in R's order of operations.
+
+    NumPy's differ in the last digit, which puts a lemma on the other side of a break.
+    """
+    ordered = np.sort(values.astype(float))
+    fraction, rank = np.modf(1 + (len(values) - 1) * probs)
+    low = ordered[rank.astype(int) - 1]
+    high = ordered.take(rank.astype(int), mode="clip")
+    return np.where(low == high, low, (1 - fraction) * low + fraction * high)
+
+
+def _quantile(x: Value, probs: Value = (0, 0.25, 0.5, 0.75, 1)) -> Transform:
     shares = constant_numbers(probs)
     if not ((shares >= 0) & (shares <= 1)).all():
         raise ValueError("probs must lie from 0 to 1")
-    found = np.quantile(finite(x), shares).tolist()
-    return lambda _: tuple(found) if len(found) > 1 else found[0]
+    quantiles = _combine(*_type_7_quantiles(finite(x), shares).tolist())
+    return lambda _: quantiles
 
 
-def _range(x: Value) -> Learned:
-    return _quantile(x, (0.0, 1.0))
-
-
-def _scale(x: Value, center: Value = True, scale: Value = True) -> Learned:
-    seen = finite(x)
+def _scale(x: Value, center: Value = True, scale: Value = True) -> Transform:
+    """R's: it divides by the root mean square about the centre, with n - 1."""
+    values = finite(x)
     if not isinstance(center, bool | float) or not isinstance(scale, bool | float):
         raise ValueError("center and scale must be TRUE, FALSE or a number")
-    if center is True and scale is True and not np.ptp(seen):
+    if center is True and scale is True and not np.ptp(values):
         raise Degenerate("singular: scale() of a constant")
-    middle = seen.mean() if center is True else float(center)
+    if center is True:
+        center = float(_extended(x).mean())
     if scale is True:
-        spread = np.sqrt(((seen - middle) ** 2).sum() / (len(seen) - 1))
-    else:
-        spread = 1.0 if scale is False else scale
-    return lambda new: (numbers(new) - middle) / spread
+        scale = np.sqrt(((values - center) ** 2).sum() / (len(values) - 1))
+    elif scale is False:
+        scale = 1.0
+    return lambda new: (numbers(new) - center) / scale
 
 
-def _rank(x: Value, ties_method: Value = "average") -> Learned:
+def _standardize(
+    x: Value, center: Value = True, rescale: Value = True, ddof: Value = 0.0
+) -> Transform:
+    """patsy's: it divides by the standard deviation with n - ddof, centred or not."""
+    values = finite(x)
+    if flag(rescale, "rescale"):
+        if not np.ptp(values):
+            raise Degenerate("singular: standardize() of a constant")
+        rescale = values.std(ddof=whole_number(ddof, "ddof", 0, 1))
+    return _scale(x, flag(center, "center"), rescale)
+
+
+def _rank(x: Value, ties_method: Value = "average") -> Transform:
     ordered = np.sort(finite(x))
-    lowest, highest = (
-        ordered.searchsorted(ordered, "left") + 1,
-        ordered.searchsorted(ordered, "right"),
-    )
-    methods = {"average": (lowest + highest) / 2, "min": lowest, "max": highest}
-    if not isinstance(ties_method, str) or ties_method not in methods:
+    lowest = ordered.searchsorted(ordered, "left") + 1
+    highest = ordered.searchsorted(ordered, "right")
+    ranks = {"average": (lowest + highest) / 2, "min": lowest, "max": highest}
+    if not isinstance(ties_method, str) or ties_method not in ranks:
         raise ValueError(
-            'ties.method must be "average", "min" or "max", which ignore the order of the rows'
+            'ties.method must be "average", "min" or "max", which ignore the order of '
+            "the rows"
         )
-    ranks = methods[ties_method]
-    return lambda new: np.interp(numbers(new), ordered, ranks)
-
-
-# Bases
-
-
-def _poly(x: Value, degree: Value = 1.0, raw: Value = False) -> Learned:
-    if isinstance(degree, np.ndarray) or isinstance(raw, np.ndarray):
-        raise ValueError("it takes one variable. Write poly(a, 2) * poly(b, 2)")
-    seen, highest = finite(x), whole_number(degree, "the degree", 1, MAX_DEGREE)
-    if flag(raw, "raw"):
-        return lambda new: numbers(new)[:, None] ** np.arange(1, highest + 1)
-    basis = orthogonal_polynomials(seen, highest)
-    return lambda new: basis(numbers(new))
-
-
-def _knots(
-    x: Value, df: Value | None, knots: Value | None, boundary: Value | None, least: int
-) -> Array:
-    """The boundary knots with the inner ones between them: as given, or `df - least` quantiles."""
-    seen = finite(x)
-    ends = (
-        np.array([seen.min(), seen.max()])
-        if boundary is None
-        else np.sort(constant_numbers(boundary))
-    )
-    if len(ends) != 2 or not np.isfinite(ends).all():
-        raise ValueError("Boundary.knots must be two numbers")
-    inside = seen[(ends[0] <= seen) & (seen <= ends[1])]
-    if knots is not None:
-        inner = np.sort(constant_numbers(knots))
-    elif df is not None and len(inside):
-        inner = np.quantile(
-            inside,
-            np.linspace(0, 1, whole_number(df, "df", least, MAX_DF) - least + 2)[1:-1],
-        )
-    else:
-        inner = np.empty(0)
-    if ends[0] == ends[1] or not ((ends[0] < inner) & (inner < ends[1])).all():
-        raise Degenerate(
-            "a spline's knots do not lie inside its variable's range; lower df, or give knots"
-        )
-    return np.concatenate([ends[:1], inner, ends[1:]])
-
-
-def _ns(
-    x: Value,
-    df: Value | None = None,
-    knots: Value | None = None,
-    intercept: Value = False,
-    boundary_knots: Value | None = None,
-) -> Learned:
-    whole = flag(intercept, "intercept")
-    basis = natural_splines(
-        _knots(x, df, knots, boundary_knots, 2 if whole else 1), whole
-    )
-    return lambda new: basis(numbers(new))
-
-
-def _bs(
-    x: Value,
-    df: Value | None = None,
-    knots: Value | None = None,
-    degree: Value = 3.0,
-    intercept: Value = False,
-    boundary_knots: Value | None = None,
-) -> Learned:
-    power, whole = (
-        whole_number(degree, "the degree", 1, MAX_DEGREE),
-        flag(intercept, "intercept"),
-    )
-    basis = b_splines(
-        _knots(x, df, knots, boundary_knots, power + 1 if whole else power),
-        power,
-        whole,
-    )
-    return lambda new: basis(numbers(new))
+    return lambda new: np.interp(numbers(new), ordered, ranks[ties_method])
 
 
 _ELEMENTWISE: dict[str, Callable[[Array], Array]] = {
-    **{
-        name: getattr(np, name)
-        for name in ("log2", "log10", "log1p", "sqrt", "exp", "expm1", "abs", "sign")
-    },
-    **{
-        name: getattr(np, name)
-        for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "floor", "trunc")
-    },
-    **{
-        f"a{name}": getattr(np, f"arc{name}")
-        for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")
-    },
-    **{"ceiling": np.ceil, "as.integer": np.trunc, "as.numeric": np.positive},
-    **{
-        "qlogis": special.logit,
-        "plogis": special.expit,
-        "qnorm": special.ndtri,
-        "pnorm": special.ndtr,
-    },
+    "log2": np.log2,
+    "log10": np.log10,
+    "log1p": np.log1p,
+    "exp": np.exp,
+    "expm1": np.expm1,
+    "sqrt": np.sqrt,
+    "abs": np.abs,
+    "sign": np.sign,
+    "floor": np.floor,
+    "ceiling": np.ceil,
+    "trunc": np.trunc,
+    "as.integer": np.trunc,
+    "as.numeric": np.positive,
+    "offset": np.positive,
+    "np.square": np.square,
+    "qlogis": special.logit,
+    "plogis": special.expit,
+    "qnorm": special.ndtri,
+    "pnorm": special.ndtr,
 }
-LEARNERS: dict[str, Callable[..., Learned]] = {
-    **{
-        name: _summary(getattr(np, name))
-        for name in ("mean", "median", "min", "max", "sum")
-    },
-    "length": _summary(len),
-    "sd": _summary(lambda x: x.std(ddof=1)),
-    "var": _summary(lambda x: x.var(ddof=1)),
-    "IQR": _summary(lambda x: np.ptp(np.quantile(x, [0.25, 0.75]))),
-    "mad": _summary(lambda x: 1.4826 * np.median(abs(x - np.median(x)))),
-    "range": _range,
+for _name in ("sin", "cos", "tan", "sinh", "cosh", "tanh"):
+    _ELEMENTWISE[_name] = getattr(np, _name)
+    _ELEMENTWISE[f"a{_name}"] = getattr(np, f"arc{_name}")
+_STATISTICS: dict[str, Callable[[Array], Any]] = {
+    "mean": np.mean,
+    "median": np.median,
+    "min": np.min,
+    "max": np.max,
+    "sum": np.sum,
+    "length": len,
+    "var": _variance,
+    "sd": lambda values: np.sqrt(float(_variance(values))),
+    "np.var": np.var,
+    "np.std": np.std,
+    "mad": _mad,
+    "IQR": lambda values: np.ptp(_type_7_quantiles(values, np.array([0.25, 0.75]))),
+}
+SUMMARIES: dict[str, Callable[..., Transform]] = {
+    **{name: partial(_summary, function) for name, function in _STATISTICS.items()},
     "quantile": _quantile,
-    "scale": _scale,
-    "rank": _rank,
-    "relevel": relevel,
-    "cut": cut,
-    "poly": _poly,
-    "ns": _ns,
-    "bs": _bs,
+    "range": lambda x: _quantile(x, (0, 1)),
 }
-FUNCTIONS: dict[str, Callable[..., Value | Learned]] = {
+LEARNERS: dict[str, Callable[..., Transform]] = {
+    **SUMMARIES,
+    "scale": _scale,
+    "center": lambda x: _scale(x, scale=False),
+    "standardize": _standardize,
+    "rank": _rank,
+    "relevel": factors.relevel,
+    "cut": factors.cut,
+    "poly": bases.poly,
+    "ns": bases.ns,
+    "bs": bases.bs,
+    "cr": partial(bases.cubic_regression_spline, patsy.cr),
+    "cc": partial(bases.cubic_regression_spline, patsy.cc),
+}
+FUNCTIONS: dict[str, Callable[..., Value | Transform]] = {
+    **LEARNERS,
+    **{name: partial(_elementwise, ufunc) for name, ufunc in _ELEMENTWISE.items()},
     "I": lambda x: x,
-    "offset": lambda x: as_value(numbers(x)),
     "log": _log,
-    **{name: _elementwise(function) for name, function in _ELEMENTWISE.items()},
-    "pmin": lambda *values: as_value(reduce(np.minimum, map(numbers, values))),
-    "pmax": lambda *values: as_value(reduce(np.maximum, map(numbers, values))),
+    "round": _round,
+    "np.round": _numpy_round,
+    "np.power": lambda x, power=np.nan: calculate(np.power, x, power),
+    "np.clip": lambda x, a_min=-np.inf, a_max=np.inf: calculate(
+        np.clip, x, a_min, a_max
+    ),
+    "pmin": partial(_parallel, np.minimum),
+    "pmax": partial(_parallel, np.maximum),
+    "np.fmin": partial(_parallel, np.fmin),
+    "np.fmax": partial(_parallel, np.fmax),
     "ifelse": _ifelse,
+    "is.na": lambda x: logical(missing(x)),
+    "np.isin": is_in,
     "c": _combine,
     "seq": _seq,
-    "round": _round,
-    "factor": as_factor,
-    "ordered": as_ordered,
-    "as.character": as_words,
-    "C": with_contrasts,
-    **LEARNERS,
+    "factor": factors.as_factor,
+    "ordered": factors.as_ordered,
+    "as.character": factors.as_character,
+    "C": factors.with_contrasts,
 }
-SYNONYMS = {
-    "as.factor": "factor",
-    "droplevels": "factor",
-    "as.ordered": "ordered",
-    "as.vector": "as.numeric",
-}
+# What these become with na.rm = TRUE. A summary skips missing values in any case.
+WITH_NA_RM = {"pmin": "np.fmin", "pmax": "np.fmax"}
+# The functions and operators that can give a value where an argument is missing.
+GAP_TOLERANT = {"is.na", "ifelse", "%in%", "&", "|", "np.isin", "np.fmin", "np.fmax"}
 FACTOR_MAKERS = {"factor", "ordered", "C", "cut", "relevel"}
 # These jump from one value to the next, so a term made with them has no slope.
 STEPS = {
     *FACTOR_MAKERS,
-    "as.character",
-    "rank",
-    "sign",
-    "round",
-    "floor",
-    "ceiling",
-    "trunc",
-    "as.integer",
+    *["as.character", "as.integer", "rank", "sign", "np.isin"],
+    *["round", "np.round", "floor", "ceiling", "trunc"],
 }
 
 
 @cache
 def parameter_names(function: str) -> list[str]:
     """Empty for a function of any number of values."""
-    parameters = inspect.signature(FUNCTIONS[function]).parameters.values()
+    parameters = inspect.signature(FUNCTIONS[function]).parameters
     return [
-        parameter.name
-        for parameter in parameters
+        name
+        for name, parameter in parameters.items()
         if parameter.kind != parameter.VAR_POSITIONAL
     ]

@@ -1,125 +1,75 @@
-"""R's notation for expressions, read into a tree. Nothing here or later hands a user's text to Python."""
+"""The text of an expression, in R's notation or patsy's, read into a tree.
+
+The parser is ours because patsy's and formulaic's run a formula as Python, and a
+study file may come from anyone. Nothing here or later hands a user's text to Python.
+"""
 
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
-from math import inf, nan, pi
 from typing import Literal, NamedTuple
 
 from clusterability.data.errors import ClusterabilityError, suggest
 from clusterability.data.tables.cells import clean, header_key
 
-from .functions import FACTOR_MAKERS, FUNCTIONS, SYNONYMS, parameter_names
+from . import spellings
+from .factors import PATSY_CONTRASTS
+from .functions import FACTOR_MAKERS, FUNCTIONS, SUMMARIES, WITH_NA_RM, parameter_names
+from .values import Constant
 
 MAX_LENGTH = 1_000
 MAX_DEPTH = 120
 
 COMPARISONS = ("<", ">", "<=", ">=", "==", "!=")
-# R's operators, from the loosest to the tightest.
+# R's operators and Python's % and //, from the loosest to the tightest.
 _RANKS = [
     ["~"],
     ["|", "||"],
     ["&"],
     ["not"],
-    [*COMPARISONS],
+    COMPARISONS,
     ["+", "-"],
-    ["*", "/"],
+    ["*", "/", "%", "//"],
     ["%in%", "%%", "%/%"],
     [":"],
     ["sign"],
     ["^"],
 ]
-_BINDING = {
-    operator: rank for rank, operators in enumerate(_RANKS, 1) for operator in operators
-}
-_CONSTANTS = {
-    "TRUE": True,
-    "FALSE": False,
-    "T": True,
-    "F": False,
-    "pi": pi,
-    "Inf": inf,
-    "NA": nan,
-}
+_PRECEDENCE = {name: rank for rank, names in enumerate(_RANKS, 1) for name in names}
 
 _NAME = r"(?:[^\W\d]|\.(?!\d))[\w.]*"
 _TOKEN = re.compile(
-    rf"""(?P<quoted>`[^`]+`|Q\(\s*(?:"[^"]+"|'[^']+')\s*\))|(?P<text>"[^"\\]*"|'[^'\\]*')
+    rf"""(?P<quoted>`[^`]+`|Q\(\s*(?:"[^"]+"|'[^']+')\s*\))
+    |(?P<text>"[^"\\]*"|'[^'\\]*')
     |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?L?)
-    |(?P<function>(?:(?:base|stats|splines|car|mgcv|dplyr)::)?{_NAME})(?=\s*\()|(?P<keyword>{_NAME})(?=\s*=(?!=))
-    |(?P<name>{_NAME})|(?P<symbol>\*\*|[<>=!]=|\|\||&&|%[^%\s]*%|\S)""",
+    |(?P<function>(?:(?:base|stats|splines|car|mgcv|dplyr)::)?{_NAME})(?=\s*\()
+    |(?P<keyword>{_NAME})(?=\s*=(?!=))
+    |(?P<name>{_NAME})
+    |(?P<symbol>\*\*|//|[<>=!]=|\|\||&&|%(?:[a-z]*|[/*>])%|\S)""",
     re.VERBOSE,
 )
-_CONTRAST = "Write C(pos, contr.sum), without the number of levels."
-_NO_VARIABLES = {
-    ".": "Name the terms; the dot is not supported.",
-    "dataset": "It needs several data sets: see `datasets` in a study.",
-    "lemma": "Each lemma is one row. To group lemmas, add a column to the covariates.",
-}
-_MENDS = {
-    "`": "This backtick is not closed.",
-    ")": "This bracket was never opened, or a term is missing before it.",
-    "": "The formula ends too soon: a term is missing.",
-    "=": "Compare with ==. A model's name goes first: name = gold ~ clust.",
-    "&&": "Write & to combine comparisons.",
-    "$": "Name the variable alone, without a data frame.",
-    "[": "'[' cannot stand here: a variable is used whole, and scale(x) needs no [, 1].",
-    ",": "A comma cannot stand here. Join terms with +; the data, family and weights are given apart.",
-    **dict.fromkeys(
-        "“”‘’\"'", 'Put a level between two straight quotes, as in pos == "n".'
-    ),
-    **dict.fromkeys(
-        ["lm", "glm", "lmer", "as.formula"],
-        "Give the formula alone; the family and weights are options.",
-    ),
-    **dict.fromkeys(["s", "te", "rcs", "lo"], "For a smooth term, write ns(clust, 3)."),
-    **dict.fromkeys(
-        ["max", "min"], "For the larger or smaller of two values, use pmax() or pmin()."
-    ),
-    **dict.fromkeys(["interaction", "paste"], "Write a:b."),
-    **dict.fromkeys(["ntile", "findInterval"], "Write cut(x, breaks, labels = FALSE)."),
-    **dict.fromkeys(
-        [f"contr.{name}" for name in ("sum", "helmert", "poly", "treatment")], _CONTRAST
-    ),
-    "C": 'For another reference level, write relevel(pos, ref = "n").',
-    "polym": "Write poly(a, 2) * poly(b, 2).",
-    "signif": "Write round(x, digits).",
-    "stats::offset": "R takes it for a plain term. Write offset(x).",
-    "cbind": "Make the share the response, with the family quasibinomial and the total as weights.",
-    "logit": "Write qlogis(x).",
-    "ln": "Write log(x).",
-    "is.na": "A model uses only the lemmas that have all its variables.",
-    "Error": "Write a random intercept: (1 | group).",
-    "Treatment": 'Write relevel(pos, ref = "n").',
-}
+_CLOSING = {"(": ")", "[": "]"}
+_TOO_DEEP = f"A formula may nest at most {MAX_DEPTH} brackets and operators."
+
+Kind = Literal["variable", "constant", "call", "operator"]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Node:
-    """A piece of a formula. Two are equal if they mean the same, however they are spelt."""
+    """A piece of a formula. Two are equal if they mean the same, however spelt."""
 
-    kind: Literal["variable", "constant", "call", "operator"]
+    kind: Kind
     name: str
-    source: str = field(repr=False)
-    start: int
-    end: int
+    source: str = field(compare=False, repr=False)
+    start: int = field(compare=False)
+    end: int = field(compare=False)
     children: tuple["Node", ...] = ()
     parameters: tuple[str, ...] = ()  # of a call: the parameter that each child is for
-    value: float | str | bool = ""  # of a constant
-    bracketed: bool = False
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Node) and self._meaning == other._meaning
-
-    def __hash__(self) -> int:
-        return hash(self._meaning)
-
-    @cached_property
-    def _meaning(self) -> str:
-        inner = ", ".join(child._meaning for child in self.children)
-        return f"{self.kind} {self.name!r} {self.parameters} ({inner})"
+    na_rm: bool = False  # of a call
+    value: Constant = field(default="", compare=False)  # of a constant
+    bracketed: bool = field(default=False, compare=False)
 
     @cached_property
     def depth(self) -> int:
@@ -129,54 +79,72 @@ class Node:
     def text(self) -> str:
         return self.source[self.start : self.end]
 
+    @cached_property
+    def variables(self) -> list[str]:
+        names = [node.name for node in self.walk() if node.kind == "variable"]
+        return list(dict.fromkeys(names))
+
     def is_operator(self, *names: str) -> bool:
         return self.kind == "operator" and self.name in names
+
+    def is_call(self, *names: str) -> bool:
+        return self.kind == "call" and self.name in names
 
     def walk(self) -> Iterator["Node"]:
         yield self
         for child in self.children:
             yield from child.walk()
 
-    @cached_property
-    def variables(self) -> list[str]:
-        return list(
-            dict.fromkeys(node.name for node in self.walk() if node.kind == "variable")
-        )
-
     def error(self, message: str) -> ClusterabilityError:
         return fault(self.source, self.start, self.end, message)
 
-    def spelling(self, variable: str | None = None, inside: int = 0) -> str:
-        """The same text for the same meaning, with `variable` in place of every variable."""
+    def spelling(self, variable: str | None = None, context: int = 0) -> str:
+        """The same text for the same meaning, with `variable` for every variable.
+
+        `context` is the precedence of the operator around this node.
+        """
         if self.kind == "variable":
             return variable or self.name
         if self.kind == "constant":
             return self.name
         if self.kind == "call":
             arguments = [child.spelling(variable) for child in self.children]
-            for index, parameter in enumerate(self.parameters):
-                if parameter and parameter != parameter_names(self.name)[index]:
-                    arguments[index] = f"{parameter}={arguments[index]}"
+            for place, parameter in enumerate(self.parameters):
+                if parameter != parameter_names(self.name)[place]:
+                    arguments[place] = f"{parameter}={arguments[place]}"
+            if self.na_rm:
+                arguments.append("na.rm=TRUE")
             return f"{self.name}({', '.join(arguments)})"
         if len(self.children) == 1:
-            binding = _BINDING["not" if self.name == "!" else "sign"]
-            text = self.name + self.children[0].spelling(variable, binding)
+            rank = _prefix_precedence(self.name)
+            text = self.name + self.children[0].spelling(variable, rank)
         else:
-            binding, (left, right) = _BINDING[self.name], self.children
+            rank = _PRECEDENCE[self.name]
+            left, right = self.children
             if self.name == "^":
-                text = f"{left.spelling(variable, binding + 1)}^{right.spelling(variable, binding)}"
+                base = left.spelling(variable, rank + 1)
+                text = f"{base}^{right.spelling(variable, rank)}"
             else:
-                text = f"{left.spelling(variable, binding)} {self.name} {right.spelling(variable, binding + 1)}"
-        return f"({text})" if binding < inside else text
+                first = left.spelling(variable, rank)
+                text = f"{first} {self.name} {right.spelling(variable, rank + 1)}"
+        return f"({text})" if rank < context else text
+
+
+_Arguments = list[tuple[str, Node]]  # each with its keyword, or ""
+
+
+def _prefix_precedence(operator: str) -> int:
+    return _PRECEDENCE["not" if operator == "!" else "sign"]
 
 
 def fault(source: str, start: int, end: int, message: str) -> ClusterabilityError:
-    return ClusterabilityError(
-        f"{message}\n    {source}\n    {' ' * start}{'^' * max(end - start, 1)}"
-    )
+    """An error with carets under a stretch of the formula."""
+    carets = " " * start + "^" * max(end - start, 1)
+    return ClusterabilityError(f"{message}\n    {source}\n    {carets}")
 
 
 def check_text(text: str) -> None:
+    """Refuse a formula that is too long to read, or that cannot be printed."""
     if len(text) > MAX_LENGTH:
         raise ClusterabilityError(
             f"A formula has {len(text):,} characters; the limit is {MAX_LENGTH:,}."
@@ -199,34 +167,30 @@ def read(text: str, variables: Collection[str]) -> Node:
 
 
 class _Token(NamedTuple):
-    kind: str
+    kind: str | None
     word: str
     start: int
     end: int
 
 
 class _Parser:
-    """Precedence climbing: `expression` takes every operator that binds more tightly than its caller's."""
+    """Precedence climbing: an expression takes in the operators that bind tighter."""
 
     def __init__(self, source: str, variables: Collection[str]) -> None:
-        self.source, self.variables, self.place = source, variables, 0
-        spellings = {"**": "^", "−": "-"}
-        self.tokens = [
-            _Token(
-                str(found.lastgroup), spellings.get(found[0], found[0]), *found.span()
-            )
-            for found in _TOKEN.finditer(source)
-        ]
+        self.source = source
+        self.variables = variables
+        self.ahead = []
+        for match in _TOKEN.finditer(source):
+            word = spellings.SYMBOLS.get(match[0], match[0])
+            self.ahead.append(_Token(match.lastgroup, word, *match.span()))
         self._refuse_unquoted()
-        self.tokens.append(_Token("symbol", "", len(source), len(source)))
-
-    @property
-    def next(self) -> _Token:
-        return self.tokens[self.place]
+        self.ahead.append(_Token("symbol", "", len(source), len(source)))
+        self.next = self.last = self.ahead.pop(0)
 
     def take(self) -> _Token:
-        self.place += 1
-        return self.tokens[self.place - 1]
+        self.last = self.next
+        self.next = self.ahead.pop(0)
+        return self.last
 
     def error(self, token: _Token, message: str) -> ClusterabilityError:
         return fault(self.source, token.start, token.end, message)
@@ -235,189 +199,210 @@ class _Parser:
         token = self.next
         if token.kind != "symbol" or token.word == "(":
             return self.error(token, "This is no term. Is an operator missing?")
-        return self.error(
-            token,
-            _MENDS.get(token.word, f"'{token.word}' cannot stand here in a formula."),
-        )
+        message = f"'{token.word}' cannot stand here in a formula."
+        return self.error(token, spellings.SYMBOL_HINTS.get(token.word, message))
 
-    def expression(self, binding: int, depth: int) -> Node:
+    def expression(self, context: int, depth: int) -> Node:
         first = self.next
         if depth > MAX_DEPTH:
-            raise self.error(
-                first, f"A formula may nest at most {MAX_DEPTH} brackets and operators."
-            )
+            raise self.error(first, _TOO_DEEP)
         left = self._operand(depth + 1)
-        while self.next.kind == "symbol" and _BINDING.get(self.next.word, 0) > binding:
+        while (
+            self.next.kind == "symbol" and _PRECEDENCE.get(self.next.word, 0) > context
+        ):
             operator = self.take()
-            if (
-                operator.word in COMPARISONS
-                and left.is_operator(*COMPARISONS)
-                and not left.bracketed
-            ):
+            chained = operator.word in COMPARISONS and left.is_operator(*COMPARISONS)
+            if chained and not left.bracketed:
                 raise self.error(
                     operator,
                     "Join two comparisons with &, as in I(poly > 2 & poly < 5).",
                 )
             # Only powers group from the right.
-            tighter = _BINDING["sign" if operator.word == "^" else operator.word]
-            left = self._operator(
-                operator.word, first, left, self.expression(tighter, depth + 1)
-            )
+            rank = _PRECEDENCE["sign" if operator.word == "^" else operator.word]
+            right = self.expression(rank, depth + 1)
+            left = self._node("operator", operator.word, first, left, right)
             if left.depth > MAX_DEPTH:
-                raise self.error(
-                    operator,
-                    f"A formula may nest at most {MAX_DEPTH} brackets and operators.",
-                )
+                raise self.error(operator, _TOO_DEEP)
         return left
 
-    def _operator(self, name: str, first: _Token, *children: Node) -> Node:
-        return Node(
-            "operator",
-            name,
-            self.source,
-            first.start,
-            self.tokens[self.place - 1].end,
-            children,
-        )
+    def _node(self, kind: Kind, name: str, first: _Token, *children: Node) -> Node:
+        """A node that stretches from `first` to the last token taken."""
+        return Node(kind, name, self.source, first.start, self.last.end, children)
 
-    def _constant(self, token: _Token, value: float | str | bool) -> Node:
+    def _constant(self, value: Constant) -> Node:
         name = f"{value:.15g}" if isinstance(value, float) else repr(value)
-        return Node("constant", name, self.source, token.start, token.end, value=value)
+        return replace(self._node("constant", name, self.last), value=value)
 
     def _operand(self, depth: int) -> Node:
         if self.next.kind == "symbol" and self.next.word not in ("(", "-", "+", "!"):
             raise self.unexpected()
         token = self.take()
         if token.kind == "number":
-            return self._constant(token, float(token.word.removesuffix("L")))
+            return self._constant(float(token.word.removesuffix("L")))
         if token.kind == "text":
-            return self._constant(token, token.word[1:-1])
+            return self._constant(token.word[1:-1])
         if token.kind == "function":
             return self._call(token, depth)
         if token.kind != "symbol":
             return self._variable(token)
-        if token.word == "(":
-            inner = self.expression(0, depth)
-            self._close(token)
-            return replace(inner, bracketed=True)
-        binding = _BINDING["not" if token.word == "!" else "sign"]
-        return self._operator(token.word, token, self.expression(binding, depth))
+        if token.word != "(":
+            operand = self.expression(_prefix_precedence(token.word), depth)
+            return self._node("operator", token.word, token, operand)
+        inner = self.expression(0, depth)
+        if self.next.word == ",":
+            return self._list(token, inner, depth)
+        self._close(token)
+        return replace(inner, bracketed=True)
 
-    def _close(self, opening: _Token) -> _Token:
+    def _list(self, opening: _Token, first: Node, depth: int) -> Node:
+        """The rest of Python's [a, b] or (a, b), which is R's c(a, b)."""
+        items = [first]
+        while self.next.word == ",":
+            self.take()
+            if self.next.word != _CLOSING[opening.word]:
+                items.append(self.expression(0, depth))
+        self._close(opening)
+        return self._node("call", "c", opening, *items)
+
+    def _close(self, opening: _Token) -> None:
         if not self.next.word:
             raise self.error(opening, "This bracket is not closed.")
-        if self.next.word != ")":
+        if self.next.word != _CLOSING[opening.word]:
             raise self.unexpected()
-        return self.take()
+        self.take()
 
     def _variable(self, token: _Token) -> Node:
         name = token.word
         if token.kind == "quoted":
             name = name.removeprefix("Q(").removesuffix(")").strip()[1:-1]
-        elif name in ("TRUE", "FALSE") or (
-            name in _CONSTANTS and name not in self.variables
-        ):
-            return self._constant(token, _CONSTANTS[name])
-        found = [name]
+        elif name in spellings.CONSTANTS:
+            if name in ("TRUE", "FALSE") or name not in self.variables:
+                return self._constant(spellings.CONSTANTS[name])
+        matches = [name]
         if name not in self.variables:
-            found = [
-                known
-                for known in self.variables
-                if header_key(known) == header_key(name)
-            ]
-        if len(found) != 1:
-            hint = _NO_VARIABLES.get(name) or suggest(name, self.variables)
+            key = header_key(name)
+            matches = [known for known in self.variables if header_key(known) == key]
+        if len(matches) != 1:
+            hint = spellings.VARIABLE_HINTS.get(name) or suggest(name, self.variables)
             raise self.error(token, f"Unknown variable '{name}'. {hint}")
-        return Node("variable", found[0], self.source, token.start, token.end)
+        return self._node("variable", matches[0], token)
 
     def _call(self, token: _Token, depth: int) -> Node:
-        name = token.word if token.word in _MENDS else token.word.rpartition("::")[2]
-        name = SYNONYMS.get(name, name)
+        name = token.word.replace("numpy.", "np.")
+        if name not in spellings.FUNCTION_HINTS:
+            name = name.rpartition("::")[2]
+        arguments: _Arguments = []
+        variable, _, method = name.rpartition(".")
+        if variable in self.variables and method in spellings.METHODS:
+            name = spellings.METHODS[method]
+            arguments.append(("", self._node("variable", variable, token)))
+        na_rm = name in spellings.NAN_SYNONYMS
+        name = (spellings.SYNONYMS | spellings.NAN_SYNONYMS).get(name, name)
         if name not in FUNCTIONS:
-            near = get_close_matches(name.lower(), FUNCTIONS, n=1)
-            hint = (
-                f"Did you mean '{near[0]}'?"
-                if near
-                else f"Choose from: {', '.join(sorted(FUNCTIONS))}."
-            )
-            mend = _MENDS.get(
-                name, f"{hint} Anything else can be a column of the covariates."
-            )
-            raise self.error(token, f"Unknown function '{name}'. {mend}")
+            raise self.error(token, f"Unknown function '{name}'. {_hint(name)}")
+        self._arguments(name, arguments, depth)
+        return _bind(replace(self._node("call", name, token), na_rm=na_rm), arguments)
+
+    def _arguments(self, function: str, arguments: _Arguments, depth: int) -> None:
+        """Read a pair of brackets, and add what they hold to `arguments`."""
         opening = self.take()
-        arguments: list[tuple[str, Node]] = []
-        while not arguments or (self.next.word == "," and self.take()):
+        while self.next.word not in (")", ""):
             keyword = ""
             if self.next.kind == "keyword":
                 keyword = self.take().word
                 self.take()
-            if name == "C" and arguments and self.next.kind == "name":
-                contrast = self.take()
-                arguments.append((keyword, self._constant(contrast, contrast.word)))
+            is_contrast = "contrast".startswith(keyword) and len(arguments) > 0
+            if (
+                function == "C"
+                and is_contrast
+                and self.next.kind in ("name", "function")
+            ):
+                self._contrast(arguments, depth)
+            elif self.next.word == "[" and arguments:
+                bracket = self.take()
+                first = self.expression(0, depth)
+                arguments.append((keyword, self._list(bracket, first, depth)))
             else:
-                arguments.append((keyword, self.expression(_BINDING["~"], depth)))
-        return _bound(
-            Node("call", name, self.source, token.start, self._close(opening).end),
-            arguments,
-        )
+                arguments.append((keyword, self.expression(_PRECEDENCE["~"], depth)))
+            if self.next.word != ",":
+                break
+            self.take()
+        self._close(opening)
+
+    def _contrast(self, arguments: _Arguments, depth: int) -> None:
+        """Read `Treatment("v")` as the arguments contrast = "Treatment", setting = "v"."""
+        token = self.take()
+        arguments.append(("contrast", self._constant(token.word)))
+        if token.kind == "function":
+            if token.word not in PATSY_CONTRASTS:
+                raise self.error(token, spellings.FUNCTION_HINTS["contr.sum"])
+            start = len(arguments)
+            self._arguments(token.word, arguments, depth + 1)
+            for place, (keyword, node) in enumerate(arguments[start:], start):
+                if keyword in ("", PATSY_CONTRASTS[token.word]):
+                    arguments[place] = "setting", node
 
     def _refuse_unquoted(self) -> None:
         """A column named `clust-lexsub` must not be read as clust minus lexsub."""
-        starts = {
-            token.start
-            for token in self.tokens
-            if token.kind in ("name", "function", "number")
-        }
+        kinds = ("name", "function", "number")
+        starts = {token.start for token in self.ahead if token.kind in kinds}
         for name in self.variables:
-            if re.fullmatch(_NAME, name) or re.fullmatch(r"[\d.]*", name):
+            if re.fullmatch(rf"{_NAME}|[\d.]*", name):
                 continue
-            for found in re.finditer(rf"(?i){re.escape(name)}(?![\w.])", self.source):
-                if found.start() in starts:
-                    raise fault(
-                        self.source,
-                        *found.span(),
-                        f"Put this column's name in backticks: `{name}`.",
-                    )
+            for match in re.finditer(rf"(?i){re.escape(name)}(?![\w.])", self.source):
+                if match.start() in starts:
+                    message = f"Put this column's name in backticks: `{name}`."
+                    raise fault(self.source, *match.span(), message)
 
 
-def _parameter(keyword: str, known: list[str]) -> str:
-    """As in R, the start of a name will do, if only one has it."""
-    name = keyword.lower().replace(".", "_")
-    found = [parameter for parameter in known if parameter.startswith(name)]
-    return found[0] if len(found) == 1 else name
+def _hint(unknown: str) -> str:
+    if unknown in spellings.FUNCTION_HINTS:
+        return spellings.FUNCTION_HINTS[unknown]
+    near = get_close_matches(unknown.lower(), [*FUNCTIONS, *spellings.SYNONYMS], n=1)
+    hint = f"Choose from: {', '.join(sorted(FUNCTIONS))}."
+    if near:
+        hint = f"Did you mean '{near[0]}'?"
+    return f"{hint} Anything else can be a column of the covariates."
 
 
-def _bound(call: Node, arguments: list[tuple[str, Node]]) -> Node:
-    """The call with its arguments matched as R matches them: by name first, then by position."""
-    known = parameter_names(call.name)
-    # No lemma with a gap reaches a function, so `na.rm` changes nothing.
-    arguments = [(keyword, node) for keyword, node in arguments if keyword != "na.rm"]
-    named = {_parameter(keyword, known): node for keyword, node in arguments if keyword}
-    unnamed = [node for keyword, node in arguments if not keyword]
-    if not known and unnamed and not named:
-        return replace(call, children=tuple(unnamed), parameters=("",) * len(unnamed))
-    given = named | dict(
-        zip((name for name in known if name not in named), unnamed, strict=False)
-    )
-    if (
-        len(given) != len(arguments)
-        or not known
-        or known[0] not in given
-        or not set(given) <= set(known)
-    ):
-        takes = (
-            ", ".join(name.strip("_").replace("_", ".") for name in known)
-            or "values without names"
-        )
-        raise call.error(
-            f"{call.name}() takes {takes}. {_MENDS.get(call.name, '')}".strip()
-        )
-    for node in given.values():
-        if call.name == "ifelse" and node.kind == "call" and node.name in FACTOR_MAKERS:
+def _parameter(keyword: str, parameters: list[str]) -> str:
+    """As in R, the start of a name will do, if only one parameter has it."""
+    name = spellings.KEYWORDS.get(keyword, keyword).lower().replace(".", "_")
+    matches = [parameter for parameter in parameters if parameter.startswith(name)]
+    return matches[0] if len(matches) == 1 else name
+
+
+def _bind(call: Node, arguments: _Arguments) -> Node:
+    """Match a call's arguments as R does: by name first, then by position."""
+    parameters = parameter_names(call.name)
+    named = []
+    unnamed = []
+    for keyword, node in arguments:
+        if call.name == "ifelse" and node.is_call(*FACTOR_MAKERS):
             raise node.error(
-                "R's ifelse() would use this factor's codes. Put it inside as.character()."
+                "R's ifelse() would use this factor's codes. Put it inside "
+                "as.character()."
             )
-    order = tuple(name for name in known if name in given)
+        if keyword == "na.rm" and call.is_call(*SUMMARIES, *WITH_NA_RM):
+            if not isinstance(node.value, bool):
+                raise node.error("na.rm must be TRUE or FALSE.")
+            call = replace(call, na_rm=node.value)
+        elif keyword:
+            named.append((_parameter(keyword, parameters), node))
+        else:
+            unnamed.append(node)
+    if unnamed and not (parameters or named):
+        return replace(call, children=tuple(unnamed))
+    bound = dict(named)
+    remaining = [name for name in parameters if name not in bound]
+    bound.update(zip(remaining, unnamed, strict=False))
+    order = tuple(name for name in parameters if name in bound)
+    all_matched = len(order) == len(named) + len(unnamed)
+    if not (order and all_matched and order[0] == parameters[0]):
+        names = [name.strip("_").replace("_", ".") for name in parameters]
+        takes = ", ".join(names) or "values without names"
+        hint = spellings.FUNCTION_HINTS.get(call.name, "")
+        raise call.error(f"{call.name}() takes {takes}. {hint}".strip())
     return replace(
-        call, children=tuple(given[name] for name in order), parameters=order
+        call, children=tuple(map(bound.__getitem__, order)), parameters=order
     )

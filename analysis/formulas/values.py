@@ -1,7 +1,8 @@
 """What an expression can stand for, and R's operators on it.
 
-A column has one value per lemma: an array of numbers, or a `Factor`. NaN is R's NA. A constant is a number,
-a word or a truth value, and `c()` makes a tuple of them. A wrong kind of value raises ValueError.
+A column has one value for each lemma: it is an array of numbers, or a `Factor`. NaN is
+R's NA. A constant is a number, a word or a truth value, and `c()` makes a tuple of
+them. A value of the wrong kind raises ValueError.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -10,9 +11,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Constant = float | str | bool
 
 MAX_CONSTANTS = 100
 _TRUTH = ("FALSE", "TRUE")
@@ -29,72 +32,82 @@ class Factor:
     codes: Array  # each lemma's place in `levels`, or NaN
     levels: tuple[str, ...]
     logical: bool = False
-    contrasts: str = "treatment"  # as R names them, without "contr."
+    contrasts: str = "treatment"  # R's name without "contr.", or patsy's class
+    setting: Any = None  # of patsy's contrast: a level, or the scores of the levels
 
-    def __len__(self) -> int:
+    def __len__(self) -> int:  # TEMPORARY
         return len(self.codes)
 
-    def __getitem__(self, rows: Array) -> "Factor":
+    def __getitem__(self, rows: Array) -> "Factor":  # TEMPORARY
         return replace(self, codes=self.codes[rows])
 
     def labels(self) -> Array:
         """Each lemma's level, or None."""
-        places = np.where(np.isnan(self.codes), len(self.levels), self.codes).astype(
-            int
-        )
-        return np.asarray(np.array([*self.levels, None], dtype=object)[places])
+        places = np.nan_to_num(self.codes, nan=-1).astype(int)
+        return np.array([*self.levels, None], dtype=object).take(places)
 
     def with_levels(self, levels: Iterable[str]) -> "Factor":
         """The same words, with NaN for those that are not among `levels`."""
-        places = {level: place for place, level in enumerate(levels)}
-        codes = np.array(
-            [places.get(label, np.nan) for label in self.labels()], dtype=float
-        )
-        return replace(self, codes=codes, levels=tuple(places))
+        levels = tuple(dict.fromkeys(levels))
+        return replace(self, codes=_codes(self.labels(), levels), levels=levels)
 
-    def present(self) -> tuple[str, ...]:
+    def present(self) -> list[str]:
         """The levels that some lemma has."""
-        return tuple(
-            self.levels[int(code)]
-            for code in np.unique(self.codes[~np.isnan(self.codes)])
-        )
+        labels = set(self.labels())
+        return [level for level in self.levels if level in labels]
 
 
 Column = Array | Factor
-Constant = float | str | bool
+Data = Mapping[str, Column]  # TEMPORARY
 Value = Column | Constant | tuple[Constant, ...]
-Data = Mapping[str, Column]
-Learned = Callable[
+Transform = Callable[
     [Value], Value
-]  # a function whose settings the fitted lemmas decided
+]  # a function whose settings the fitted lemmas fixed
 
 
-def words(labels: Iterable[str | None]) -> Factor:
-    """A factor with its levels in code-point order. TRUE and FALSE alone are truth values."""
-    labels = list(labels)
-    levels = tuple(sorted({label for label in labels if label is not None}))
-    logical = set(levels) <= set(_TRUTH)
-    levels = _TRUTH if logical else levels
-    places: dict[str | None, int] = {level: place for place, level in enumerate(levels)}
-    return Factor(
-        np.array([places.get(label, np.nan) for label in labels], dtype=float),
-        levels,
-        logical,
-    )
+def _codes(labels: Iterable[str | None], levels: tuple[str, ...]) -> Array:
+    places: dict[Any, int] = {level: place for place, level in enumerate(levels)}
+    return np.array(list(map(places.get, labels)), dtype=float)
+
+
+def words(labels: Array) -> Factor:
+    """A factor with its levels in code-point order. TRUE and FALSE are truth values."""
+    levels = tuple(sorted(set(labels) - {None}))
+    if set(levels) <= set(_TRUTH):
+        return logical(_codes(labels, _TRUTH))
+    return Factor(_codes(labels, levels), levels)
+
+
+def logical(codes: Array) -> Factor:
+    """A column of truth values, from 1, 0 and NaN."""
+    if not np.ndim(codes):
+        raise ValueError("it tests no variable")
+    return Factor(codes.astype(float), _TRUTH, logical=True)
+
+
+def as_column(values: pd.Series) -> Column:
+    """A variable of a frame, as numbers or as words."""
+    if values.dtype.kind in "iuf":
+        return values.to_numpy(float, na_value=np.nan)
+    labels = [label(x) if isinstance(x, bool) else str(x) for x in values.tolist()]
+    return words(np.where(values.isna(), np.array(None), labels))
 
 
 def label(constant: Constant) -> str:
+    """A constant as R would write it in the name of a level."""
     if isinstance(constant, bool):
         return _TRUTH[constant]
     return constant if isinstance(constant, str) else f"{constant + 0.0:.15g}"
 
 
 def defined(column: Column) -> Array:
-    """Which lemmas have a finite value."""
-    values = column.codes if isinstance(column, Factor) else column
-    return np.asarray(
-        np.isfinite(values).reshape(len(values), -1 if values.size else 1).all(axis=1)
-    )
+    """Whether each lemma has a finite value."""
+    is_finite = np.isfinite(column.codes if isinstance(column, Factor) else column)
+    return np.asarray(is_finite.all(axis=1) if is_finite.ndim > 1 else is_finite)
+
+
+def is_column(value: Value) -> bool:
+    return isinstance(value, np.ndarray | Factor)
 
 
 def is_text(value: Value) -> bool:
@@ -113,14 +126,33 @@ def numbers(value: Value) -> Array:
         )
     if is_text(value):
         raise ValueError(
-            'it calculates with a column of words. Compare it with a level, as in pos == "n"'
+            "it calculates with a column of words. Compare it with a level, as in "
+            'pos == "n"'
         )
-    values = (
-        value.codes if isinstance(value, Factor) else np.asarray(value, dtype=float)
-    )
+    values = np.asarray(value.codes if isinstance(value, Factor) else value, float)
     if values.ndim > 1:
-        raise ValueError("poly(), ns() and bs() must be whole terms")
+        raise ValueError("poly() and the splines must be whole terms")
     return values
+
+
+def text(value: Value) -> Array:
+    """A column or one constant as words, with None for NA."""
+    if isinstance(value, Factor):
+        return value.labels()
+    if isinstance(value, str | bool):
+        return np.array(label(value), dtype=object)
+    values = numbers(value)
+    labels = np.vectorize(label, otypes=[object])(values)
+    return np.where(np.isnan(values), np.array(None), labels)
+
+
+def truth(value: Value) -> Array:
+    """1 for TRUE, 0 for FALSE and NaN for NA. Any number but 0 is TRUE."""
+    return np.asarray(np.sign(abs(numbers(value))))
+
+
+def missing(value: Value) -> Array:
+    return np.asarray(pd.isna(text(value) if is_text(value) else numbers(value)))
 
 
 def constants(value: Value) -> tuple[Constant, ...]:
@@ -130,7 +162,7 @@ def constants(value: Value) -> tuple[Constant, ...]:
 
 
 def constant_numbers(value: Value) -> Array:
-    return np.array([numbers(item) for item in constants(value)], dtype=float)
+    return np.array(list(map(numbers, constants(value))))
 
 
 def finite(x: Value) -> Array:
@@ -138,9 +170,10 @@ def finite(x: Value) -> Array:
     values = numbers(x)
     if not values.ndim:
         raise ValueError("it needs a variable")
-    if not np.isfinite(values).any():
+    values = values[np.isfinite(values)]
+    if not values.size:
         raise Degenerate("a term is undefined for every lemma")
-    return np.asarray(values[np.isfinite(values)])
+    return values
 
 
 def flag(value: Value, name: str) -> bool:
@@ -155,88 +188,69 @@ def whole_number(value: Value | None, name: str, low: int, high: int) -> int:
     return int(value)
 
 
-def as_value(result: Array) -> Array | float:
+def calculate(function: Callable[..., Array], *values: Value) -> Value:
+    """Apply a numerical function to columns and constants, or to each item of a `c()`."""
+    lists = [value for value in values if isinstance(value, tuple)]
+    if len(lists) == 1 and not any(map(is_column, values)):
+        return tuple(function(*map(constant_numbers, values)).tolist())
+    result = function(*map(numbers, values))
     return result if np.ndim(result) else float(result)
 
 
-def calculate(function: Callable[..., Array], *values: Value) -> Value:
-    """Apply a numerical function to columns and constants, or to each constant of a `c()`."""
-    several = [value for value in values if isinstance(value, tuple)]
-    if len(several) == 1 and not any(
-        isinstance(value, np.ndarray | Factor) for value in values
-    ):
-        return tuple(function(*map(constant_numbers, values)).tolist())
-    return as_value(function(*map(numbers, values)))
-
-
-def truth(value: Value) -> Array:
-    """1 for TRUE, 0 for FALSE and NaN for NA. Any number but 0 is TRUE."""
-    return np.asarray(np.sign(abs(numbers(value))))
-
-
-def _logical(codes: Array) -> Factor:
-    if not np.ndim(codes):
-        raise ValueError("it tests no variable")
-    return Factor(codes, _TRUTH, logical=True)
-
-
-def text(value: Value) -> Array:
-    """A column or one constant as words, with None for NA."""
-    if isinstance(value, Factor):
-        return value.labels()
-    if isinstance(value, str | bool):
-        return np.array(label(value), dtype=object)
-    values = numbers(value)
-    labels = [
-        None if np.isnan(number) else label(number)
-        for number in values.ravel().tolist()
-    ]
-    return np.array(labels, dtype=object).reshape(values.shape)
-
-
 def _compare(relation: np.ufunc, left: Value, right: Value) -> Factor:
-    if not (is_text(left) or is_text(right)):
-        a, b = numbers(left), numbers(right)
-        return _logical(np.where(np.isnan(a) | np.isnan(b), np.nan, relation(a, b)))
-    if relation not in (np.equal, np.not_equal):
-        raise ValueError("words can only be compared with ==, != or %in%")
-    if any(
-        isinstance(x, Factor) and isinstance(y, np.ndarray)
-        for x, y in ((left, right), (right, left))
-    ):
-        raise ValueError(
-            'it compares words with a column of numbers. Put a level in quotes: pos == "n"'
-        )
-    a, b = text(left), text(right)
-    none = np.array(None)
-    return _logical(np.where((a == none) | (b == none), np.nan, relation(a, b)))
+    convert = numbers
+    if is_text(left) or is_text(right):
+        if relation not in (np.equal, np.not_equal):
+            raise ValueError("words can only be compared with ==, != or %in%")
+        if {type(left), type(right)} == {Factor, np.ndarray}:
+            raise ValueError(
+                "it compares words with a column of numbers. Put a level in quotes: "
+                'pos == "n"'
+            )
+        convert = text
+    holds = relation(convert(left), convert(right))
+    return logical(np.where(missing(left) | missing(right), np.nan, holds))
 
 
-def _among(left: Value, right: Value) -> Factor:
-    options = constants(right)
-    if is_text(left) or any(map(is_text, options)):
-        labels = set(map(label, options))
-        found = np.vectorize(labels.__contains__, otypes=[float])(text(left))
-    else:
-        found = np.isin(numbers(left), constant_numbers(right))
-    return _logical(np.asarray(found, dtype=float))
+def is_in(x: Value, values: Value = ()) -> Factor:
+    """R's `%in%`, which is never NA: a missing value matches NA and nothing else."""
+    options = constants(values)
+    if not options:
+        raise ValueError("it needs the values to match")
+    convert = text if any(map(is_text, [x, *options])) else numbers
+    matches = [
+        missing(x) if missing(option) else convert(x) == convert(option)
+        for option in options
+    ]
+    return logical(np.asarray(np.any(matches, axis=0)))
 
 
 def _and(left: Value, right: Value) -> Factor:
-    a, b = truth(left), truth(right)
-    return _logical(np.where((a == 0) | (b == 0), 0.0, a * b))
+    """FALSE & NA is FALSE."""
+    first = truth(left)
+    second = truth(right)
+    return logical(np.where((first == 0) | (second == 0), 0, first * second))
+
+
+def _not(value: Value) -> Factor:
+    return logical(1 - truth(value))
 
 
 def _or(left: Value, right: Value) -> Factor:
-    a, b = truth(left), truth(right)
-    return _logical(np.where((a == 1) | (b == 1), 1.0, a + b))
+    """TRUE | NA is TRUE."""
+    first = truth(left)
+    second = truth(right)
+    return logical(np.where((first == 1) | (second == 1), 1, first + second))
 
 
-def sequence(
-    start: Value, to: Value = 1.0, by: Value | None = None
-) -> tuple[float, ...]:
+def _double_or(left: Value, right: Value) -> Factor:
+    raise ValueError("write | for 'or'")
+
+
+def sequence(start: Value, to: Value, by: Value | None = None) -> tuple[float, ...]:
     """R's `seq` and `:`."""
-    first, last = constant_numbers(start), constant_numbers(to)
+    first = constant_numbers(start)
+    last = constant_numbers(to)
     step = np.where(last < first, -1.0, 1.0) if by is None else constant_numbers(by)
     steps = (last - first) / step
     if len(steps) != 1 or not 0 <= steps[0] < MAX_CONSTANTS:
@@ -244,17 +258,21 @@ def sequence(
             f"a sequence needs one start, one end and at most {MAX_CONSTANTS} values"
         )
     values = first + step * np.arange(int(steps[0] + 1e-10) + 1)
-    return tuple(values.clip(np.minimum(first, last), np.maximum(first, last)).tolist())
+    return tuple(values.clip(*np.sort([first, last], axis=0)).tolist())
 
 
 _ARITHMETIC = {
-    "+": np.add,
-    "-": np.subtract,
-    "*": np.multiply,
-    "/": np.divide,
-    "^": np.power,
-    "%%": np.mod,
-    "%/%": np.floor_divide,
+    ("+", 1): np.positive,
+    ("-", 1): np.negative,
+    ("+", 2): np.add,
+    ("-", 2): np.subtract,
+    ("*", 2): np.multiply,
+    ("/", 2): np.divide,
+    ("^", 2): np.power,
+    ("%%", 2): np.mod,
+    ("%/%", 2): np.floor_divide,
+    ("%", 2): np.mod,
+    ("//", 2): np.floor_divide,
 }
 _RELATIONS = {
     "<": np.less,
@@ -266,19 +284,12 @@ _RELATIONS = {
 }
 # By symbol and number of operands.
 OPERATORS: dict[tuple[str, int], Callable[..., Value]] = {
-    **{
-        (symbol, 2): partial(calculate, function)
-        for symbol, function in _ARITHMETIC.items()
-    },
-    **{
-        (symbol, 2): partial(_compare, relation)
-        for symbol, relation in _RELATIONS.items()
-    },
-    ("+", 1): partial(calculate, np.positive),
-    ("-", 1): partial(calculate, np.negative),
-    ("!", 1): lambda value: _logical(1 - truth(value)),
+    **{key: partial(calculate, function) for key, function in _ARITHMETIC.items()},
+    **{(key, 2): partial(_compare, relation) for key, relation in _RELATIONS.items()},
+    ("!", 1): _not,
     ("&", 2): _and,
     ("|", 2): _or,
-    ("%in%", 2): _among,
+    ("||", 2): _double_or,
+    ("%in%", 2): is_in,
     (":", 2): sequence,
 }

@@ -1,0 +1,210 @@
+"""The description of a design from which patsy builds its matrix.
+
+patsy can write that description itself, but where a formula lacks a margin, as in
+`clust:poly + pos:poly`, it then codes a factor otherwise than R and fits a larger
+model. So we choose each term's contrasts by R's rule, and patsy applies them.
+"""
+
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from math import prod
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import patsy
+
+from .evaluation import Evaluator
+from .factors import contrast_matrix
+from .formula import Term, Terms
+from .syntax import Node
+from .values import Array, Column, Degenerate, Factor, defined, text
+
+RANK_TOLERANCE = 1e-7  # as in R's lm
+INTERCEPT = "(Intercept)"
+
+
+def build_matrix(design_info: patsy.DesignInfo, frame: pd.DataFrame) -> Array:
+    """A row for each lemma, which is NaN if a term is undefined or a level is new."""
+    frame = pd.DataFrame(frame).reset_index(drop=True)
+    (x,) = patsy.build_design_matrices([design_info], frame, return_type="dataframe")
+    return np.array(x.reindex(frame.index))
+
+
+@dataclass(frozen=True, eq=False)
+class _PatsyFactor:
+    """What patsy multiplies. Its own factors would run their text as Python."""
+
+    text: str
+    compute: Callable[[pd.DataFrame], Array]
+    origin = None
+
+    def name(self) -> str:
+        return self.text
+
+    def eval(self, state: object, frame: pd.DataFrame) -> Array:
+        return self.compute(frame)
+
+
+class Coding:
+    """How some terms become columns, as the fitted lemmas decide it.
+
+    `fitted` has each factor's value for those lemmas, with only the levels they have.
+    """
+
+    def __init__(
+        self, terms: Terms, evaluator: Evaluator, fitted: dict[Node, Column]
+    ) -> None:
+        self.evaluator = evaluator
+        self.fitted = fitted
+        self.contrasted = _choose_contrasts(terms, fitted)
+
+    def widths(self) -> dict[Term, int]:
+        """The number of columns of each term."""
+        return {
+            term: prod(_width(self.fitted[node], node in contrasted) for node in term)
+            for term, contrasted in self.contrasted.items()
+        }
+
+    def design_info(self) -> patsy.DesignInfo:
+        """It is built on demand, because patsy's objects cannot be pickled."""
+        factors = {
+            node: _PatsyFactor(node.text, partial(self._compute, node))
+            for term in self.contrasted
+            for node in term
+        }
+        names = []
+        factor_infos = {}
+        term_codings = OrderedDict()
+        for term, contrasted in self.contrasted.items():
+            contrasts = {}
+            labels = []
+            for node in term:
+                factor = factors[node]
+                value = self.fitted[node]
+                if isinstance(value, Factor):
+                    contrasts[factor] = contrast_matrix(value, node in contrasted)
+                    suffixes = contrasts[factor].column_suffixes
+                    factor_infos[factor] = patsy.FactorInfo(
+                        factor, "categorical", {}, categories=value.levels
+                    )
+                else:
+                    width = _width(value)
+                    suffixes = range(1, width + 1) if width > 1 else [""]
+                    factor_infos[factor] = _numerical(factor, width)
+                labels.append([f"{node.text}{suffix}" for suffix in suffixes])
+            # In R and in patsy, the first factor of a term varies fastest.
+            columns = [":".join(parts[::-1]) for parts in product(*labels[::-1])]
+            names += columns if term else [INTERCEPT]
+            patsy_term = patsy.Term([factors[node] for node in term])
+            subterm = patsy.SubtermInfo(patsy_term.factors, contrasts, len(columns))
+            term_codings[patsy_term] = [subterm]
+        try:
+            return patsy.DesignInfo(names, factor_infos, term_codings)
+        except (ValueError, AssertionError):
+            raise Degenerate("two terms give one name; rename a variable") from None
+
+    def _compute(self, node: Node, frame: pd.DataFrame) -> Array:
+        value = self.evaluator.column(node, frame)
+        fitted = self.fitted[node]
+        if type(value) is not type(fitted) and defined(value).any():
+            raise node.error(
+                "This was fitted on words and is now given numbers, or the reverse."
+            )
+        if isinstance(fitted, Factor):
+            labels = text(value)
+            return np.where(
+                pd.Index(labels).isin(fitted.levels), labels, np.array(None)
+            )
+        values = value.codes if isinstance(value, Factor) else value
+        return np.where(np.isfinite(values), values, np.nan)
+
+
+def _numerical(factor: _PatsyFactor, width: int) -> patsy.FactorInfo:
+    return patsy.FactorInfo(factor, "numerical", {}, num_columns=width)
+
+
+def _width(value: Column, contrasted: bool = False) -> int:
+    if isinstance(value, Factor):
+        return len(value.levels) - contrasted
+    return int(value[0].size)
+
+
+def _choose_contrasts(
+    terms: Terms, fitted: dict[Node, Column]
+) -> dict[Term, list[Node]]:
+    """For each term, the factors that get contrasts and not a column for each level.
+
+    R gives a factor contrasts if the rest of its term lies within an earlier term
+    (Chambers and Hastie 1992, chapter 2). Without an intercept, the first factor of
+    the formula gets a column for each level in any case.
+    """
+    contrasted: dict[Term, list[Node]] = {(): []}
+    for term in terms.terms:
+        contrasted[term] = [
+            node
+            for node in term
+            if any(set(term) <= {node, *earlier} for earlier in contrasted)
+        ]
+    if terms.intercept:
+        return contrasted
+    del contrasted[()]
+    for term, nodes in contrasted.items():
+        for node in term:
+            if isinstance(fitted[node], Factor):
+                contrasted[term] = [other for other in nodes if other != node]
+                return contrasted
+    return contrasted
+
+
+@dataclass(frozen=True)
+class ReducedCoding:
+    """A coding without some columns that follow from the others."""
+
+    full: Coding
+    kept: Array  # whether each column of the full coding stays
+    aliases: Array  # every column as a combination of those that stay
+
+    def design_info(self) -> patsy.DesignInfo:
+        """patsy cannot drop a column from a term, so each term becomes one factor."""
+        full = self.full.design_info()
+        factors: dict[patsy.Term, _PatsyFactor] = {}
+        factor_infos = {}
+        term_codings = OrderedDict()
+        for term, span in full.term_slices.items():
+            columns = span.start + np.flatnonzero(self.kept[span])
+            if not term.factors:
+                term_codings[term] = full.term_codings[term]
+            elif len(columns):
+                factor = _PatsyFactor(
+                    term.name(), partial(self._compute, full, columns)
+                )
+                factors[term] = factor
+                factor_infos[factor] = _numerical(factor, len(columns))
+                # `anova_lm` knows an interaction by the factors that it contains.
+                margins = [
+                    factors[margin]
+                    for margin in factors
+                    if set(margin.factors) <= set(term.factors)
+                ]
+                subterm = patsy.SubtermInfo([factor], {}, len(columns))
+                term_codings[_NamedByLast(margins)] = [subterm]
+        names = np.array(full.column_names)[self.kept].tolist()
+        return patsy.DesignInfo(names, factor_infos, term_codings)
+
+    def _compute(
+        self, full: patsy.DesignInfo, columns: Array, frame: pd.DataFrame
+    ) -> Array:
+        x = build_matrix(full, frame)
+        # No fitted lemma speaks for a combination of levels that needs a lost column.
+        error = abs(x[:, self.kept] @ self.aliases - x).max(axis=1)
+        x[error > RANK_TOLERANCE * abs(x).max(axis=1)] = np.nan
+        return x[:, columns]
+
+
+class _NamedByLast(patsy.Term):  # type: ignore[misc]  # patsy ships no types
+    def name(self) -> Any:
+        return self.factors[-1].name()
