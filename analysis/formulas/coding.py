@@ -21,17 +21,30 @@ from .evaluation import Evaluator
 from .factors import contrast_matrix
 from .formula import Term, Terms
 from .syntax import Node
-from .values import Array, Column, Degenerate, Factor, defined, text
+from .values import (
+    Array,
+    Column,
+    Data,
+    Degenerate,
+    Factor,
+    as_column,
+    count_lemmas,
+    defined,
+    text,
+    words,
+)
 
 RANK_TOLERANCE = 1e-7  # as in R's lm
 INTERCEPT = "(Intercept)"
 
 
-def build_matrix(design_info: patsy.DesignInfo, frame: pd.DataFrame) -> Array:
+def build_matrix(design_info: patsy.DesignInfo, data: Data) -> Array:
     """A row for each lemma, which is NaN if a term is undefined or a level is new."""
-    frame = pd.DataFrame(frame).reset_index(drop=True)
-    (x,) = patsy.build_design_matrices([design_info], frame, return_type="dataframe")
-    return np.array(x.reindex(frame.index))
+    rows = pd.RangeIndex(count_lemmas(data))
+    # Without a factor, patsy can only tell the number of lemmas from a frame.
+    source = data if design_info.factor_infos else pd.DataFrame(index=rows)
+    (x,) = patsy.build_design_matrices([design_info], source, return_type="dataframe")
+    return np.array(x.reindex(rows))
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +52,13 @@ class _PatsyFactor:
     """What patsy multiplies. Its own factors would run their text as Python."""
 
     text: str
-    compute: Callable[[pd.DataFrame], Array]
+    compute: Callable[[Any], Array]
     origin = None
 
     def name(self) -> str:
         return self.text
 
-    def eval(self, state: object, frame: pd.DataFrame) -> Array:
+    def eval(self, state: object, frame: Any) -> Array:
         return self.compute(frame)
 
 
@@ -107,18 +120,19 @@ class Coding:
         except (ValueError, AssertionError):
             raise Degenerate("two terms give one name; rename a variable") from None
 
-    def _compute(self, node: Node, frame: pd.DataFrame) -> Array:
-        value = self.evaluator.column(node, frame)
+    def _compute(self, node: Node, frame: Any) -> Array:
+        absent = [name for name in node.variables if name not in frame]
+        if absent:
+            raise node.error(f"This needs the column {absent[0]}.")
+        data = {name: as_column(frame[name]) for name in node.variables}
+        value = self.evaluator.column(node, data)
         fitted = self.fitted[node]
         if type(value) is not type(fitted) and defined(value).any():
             raise node.error(
                 "This was fitted on words and is now given numbers, or the reverse."
             )
         if isinstance(fitted, Factor):
-            labels = text(value)
-            return np.where(
-                pd.Index(labels).isin(fitted.levels), labels, np.array(None)
-            )
+            return words(text(value)).with_levels(fitted.levels).labels()
         values = value.codes if isinstance(value, Factor) else value
         return np.where(np.isfinite(values), values, np.nan)
 
@@ -195,10 +209,8 @@ class ReducedCoding:
         names = np.array(full.column_names)[self.kept].tolist()
         return patsy.DesignInfo(names, factor_infos, term_codings)
 
-    def _compute(
-        self, full: patsy.DesignInfo, columns: Array, frame: pd.DataFrame
-    ) -> Array:
-        x = build_matrix(full, frame)
+    def _compute(self, full: patsy.DesignInfo, columns: Array, frame: Any) -> Array:
+        x = build_matrix(full, dict(frame))
         # No fitted lemma speaks for a combination of levels that needs a lost column.
         error = abs(x[:, self.kept] @ self.aliases - x).max(axis=1)
         x[error > RANK_TOLERANCE * abs(x).max(axis=1)] = np.nan

@@ -34,6 +34,7 @@ from .values import (  # TEMPORARY
     Factor,
     Value,
     as_column,
+    count_lemmas,
     defined,
     numbers,
     text,
@@ -58,33 +59,41 @@ class Block:
 
 @dataclass(frozen=True)
 class _Recipe:
-    """What the fitted lemmas decided, by which other lemmas are coded alike."""
+    """What the fitted lemmas decided, by which any lemmas are coded alike."""
 
     formula: Formula
     evaluator: Evaluator
     fixed: Coding | ReducedCoding
     random: list[Coding]
 
-    def offset(self, frame: pd.DataFrame) -> Array:
-        total = np.zeros(len(frame))
+    def design(self, y: Array, terms: list[Term], data: Data) -> "Design":
+        design_info = self.fixed.design_info()
+        offset = np.zeros(len(y))
         for node in self.formula.offsets:
-            total += self.evaluator.numbers(node, frame, "An offset")
-        return total
-
-    def blocks(self, frame: pd.DataFrame) -> list[Block]:
+            offset += self.evaluator.numbers(node, data, "An offset")
         blocks = []
         for term, coding in zip(self.formula.random, self.random, strict=True):
-            design_info = coding.design_info()
-            z = build_matrix(design_info, frame)
-            groups = self._groups(term.group, frame)
-            blocks.append(Block(z, design_info.column_names, groups, term.group))
-        return blocks
+            z_info = coding.design_info()
+            z = build_matrix(z_info, data)
+            groups = self._groups(term.group, data)
+            blocks.append(Block(z, z_info.column_names, groups, term.group))
+        return Design(
+            y=y,
+            x=build_matrix(design_info, data),
+            names=design_info.column_names,
+            terms=terms,
+            offset=offset,
+            weights=_weights(self.formula, self.evaluator, data),
+            random=blocks,
+            rows=np.arange(len(y)),
+            recipe=self,
+        )
 
-    def _groups(self, grouping: Term, frame: pd.DataFrame) -> Array:
+    def _groups(self, grouping: Term, data: Data) -> Array:
         labels = []
         for node in grouping:
             try:
-                labels.append(map(str, text(self.evaluator.column(node, frame))))
+                labels.append(map(str, text(self.evaluator.column(node, data))))
             except ValueError:
                 raise node.error(
                     "A group must be one word or number for each lemma."
@@ -149,20 +158,13 @@ class Design:
         A row of `x` is NaN where a term is undefined or a level is new. A lemma whose
         weight is unknown gets the mean weight of the fitted lemmas.
         """
-        recipe = self.recipe
-        assert recipe is not None
-        frame = frame.reindex(columns=recipe.formula.variables)
-        weights = _weights(recipe.formula, recipe.evaluator, frame)
-        known = np.isfinite(weights) & (weights > 0)
-        return replace(
-            self,
-            y=np.full(len(frame), np.nan),
-            x=build_matrix(self.design_info, frame),
-            offset=recipe.offset(frame),
-            weights=np.where(known, weights, self.weights.mean()),
-            random=recipe.blocks(frame),
-            rows=np.arange(len(frame)),
-        )
+        assert self.recipe is not None
+        gaps = np.full(len(frame), np.nan)
+        names = self.recipe.formula.all_variables
+        data = {name: as_column(frame.get(name, gaps)) for name in names}
+        new = self.recipe.design(gaps, self.terms, data)
+        known = np.isfinite(new.weights) & (new.weights > 0)
+        return replace(new, weights=np.where(known, new.weights, self.weights.mean()))
 
 
 @np.errstate(all="ignore")
@@ -189,89 +191,89 @@ def build_design(formula: Formula, frame: pd.DataFrame, min_lemmas: int = 1) -> 
     NoDesign
         If the lemmas cannot support the formula. The message says why.
     """
-    rows = np.flatnonzero(_complete(frame, formula.required))
+    data = {name: as_column(frame[name]) for name in formula.all_variables}
+    rows = np.flatnonzero(_complete(data, formula.required))
     notes: list[str] = []
     try:
-        _require_enough(rows, min_lemmas)
-        fitted = frame.iloc[rows]
+        fitted = _subset(data, rows, min_lemmas)
         evaluator = Evaluator()
-        usable = _usable(formula, evaluator, fitted, notes)
+        usable, notes = _usable(formula, evaluator, fitted, frame.index[rows])
         if not usable.all():
             rows = rows[usable]
-            _require_enough(rows, min_lemmas)
-            fitted = frame.iloc[rows]
-            # scale() and its like see only these lemmas, unless that loses more of them.
+            fitted = _subset(data, rows, min_lemmas)
+            # scale() and its like see only these lemmas, unless that loses yet more.
             narrower = Evaluator()
-            if _usable(formula, narrower, fitted, []).all():
+            usable, _ = _usable(formula, narrower, fitted, frame.index[rows])
+            if usable.all():
                 evaluator = narrower
-        design = _code(formula, evaluator, fitted, rows)
+        design = _code(formula, evaluator, fitted)
     except Degenerate as reason:
         error = NoDesign("; ".join([*notes, str(reason)]))
         error.rows = rows
         raise error from None
     if evaluator.first_arguments and len(rows) < len(frame):
-        notes += _differences_from_r(formula, evaluator, frame, rows)
-    return replace(design, notes=notes + design.notes)
+        notes += _differences_from_r(formula, evaluator, data, rows)
+    return replace(design, rows=rows, notes=notes + design.notes)
 
 
-def _complete(frame: pd.DataFrame, variables: list[str]) -> Array:
+def _complete(data: Data, variables: list[str]) -> Array:
     """Whether each lemma has all of these variables."""
-    return _all_defined(as_column(frame[name]) for name in variables)
+    return np.asarray(np.all([defined(data[name]) for name in variables], axis=0))
 
 
-def _all_defined(columns: Iterable[Column]) -> Array:
-    return np.asarray(np.all(list(map(defined, columns)), axis=0))
-
-
-def _require_enough(rows: Array, min_lemmas: int) -> None:
+def _subset(data: Data, rows: Array, min_lemmas: int) -> Data:
     if len(rows) < min_lemmas:
         raise Degenerate(f"too small: {len(rows)} lemmas, and a fit takes {min_lemmas}")
+    return {name: column[rows] for name, column in data.items()}
 
 
-def _weights(formula: Formula, evaluator: Evaluator, frame: pd.DataFrame) -> Array:
+def _weights(formula: Formula, evaluator: Evaluator, data: Data) -> Array:
     if formula.weights is None:
-        return np.ones(len(frame))
-    return evaluator.numbers(formula.weights, frame, "A weight")
+        return np.ones(count_lemmas(data))
+    return evaluator.numbers(formula.weights, data, "A weight")
 
 
 def _usable(
-    formula: Formula, evaluator: Evaluator, frame: pd.DataFrame, notes: list[str]
-) -> Array:
-    """Whether each lemma has every term and a weight. Adds to `notes` why one has not."""
-    usable = _all_defined(evaluator.column(node, frame) for node in formula.expressions)
-    weights = _weights(formula, evaluator, frame)
+    formula: Formula, evaluator: Evaluator, data: Data, lemmas: pd.Index
+) -> tuple[Array, list[str]]:
+    """Whether each lemma has every term and a weight, and notes on the others."""
+    usable = np.full(len(lemmas), True)
+    undefined = ~usable
+    for node in formula.expressions:
+        has_value = defined(evaluator.column(node, data))
+        usable &= has_value
+        # A gap in a variable is no surprise, but log(0) is.
+        undefined |= ~has_value & _complete(data, node.variables)
+    weights = _weights(formula, evaluator, data)
     faults = {
         "missing": np.isnan(weights),
         "infinite": np.isinf(weights),
         "negative": weights < 0,
     }
     for fault, faulty in faults.items():
-        lemmas = frame.index[usable & faulty]
-        if len(lemmas):
-            raise Degenerate(f"the weight is {fault} for {listing(lemmas, 3)}")
-    # A gap in a variable is no surprise, but log(0) is.
-    complete = _complete(
-        frame, formula.response.variables + formula.predictors.variables
-    )
+        if (usable & faulty).any():
+            names = listing(lemmas[usable & faulty], 3)
+            raise Degenerate(f"the weight is {fault} for {names}")
     losses = {
-        "a term is undefined": complete & ~usable,
+        "a term is undefined": undefined,
         "the weight is 0": usable & (weights == 0),
     }
+    notes = []
     for cause, lost in losses.items():
         if lost.any():
-            notes.append(f"{cause} for {listing(frame.index[lost], 3)}")
-    return np.asarray(usable & (weights > 0))
+            notes.append(f"{cause} for {listing(lemmas[lost], 3)}")
+    return usable & (weights > 0), notes
 
 
 def _differences_from_r(
-    formula: Formula, evaluator: Evaluator, frame: pd.DataFrame, rows: Array
+    formula: Formula, evaluator: Evaluator, data: Data, rows: Array
 ) -> list[str]:
     """R computes a median, a centre or a break before it drops any lemma."""
     differing = []
     for node in filter(None, [*formula.expressions, formula.weights]):
-        ours = evaluator.column(node, frame)
+        ours = evaluator.column(node, data)
         try:
-            in_r = Evaluator().column(node, frame)
+            in_r = Evaluator().column(node, data)
         except Degenerate:
             continue
         if isinstance(ours, Factor) or isinstance(in_r, Factor):
@@ -284,18 +286,16 @@ def _differences_from_r(
         return []
     return [
         f"{listing(differing, 3)}: computed on the {len(rows)} fitted lemmas, where R "
-        f"would use all {len(frame)} and give other estimates"
+        f"would use all {count_lemmas(data)} and give other estimates"
     ]
 
 
-def _code(
-    formula: Formula, evaluator: Evaluator, frame: pd.DataFrame, rows: Array
-) -> Design:
+def _code(formula: Formula, evaluator: Evaluator, data: Data) -> Design:
     """The design of lemmas that have every term."""
-    y = evaluator.numbers(formula.response, frame, "The response")
+    y = evaluator.numbers(formula.response, data, "The response")
     values = {}
     for node in formula.factors:
-        value = evaluator.column(node, frame)
+        value = evaluator.column(node, data)
         if isinstance(value, Factor):
             value = value.with_levels(value.present())
             if len(value.levels) < 2:
@@ -309,27 +309,15 @@ def _code(
         if width >= len(y):
             raise Degenerate(f"saturated: {width:,} coefficients for {len(y)} lemmas")
     recipe = _Recipe(formula, evaluator, fixed, random)
-    design_info = fixed.design_info()
-    design = Design(
-        y=y,
-        x=build_matrix(design_info, frame),
-        names=design_info.column_names,
-        terms=[term for term, width in fixed.widths().items() for _ in range(width)],
-        offset=recipe.offset(frame),
-        weights=_weights(formula, evaluator, frame),
-        random=recipe.blocks(frame),
-        rows=rows,
-        notes=[],
-        recipe=recipe,
-    )
-    return _without_aliases(design, recipe, fixed)
+    terms = [term for term, width in fixed.widths().items() for _ in range(width)]
+    return _without_aliases(recipe.design(y, terms, data), recipe, fixed)
 
 
 def _without_aliases(design: Design, recipe: _Recipe, coding: Coding) -> Design:
     """Leave out the columns that a term has too many of by its nature, as R does.
 
     Those are the empty cells of a crossing with a factor, and the constant in a basis
-    of `cr` or `cc`. Any other singular design is a mistake, and stays for the fit to see.
+    of `cr` or `cc`. Any other singular design is a mistake, which the fit reports.
     """
     optional = np.array([_may_be_aliased(term, coding) for term in design.terms])
     if not optional.any() or not np.isfinite(design.x).all():

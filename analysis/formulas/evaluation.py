@@ -1,43 +1,40 @@
-"""The value of an expression for each lemma of a frame."""
+"""The value of an expression for each lemma."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .functions import FUNCTIONS, LEARNERS, WITH_NA_RM
 from .syntax import Node
-from .values import OPERATORS, Array, Column, Factor, Value, as_column, numbers
+from .values import OPERATORS, Array, Column, Data, Factor, Value, numbers
 
 
 @dataclass
 class Evaluator:
-    """Computes expressions, and keeps to the centres and breaks of its first frame."""
+    """Computes expressions, and keeps to the centres and breaks of its first lemmas."""
 
     first_arguments: dict[Node, dict[str, Value]] = field(default_factory=dict)
 
     @np.errstate(all="ignore")
-    def column(self, node: Node, frame: pd.DataFrame) -> Column:
-        value = self._value(node, frame)
+    def column(self, node: Node, data: Data) -> Column:
+        value = self._value(node, data)
         if not isinstance(value, np.ndarray | Factor):
             raise node.error("This has one value for all the lemmas.")
         return value
 
-    def numbers(self, node: Node, frame: pd.DataFrame, what: str) -> Array:
+    def numbers(self, node: Node, data: Data, what: str) -> Array:
         try:
-            return numbers(self.column(node, frame))
+            return numbers(self.column(node, data))
         except ValueError:
             raise node.error(f"{what} must be a number for each lemma.") from None
 
-    def _value(self, node: Node, frame: pd.DataFrame) -> Value:
+    def _value(self, node: Node, data: Data) -> Value:
         if node.kind == "constant":
             return node.value
         if node.kind == "variable":
-            if node.name not in frame:
-                raise node.error(f"The formula needs the column {node.name}.")
-            return as_column(pd.Series(frame[node.name]))
-        values = [self._value(child, frame) for child in node.children]
+            return data[node.name]
+        values = [self._value(child, data) for child in node.children]
         try:
             return self._apply(node, values)
         except ValueError as error:

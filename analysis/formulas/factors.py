@@ -42,7 +42,7 @@ _MAX_ORDERED = 15  # levels; above that, the polynomials lose too many digits
 def contrast_matrix(factor: Factor, contrasted: bool) -> patsy.ContrastMatrix:
     """A row for each level, and a column for each coefficient.
 
-    R's contrasts are patsy's classes of the same name, with other names for the columns.
+    R's contrasts are patsy's classes of the same name, with other column names.
     Where a factor is not `contrasted`, R gives it an indicator for each level.
     """
     levels = list(factor.levels)
@@ -51,7 +51,8 @@ def contrast_matrix(factor: Factor, contrasted: bool) -> patsy.ContrastMatrix:
         return patsy.ContrastMatrix(np.eye(len(levels)), levels)
     if name.title() == "Poly" and len(levels) > _MAX_ORDERED:
         raise Degenerate(
-            f"an ordered factor has {len(levels)} levels, and the limit is {_MAX_ORDERED}"
+            f"an ordered factor has {len(levels)} levels, and the limit is "
+            f"{_MAX_ORDERED}"
         )
     try:
         contrast = getattr(patsy, name.title())(*_patsy_setting(factor))
@@ -78,9 +79,9 @@ def _patsy_setting(factor: Factor) -> list[Any]:
         return []
     if factor.contrasts == "Poly":
         return [constant_numbers(setting)]
-    if label(setting) not in factor.levels and isinstance(setting, float):
-        if setting.is_integer():
-            return [int(setting)]
+    is_whole = isinstance(setting, float) and setting.is_integer()
+    if is_whole and label(setting) not in factor.levels:
+        return [int(setting)]
     return [label(setting)]
 
 
@@ -90,7 +91,7 @@ def with_contrasts(
     levels: Value | None = None,
     setting: Value | None = None,
 ) -> Factor:
-    """`C`, of R and of patsy. The parser takes `setting` from the contrast's brackets."""
+    """`C`, of R and of patsy. `setting` is what stood in the contrast's brackets."""
     factor = as_factor(x, levels)
     if contrast is None:
         return factor
@@ -129,8 +130,8 @@ def as_factor(
     if labels is not None:
         if levels is None and not factor.logical:
             raise ValueError(
-                "give the levels that the labels stand for, as the lemmas of each model "
-                "differ"
+                "give the levels that the labels stand for, as the lemmas of each "
+                "model differ"
             )
         names = tuple(map(label, constants(labels)))
         if len(names) != len(factor.levels):
@@ -162,7 +163,8 @@ def relevel(x: Value, ref: Value | None = None) -> Transform:
         ref = levels[int(ref) - 1]
     if not isinstance(ref, str):
         raise ValueError(
-            'ref must be a level in quotes, as in ref = "n", or its place among the levels'
+            'ref must be a level in quotes, as in ref = "n", or its place among the '
+            "levels"
         )
     if ref not in levels:
         raise Degenerate(
@@ -183,9 +185,8 @@ def cut(
     edges = _edges(finite(x), breaks)
     closed = flag(include_lowest, "include.lowest")
     right = flag(right, "right")
-    names = _interval_names(
-        edges, closed, right, whole_number(dig_lab, "dig.lab", 1, 15)
-    )
+    digits = whole_number(dig_lab, "dig.lab", 1, 15)
+    names = _interval_names(edges, closed, right, digits)
 
     def intervals(new: Value) -> Value:
         values = numbers(new)
@@ -202,7 +203,7 @@ def cut(
 
 
 def _edges(values: Array, breaks: Value | None) -> Array:
-    """The given breaks, or equal parts of the range, widened by a thousandth as in R."""
+    """The given breaks, or equal parts of the range, which R widens by 0.1%."""
     if isinstance(breaks, tuple) and len(breaks) > 1:
         edges = np.sort(constant_numbers(breaks))
     else:

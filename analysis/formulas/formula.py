@@ -52,6 +52,10 @@ class Formula:
         """The variables of the predictors and the weights."""
         return _variables(filter(None, [self.predictors, self.weights]))
 
+    @property
+    def all_variables(self) -> list[str]:
+        return self.response.variables + self.variables
+
     @cached_property
     def needed(self) -> list[str]:
         """The variables of a prediction. A lemma's group and weight may be unknown."""
@@ -164,7 +168,7 @@ class _Expansion:
         return Terms(self.intercept, sorted(terms, key=len))
 
     def _expand(self, node: Node, added: bool, summand: bool = False) -> _Products:
-        """`added` is false behind a minus. A `summand` is added to the whole formula."""
+        """`added` is false behind a minus. A `summand` is one of the whole formula."""
         if node.kind == "constant":
             if node.name not in ("0", "1"):
                 raise node.error(
@@ -188,8 +192,8 @@ class _Expansion:
         if node.is_operator("|", "||") or node.is_call("offset"):
             if not summand:
                 raise node.error(
-                    "An offset or a random effect can only be added to the other terms, "
-                    "with +."
+                    "An offset or a random effect can only be added to the other "
+                    "terms, with +."
                 )
             if node.kind == "call":
                 self.offsets.append(node)
@@ -236,7 +240,8 @@ class _Expansion:
         groups = _Expansion().terms(right).terms
         if not groups or not (effects.intercept or effects.terms):
             raise node.error(
-                "A random effect needs effects and a group, as in (1 + clust | dataset)."
+                "A random effect needs effects and a group, as in "
+                "(1 + clust | dataset)."
             )
         blocks = [effects]
         if node.name == "||":

@@ -85,7 +85,8 @@ SYMBOL_HINTS = {
     "&&": "Write & to combine comparisons.",
     "~": "A formula has one ~. Write ! for 'not'.",
     "$": "Name the variable alone, without a data frame.",
-    "[": "'[' cannot stand here: a variable is used whole, and scale(x) needs no [, 1].",
+    "[": "'[' cannot stand here: a variable is used whole, and scale(x) needs no "
+    "[, 1].",
     ",": "A comma cannot stand here. Join terms with +; the data, family and weights "
     "are given apart.",
     **dict.fromkeys("“”‘’\"'", _QUOTES),

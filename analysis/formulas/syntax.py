@@ -273,11 +273,11 @@ class _Parser:
 
     def _variable(self, token: _Token) -> Node:
         name = token.word
+        is_no_variable = name in ("TRUE", "FALSE") or name not in self.variables
+        if name in spellings.CONSTANTS and is_no_variable:
+            return self._constant(spellings.CONSTANTS[name])
         if token.kind == "quoted":
             name = name.removeprefix("Q(").removesuffix(")").strip()[1:-1]
-        elif name in spellings.CONSTANTS:
-            if name in ("TRUE", "FALSE") or name not in self.variables:
-                return self._constant(spellings.CONSTANTS[name])
         matches = [name]
         if name not in self.variables:
             key = header_key(name)
@@ -330,7 +330,7 @@ class _Parser:
         self._close(opening)
 
     def _contrast(self, arguments: _Arguments, depth: int) -> None:
-        """Read `Treatment("v")` as the arguments contrast = "Treatment", setting = "v"."""
+        """Read `Treatment("v")` as contrast = "Treatment", setting = "v"."""
         token = self.take()
         arguments.append(("contrast", self._constant(token.word)))
         if token.kind == "function":

@@ -35,10 +35,10 @@ class Factor:
     contrasts: str = "treatment"  # R's name without "contr.", or patsy's class
     setting: Any = None  # of patsy's contrast: a level, or the scores of the levels
 
-    def __len__(self) -> int:  # TEMPORARY
+    def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, rows: Array) -> "Factor":  # TEMPORARY
+    def __getitem__(self, rows: Array) -> "Factor":
         return replace(self, codes=self.codes[rows])
 
     def labels(self) -> Array:
@@ -58,7 +58,7 @@ class Factor:
 
 
 Column = Array | Factor
-Data = Mapping[str, Column]  # TEMPORARY
+Data = Mapping[str, Column]  # the variables of some lemmas
 Value = Column | Constant | tuple[Constant, ...]
 Transform = Callable[
     [Value], Value
@@ -85,12 +85,19 @@ def logical(codes: Array) -> Factor:
     return Factor(codes.astype(float), _TRUTH, logical=True)
 
 
-def as_column(values: pd.Series) -> Column:
-    """A variable of a frame, as numbers or as words."""
+def as_column(values: Any) -> Column:
+    """A variable of a frame, or of a dictionary of lists, as numbers or as words."""
+    if isinstance(values, Factor):
+        return values
+    values = pd.Series(values)
     if values.dtype.kind in "iuf":
         return values.to_numpy(float, na_value=np.nan)
     labels = [label(x) if isinstance(x, bool) else str(x) for x in values.tolist()]
     return words(np.where(values.isna(), np.array(None), labels))
+
+
+def count_lemmas(data: Data) -> int:
+    return max(map(len, data.values()))
 
 
 def label(constant: Constant) -> str:
@@ -122,7 +129,8 @@ def numbers(value: Value) -> Array:
         )
     if isinstance(value, str):
         raise ValueError(
-            'quoted text can only be compared, as in I(pos == "n"). Names take backticks'
+            'quoted text can only be compared, as in I(pos == "n"). Names take '
+            "backticks"
         )
     if is_text(value):
         raise ValueError(
@@ -189,7 +197,7 @@ def whole_number(value: Value | None, name: str, low: int, high: int) -> int:
 
 
 def calculate(function: Callable[..., Array], *values: Value) -> Value:
-    """Apply a numerical function to columns and constants, or to each item of a `c()`."""
+    """Apply a numerical function to columns and constants, or to a whole `c()`."""
     lists = [value for value in values if isinstance(value, tuple)]
     if len(lists) == 1 and not any(map(is_column, values)):
         return tuple(function(*map(constant_numbers, values)).tolist())
