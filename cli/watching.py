@@ -12,7 +12,7 @@ _SECONDS_BETWEEN_LOOKS = 0.05
 
 
 def _stamps(paths: Iterable[Path]) -> dict[Path, int]:
-    """When each was last changed, or 0 if it is absent. A folder changes when a file comes or goes."""
+    """When each last changed, or 0. A folder changes when a file comes or goes."""
     stamps = {}
     for path in paths:
         try:
@@ -24,7 +24,7 @@ def _stamps(paths: Iterable[Path]) -> dict[Path, int]:
 
 
 def watch(work: Callable[[], object], study: Path) -> None:
-    """Do the work, and again after each change to a file that it read, until Ctrl-C. A mistake is printed."""
+    """Do the work, and again whenever a file that it read changes, until Ctrl-C."""
     seen = _stamps([study.absolute()])
     with suppress(KeyboardInterrupt):
         while True:

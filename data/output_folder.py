@@ -60,7 +60,7 @@ class OutputFolder:
     partial: bool = False
     force: bool = False  # a file of the user's is kept under a numbered name
     list_name: str = ".written"
-    unlisted: Collection[Entry] = ()  # our files in a folder that has no list
+    unlisted: Collection[Entry] = ()  # ours, though the list may lack them
 
     def write(self) -> None:
         with writing(self.path):
@@ -77,10 +77,9 @@ class OutputFolder:
 
     def _listed(self) -> list[Entry]:
         path = self._real / self.list_name
-        if not path.exists():
-            return list(self.unlisted)
-        lines = path.read_text("utf-8-sig", "replace").splitlines()
-        return [Entry(*line.split()[:4]) for line in lines if line.strip()]
+        text = path.read_text("utf-8-sig", "replace") if path.exists() else ""
+        lines = filter(None, map(str.split, text.splitlines()))
+        return [*self.unlisted, *(Entry(*words[:4]) for words in lines)]
 
     def _plan(self) -> _Plan:
         listed: dict[str, dict[str, Entry]] = {}

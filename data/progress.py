@@ -17,14 +17,13 @@ def track(items: Iterable[T], label: str, total: int) -> Iterator[T]:
     console = Console(stderr=True)
     if console.is_terminal:
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(
-            *columns, console=console, transient=True, redirect_stdout=False
-        ) as bar:
+        bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
+        with bar:
             yield from bar.track(items, total=total, description=label)
         return
-    shown = time.monotonic()
+    last_line = time.monotonic()
     for done, item in enumerate(items, 1):
         yield item
-        if time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
+        if time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
             print(f"{label}: {done:,} of {total:,}", file=sys.stderr, flush=True)
-            shown = time.monotonic()
+            last_line = time.monotonic()

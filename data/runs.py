@@ -39,6 +39,10 @@ def guarded() -> Iterator[Run]:
         _RUNS.reset(token)
 
 
+def in_run() -> bool:
+    return bool(_RUNS.get())
+
+
 def memory() -> dict[str, Any]:
     """What the outermost run keeps until it ends. Outside a run, nothing is kept."""
     runs = _RUNS.get()

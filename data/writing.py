@@ -19,7 +19,7 @@ import pandas as pd
 from platformdirs import user_state_path
 
 from .errors import ClusterabilityError, listing, warn
-from .runs import AnyPath, as_path, real_path, will_write
+from .runs import AnyPath, as_path, in_run, real_path, will_write
 
 # A spreadsheet runs a cell that starts like this. An apostrophe in front makes it text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -107,13 +107,12 @@ def _replace_safely(scratch: Path, target: Path) -> None:
     new_checksum = file_checksum(scratch)
     if target.is_file():
         shutil.copymode(target, scratch)
-        harmless = {new_checksum, checksum(b""), _last_checksum(target)}
-        if file_checksum(target) not in harmless:
+        if would_lose(target, new_checksum):
             copy = Path(shutil.copy2(target, scratch.with_suffix(".old")))
             backup = copy.replace(reserve_backup(target))
             warn(
-                f"{target}: was not written by clusterability, or was edited since. "
-                f"It is kept as {backup.name}."
+                f"{target}: the file that was there may hold your own work, and is "
+                f"kept as {backup.name}."
             )
     if target.exists() and (target.stat().st_nlink > 1 or not target.is_file()):
         # A new file would part it from its other names, or take a device's place.
@@ -124,18 +123,27 @@ def _replace_safely(scratch: Path, target: Path) -> None:
     with suppress(OSError):
         note = _note_of(target)
         note.parent.mkdir(parents=True, exist_ok=True)
-        note.write_text(new_checksum)
+        note.write_text(new_checksum + _author())
 
 
 def _note_of(target: Path) -> Path:
     return user_state_path("clusterability") / "written" / checksum(bytes(target))
 
 
-def _last_checksum(target: Path) -> str:
-    try:
-        return _note_of(target).read_text("ascii", "replace")
-    except OSError:
-        return ""
+def _author() -> str:
+    """What a program hands to `write_csv` may be raw data, which no run may lose."""
+    return "" if in_run() else " for a program"
+
+
+def would_lose(target: Path, new_checksum: str) -> bool:
+    """Whether the file holds anything but the new content or our own last output."""
+    if not target.is_file() or not target.stat().st_size:
+        return False
+    present = file_checksum(target)
+    with suppress(OSError, ValueError):
+        if _note_of(target).read_text() in (present, present + _author()):
+            return False
+    return present != new_checksum
 
 
 def reserve_backup(path: Path) -> Path:

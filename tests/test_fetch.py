@@ -9,6 +9,7 @@ import pytest
 
 from clusterability.data import ClusterabilityError
 from clusterability.data.sources import corpora as module
+from clusterability.data.sources import network
 from clusterability.data.sources.corpora import Download, downloads
 
 FILES = {
@@ -27,7 +28,7 @@ def refusals():
 @pytest.fixture
 def waits(monkeypatch):
     seconds = []
-    monkeypatch.setattr("urllib3.util.retry.time.sleep", seconds.append)
+    monkeypatch.setattr("time.sleep", seconds.append)
     return seconds
 
 
@@ -45,6 +46,14 @@ def server(write, tmp_path, monkeypatch, refusals):
             for name, value in headers.items():
                 self.send_header(name, value)
             self.end_headers()
+            if headers.get("Stall"):
+                self.wfile.write(b"pl")
+                threading.Event().wait(0.5)
+
+        def end_headers(self):
+            if self.path.endswith(".gz") and (tmp_path / "site/encode").exists():
+                self.send_header("Content-Encoding", "gzip")
+            super().end_headers()
 
         def log_message(self, *arguments):
             pass
@@ -84,7 +93,7 @@ def test_files_are_unpacked_checked_and_not_fetched_twice(run, server, tmp_path)
     assert "downloaded 3 files" in run("fetch", "--server", server).err
     (tmp_path / "corpora/one/plain.txt").write_text("damaged")
     assert "downloaded 1 file;" in run("fetch", "--server", server).err
-    assert fetched(tmp_path) == FILES
+    assert fetched(tmp_path) == FILES | {"one/plain.txt.~1~": b"damaged"}
 
 
 @pytest.mark.parametrize(
@@ -105,6 +114,8 @@ def test_a_wrong_or_missing_file_is_not_kept_and_other_corpora_arrive(
         ([(429, {"Retry-After": "7"}), (503, {"Retry-After": "2"})], [7, 2]),
         ([(429, {}), (500, {}), (502, {}), (504, {})], [1, 2, 4]),
         ([(429, {"Retry-After": "soon"})], []),
+        ([(403, {"Retry-After": "3"}), (429, {"Retry-After": "1.5"})], [3, 1.5]),
+        ([(429, {"Retry-After": "Wed, 21 Oct 2015 07:28:00 GMT"})], []),
         ([(200, {"Content-Length": "5"})], []),  # the connection drops before the body
     ],
 )
@@ -118,7 +129,7 @@ def test_a_busy_server_is_asked_again(
 
 @pytest.mark.parametrize(
     ("headers", "message", "asked"),
-    [({}, "429", 7), ({"Retry-After": "3600"}, "60 minutes", 1)],
+    [({}, "429", 7), ({"Retry-After": "86400"}, "1,440 minutes", 1)],
 )
 def test_a_server_that_keeps_refusing_is_left_alone(
     run, server, refusals, waits, headers, message, asked
@@ -126,6 +137,31 @@ def test_a_server_that_keeps_refusing_is_left_alone(
     refusals += [(429, headers)] * 20
     assert message in run("fetch", "--server", server, status=2).err
     assert 20 - len(refusals) == asked
+
+
+@pytest.mark.parametrize(("stalls", "status"), [(2, 0), (3, 2)])
+def test_a_stalled_download_is_tried_three_times(
+    run, server, tmp_path, refusals, waits, monkeypatch, stalls, status
+):
+    monkeypatch.setattr(network, "SECONDS_OF_SILENCE", 0.2)
+    refusals += [(200, {"Content-Length": "5", "Stall": "yes"})] * stalls
+    notices = run("fetch", "--server", server, status=status).err
+    if status:
+        assert "run it again to resume" in notices and fetched(tmp_path) == {}
+        run("fetch", "--server", server)
+    assert fetched(tmp_path) == FILES
+
+
+def test_a_plain_403_is_not_tried_again(run, server, refusals):
+    refusals += [(403, {})] * 5
+    assert "403" in run("fetch", "one", "--server", server, status=2).err
+    assert len(refusals) == 4
+
+
+def test_an_archive_may_arrive_unpacked(run, server, tmp_path, write):
+    write("site/encode", "")
+    run("fetch", "--server", server)
+    assert fetched(tmp_path) == FILES
 
 
 @pytest.mark.parametrize("name", ["b.gz", "c.zip"])

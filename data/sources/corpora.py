@@ -1,5 +1,6 @@
 """Where the corpora live, whether they are whole, and downloading them."""
 
+import csv
 import gzip
 import io
 import os
@@ -7,11 +8,12 @@ import zipfile
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache, partial
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
 from urllib.parse import quote
+
+from platformdirs import user_cache_path
 
 from clusterability.data.errors import (
     ClusterabilityError,
@@ -20,15 +22,22 @@ from clusterability.data.errors import (
     note,
     require_known,
 )
-from clusterability.data.files import PACKAGE, AnyPath
+from clusterability.data.files import PACKAGE
 from clusterability.data.progress import track
-from clusterability.data.tables.sheet import read_sheet
-from clusterability.data.writing import replacing
-
-if TYPE_CHECKING:
-    from requests import Session
+from clusterability.data.runs import AnyPath, as_path
+from clusterability.data.writing import write_file
 
 SERVER = "https://raw.githubusercontent.com"
+
+_CORRUPT = (
+    OSError,
+    EOFError,
+    KeyError,
+    ValueError,
+    RuntimeError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
 @dataclass(frozen=True)
@@ -43,31 +52,30 @@ class Download:
 
     def is_intact(self, root: Path) -> bool:
         try:
-            return sha256((root / self.path).read_bytes()).hexdigest() == self.sha256
+            return _sha256((root / self.path).read_bytes()) == self.sha256
         except OSError:
             return False
 
 
+def _sha256(content: bytes) -> str:
+    return sha256(content).hexdigest()
+
+
 def corpora_folder() -> Path:
-    """The folder that `CLUSTERABILITY_CORPORA` names, or else one in the user's cache."""
-    return Path(
-        os.environ.get("CLUSTERABILITY_CORPORA") or cache_folder() / "corpora"
-    ).expanduser()
+    """The folder that CLUSTERABILITY_CORPORA names, or else one in the user's cache."""
+    named = os.environ.get("CLUSTERABILITY_CORPORA")
+    return as_path(named) if named else cache_folder() / "corpora"
 
 
 def cache_folder() -> Path:
-    from platformdirs import user_cache_path
-
     return user_cache_path("clusterability")
 
 
 @cache
 def downloads() -> list[Download]:
     """In the order of fetching, which starts with the default study's corpora."""
-    sheet = read_sheet(PACKAGE / "corpora.csv", ["path", "sha256", "source"])
-    return list(
-        map(Download, sheet.text("path"), sheet.text("sha256"), sheet.text("source"))
-    )
+    with (PACKAGE / "corpora.csv").open(encoding="utf-8") as file:
+        return [Download(**row) for row in csv.DictReader(file)]
 
 
 def _listed(name: str) -> list[Download]:
@@ -77,33 +85,32 @@ def _listed(name: str) -> list[Download]:
 
 
 def at_hand(name: str) -> bool:
-    """Whether a file or folder of the corpora is there. One that is there in part, or altered, is refused."""
-    root, files = corpora_folder(), _listed(name)
+    """Whether a file or folder of the corpora is there. A damaged one is refused."""
+    root = corpora_folder()
+    files = _listed(name)
     if not files:
         return (root / name).exists()
-    absent = [file.path for file in files if not (root / file.path).exists()]
-    if len(absent) == len(files):
+    faulty = [file.path for file in files if not (root / file.path).exists()]
+    if len(faulty) == len(files):
         return False
-    faulty = absent or [file.path for file in files if not file.is_intact(root)]
+    fault = "is incomplete: it lacks"
+    if not faulty:
+        faulty = [file.path for file in files if not file.is_intact(root)]
+        fault = "differs from the published corpus in"
     if faulty:
-        fault = (
-            "is incomplete: it lacks"
-            if absent
-            else "differs from the published corpus in"
-        )
         raise ClusterabilityError(
-            f"{root / name} {fault} {len(faulty):,} of {count(len(files), 'file')} ({listing(faulty, 3)}). "
-            f"Run `clusterability fetch {name}`."
+            f"{root / name} {fault} {len(faulty):,} of {count(len(files), 'file')} "
+            f"({listing(faulty, 3)}). Run `clusterability fetch {name}`."
         )
     return True
 
 
 def corpus(name: str) -> Path:
-    """The path of a corpus file or folder that a command cannot do without, checked against its list."""
+    """The path of a corpus file or folder that a command cannot do without."""
     path = corpora_folder() / name
     if not at_hand(name):
         raise ClusterabilityError(
-            f"{path} is missing. Run `make corpora` or `clusterability fetch {name}`, or set "
+            f"{path} is missing. Run `clusterability fetch {name}`, or set "
             "CLUSTERABILITY_CORPORA."
         )
     return path
@@ -112,86 +119,90 @@ def corpus(name: str) -> Path:
 def fetch(
     names: Iterable[str] = (), *, folder: AnyPath | None = None, server: str = SERVER
 ) -> Path:
-    """Download the named corpora (default: all) from pinned addresses, checking each file's SHA-256.
+    """Download corpora from pinned addresses, checking each file's SHA-256.
 
-    A name may be a part of a corpus, such as "wssim2/lexsub". Files already there and intact are kept, so
-    an interrupted run resumes. `server` may name a mirror.
+    Files that are there and intact are kept, so an interrupted run resumes. A busy
+    server or a stalled connection is tried again.
+
+    Parameters
+    ----------
+    names : list of str
+        Corpora, or parts of them such as "wssim2/lexsub". By default, all.
+    folder : path, optional
+        By default, CLUSTERABILITY_CORPORA or else the user's cache folder.
+    server : str
+        A mirror to download from.
+
+    Returns
+    -------
+    Path
+        The folder.
+
+    Examples
+    --------
+    >>> fetch(["lexsub", "clls"])  # doctest: +SKIP
     """
-    from .network import ServerAway, session
+    import requests
 
-    root = Path(folder).expanduser() if folder else corpora_folder()
+    from .network import ServerAway, get
+
+    root = as_path(folder) if folder else corpora_folder()
     wanted = {file for name in names for file in _named(name)}
     files = [file for file in downloads() if file in wanted or not wanted]
     needed = [file for file in files if not file.is_intact(root)]
     failures: dict[str, str] = {}
-    archives: dict[str, bytes] = {}
-    with session() as connection:
+    with requests.Session() as session:
+        # The members of an archive are listed together.
+        download = lru_cache(maxsize=1)(partial(get, session))
         for file in track(needed, "Downloading", len(needed)):
             # One corpus that has moved must not keep the others from arriving.
             if file.corpus in failures:
                 continue
+            url = f"{server.rstrip('/')}/{quote(file.source.partition('#')[0])}"
             try:
-                content = _download(file, server, connection, archives)
+                content = _unpacked(download(url), file, url)
             except ClusterabilityError as error:
                 failures[file.corpus] = str(error)
                 if isinstance(error, ServerAway):
                     break
             else:
-                with replacing(root / file.path) as scratch:
-                    scratch.write_bytes(content)
+                write_file(root / file.path, content)
     if failures:
-        raise ClusterabilityError(
-            "\n".join(
-                [*failures.values(), "Finished files are kept; run it again to resume."]
-            )
-        )
+        advice = "Finished files are kept; run it again to resume."
+        raise ClusterabilityError("\n".join([*failures.values(), advice]))
     note(
-        f"{root}: downloaded {count(len(needed), 'file')}; {len(files) - len(needed):,} were there already."
+        f"{root}: downloaded {count(len(needed), 'file')}; "
+        f"{len(files) - len(needed):,} were there already."
     )
     return root
 
 
 def _named(name: str) -> list[Download]:
     first, slash, rest = name.partition("/")
-    known = require_known(
-        first, dict.fromkeys(file.corpus for file in downloads()), "corpus"
-    )
+    corpora = dict.fromkeys(file.corpus for file in downloads())
+    known = require_known(first, corpora, "corpus")
     files = _listed(known + slash + rest)
     if not files:
         raise ClusterabilityError(f"The corpus {known} has no '{rest}'.")
     return files
 
 
-def _download(
-    file: Download, server: str, connection: "Session", archives: dict[str, bytes]
-) -> bytes:
-    from .network import get
-
-    source, _, member = file.source.partition("#")
-    url = f"{server.rstrip('/')}/{quote(source)}"
-    content = archives[url] if url in archives else get(connection, url)
+def _unpacked(content: bytes, file: Download, url: str) -> bytes:
+    """The hash is the unpacked file's, since one archive is on a branch that moves."""
+    member = file.source.partition("#")[2]
     try:
         if member:
-            archives[url] = content
             content = zipfile.ZipFile(io.BytesIO(content)).read(member)
-        elif source.endswith(".gz"):
+        # With Content-Encoding, a .gz arrives unpacked.
+        elif url.endswith(".gz") and _sha256(content) != file.sha256:
             content = gzip.decompress(content)
-    except (
-        OSError,
-        EOFError,
-        KeyError,
-        ValueError,
-        RuntimeError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
+    except _CORRUPT as error:
         raise ClusterabilityError(
             f"{url}: the archive is corrupt ({error}). It was not kept."
         ) from None
-    # The hash is that of the unpacked file, since one archive sits on a branch that moves.
-    found = sha256(content).hexdigest()
-    if found != file.sha256:
+    if _sha256(content) != file.sha256:
         raise ClusterabilityError(
-            f"{url}: has SHA-256 {found}, not {file.sha256}. It was not kept."
+            f"{url}: has SHA-256 {_sha256(content)}, not {file.sha256}. It was not "
+            "kept."
         )
     return content

@@ -20,7 +20,7 @@ MIXED = [
     ("leave.v", "post.n"),
     ("post.n", "grip.n"),
 ]
-# The paper's split is not published, and few splits leave these senses at its threshold of 10%.
+# The paper's senses. Its split is not published, and few leave them all at 10%.
 LARGE = {
     "line.n": ("product", "phone", "text"),
     "hard.a": ("HARD1", "HARD2"),
@@ -36,12 +36,9 @@ class Split:
     def of(self, *lemmas: str) -> "Split":
         """These lemmas' usages, pooled under one name."""
         name = "-".join(lemmas)
-        return Split(
-            *(
-                frame[frame["lemma"].isin(lemmas)].assign(lemma=name)
-                for frame in (self.usages, self.tags)
-            )
-        )
+        usages = self.usages[self.usages["lemma"].isin(lemmas)]
+        tags = self.tags[self.tags["lemma"].isin(lemmas)]
+        return Split(usages.assign(lemma=name), tags.assign(lemma=name))
 
     def filtered(self, percent: int) -> "Split":
         """The tags that have this share of all tags, and the usages left with one."""
@@ -49,9 +46,8 @@ class Split:
         return self.with_tags(self.tags[100 * counts >= percent * len(self.tags)])
 
     def commonest_sense(self) -> "Split":
-        return self.with_tags(
-            self.tags[self.tags["sense"] == self.tags["sense"].mode()[0]]
-        )
+        senses = self.tags["sense"]
+        return self.with_tags(self.tags[senses == senses.mode()[0]])
 
     def with_tags(self, tags: pd.DataFrame) -> "Split":
         return Split(self.usages[self.usages["instance"].isin(tags["instance"])], tags)
@@ -67,52 +63,36 @@ class Word:
 
 def senseval_words() -> Iterator[Word]:
     """The 24 SENSEVAL-2 words, and the five mixed pairs."""
-    training, testing = (
-        corpus(f"senseval2/eng-lex-sample.{name}.xml")
-        for name in ("training", "evaluation")
-    )
+    training = corpus("senseval2/eng-lex-sample.training.xml")
+    testing = corpus("senseval2/eng-lex-sample.evaluation.xml")
+    key = corpus("senseval2/eng-lex-sample.key")
     train = Split(read_usages(training), read_senses(training))
-    test = Split(
-        read_usages(testing),
-        read_senses(testing, key=corpus("senseval2/eng-lex-sample.key")),
-    )
+    test = Split(read_usages(testing), read_senses(testing, key=key))
+
     # The words are chosen at 10%, as the paper says, but its counts are those of 5%.
-    for lemma in sorted(
-        set(train.usages["lemma"]), key=lambda name: ("nav".find(name[-1]), name)
-    ):
+    def word(group: str, *lemmas: str) -> Word:
+        splits = [split.of(*lemmas).filtered(5) for split in (train, test)]
+        return Word("-".join(lemmas), group, *splits)
+
+    lemmas = set(train.usages["lemma"])
+    for lemma in sorted(lemmas, key=lambda name: ("nav".find(name[-1]), name)):
         enough = len(train.of(lemma).filtered(10).usages) >= MIN_TRAINING
         if enough and test.of(lemma).filtered(10).tags["sense"].nunique() > 1:
-            yield Word(
-                lemma,
-                "senseval2",
-                train.of(lemma).filtered(5),
-                test.of(lemma).filtered(5),
-            )
+            yield word("senseval2", lemma)
     for pair in MIXED:
-        yield Word(
-            "-".join(pair),
-            "mixed",
-            train.of(*pair).filtered(5),
-            test.of(*pair).filtered(5),
-        )
+        yield word("mixed", *pair)
 
 
 def large_words(seed: int = 0) -> Iterator[Word]:
-    """Line, Hard and Serve: shuffled, split 60-40, and cut down to the paper's senses."""
+    """Line, Hard and Serve: shuffled, split 60-40, and cut to the paper's senses."""
     for name, senses in LARGE.items():
         path = corpus(f"line-hard-serve/{name[:-2]}.pos")
-        whole = Split(
-            read_usages(path).assign(lemma=name), read_senses(path).assign(lemma=name)
-        )
-        size = len(whole.usages)
-        drawn = whole.usages["instance"][
-            np.random.default_rng(seed).permutation(size) < 0.6 * size
-        ]
+        usages = read_usages(path).assign(lemma=name)
+        whole = Split(usages, read_senses(path).assign(lemma=name))
+        places = np.random.default_rng(seed).permutation(len(usages))
+        drawn = usages["instance"][places < 0.6 * len(usages)]
         tags = whole.tags[whole.tags["sense"].isin(senses)]
-        training = tags["instance"].isin(drawn)
-        yield Word(
-            name,
-            "line-hard-serve",
-            whole.with_tags(tags[training]),
-            whole.with_tags(tags[~training]),
-        )
+        is_drawn = tags["instance"].isin(drawn)
+        train = whole.with_tags(tags[is_drawn])
+        test = whole.with_tags(tags[~is_drawn])
+        yield Word(name, "line-hard-serve", train, test)

@@ -5,7 +5,6 @@ from functools import cache
 from html import escape
 from io import BytesIO
 from itertools import zip_longest
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import docx
 from docx.document import Document
@@ -15,6 +14,7 @@ from docx.oxml.ns import nsdecls
 from docx.shared import Pt, RGBColor
 from docx.text.paragraph import Paragraph
 
+from .archive import undated
 from .cells import one_line
 from .fitting import Fit, fit_table
 from .grid import Grid
@@ -59,7 +59,7 @@ def render(report: Report, layout: Layout) -> bytes:
             )
         else:
             _table(document, block, report.label(block), layout)
-    return _undated(document)
+    return _as_bytes(document)
 
 
 @cache
@@ -99,17 +99,13 @@ def _template(layout: Layout) -> bytes:
         style.font.size, style.font.bold = Pt(layout.font_size), False
         style.paragraph_format.space_after = Pt(6)
     document.styles["Caption"].paragraph_format.space_before = Pt(8)
-    return _undated(document)
+    return _as_bytes(document)
 
 
-def _undated(document: Document) -> bytes:
-    """Equal documents give equal bytes, which they would not with the time of day in the archive."""
-    dated, undated = BytesIO(), BytesIO()
-    document.save(dated)
-    with ZipFile(dated) as source, ZipFile(undated, "w") as target:
-        for name in source.namelist():
-            target.writestr(ZipInfo(name), source.read(name), ZIP_DEFLATED)
-    return undated.getvalue()
+def _as_bytes(document: Document) -> bytes:
+    archive = BytesIO()
+    document.save(archive)
+    return undated(archive)
 
 
 def _prose(paragraph: Paragraph, text: str) -> None:
