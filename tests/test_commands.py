@@ -1,4 +1,4 @@
-"""What holds for all commands: inputs are kept, `-o` is written, and the options agree."""
+"""For all commands: inputs are kept, `-o` is written, and the options agree."""
 
 import io
 import os
@@ -22,6 +22,7 @@ COMMANDS = typer.main.get_command(application()).commands
         "round=2/r.csv",
         "./round=2/../round=2/r.csv",
         "~/round=2/r.csv",
+        "missing/../round=2/r.csv",
         "link.csv",
         "hard.csv",
     ],
@@ -94,6 +95,20 @@ def test_a_stream_with_no_encoding_is_printed_to(run, monkeypatch):
         patch.setattr(sys, "stdout", stream)
         run("gold", RATINGS, "--scale", 1, 4)
     assert stream.getvalue() == run("gold", RATINGS, "--scale", 1, 4).out != ""
+
+
+def test_output_redirected_on_windows_keeps_its_signs_and_letters(
+    run, write, monkeypatch
+):
+    rows = [f"замок,{pair},A,{pair}\nзамок,{pair},B,{5 - pair}\n" for pair in (1, 2, 3)]
+    text = "".join(rows).replace("замок,", "замок,0,")
+    path = write("r.csv", f"lemma,instance1,instance2,annotator,judgment\n{text}")
+    stream = io.TextIOWrapper(io.BytesIO(), "cp1252")
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", stream)
+        run("gold", path, "--scale", 1, 4)
+    printed = stream.buffer.getvalue().decode()
+    assert "-1.000" in printed and "замок" in printed and "\\u" not in printed
 
 
 def test_every_command_that_reads_files_takes_columns():
