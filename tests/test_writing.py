@@ -57,9 +57,9 @@ def test_a_users_file_is_kept_and_our_own_is_replaced_in_silence(
 
 
 def test_a_glob_after_o_loses_no_annotator(run, write):
-    header = "lemma,instance1,instance2,judgment\n"
+    header = "lemma,instance1,instance2,annotator,judgment\n"
     for name, ratings in {"ann": "124", "bo": "134", "cy": "144"}.items():
-        rows = [f"bank.n,0,{pair},{x}\n" for pair, x in enumerate(ratings, 1)]
+        rows = [f"bank.n,0,{pair},{name},{x}\n" for pair, x in enumerate(ratings, 1)]
         write(f"{name}.csv", header + "".join(rows))
     before = Path("ann.csv").read_text()
     notices = run("gold", "--scale", 1, 4, "-o", "ann.csv", "bo.csv", "cy.csv").err
@@ -172,7 +172,9 @@ def test_a_full_disk_ends_in_one_line_and_leaves_the_earlier_output(run, command
 
 def writes(node):
     """Whether this call puts a file on the disk, other than the writer's scratch."""
-    name = getattr(node.func, "attr", getattr(node.func, "id", ""))
+    name = getattr(
+        node.func, "attr", "open" if ast.unparse(node.func) == "open" else ""
+    )
     if "scratch" in ast.unparse(node):
         return False
     if name == "open":

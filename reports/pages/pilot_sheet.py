@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from datetime import datetime
 from io import BytesIO
 from math import ceil
+from tempfile import gettempdir
 from typing import Any
 from unicodedata import east_asian_width
 from zipfile import ZipFile
 
 import pandas as pd
+from lxml.etree import SerialisationError
 from openpyxl import Workbook
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
@@ -195,8 +197,10 @@ def _workbook(table: pd.DataFrame, legend: list[str], points: list[int]) -> byte
         sheet.column_dimensions[header.column_letter].hidden = "instance" in name
         as_cell = _highlighted if name in _SENTENCES else _escaped
         for row, value in enumerate(table[name], 2):
-            cell = sheet.cell(row, column, as_cell(value) or None)
-            cell.data_type = "s"  # never a formula
+            cell = sheet.cell(row, column)
+            if value != "":
+                cell.value = as_cell(value)
+                cell.data_type = "s"  # never a formula
             cell.style = name if name in ("judgment", "scale") else "cell"
     for row, sentences in enumerate(table[_SENTENCES].to_numpy(), 2):
         sheet.row_dimensions[row].height = 8 + 15 * max(2, *map(_lines, sentences))
@@ -221,5 +225,12 @@ def _workbook(table: pd.DataFrame, legend: list[str], points: list[int]) -> byte
     book.properties.created = book.properties.modified = datetime(2000, 1, 1)
     archive = BytesIO()
     with ZipFile(archive, "w") as files:
-        ExcelWriter(book, files).write_data()
+        try:
+            ExcelWriter(book, files).write_data()
+        except (OSError, SerialisationError) as error:
+            # openpyxl puts each worksheet in a scratch file first.
+            raise ClusterabilityError(
+                f"{gettempdir()}: cannot be written ({error}). Make room there, or "
+                "name another folder in TMPDIR."
+            ) from None
     return undated(archive)
