@@ -1,141 +1,271 @@
-"""Per-lemma tables: gold standards and covariates."""
+"""Tables with a row per lemma: gold standards and covariates."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from clusterability.data.errors import (
-    ClusterabilityError,
-    listing,
-    note,
-    require_known,
-    warn,
+from clusterability.data.errors import ClusterabilityError, listing, require_known, warn
+from clusterability.data.tables.cells import (
+    MISSING,
+    header_key,
+    is_no_answer,
+    looks_numeric,
 )
-from clusterability.data.files import AnyPath
-from clusterability.data.lemmas import split_lemma
-from clusterability.data.tables.cells import header_key, is_number
-from clusterability.data.tables.headers import Columns
-from clusterability.data.tables.sheet import MISSING, Sheet, read_sheet
+from clusterability.data.tables.headers import header_keys
+from clusterability.data.tables.reading import (
+    Columns,
+    Encoding,
+    Input,
+    Reading,
+    Source,
+    open_input,
+)
+from clusterability.data.tables.sheet import Sheet
 from clusterability.data.tables.summaries import without_summaries
 
 _MID_RANGE = re.compile(r"(?<![^\W\d_])u[ _]?mid(?![^\W\d_])", re.IGNORECASE)
 _STANDARD = re.compile(r"u[ _]?(mid|iaa)(?![^\W\d_])", re.IGNORECASE)
-_PRECISION = re.compile(r"(.+?)[ _.](se|sd|low|high|n)", re.IGNORECASE)
-_COUNT = re.compile(
-    r"n|(n[ _.]?)?(pairs|ratings|raters|annotators|usages|judge?ments)([ _.].+)?",
-    re.IGNORECASE,
-)
+_LOWEST = {"Umid": 0, "Uiaa": -1}  # a share and a correlation; the highest is 1
+_ROW_NUMBERS = ("id", "index", "no", "no.", "#", "row")
 _MOST_PERCENT_LEVELS = 5
+
+# The words in a column's name that tell its role.
+_MEANS = {"m", "mean", "avg", "average", "median"}
+_ERRORS = {"se", "sem", "stderr", "sd", "std", "stdev", "ci", "conf"}
+_ERRORS |= {"low", "high", "lower", "upper"}
+_COUNTS = {"n", "num", "number", "count", "rat"}
+_COUNTED = re.compile(
+    r"(.+ )?n|((.+ )?(n|num|no|number|total|shared)( of)? ?)?"
+    r"(rating|rater|annotator|judge?ment|judge|participant|subject|worker|response"
+    r"|vote|pair|usage|item)(s( .+)?| count)|.+ (rater|annotator|participant)s"
+)
 
 
 def read_gold(
-    *paths: AnyPath,
-    encoding: str = "utf-8",
+    *paths: Source,
+    encoding: Encoding = "utf-8",
     columns: Columns | None = None,
     extra: Collection[str] = (),
     used: Collection[str] = (),
 ) -> pd.DataFrame:
-    """Read gold tables (CSV, TSV or xlsx): a `lemma` column and one numeric column per gold standard.
+    """Read gold tables: a `lemma` column and a numeric column per gold standard.
 
-    Several files are joined on `lemma`; no two may define the same gold standard. `columns` may give the
-    header of the lemmas, as in {"lemma": "Stichwort"}. Remarks, row numbers, counts of raters and standard
-    errors are left out, unless `extra` names them: then they are kept, and listed in `attrs["extra"]`.
-    `used` is for the words of a formula: it keeps those that are counts or errors, and passes over the rest.
+    Remarks and row numbers are left out. So is a column with a cell that is no
+    number, with a warning that names the cell. Errors, intervals and counts of raters,
+    such as `Umid_se` and `ratings`, are kept: the analysis knows them by their names,
+    and never takes them for gold standards.
 
+    Parameters
+    ----------
+    *paths : path or DataFrame
+        The tables, which are joined on `lemma`. No two may have the same column.
+    encoding : str or dict
+        Of all text files, or of some, as in {"bo.csv": "cp1252"}.
+    columns : dict, optional
+        Unusual headers, as in {"lemma": "Wort"} or {"bo.csv": {"lemma": "Wort"}}.
+    extra : collection of str
+        Columns to keep even if they hold words. They are read as covariates are.
+    used : collection of str
+        The names in a formula. A bad cell in such a column is an error.
+
+    Returns
+    -------
+    DataFrame
+        `lemma`, in order, and the tables' columns.
+
+    Examples
+    --------
     >>> from clusterability import data
     >>> read_gold(data.PACKAGE / "gold/usim.csv").head(2)
            lemma  Umid  Uiaa
     0  account.n  0.39  0.66
     1     call.v  0.18  0.65
     """
-    tables = [
-        (str(path), _gold_table(_per_lemma(path, encoding, columns), extra, used))
-        for path in paths
-    ]
+    reading = Reading.of(encoding, columns, *paths)
+    tables = []
+    for path in paths:
+        sheet = _per_lemma(reading.open(path))
+        table = _gold_table(sheet, header_keys(extra), header_keys(used))
+        tables.append((sheet.name, table))
     return join_gold(tables)
 
 
-def _gold_table(
-    sheet: Sheet, extra: Collection[str], used: Collection[str]
+def read_covariates(
+    path: Source, *, encoding: Encoding = "utf-8", columns: Columns | None = None
 ) -> pd.DataFrame:
-    wanted = {header_key(name) for name in extra}
-    kept = [name for name in sheet.others("lemma") if header_key(name) in wanted]
-    names = [name for name in sheet.others("lemma") if name not in kept]
-    remarks = [name for name in names if _is_remark(name, sheet.raw(name))]
-    aids = [
-        name
-        for name in names
-        if name not in remarks and _describes_a_standard(name, sheet)
-    ]
-    standards = [name for name in names if name not in remarks + aids]
-    kept += [name for name in aids if header_key(name) in map(header_key, used)]
-    aids = [name for name in aids if name not in kept]
-    if not standards and not kept:
-        # Nothing else is there, so these were meant; if they are text, reading them says so.
-        standards, remarks, aids = aids or remarks, [], []
+    """Read further variables for formulas: numbers, or the levels of a factor.
+
+    In a factor, marks for no answer such as `?` are missing values, and levels that
+    differ only in case are one. A column with a bad cell is left out, with a warning.
+
+    Parameters
+    ----------
+    path : path or DataFrame
+        A table with a `lemma` column.
+    encoding, columns
+        As in `read_gold`.
+
+    Returns
+    -------
+    DataFrame
+        `lemma`, in order, and the table's columns.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"word": ["post.n", "fire.v"], "senses": ["11", "9"]})
+    >>> read_covariates(table)
+        lemma  senses
+    0  fire.v     9.0
+    1  post.n    11.0
+    """
+    sheet = _per_lemma(open_input(path, encoding, columns))
+    table = _table(sheet, dict.fromkeys(sheet.others("lemma"), _variable), [])
+    return table.sort_values("lemma", ignore_index=True)
+
+
+def _per_lemma(file: Input) -> Sheet:
+    sheet = file.table(["lemma"])
+    if not sheet.others("lemma"):
+        raise sheet.error(0, "there is no column besides 'lemma'. Add one.")
+    return without_summaries(sheet)
+
+
+def _table(
+    sheet: Sheet,
+    readers: Mapping[str, Callable[[Sheet, str], Any]],
+    needed: Collection[str],
+) -> pd.DataFrame:
+    """The lemmas and the columns. A bad cell costs its column, unless it is needed."""
+    lemmas = sheet.lemmas(tag_all=True)
+    sheet.require_unique(lemmas, lemmas, "the lemma")
+    table = {"lemma": lemmas}
+    problems = []
+    for name, read in readers.items():
+        try:
+            table[name] = read(sheet, name)
+        except ClusterabilityError as error:
+            problems.append(error)
+            if header_key(name) in needed or len(problems) == len(readers):
+                raise
+    for problem in problems:
+        warn(f"{problem} The column is left out.")
+    return pd.DataFrame(table)
+
+
+def _gold_table(sheet: Sheet, extra: set[str], used: set[str]) -> pd.DataFrame:
+    names = sheet.others("lemma")
+    kept = [name for name in names if header_key(name) in extra]
+    standards = [name for name in names if name in kept or not _is_remark(sheet, name)]
+    # If nothing else is there, these were meant, and reading them names the fault.
+    readers = {
+        name: _variable if name in kept else Sheet.numbers
+        for name in standards or names
+    }
+    remarks = [name for name in sheet.others("lemma", "pos") if name not in readers]
     if remarks:
-        warn(
-            f"{sheet.path}, line {sheet.lines[0]}: left out the column of text or row numbers: "
-            f"{listing(remarks)}."
-        )
-    if aids:
-        note(
-            f"{sheet.path}: counts and errors are no gold standards, so not analysed: {listing(aids)}."
-        )
-    table = pd.DataFrame(
-        {"lemma": sheet.text("lemma")}
-        | {_standard_name(name): sheet.numbers(name) for name in standards}
-        | {_standard_name(name): _variable(sheet, name) for name in kept}
-    )
-    table.attrs["extra"] = [_standard_name(name) for name in kept]
+        warn(f"{sheet.name}: left out text and row numbers: {listing(remarks)}.")
+    table = _table(sheet, readers, {*extra, *used, "umid", "uiaa"})
+    for name in table.columns.difference(["lemma", *kept, *auxiliary_columns(table)]):
+        _require_in_range(sheet, name, table[name])
+    table = table.rename(columns=_standard_name)
+    table.attrs["extra"] = list(map(_standard_name, kept))
+    table.attrs["extra"] += [
+        name for name in auxiliary_columns(table) if name not in table.attrs["extra"]
+    ]
     return table
 
 
-def _is_remark(name: str, cells: Sequence[str]) -> bool:
-    filled = [cell.strip() for cell in cells if cell.strip().casefold() not in MISSING]
-    if header_key(name) in ("id", "index", "no", "no.", "#", "row"):
+def _is_remark(sheet: Sheet, name: str) -> bool:
+    cells = set(map(str.strip, sheet.peek(name)))
+    filled = [cell for cell in cells if cell.casefold() not in MISSING]
+    if header_key(name) in _ROW_NUMBERS:
         return all(map(str.isdigit, filled))
-    return bool(filled) and not any(map(_looks_numeric, filled))
+    return not any(map(looks_numeric, filled)) and not _STANDARD.match(name)
 
 
-def _describes_a_standard(name: str, sheet: Sheet) -> bool:
-    """Whether a column is another's error or interval, or counts the judgments behind it."""
-    precision = _PRECISION.fullmatch(name)
-    if precision and header_key(precision[1]) in sheet.headers:
-        return True
-    return (
-        bool(_COUNT.fullmatch(name))
-        and not (np.nan_to_num(sheet.numbers(name)) % 1).any()
-    )
-
-
-def auxiliary_columns(gold: pd.DataFrame) -> list[str]:
-    """The columns that describe a gold standard: its error or interval, or a count of its judgments.
-
-    They are known by their names and values alone, so a merge or a trip through a file changes no role.
-    """
-    headers = {header_key(str(name)) for name in gold.columns}
-    auxiliary = []
-    for name, values in gold.items():
-        precision = _PRECISION.fullmatch(str(name))
-        is_error = precision and (
-            header_key(precision[1]) in headers or _STANDARD.match(precision[1])
-        )
-        is_whole = (
-            pd.api.types.is_numeric_dtype(values) and not (values.dropna() % 1).any()
-        )
-        if is_error or (is_whole and _COUNT.fullmatch(str(name))):
-            auxiliary.append(str(name))
-    return auxiliary
+def _require_in_range(sheet: Sheet, name: str, values: pd.Series) -> None:
+    """Refuse a code such as -99 in Umid. Umid_z, mostly out of range, is no share."""
+    standard = _standard_name(name)
+    lowest = _LOWEST.get(standard[:4]) if _STANDARD.match(name) else None
+    if lowest is None:
+        return
+    valid = values.isna() | values.round(9).between(lowest, 1)
+    if standard in _LOWEST or valid.mean() > 0.8:
+        advice = "Leave a missing value empty, or rename a column on another scale"
+        sheet.require(valid, name, f"from {lowest} to 1. {advice}")
 
 
 def _standard_name(name: str) -> str:
     if header_key(name) == "uiaaweighted":
         return "Uiaa_weighted"
-    found = _STANDARD.match(name)
-    return f"U{found[1].lower()}{name[found.end() :]}" if found else name
+    match = _STANDARD.match(name)
+    return f"U{match[1].lower()}{name[match.end() :]}" if match else name
+
+
+def _variable(sheet: Sheet, name: str) -> Any:
+    """A column's numbers, or its levels as a factor."""
+    if isinstance(sheet.column(name), pd.Categorical):
+        return sheet.column(name)
+    cells = sheet.text(name, optional=True)
+    # Beside +, a dash is a level.
+    marks = set(filter(is_no_answer, set(cells))) - ({"-"} if "+" in cells else set())
+    filled = [cell for cell in cells if cell.casefold() not in MISSING]
+    numeric = set(filter(looks_numeric, set(filled)))
+    words = set(filled) - numeric - marks
+    percentages = all(re.fullmatch(r"\d+ ?%", cell) for cell in numeric)
+    few = 0 < len(numeric) < min(len(filled), _MOST_PERCENT_LEVELS + 1)
+    # A typo among numbers must not turn them into levels.
+    if len(words) <= len(numeric) and not (percentages and few):
+        return sheet.numbers(name)
+    sheet.report_marks(name, [cell for cell in cells if cell in marks])
+    levels = _levels(sheet, name, Counter(cells), {"", "NA", *marks})
+    factor = pd.Series(cells).map(levels)
+    if not numeric:
+        return factor
+    warn(
+        f"{sheet.name}: '{name}' is a factor, with the levels {listing(sorted(levels))}."
+    )
+    return factor.astype("category")
+
+
+def _levels(
+    sheet: Sheet, name: str, times: Counter[str], gaps: set[str]
+) -> dict[str, str]:
+    """Each cell's level: the commonest of its spellings in any letter case."""
+    commonest = {"true": "TRUE", "false": "FALSE"}
+    levels = {}
+    for cell in sorted(times.keys() - gaps, key=lambda cell: (-times[cell], cell)):
+        levels[cell] = commonest.setdefault(cell.lower(), cell)
+        if levels[cell] not in (cell, "TRUE", "FALSE"):
+            warn(f"{sheet.name}: in '{name}', read '{cell}' as '{levels[cell]}'.")
+    return levels
+
+
+def auxiliary_columns(gold: pd.DataFrame) -> list[str]:
+    """The columns that describe a gold standard, and are none themselves.
+
+    They are its error or interval (`X_se` beside `X` or `X_mean`), its shrunk values,
+    and counts of raters or ratings. Names and values alone decide, so a merge or a trip
+    through a file changes no role.
+    """
+    names = gold.columns.drop(["lemma", "dataset"], errors="ignore")
+    words = {name: re.findall(r"[^\W_]+", str(name).casefold()) for name in names}
+    plain = [set(name) - _MEANS for name in words.values()]
+    auxiliary = []
+    for name in names:
+        values = gold[name]
+        is_whole = values.dtype.kind in "iuf" and not (values.dropna() % 1).any()
+        markers = set(words[name]) & (_ERRORS | _COUNTS if is_whole else _ERRORS)
+        stem = set(words[name]) - markers - _MEANS
+        describes = stem in plain or stem & {"umid", "uiaa"} or markers == {"se"}
+        counts = is_whole and _COUNTED.fullmatch(" ".join(words[name]))
+        if (markers and describes) or counts or "shrunk" in words[name]:
+            auxiliary.append(str(name))
+    # A table's only column was meant as its gold standard.
+    return auxiliary if len(names) > 1 else []
 
 
 def join_gold(tables: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
@@ -147,12 +277,14 @@ def join_gold(tables: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
     sources: dict[str, str] = {}
     for source, table in tables:
         for name in table.columns.drop("lemma"):
-            if header_key(name) in sources:
+            key = header_key(name)
+            if key in sources:
                 raise ClusterabilityError(
-                    f"{sources[header_key(name)]} and {source} both define the gold standard '{name}'. "
-                    "Rename one column (`gold --name X` does so), or remove one file."
+                    f"{sources[key]} and {source} both define the gold standard "
+                    f"'{name}'. Rename one column (`gold --name X` does so), or remove "
+                    "one file."
                 )
-            sources[header_key(name)] = source
+            sources[key] = source
     joined = pd.concat(
         [table.set_index("lemma") for _, table in tables], axis=1, sort=False
     )
@@ -164,63 +296,10 @@ def join_gold(tables: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
     return gold
 
 
-def read_covariates(
-    path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None
-) -> pd.DataFrame:
-    """Read a `lemma` column and further columns for formulas, each of numbers or of a factor's levels."""
-    sheet = _per_lemma(path, encoding, columns)
-    variables = {name: _variable(sheet, name) for name in sheet.others("lemma")}
-    return pd.DataFrame({"lemma": sheet.text("lemma"), **variables}).sort_values(
-        "lemma", ignore_index=True
-    )
-
-
-def _variable(sheet: Sheet, name: str) -> pd.Series:
-    cells = sheet.text(name, optional=True)
-    filled = [cell for cell in cells if cell.casefold() not in MISSING]
-    numeric = {cell for cell in filled if _looks_numeric(cell)}
-    words = set(filled) - numeric
-    percentages = all(re.fullmatch(r"\d+ ?%", cell) for cell in numeric)
-    few = len(numeric) <= _MOST_PERCENT_LEVELS and len(numeric) < len(filled)
-    # A typo among numbers must not turn them into levels.
-    if not filled or not (len(words) > len(numeric) or (percentages and few)):
-        return pd.Series(sheet.numbers(name))
-    truth = {"true": "TRUE", "false": "FALSE"}
-    levels = pd.Series(
-        [
-            None if cell in ("", "NA") else truth.get(cell.lower(), cell)
-            for cell in cells
-        ]
-    )
-    if not numeric:
-        return levels
-    warn(
-        f"{sheet.path}: '{name}' is a factor, with the levels {listing(sorted(set(filled)))}."
-    )
-    return levels.astype("category")
-
-
-def _looks_numeric(cell: str) -> bool:
-    """True also of 1,200,000 and 12%, which are numbers in a form that is refused."""
-    return is_number(cell) or is_number(re.sub(r"[\s.,'’%$€£]", "", cell))
-
-
-def _per_lemma(path: AnyPath, encoding: str, columns: Columns | None) -> Sheet:
-    sheet = read_sheet(path, ["lemma"], encoding=encoding, columns=columns)
-    if not sheet.others("lemma"):
-        raise sheet.error(
-            0, "there is no column besides 'lemma'. Add one, with a header."
-        )
-    sheet = without_summaries(sheet)
-    lemmas = sheet.text("lemma")
-    sheet.require_unique(map(split_lemma, lemmas), lemmas, "the lemma")
-    return sheet
-
-
 def gold_directions(
     gold: pd.DataFrame, stated: Mapping[str, str] | None = None
 ) -> dict[str, int]:
-    """+1 for each gold standard whose high values mean partitionable, -1 for the reverse."""
+    """+1 for each gold standard whose high values mean partitionable, else -1."""
     names = [name for name in map(str, gold) if name != "lemma"]
     if "dataset" in names and not pd.api.types.is_numeric_dtype(gold["dataset"]):
         names.remove("dataset")

@@ -2,24 +2,18 @@
 
 import pandas as pd
 
-from clusterability.data.files import AnyPath
-from clusterability.data.tables.headers import Columns
-from clusterability.data.tables.sheet import read_sheet
+from clusterability.data.tables.reading import Columns, Encoding, Source, open_input
 from clusterability.data.tables.summaries import without_summaries
 
 
 def read_predictions(
-    path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None
+    path: Source, *, encoding: Encoding = "utf-8", columns: Columns | None = None
 ) -> pd.DataFrame:
-    """`lemma`, `predicted` and, if the file says what is predicted, `gold`."""
-    sheet = without_summaries(
-        read_sheet(path, ["lemma", "predicted"], encoding=encoding, columns=columns)
-    )
-    table = pd.DataFrame(
-        {"lemma": sheet.text("lemma"), "predicted": sheet.numbers("predicted")}
-    )
-    return (
-        table.assign(gold=sheet.text("gold", optional=True))
-        if "gold" in sheet
-        else table
-    )
+    """`lemma`, `predicted` and, if the table says what is predicted, `gold`."""
+    file = open_input(path, encoding, columns)
+    sheet = without_summaries(file.table(["lemma", "predicted"]))
+    table = pd.DataFrame({"lemma": sheet.lemmas()})
+    table["predicted"] = sheet.numbers("predicted")
+    if "gold" in sheet:
+        table["gold"] = sheet.text("gold", optional=True)
+    return table

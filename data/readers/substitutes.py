@@ -1,278 +1,313 @@
-"""Lexical substitutes: the SemEval format, tables as people type them, and PhiTag's folders."""
+"""Lexical substitutes: tables, SemEval lines, CoInCo's XML and PhiTag's folders."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError, count, listing, warn
-from clusterability.data.files import AnyPath, read_text
+from clusterability.data.files import opened
 from clusterability.data.judgments.items import Companions, locate
-from clusterability.data.lemmas import warn_of_twins
-from clusterability.data.runs import as_path
-from clusterability.data.tables.cells import clean, header_key, identifier, is_no_answer
+from clusterability.data.lemmas import join_pos, warn_of_twins
+from clusterability.data.tables.cells import (
+    clean,
+    header_key,
+    identifier,
+    is_no_answer,
+    looks_numeric,
+)
 from clusterability.data.tables.folders import find_tables, require_one_data_set
-from clusterability.data.tables.frames import require_columns
-from clusterability.data.tables.headers import Columns
-from clusterability.data.tables.sheet import Sheet, has_header, is_table, read_sheet
-from clusterability.data.usages.layouts import own_lemmas
+from clusterability.data.tables.reading import (
+    Columns,
+    Encoding,
+    Input,
+    Reading,
+    Source,
+)
+from clusterability.data.tables.sheet import Sheet
 
-from .answers import NO_ANSWERS, answer_columns, row_answers
+from .answers import answer_columns, row_answers
 
 COLUMNS = ["lemma", "instance", "substitute", "count"]
 MAX_COUNT = 1_000_000
 
-_USAGE = re.compile(r"(.*\S)\s+(\S+)")
+_LINE = re.compile(r"(.*\S)\s+(\S+)\s*::((?!:).*)")
 _ITEM = re.compile(r"(?:(.*\S)\s+)?(\d{1,6})(?:\.0+)?")
 _COUNT_LIKE = {"counts", "freq", "frequency", "n", "weight", "votes"}
-# Words that people also type for no answer. NAME is the LEXSUB annotators' mark for a proper name.
+_ABOUT_USAGES = ("lemma", "pos", "instance", "context", "target", "grouping", "sense")
+# People also type these for no answer. In LEXSUB, NAME marks a proper name.
 _DOUBTFUL = ("NA", "NAME", "Nil", "nil", "None", "none", "nan", "null", "X", "x", "0")
 
-Entry = tuple[str, str, str, int]
+Entry = tuple[str, str, str, int]  # of COLUMNS
 
 
 def read_substitutes(
-    path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None
+    path: Source, *, encoding: Encoding = "utf-8", columns: Columns | None = None
 ) -> pd.DataFrame:
-    """Read substitutes into the columns `lemma`, `instance`, `substitute` and `count`.
+    """Read the substitutes that annotators gave for each usage.
 
-    `path` is a table with those columns (`count` is optional), with a list in each cell or with a column
-    per annotator; a file of SemEval lines (`post.n 701 :: position 3;job 2;`); or a WSsim-2 `lexsub` folder.
-    `columns` gives a table's unusual headers, as in {"substitute": "Ann,Bob"}. Spaces are stripped, repeats
-    summed and letter case kept. Marks for no answer, such as `-` and `NIL`, are counted and left out.
+    Spaces are stripped, repeats summed and letter case kept. Marks for no answer, such
+    as `-` and `NIL`, are counted and left out.
 
+    Parameters
+    ----------
+    path : path or DataFrame
+        A table with `lemma`, `instance`, `substitute` and optionally `count`, whose
+        cells may list several substitutes; SemEval lines (`post.n 701 :: job 2;`);
+        CoInCo's XML; or a WSsim-2 `lexsub` folder.
+    encoding, columns
+        As in `read_gold`. {"substitute": "Ann,Bo"} names a column per annotator.
+
+    Returns
+    -------
+    DataFrame
+        `lemma`, `instance`, `substitute` and its `count`, in order.
+
+    Examples
+    --------
     >>> from clusterability import data
     >>> read_substitutes(data.PACKAGE / "examples/post-lexsub.csv").head(2)
         lemma instance substitute  count
     0  post.n      701        job      2
     1  post.n      701   position      3
     """
-    path = as_path(path)
-    if path.is_dir():
-        return _summed(_folder(path, encoding, columns), path, by_annotator=True)
-    if is_table(path) or has_header(
-        path, COLUMNS[:2], encoding=encoding, columns=columns
-    ):
-        return sheet_substitutes(
-            read_sheet(
-                path, COLUMNS[:3], COLUMNS[:2], encoding=encoding, columns=columns
-            )
-        )
-    return _summed(_semeval(path, encoding), path, own_marks=["pn"])  # a proper name
+    reading = Reading.of(encoding, columns, path)
+    file = reading.open(path)
+    if file.kind == "arrays" or file.holds(COLUMNS[:2]):
+        return sheet_substitutes(file.table(COLUMNS[:3], COLUMNS[:2]))
+    return corpus_substitutes(file, reading)
+
+
+def corpus_substitutes(file: Input, reading: Reading) -> pd.DataFrame:
+    """The substitutes of a folder, of XML, or of SemEval lines."""
+    if file.kind == "folder":
+        return _summed(_folder(Path(file.name), reading), file.name, ["NA"])
+    if file.kind == "xml":
+        return _summed(_coinco(file), file.name)
+    return _summed(_semeval(file), file.name, ["pn"])  # a proper name
+
+
+def substitute_advice(sheet: Sheet) -> str:
+    """How to name the substitutes, among the columns that hold words."""
+    texts = [
+        name
+        for name in sheet.others(*_ABOUT_USAGES, "annotator")
+        if not any(map(looks_numeric, sheet.peek(name)[:3]))
+    ]
+    option = sheet.advice("substitute", ",".join(texts[:20]) or "HEADER")
+    return (
+        "There is no `substitute` column. If there are substitutes, name their column, "
+        f"or a column per annotator, as in {option}."
+    )
 
 
 def sheet_substitutes(sheet: Sheet) -> pd.DataFrame:
     headers = answer_columns(sheet)
     if not headers:
-        raise sheet.error(
-            0,
-            f"there is no `substitute` column; the headers are {listing(sheet.others(), 20)}. Name it with "
-            "--column substitute=HEADER, or a column per annotator with --column substitute=A,B,C.",
-        )
-    if len(headers) > 1 and not sheet.several("substitute"):
+        raise ClusterabilityError(f"{sheet.name}: {substitute_advice(sheet)}")
+    if "source" in sheet and sheet.peek("source")[0].startswith("model-generated"):
         warn(
-            f"{sheet.path}: read the columns {listing(headers, 20)} as substitutes. If one holds something "
-            "else, name the right ones with --column substitute=A,B."
-        )
-    if "source" in sheet and sheet.raw("source")[0].startswith("model-generated"):
-        warn(
-            f"{sheet.path}: these substitutes are model-generated, and do not predict human judgments."
+            f"{sheet.name}: these substitutes are model-generated, and do not predict "
+            "human judgments."
         )
     sheet = sheet.filled_down("lemma")
     answers = row_answers(sheet, headers)
-    one_each = all(len(words) == 1 for words in answers)
+    one_each = max(map(len, answers)) == 1
     if one_each:
         sheet = sheet.filled_down("instance")
-    usages = list(zip(own_lemmas(sheet), sheet.ids("instance"), strict=True))
-    vague = (
-        header_key(sheet.header("instance")) == "id" and "instance" not in sheet.stated
-    )
+    elif "count" in sheet:
+        problem = "with a `count`, a cell must hold one substitute"
+        raise sheet.error(0, f"{problem}: give each its own row.")
+    usages = list(zip(sheet.lemmas(), sheet.ids("instance"), strict=True))
+    vague = sheet.header("instance").lower() == "id" and "instance" not in sheet.stated
     if vague and one_each and len(set(usages)) == len(usages):
-        raise sheet.error(
-            0,
-            "'id' may number the rows. Name the usages' ids with --column instance=HEADER.",
-        )
-    rows = zip(usages, answers, _counts(sheet, headers, one_each), strict=True)
-    entries = [
-        (*usage, word, own * times)
-        for usage, words, times in rows
-        for word, own in words
-    ]
-    return _summed(
-        entries, sheet.path, by_annotator="annotator" in sheet or not one_each
-    )
+        advice = f"Name the usages' ids with {sheet.advice('instance')}"
+        raise sheet.error(0, f"'id' may number the rows. {advice}.")
+    entries = []
+    counts = _counts(sheet, headers)
+    for usage, row, times in zip(usages, answers, counts, strict=True):
+        entries += [(*usage, word, listed * times) for word, listed in row]
+    # R writes NA for an annotator's empty cell.
+    by_annotator = "annotator" in sheet or not one_each
+    return _summed(entries, sheet.name, ["NA"] if by_annotator else [])
 
 
-def _counts(sheet: Sheet, headers: Sequence[str], one_each: bool) -> list[int]:
-    if "count" in sheet:
-        if not one_each:
-            raise sheet.error(
-                0,
-                "with a `count`, a cell must hold one substitute: give each its own row.",
-            )
-        numbers = sheet.numbers("count")
-        blank = [
-            word in ("", "NA") or is_no_answer(word)
-            for word in sheet.text(headers[0], optional=True)
-        ]
-        numbers[pd.isna(numbers) & blank] = 0
-        whole = (numbers >= 0) & (numbers <= MAX_COUNT) & (numbers % 1 == 0)
-        sheet.require(
-            whole, "count", f"a whole number, not negative and at most {MAX_COUNT:,}"
-        )
-        return [int(number) for number in numbers]
-    others = sheet.others(*COLUMNS, *headers, *NO_ANSWERS, "annotator")
-    for name in others:
-        if header_key(name) in _COUNT_LIKE:
-            raise sheet.error(
-                0,
-                f"if '{name}' counts the substitutes, name it 'count' or add --column count={name}; "
-                "if not, remove it.",
-            )
-    if others:
-        warn(
-            f"{sheet.path}: no 'count' column, so each answer counts once. Not used: {listing(others)}."
-        )
-    return [1] * len(sheet.lines)
+def _counts(sheet: Sheet, headers: Sequence[str]) -> list[int]:
+    if "count" not in sheet:
+        for name in sheet.others(*_ABOUT_USAGES, *headers):
+            if header_key(name) in _COUNT_LIKE:
+                raise sheet.error(
+                    0,
+                    f"if '{name}' counts the substitutes, name it 'count' or add "
+                    f"{sheet.advice('count', name)}; if not, rename it.",
+                )
+        return [1] * len(sheet)
+    counts = sheet.numbers("count")
+    words = sheet.words(headers[0])
+    for row in np.flatnonzero(np.isnan(counts)):
+        if words[row] in ("", "NA") or is_no_answer(words[row]):
+            counts[row] = 0
+    whole = (counts >= 0) & (counts <= MAX_COUNT) & (counts % 1 == 0)
+    sheet.require(whole, "count", "a whole number, not negative and at most 1,000,000")
+    return list(map(int, counts))
 
 
 def _summed(
-    entries: list[Entry],
-    path: Path,
-    *,
-    by_annotator: bool = False,
-    own_marks: Sequence[str] = (),
+    entries: list[Entry], source: str, marks: Sequence[str] = ()
 ) -> pd.DataFrame:
-    frame = pd.DataFrame(entries, columns=COLUMNS)
-    frame["substitute"] = frame["substitute"].replace(r"\s\s+", " ", regex=True)
-    words = set(frame["substitute"].unique())
-    marks = [*filter(is_no_answer, words), *own_marks]
-    # R writes NA for an empty cell, but a lone one may be a word.
-    gaps = (frame["substitute"] == "NA").sum()
-    if gaps > 1 or (gaps and by_annotator):
-        marks.append("NA")
-    doubtful = sorted(words.intersection(_DOUBTFUL).difference(marks))
+    """Sum the repeats, and leave out `marks` and the usual marks for no answer."""
+    table = pd.DataFrame(entries, columns=COLUMNS)
+    table["substitute"] = table["substitute"].replace(r"\s\s+", " ", regex=True)
+    words = set(table["substitute"].unique())
+    no_answers = {"", *marks, *filter(is_no_answer, words)}
+    if (table["substitute"] == "NA").sum() > 1:  # a lone one may be a word
+        no_answers.add("NA")
+    doubtful = sorted(words.intersection(_DOUBTFUL) - no_answers)
     if doubtful:
         warn(
-            f"{path}: {listing(doubtful)} counts as a substitute. For no answer, leave it empty or write -."
+            f"{source}: {listing(doubtful)} counts as a substitute. For no answer, "
+            "leave it empty or write -."
         )
-    given = ~frame["substitute"].isin(["", *marks]) & (frame["count"] > 0)
+    given = ~table["substitute"].isin(no_answers) & (table["count"] > 0)
     if not given.any():
         raise ClusterabilityError(
-            f"{path}, line 1: the file is empty of substitutes. Expected lines like 'post.n 701 :: job 2;'."
+            f"{source}, line 1: the file is empty of substitutes."
         )
     if not given.all():
-        kept = given.groupby([frame["lemma"], frame["instance"]]).any()
-        lost = [" ".join(usage) for usage in kept.index[~kept]]
-        emptied = (
-            f", and {count(len(lost), 'usage')} left empty ({listing(lost)})"
-            if lost
-            else ""
-        )
-        dropped = sorted(set(frame.loc[~given, "substitute"]))
-        kinds = listing(
-            f"'{word}'" if word else "blank" for word in dropped if word in ("", *marks)
-        )
-        warn(
-            f"{path}: left out {count(int((~given).sum()), 'answer')} ({kinds or 'count 0'}){emptied}."
-        )
-    warn_of_twins(frame["lemma"].unique(), path)
-    table = frame[given].groupby(COLUMNS[:3], as_index=False)[["count"]].sum()
-    _warn_of_case(table, path)
+        kinds = [
+            f"'{word}'" if word else "blank" for word in sorted(words & no_answers)
+        ]
+        message = f"{count((~given).sum(), 'answer')} ({listing(kinds) or 'count 0'})"
+        answered = given.groupby([table["lemma"], table["instance"]]).any()
+        lost = list(map(" ".join, answered.index[~answered]))
+        if lost:
+            message += f", and {count(len(lost), 'usage')} left empty ({listing(lost)})"
+        warn(f"{source}: left out {message}.")
+    table = table[given].groupby(COLUMNS[:3], as_index=False)[["count"]].sum()
+    _warn_of_lookalikes(table, source)
     return table
 
 
-def _warn_of_case(table: pd.DataFrame, path: Path) -> None:
-    words = table[["lemma", "substitute"]].drop_duplicates()
-    words["folded"] = words["substitute"].str.casefold()
-    alike = words[words.duplicated(["lemma", "folded"], keep=False)].groupby(
-        ["lemma", "folded"]
-    )
+def _warn_of_lookalikes(table: pd.DataFrame, source: str) -> None:
+    """Name a lemma's substitutes such as `job`, `Job`, `job.` and `job/role`."""
+    spellings = defaultdict(set)
+    for lemma, word in table[["lemma", "substitute"]].drop_duplicates().to_numpy():
+        for part in word.lower().split("/"):
+            spellings[lemma, part.strip(" .,:;?!*'\"“”„‘’()[]")].add(word)
     twins = [
-        f"{' / '.join(sorted(group['substitute']))} ({lemma})"
-        for (lemma, _), group in alike
+        f"{' / '.join(sorted(words))} ({lemma})"
+        for (lemma, _), words in spellings.items()
+        if len(words) > 1
     ]
     if twins:
         warn(
-            f"{path}: substitutes that differ only in case are kept apart: {listing(twins, 3)}."
+            f"{source}: substitutes that differ only in case or punctuation are kept "
+            f"apart: {listing(twins, 3)}."
         )
 
 
-def _semeval(path: Path, encoding: str) -> list[Entry]:
-    entries: list[Entry] = []
-    seen: dict[tuple[str, str], int] = {}
-    for number, text in enumerate(map(clean, read_text(path, encoding).split("\n")), 1):
-        if not text:
+def _semeval(file: Input) -> list[Entry]:
+    entries = []
+    first_lines: dict[tuple[str, str], int] = {}
+    for number, line in enumerate(map(clean, file.text().split("\n")), 1):
+        if not line:
             continue
-        where = f"{path}, line {number}"
-        head, colons, answers = text.partition("::")
-        named = _USAGE.fullmatch(" ".join(head.split()))
-        if not named or not colons or answers.startswith(":"):
+        where = f"{file.name}, line {number}"
+        parts = _LINE.fullmatch(" ".join(line.split()))
+        if not parts or line.count("::") > 1:
             raise ClusterabilityError(
-                f"{where}: found {text[:60]!r}. Expected 'lemma.pos id :: substitute count;substitute "
-                "count;', or a table with the columns lemma, instance, substitute."
+                f"{where}: found {line[:60]!r}. Expected 'lemma.pos id :: substitute "
+                "count;substitute count;', or a table with the columns lemma, "
+                "instance, substitute."
             )
-        usage = (named[1], identifier(named[2]))
-        first = seen.setdefault(usage, number)
+        lemma = parts[1]
+        instance = identifier(parts[2])
+        first = first_lines.setdefault((lemma, instance), number)
         if first != number:
             raise ClusterabilityError(
-                f"{where}: instance {usage[1]} of {usage[0]} is repeated (first on line {first}). Keep one."
+                f"{where}: instance {instance} of {lemma} is repeated (first on line "
+                f"{first}). Keep one."
             )
-        for item in [item.strip() for item in answers.split(";") if item.strip()] or [
-            "0"
-        ]:
-            parts = _ITEM.fullmatch(item)
-            if "::" in item or not parts:
+        items = list(filter(None, map(str.strip, parts[3].split(";"))))
+        for item in items or ["0"]:
+            counted = _ITEM.fullmatch(item)
+            if not counted:
                 raise ClusterabilityError(
-                    f"{where}: found {item[:60]!r}. Expected a substitute, a space and a whole count "
-                    "that is not negative, as in 'job 2;'."
+                    f"{where}: found {item[:60]!r}. Expected a substitute, a space and "
+                    "a whole count that is not negative, as in 'job 2;'."
                 )
-            entries.append((*usage, parts[1] or "", int(parts[2])))
+            entries.append((lemma, instance, counted[1] or "", int(counted[2])))
+    warn_of_twins((lemma for lemma, _ in first_lines), file.name)
     return entries
 
 
-def _folder(root: Path, encoding: str, columns: Columns | None) -> list[Entry]:
+def _coinco(file: Input) -> list[Entry]:
+    """Each <token id lemma posTT> that has <subst lemma freq> elements is a usage."""
+    from lxml import etree
+
+    declared = None if file.encoding == "utf-8" else file.encoding
+    try:
+        with opened(file.name) as stream:
+            parser = etree.XMLParser(encoding=declared, resolve_entities=False)
+            root = etree.parse(stream, parser)
+    except (etree.XMLSyntaxError, LookupError) as error:
+        raise ClusterabilityError(f"{file.name}: is not valid XML ({error}).") from None
+    words = []
+    tags = []
+    answers = []
+    for token in root.iter("token"):
+        for answer in token.iter("subst"):
+            times = answer.get("freq", "1")
+            if not (token.get("lemma") and token.get("id") and _ITEM.fullmatch(times)):
+                raise ClusterabilityError(
+                    f"{file.name}, line {answer.sourceline}: a <token> needs an id and "
+                    "a lemma, and a <subst> a whole number as its freq."
+                )
+            words.append(clean(token.get("lemma")))
+            tags.append(token.get("posTT") or token.get("posMASC", ""))
+            substitute = clean(answer.get("lemma", ""))
+            answers.append((token.get("id"), substitute, int(float(times))))
+    if not answers:
+        raise ClusterabilityError(
+            f"{file.name}: has no <subst> inside a <token>, as CoInCo's substitutes "
+            "do. For XML that holds sentences, run `clusterability embed` first."
+        )
+    lemmas = join_pos(words, tags)
+    return [(lemma, *answer) for lemma, answer in zip(lemmas, answers, strict=True)]
+
+
+def _folder(root: Path, reading: Reading) -> list[Entry]:
     paths = find_tables(root, "judgments")
-    others = Companions(paths, encoding, columns)
+    others = Companions(paths, reading)
     answers: dict[tuple[str, str, str], tuple[Path, list[str]]] = {}
     homes = set()
     for path in paths:
-        sheet = read_sheet(
-            path, ["instance", "annotator", "label"], encoding=encoding, columns=columns
-        )
+        sheet = reading.open(path).table(["instance", "annotator", "label"])
         items = locate(sheet, others)
         if items.target != "usage":
             raise ClusterabilityError(
-                f"{path}: holds {items.target} judgments. Substitutes are in `lexsub` folders."
+                f"{path}: holds {items.target} judgments. Substitutes are in `lexsub` "
+                "folders."
             )
         rows = items.rows.assign(
             annotator=sheet.ids("annotator"), word=sheet.text("label", optional=True)
         )
-        for lemma, usage, annotator, word in rows.loc[
-            rows["known"], ["lemma", "first", "annotator", "word"]
-        ].values:
-            # An answer that is both in a pooled file and in its lemma's own counts once.
+        known = rows.loc[rows["known"], ["lemma", "first", "annotator", "word"]]
+        for lemma, usage, annotator, word in known.to_numpy():
+            # An answer that is in a pooled file and in its lemma's own counts once.
             first, words = answers.setdefault((lemma, usage, annotator), (path, []))
             if first == path or word not in words:
                 words.append(word)
             homes.add((lemma, path))
     require_one_data_set(root, homes)
-    return [
-        (lemma, usage, word, 1)
-        for (lemma, usage, _), (_, words) in answers.items()
-        for word in words
-    ]
+    entries = []
+    for (lemma, usage, _), (_, words) in answers.items():
+        entries += [(lemma, usage, word, 1) for word in words]
+    return entries
 
 
 def check_substitutes(frame: pd.DataFrame, name: str) -> pd.DataFrame:
-    """A user's own frame, in the form that `read_substitutes` returns."""
-    frame = require_columns(frame, COLUMNS[:3], f"The set {name}")
-    counts = pd.to_numeric(
-        frame.get("count", pd.Series(1, frame.index)), errors="coerce"
-    )
-    if not counts.between(0, MAX_COUNT).all() or not counts.any():
-        raise ClusterabilityError(
-            f"The set {name}: counts must be numbers from 0 to {MAX_COUNT:,}, not all 0."
-        )
-    return frame[COLUMNS[:3]].assign(count=counts)[counts > 0]
+    return read_substitutes(frame)

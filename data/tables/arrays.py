@@ -43,106 +43,98 @@ def column_names(path: Path) -> list[str]:
     try:
         if path.suffix.lower() == ".npz":
             with zipfile.ZipFile(path) as archive:
-                return [name.removesuffix(".npy") for name in archive.namelist()]
+                return [name[:-4] for name in archive.namelist() if name[-4:] == ".npy"]
         return list(pyarrow.parquet.read_schema(path).names)
     except (ValueError, zipfile.BadZipFile):
         return []
 
 
 def parquet_frames(path: Path) -> Iterator[pd.DataFrame]:
+    """Blocks of rows. What pandas or Dask stored as the index is their index again."""
     import pyarrow.parquet
 
     with pyarrow.parquet.ParquetFile(path, pre_buffer=False) as file:
-        names = [
-            name
-            for name in file.schema_arrow.names
-            if not name.startswith("__index_level_")
-        ]
-        for batch in file.iter_batches(_ROWS_AT_ONCE, columns=names):
-            yield batch.to_pandas(ignore_metadata=True)
+        schema = file.schema_arrow
+        stored = (schema.pandas_metadata or {}).get("index_columns", [])
+        index = [name for name in schema.names if name in stored or name[:2] == "__"]
+        for batch in file.iter_batches(_ROWS_AT_ONCE):
+            frame = batch.to_pandas(ignore_metadata=True)
+            yield frame.set_index(index) if index else frame
 
 
-def npz_blocks(path: Path, columns: Mapping[str, str]) -> Iterator[Block]:
+def npz_blocks(path: Path, stated: Mapping[str, str]) -> Iterator[Block]:
+    """The rows of one matrix beside arrays of ids, or of one matrix per lemma."""
+    names = column_names(path)
+    roles = {header_key(name).removesuffix("s"): name for name in names}
+    roles |= {role: name for role, name in stated.items() if name in names}
     with zipfile.ZipFile(path) as archive:
-        members = {
-            name.removesuffix(".npy"): name
-            for name in archive.namelist()
-            if name.endswith(".npy")
-        }
-
-        def array(name: str) -> NDArray[Any]:
-            with archive.open(members.pop(name)) as file:
-                return _values(file, *_header(file))
-
-        named = {header_key(name).removesuffix("s"): name for name in members}
-        named |= {role: name for role, name in columns.items() if name in members}
-        if not set(IDS) <= set(named):
-            for lemma in list(members):
-                rows = array(lemma)
+        if not set(IDS) <= set(roles):
+            for lemma in names:
+                rows = _array(archive, lemma)
                 if rows.ndim != 2:
                     raise ValueError(
-                        f"'{lemma}' is no matrix, and `lemma` and `instance` are not both there"
+                        f"'{lemma}' is no matrix, and `lemma` or `instance` is missing"
                     )
-                yield (
-                    pd.DataFrame(
-                        {"lemma": lemma, "instance": np.arange(len(rows)) + 1}
-                    ),
-                    rows,
-                )
+                instances = range(1, len(rows) + 1)
+                yield pd.DataFrame({"lemma": lemma, "instance": instances}), rows
             return
-        ids = pd.DataFrame({key: _words(array(named[key])) for key in IDS})
-        matrices = (
-            [members["vectors"]] if "vectors" in members else list(members.values())
-        )
+        roles.setdefault("pos", "pos")
+        ids = pd.DataFrame()
+        for role in (*IDS, "pos"):
+            if roles[role] in names:
+                ids[role] = _words(_array(archive, roles[role]))
+        matrices = [name for name in names if len(_shape(archive, name)) == 2]
+        if "vectors" in names:
+            matrices = ["vectors"]
         if len(matrices) != 1:
-            raise ValueError(
-                "it needs one matrix besides `lemma` and `instance`, or one named `vectors`"
-            )
-        with archive.open(matrices[0]) as file:
+            raise ValueError("it needs just one matrix, or one named `vectors`")
+        with archive.open(f"{matrices[0]}.npy") as file:
             shape, by_column, kind = _header(file)
             if not kind.hasobject and (len(shape) != 2 or shape[0] != len(ids)):
                 raise ValueError(f"found values of shape {shape} for {len(ids)} usages")
-            step = max(len(ids), 1) if by_column else _ROWS_AT_ONCE
+            step = len(ids) if by_column else _ROWS_AT_ONCE
             for start in range(0, len(ids), step):
                 part = ids[start : start + step]
                 yield part, _values(file, (len(part), *shape[1:]), by_column, kind)
 
 
+def _array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
+    with archive.open(f"{name}.npy") as file:
+        return _values(file, *_header(file))
+
+
+def _shape(archive: zipfile.ZipFile, name: str) -> tuple[int, ...]:
+    with archive.open(f"{name}.npy") as file:
+        return _header(file)[0]
+
+
 def _header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
-    npy = np.lib.format
-    read = (
-        npy.read_array_header_1_0
-        if npy.read_magic(file) == (1, 0)
-        else npy.read_array_header_2_0
-    )
-    return read(file)
+    if np.lib.format.read_magic(file) == (1, 0):
+        return np.lib.format.read_array_header_1_0(file)
+    return np.lib.format.read_array_header_2_0(file)
 
 
 def _values(
     file: IO[bytes], shape: tuple[int, ...], by_column: bool, kind: np.dtype[Any]
 ) -> NDArray[Any]:
-    """Memory is taken for the bytes that are there, not for the shape that the header claims."""
+    """Unlike numpy.load, this takes memory only for the bytes that are there."""
     if kind.hasobject:
         raise ValueError(
-            "pickles, which NumPy uses for ragged and `object` arrays, are never loaded; "
-            "save names with .astype(str)"
+            "pickles, which NumPy uses for ragged and `object` arrays, are never "
+            "loaded; save names with .astype(str)"
         )
     size = prod(shape) * kind.itemsize
     if not 0 < size <= MAX_ARRAY_BYTES:
         raise ValueError(
-            f"an array of shape {shape} is empty, or past the limit of {MAX_ARRAY_BYTES:,} bytes"
+            f"an array of shape {shape} is empty, or past the limit of "
+            f"{MAX_ARRAY_BYTES:,} bytes"
         )
-    return np.frombuffer(file.read(size), kind).reshape(
-        shape, order="F" if by_column else "C"
-    )
+    values = np.frombuffer(file.read(size), kind)
+    return values.reshape(shape, order="F" if by_column else "C")
 
 
 def _words(values: NDArray[Any]) -> NDArray[Any]:
-    return (
-        np.char.decode(values, "utf-8")
-        if values.dtype.kind == "S"
-        else values.astype(str)
-    )
+    return np.char.decode(values, "utf-8") if values.dtype.kind == "S" else values
 
 
 def write_npz(
@@ -153,17 +145,12 @@ def write_npz(
         for name in IDS:
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as file:
                 np.lib.format.write_array(file, np.array(ids[name].tolist()))
-        with archive.open(
-            zipfile.ZipInfo("vectors.npy"), "w", force_zip64=True
-        ) as file:
+        member = zipfile.ZipInfo("vectors.npy")
+        with archive.open(member, "w", force_zip64=True) as file:
             for index, (_, rows) in enumerate(blocks):
                 if not index:
-                    shape = (len(ids), rows.shape[1])
-                    header = {
-                        "descr": rows.dtype.str,
-                        "fortran_order": False,
-                        "shape": shape,
-                    }
+                    header = np.lib.format.header_data_from_array_1_0(rows)
+                    header["shape"] = (len(ids), rows.shape[1])
                     np.lib.format.write_array_header_1_0(file, header)
                 file.write(rows.tobytes())
         archive.comment = json.dumps(dict(about)).encode()

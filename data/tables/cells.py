@@ -49,6 +49,8 @@ def header_key(text: str) -> str:
 
 def cell_text(value: object) -> str:
     """A value of a workbook, of JSON or of a data frame, as a cell of a text table."""
+    if isinstance(value, str):
+        return value
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, list | tuple | dict):

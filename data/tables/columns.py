@@ -80,11 +80,15 @@ def from_frame(blank: Sheet, frame: pd.DataFrame, layouts: Layouts) -> Sheet:
         raise no_header(blank.name, [(0, header)], layouts, blank.stated)
     filled = frame.notna().any(axis=1).to_numpy()
     sheet = replace(blank, lines=(filled.nonzero()[0] + 1).tolist())
-    columns = []
-    for name, values in frame.items():
-        # NumPy would turn dates into numbers.
-        kind = None if pd.api.types.is_numeric_dtype(values) else object
-        columns.append((str(name), values.to_numpy(kind)[filled]))
+    columns: list[tuple[str, Column]] = []
+    for name, values in frame[filled].items():
+        if isinstance(values.array, pd.Categorical):
+            columns.append((str(name), values.array))
+        else:
+            kind = (
+                None if values.dtype.kind in "fiub" else object
+            )  # keeps dates as such
+            columns.append((str(name), values.to_numpy(kind)))
     return _with_columns(sheet, columns, 0)
 
 

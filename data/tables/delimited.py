@@ -79,8 +79,9 @@ def _is_unquoted(lines: list[str]) -> bool:
     table = [_split_at_tabs(line) for line in lines if line.strip()]
     if _WELL_QUOTED.fullmatch(table[0][0]):
         return False
-    if any(len(cells) < len(table[0]) for cells in table):
-        return False  # a quoted cell runs over several lines
+    width = len(table[0])
+    if any(len(cells) < width or any(cells[width:]) for cells in table):
+        return False  # a quoted cell holds a tab or a line break
     quoting = (cell for cells in table for cell in cells if '"' in cell)
     return not all(map(_WELL_QUOTED.fullmatch, quoting))
 

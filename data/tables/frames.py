@@ -1,4 +1,4 @@
-"""Checking the data frames that users build themselves."""
+"""A quick check of the data frames that one function hands to another."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from .cells import clean, identifier
 def require_columns(
     frame: pd.DataFrame, keys: Sequence[str], what: str, *more: str
 ) -> pd.DataFrame:
-    """The frame with `keys` as complete columns of text; it must have the columns in `more` too."""
+    """The frame with `keys` as complete columns of text. It must have `more` too."""
     if not isinstance(frame, pd.DataFrame):
         raise ClusterabilityError(
             f"{what} must be a data frame, not {type(frame).__name__}. Read it first."
@@ -24,15 +24,15 @@ def require_columns(
         )
     if frame.empty:
         raise ClusterabilityError(f"{what} has no rows.")
-    columns = {}
+    frame = frame.reset_index(drop=True)
     for name in keys:
-        if frame[name].isna().any():
+        if frame[name].hasnans:
             raise ClusterabilityError(
-                f"{what} has missing values in '{name}'. pandas reads the words null and nan as missing; "
-                "this package's readers do not."
+                f"{what} has missing values in '{name}'. pandas reads the words null "
+                "and nan as missing; this package's readers do not."
             )
         words = {value: clean(str(value)) for value in frame[name].unique()}
         if name.startswith("instance"):
             words = {value: identifier(word) for value, word in words.items()}
-        columns[name] = frame[name].map(words).astype(str)
-    return frame.assign(**columns).reset_index(drop=True)
+        frame[name] = frame[name].map(words).astype(str)
+    return frame

@@ -38,7 +38,7 @@ def stated_columns(columns: Mapping[str, object] | None) -> dict[str, str]:
 
 def column_advice(name: str, role: str, header: str = "HEADER") -> str:
     """The option that gives a column of this table its role."""
-    if name == FRAME:
+    if name.startswith(FRAME):
         return f'columns={{"{role}": "{header}"}}'
     return "--column " + shlex.quote(f"{name}:{role}={header}")
 
@@ -146,9 +146,10 @@ def no_header(
         layout = max(layouts, key=lambda one: len(one) - 2 * len(absent(one, cells)))
     roles = absent(layout, cells)
     headers = listing((clean(cell)[:40] or "(none)" for cell in cells), 20)
+    where = f"{name}, line {line}" if line else name
     advice = " ".join(column_advice(str(name), role) for role in roles)
     return ClusterabilityError(
-        f"{name}, line {line}: found no header with {describe(layout)}. It lacks "
+        f"{where}: found no header with {describe(layout)}. It lacks "
         f"{listing(roles)}; the headers are {headers}. If a column is there under "
         f"another name, add {advice} (`columns` in a study file). In a file with no "
         "header, the columns are V1, V2 and so on."

@@ -4,7 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -47,16 +47,13 @@ class Input:
     """A file, a folder or a data frame, with the options that apply to it."""
 
     source: Path | pd.DataFrame
-    encoding: str
-    columns: Stated
+    name: str  # in messages
+    encoding: str = "utf-8"
+    columns: Stated = field(default_factory=dict)
 
     @property
     def path(self) -> Path | None:
         return self.source if isinstance(self.source, Path) else None
-
-    @property
-    def name(self) -> str:
-        return str(self.path or FRAME)
 
     @cached_property
     def kind(self) -> Literal["folder", "table", "xml", "arrays", "text"]:
@@ -220,9 +217,12 @@ class Reading:
         """`encoding` and `columns`, for a reader of any of the sources."""
         return {"encoding": self.encodings, "columns": dict(self.columns)}
 
-    def open(self, source: Source) -> Input:
+    def open(self, source: Source, label: str = "") -> Input:
+        """Any input, also one that lies beside the sources. `label` names a frame."""
+        name = f"{FRAME} {label}".strip()
         if isinstance(source, str | os.PathLike):
             source = as_path(source)
+            name = str(source)
         elif not isinstance(source, pd.DataFrame):
             raise ClusterabilityError(
                 f"Expected a path or a data frame, not {type(source).__name__}."
@@ -230,7 +230,8 @@ class Reading:
         key = _key(source)
         stated = self.columns[ALL] | self.columns.get(key, {})
         encoding = self.encodings.get(key, self.encodings[ALL])
-        return Input(source, encoding, {role: h for role, h in stated.items() if h})
+        named = {role: header for role, header in stated.items() if header}
+        return Input(source, name, encoding, named)
 
 
 def open_input(

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
@@ -36,7 +37,8 @@ from .cells import (
 from .cells import MISSING as MISSING
 from .headers import Stated, column_advice, find_column, lacking, listed_keys
 
-Column = Sequence[str] | NDArray[Any]  # a data frame's values become text when read
+# A data frame's values become text only when they are read as text.
+Column = Sequence[str] | NDArray[Any] | pd.Categorical
 
 
 class NoRows(ClusterabilityError):
@@ -95,10 +97,10 @@ class Sheet:
     def only(self, rows: Sequence[int]) -> "Sheet":
         cells: dict[str, Column] = {}
         for key, column in self.cells.items():
-            if isinstance(column, np.ndarray):
-                cells[key] = column[list(rows)]
-            else:
+            if isinstance(column, Sequence):
                 cells[key] = [column[row] for row in rows]
+            else:
+                cells[key] = column[list(rows)]
         return replace(self, cells=cells, lines=[self.lines[row] for row in rows])
 
     def without(self, *names: str) -> "Sheet":
@@ -158,9 +160,9 @@ class Sheet:
     def peek(self, name: str) -> Sequence[str]:
         """The cells, unchecked, to tell what a column holds."""
         column = self.cells[self._key(name) or name]
-        if isinstance(column, np.ndarray):
-            return list(map(cell_text, column.tolist()))
-        return column
+        if isinstance(column, Sequence):
+            return column
+        return list(map(cell_text, column.tolist()))
 
     def first(self, name: str) -> str:
         """A column's top cell, to tell what the column holds."""
