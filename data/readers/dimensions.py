@@ -42,7 +42,7 @@ def dimensions(sheet: Sheet) -> list[str]:
     chosen = series_columns(sheet)
     if not set(chosen) & set(numeric):
         chosen = _unnumbered_dimensions(sheet, numeric)
-    elif len({re.sub(r"\d+", "", name) for name in chosen if name not in "xyz"}) > 1:
+    elif len({re.sub(r"\d+", "", name) for name in chosen if name not in "xyzXYZ"}) > 1:
         chosen = _unnumbered_dimensions(
             sheet, [name for name in chosen if name in numeric]
         )
@@ -50,7 +50,8 @@ def dimensions(sheet: Sheet) -> list[str]:
     if unused:
         warn(
             f"{sheet.name}: {listing(unused)} describes the usages, and is no "
-            f"dimension. To choose the dimensions, add {sheet.advice('dimensions', 'A,B,C')}."
+            "dimension. To choose the dimensions, add "
+            f"{sheet.advice('dimensions', 'A,B,C')}."
         )
     return chosen
 

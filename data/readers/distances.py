@@ -147,7 +147,7 @@ def _with_gaps(table: pd.DataFrame, source: str) -> pd.DataFrame:
             pair = next(pair for pair in combinations(usages, 2) if pair not in known)
             gaps.append([lemma, *pair, np.nan])
             problems.append(
-                f"{lemma} lacks {count(lacking, 'pair')}, such as {' and '.join(pair)}"
+                f"{lemma} lacks {count(lacking, 'pair')}, such as {listing(pair)}"
             )
     if not gaps:
         return table
@@ -170,7 +170,7 @@ def check_distances(frame: pd.DataFrame, source: str) -> pd.DataFrame:
 
 
 def square(pairs: pd.DataFrame, instances: Sequence[str]) -> NDArray[np.float64]:
-    """One lemma's distances as a symmetric matrix, with NaN for a pair that it lacks."""
+    """One lemma's distances as a symmetric matrix, with NaN for a lacking pair."""
     index = pd.Index(instances)
     first = index.get_indexer(pd.Index(pairs["instance1"]))
     second = index.get_indexer(pd.Index(pairs["instance2"]))

@@ -225,9 +225,7 @@ def _variable(sheet: Sheet, name: str) -> Any:
     factor = pd.Series(cells).map(levels)
     if not numeric:
         return factor
-    warn(
-        f"{sheet.name}: '{name}' is a factor, with the levels {listing(sorted(levels))}."
-    )
+    warn(f"{sheet.name}: '{name}' is a factor with levels {listing(sorted(levels))}.")
     return factor.astype("category")
 
 

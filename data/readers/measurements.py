@@ -96,9 +96,7 @@ def _directions(sheet: Sheet, metrics: list[str]) -> list[str]:
     stated: dict[str, str] = {}
     for row, (metric, word) in enumerate(zip(metrics, words, strict=True)):
         if word and stated.setdefault(metric, word) != word:
-            raise sheet.error(
-                row, f"{metric} is both high and low. Give it one direction."
-            )
+            raise sheet.error(row, f"the direction of {metric} is both high and low.")
     unknown = sorted(set(metrics) - set(stated) - set(METRICS))
     if unknown:
         warn(

@@ -281,7 +281,7 @@ def _coinco(file: Input) -> list[Entry]:
 
 def _folder(root: Path, reading: Reading) -> list[Entry]:
     paths = find_tables(root, "judgments")
-    others = Companions(paths, reading)
+    others = Companions(paths)
     answers: dict[tuple[str, str, str], tuple[Path, list[str]]] = {}
     homes = set()
     for path in paths:

@@ -21,7 +21,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from clusterability.data.errors import ClusterabilityError, listing, warn
-from clusterability.data.files import AnyPath, reading, suffix
+from clusterability.data.files import ONLY_VECTORS, AnyPath, reading, suffix
 from clusterability.data.tables import arrays
 from clusterability.data.tables.arrays import IDS as IDS
 from clusterability.data.tables.arrays import Block as Block
@@ -214,12 +214,16 @@ def sheet_vectors(sheet: Sheet, file: Input | None = None) -> Vectors:
     sheet.require(usages, "instance", "a usage's id: remove rows that sum up others")
     sheet.text("lemma")  # these two complain with the file's line numbers
     sheet.ids("instance")
-    about = getattr(file and file.source, "attrs", {}).get("about")
+    about = None
+    if file and isinstance(file.source, pd.DataFrame):
+        about = file.source.attrs.get("about")
     return Vectors(_blocks([sheet]), sheet.name, about)
 
 
 def array_vectors(file: Input) -> Vectors:
     path = Path(file.name)
+    if file.row_with("instance1", "instance1"):
+        raise ClusterabilityError(f"{path}: {ONLY_VECTORS}")
     if suffix(path) == ".npz":
         blocks = arrays.npz_blocks(path, file.columns)
     else:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -297,26 +297,27 @@ class Sheet:
 
     def _refuse_merged_tenths(self, name: str, words: list[str]) -> None:
         """Refuse 1.1 where it also stands for 1.10, whose zero a spreadsheet drops."""
-        times = Counter(words)
-        firsts = [word for word in times if re.fullmatch(r"\d+[.,]1", word)]
-        if not firsts or any(re.fullmatch(r"\d+[.,]\d+0", word) for word in times):
+        tenths = [word for word in set(words) if re.fullmatch(r"\d+[.,]\d+", word)]
+        if not tenths or any(re.search(r"[.,]\d+0$", word) for word in tenths):
             return
-        lemmas = self.raw("lemma") if "lemma" in self else [""] * len(self)
-        counted = set()  # each four ids that follow one another within a lemma
-        for _, rows in groupby(range(len(self)), key=lemmas.__getitem__):
-            ids = [word for word, _ in groupby(words[row] for row in rows)]
-            counted.update(zip(ids, ids[1:], ids[2:], ids[3:], strict=False))
-        for word in firsts:
-            seven, eight, nine = (word[:-1] + digit for digit in "789")
-            goes_on = nine in times and f"{word}1" in times and times[word] > 1
-            if goes_on or (seven, eight, nine, word) in counted:
-                raise self.error(
-                    words.index(nine),
-                    f"'{name}' goes on after {nine} but has no {word}0, which a "
-                    f"spreadsheet turns into {word}, so two ids may have become one. "
-                    f"Type that column as text, or write {word[:-2]}_1 and "
-                    f"{word[:-2]}_10.",
-                )
+        by_lemma = defaultdict(list)
+        lemmas = self.peek("lemma") if "lemma" in self else [""] * len(self)
+        for lemma, word in zip(lemmas, words, strict=True):
+            by_lemma[lemma].append(word)
+        for ids in by_lemma.values():
+            times = Counter(ids)
+            runs = [word for word, _ in groupby(ids)]
+            fours = set(zip(runs, runs[1:], runs[2:], runs[3:], strict=False))
+            for first in filter(re.compile(r"\d+[.,]1").fullmatch, times):
+                seven, eight, nine = (first[:-1] + digit for digit in "789")
+                goes_on = times[first] > 1 and times[nine] and times[f"{first}1"]
+                if goes_on or (seven, eight, nine, first) in fours:
+                    raise self.error(
+                        words.index(nine),
+                        f"'{name}' goes on after {nine} but has no {first}0, which a "
+                        f"spreadsheet turns into {first}, so two ids may have become "
+                        "one. Type that column as text, or write ids such as 1_10.",
+                    )
 
     def _require_decimals(self, name: str, cells: list[str]) -> None:
         """Refuse 1.200, unless other numbers show that it is no thousand and more."""

@@ -1,4 +1,4 @@
-"""Rows of sums, means and ranges, which must not pass for total.n, mean.v or range.n."""
+"""Rows of sums, means and ranges, which must not pass for total.n or range.n."""
 
 import re
 from collections import Counter
@@ -15,7 +15,8 @@ from .sheet import Sheet
 
 # Each group is named for the statistic that such a row holds.
 _SUMMARY = re.compile(
-    r"(?:(?:grand|overall|column) )?(?:(?P<sum>(?:sub)?total|sum|summe|gesamt|somme|suma)"
+    r"(?:(?:grand|overall|column) )?"
+    r"(?:(?P<sum>(?:sub)?total|sum|summe|gesamt|somme|suma)"
     r"|(?P<mean>mean|average|avg|m|overall|all|mittelwert|durchschnitt|moyenne|media"
     r"|promedio)|(?P<median>median)|(?P<min>min|minimum)|(?P<max>max|maximum)"
     r"|(?P<range>range|spread)|(?P<count>count|n)|(?P<var>var|variance)"
@@ -49,7 +50,8 @@ def without_summaries(sheet: Sheet) -> Sheet:
     for row in sorted(statistics.keys() - kept):
         if in_foot or _sums_up(sheet, row, kept, statistics[row]):
             warn(
-                f"{sheet.where(row)}: left out this row, '{names[row]}', which sums up the others."
+                f"{sheet.where(row)}: left out this row, '{names[row]}', which "
+                "sums up the others."
             )
             in_foot = row > last
             continue
