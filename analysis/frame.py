@@ -24,18 +24,9 @@ from clusterability.data.metrics import METRICS
 from clusterability.data.readers.gold import auxiliary_columns, gold_directions
 from clusterability.data.tables.frames import require_columns
 
-from .alignment import Aligned as Aligned
-from .alignment import align as align
-from .alignment import align_datasets as align_datasets
-from .alignment import align_measurements as align_measurements
-from .alignment import by_lemma as by_lemma
-from .alignment import shared_lemmas as shared_lemmas
-from .alignment import stack as stack
-from .alignment import with_auxiliary as with_auxiliary
-from .alignment import without_auxiliary as without_auxiliary
 from .matching import MIN_LEMMAS as MIN_LEMMAS
-from .matching import as_variable, match_column, match_gold, selected_rows
-from .matching import metric_directions as metric_directions
+from .matching import match_standards, match_variables, selected_rows, with_gold
+from .matching import metric_directions
 
 ONE_DATASET = "main"  # the data set of tables that have no column `dataset`
 ALL_DATASETS = "all"  # in a result, a model of all the data sets together
@@ -101,6 +92,9 @@ class ModelFrame:
         those that were not measured.
     named : bool
         Whether the user's tables had the column `dataset`. Only then do results.
+    same_ratings : frozenset
+        Each data set, gold standard and set where the last two come from the same
+        ratings. A `Study` fills this in.
 
     Examples
     --------
@@ -115,6 +109,7 @@ class ModelFrame:
     measured: pd.DataFrame
     listed: dict[tuple[str, str], int]
     named: bool
+    same_ratings: frozenset[tuple[str, str, str]] = frozenset()
 
     def __repr__(self) -> str:
         return repr(self.data)
@@ -142,10 +137,11 @@ class ModelFrame:
         """Each gold standard with each measure, within each data set."""
         trials = []
         for dataset, measures in self.measures.items():
+            measured = {measure: self.values(measure).xs(dataset) for measure in measures}
             for gold in self.golds(dataset):
-                for measure in measures:
-                    table = self.values(measure).assign(gold=self.gold[gold])
-                    table = table.xs(dataset).dropna()
+                judged = self.gold[gold].xs(dataset)
+                for measure, values in measured.items():
+                    table = values.assign(gold=judged).dropna()
                     expected = self.direction(gold) * self.direction(measure)
                     trials.append(Trial(dataset, gold, measure, expected, table))
         return trials
@@ -165,6 +161,18 @@ class ModelFrame:
             return self.variables[name.name].direction
         golds = (v for v in self.variables.values() if v.role == "gold")
         return next(v.direction for v in golds if v.name == name)
+
+    def is_circular(self, dataset: str, gold: str, measure: Measure) -> bool:
+        """Whether a measure comes from the ratings that gave the gold standard."""
+        for own_dataset, own_gold, name in self.same_ratings:
+            in_dataset = dataset in (own_dataset, ALL_DATASETS)
+            in_set = name in measure.substitute_set.split("+")
+            # A model of all data sets may take its metric from any set that has it.
+            if not measure.substitute_set:
+                in_set = Measure(name, measure.metric) in self.measures[own_dataset]
+            if in_dataset and own_gold == gold and in_set:
+                return True
+        return False
 
     def measure(self, name: str) -> Measure:
         """The measure that a name such as SEP_LEXSUB stands for."""
@@ -265,75 +273,24 @@ def model_frame(
     """
     measured = _measured(measurements)
     named = "dataset" in measurements
+    keys = ["dataset", "lemma"] if named else ["lemma"]
     if gold is not None:
-        keys = ["dataset", "lemma"] if named else ["lemma"]
         gold = require_columns(gold, keys, "The gold table").rename(columns=str)
-        measured = measured[
-            measured["dataset"].isin(_shared_datasets(measured, gold, named))
-        ]
+        if named:
+            measured = with_gold(measured, gold)
 
-    # The data sets keep their order, and the lemmas are sorted within each.
-    usages = pd.concat(
-        {
-            name: rows.groupby("lemma")["n"].max()
-            for name, rows in measured.groupby("dataset", sort=False)
-        },
-        names=["dataset"],
-    )
-    index = usages.index
-    parts_of_speech = [split_lemma(lemma)[1] for _, lemma in index]
-    data, variables = _measure_columns(measured, index)
-    data.insert(0, "n", usages)
-    data.insert(1, "pos", pd.Series(parts_of_speech, index, dtype=object))
-    for name in ("n", "pos"):
-        variables[name] = Variable(name, "covariate", "measurements")
-
-    listed: dict[tuple[str, str], int] = {}
-    further: list[tuple[Variable, pd.Series]] = []
+    frame = _of_measurements(measured, named)
     if gold is not None:
-        stated = [require_known(name, gold, "auxiliary column") for name in auxiliary]
-        described = [
-            name for name in gold if name in {*stated, *auxiliary_columns(gold)}
-        ]
-        signs = gold_directions(gold, directions)
-        origins = origins or {}
-        standards, listed = _standards(
-            gold.drop(columns=described), index, named, origins
-        )
-        for name in standards:
-            origin = origins.get(name, "gold")
-            further.append(
-                (Variable(name, "gold", origin, signs[name]), standards[name])
-            )
-        for name, values in _matched(gold[[*keys, *described]], index, named)[
-            0
-        ].items():
-            further.append(
-                (Variable(name, "auxiliary", origins.get(name, "gold")), values)
-            )
+        frame = _with_gold(frame, gold, auxiliary, directions, origins or {})
     if covariates is not None:
-        matched, unmatched = _matched(covariates, index, named)
+        matched, unmatched = match_variables(covariates, frame.data.index, named)
         if unmatched:
             warn(
                 f"Covariates: {len(unmatched)} lemmas match no measured lemma: "
                 f"{listing(unmatched)}."
             )
-        for name, values in matched.items():
-            further.append((Variable(name, "covariate", "covariates"), values))
-
-    reserved = {"gold", "lemma", *PER_MEASURE, *(["dataset"] if named else [])}
-    for variable, values in further:
-        column = variable.name
-        if column.casefold() == "pos" and variable.role != "gold":
-            # A data set that the user gives no parts of speech keeps its own.
-            is_given = values.notna().groupby("dataset").transform("any")
-            data["pos"] = values.where(is_given, data["pos"])
-            continue
-        if column in reserved or column in data:
-            column += "_covariate" if variable.role == "covariate" else "_gold"
-        data[column] = values
-        variables[column] = variable
-    frame = ModelFrame(data, variables, measured, listed, named)
+        variables = [Variable(name, "covariate", "covariates") for name in matched]
+        frame = _with_variables(frame, variables, matched)
     for sentence in overlaps(frame):
         warn(sentence)
     return frame
@@ -416,75 +373,62 @@ def _measure_columns(
     return pd.DataFrame(columns, index), variables
 
 
-def _shared_datasets(
-    measured: pd.DataFrame, gold: pd.DataFrame, named: bool
-) -> list[str]:
-    if not named:
-        return [ONE_DATASET]
-    has_values = gold.drop(columns=["dataset", "lemma"]).notna().any(axis=1)
-    with_gold = gold.loc[has_values, "dataset"].unique().tolist()
-    with_measurements = measured["dataset"].unique().tolist()
-    shared = [name for name in with_gold if name in with_measurements]
-    for name in dict.fromkeys(with_gold + with_measurements):
-        if name not in shared:
-            has = "gold standards and no measurements"
-            if name in with_measurements:
-                has = "measurements and no gold standard"
-            warn(f"The data set {name} has {has}, so it is left out.")
-    if not shared:
-        raise ClusterabilityError(
-            "No data set has both measurements and a gold standard."
-        )
-    return shared
+def _of_measurements(measured: pd.DataFrame, named: bool) -> ModelFrame:
+    # The data sets keep their order, and the lemmas are sorted within each.
+    usages = {}
+    for dataset, rows in measured.groupby("dataset", sort=False):
+        usages[dataset] = rows.groupby("lemma")["n"].max()
+    data = pd.concat(usages, names=["dataset"]).to_frame()
+    parts_of_speech = [split_lemma(lemma)[1] for _, lemma in data.index]
+    data["pos"] = pd.Series(parts_of_speech, data.index, dtype=object)
+    variables = {name: Variable(name, "covariate", "measurements") for name in ("n", "pos")}
+    columns, measures = _measure_columns(measured, data.index)
+    return ModelFrame(data.join(columns), variables | measures, measured, {}, named)
 
 
-def _by_dataset(
-    table: pd.DataFrame, index: pd.Index, named: bool
-) -> Iterator[tuple[str, list[str], pd.DataFrame]]:
-    """Each data set with its measured lemmas, and its part of a table by lemma."""
-    lemmas = index.to_frame(index=False).groupby("dataset", sort=False)["lemma"]
-    for dataset, names in lemmas:
-        part = table
-        if named and "dataset" in table:
-            part = table[table["dataset"] == dataset].drop(columns="dataset")
-            part = part.drop(
-                columns=part.columns[part.isna().all()].drop("lemma", errors="ignore")
-            )
-        yield str(dataset), names.tolist(), part
+def _with_gold(
+    frame: ModelFrame,
+    gold: pd.DataFrame,
+    auxiliary: Collection[str],
+    directions: Mapping[str, str] | None,
+    origins: Mapping[str, str],
+) -> ModelFrame:
+    stated = [require_known(name, gold, "auxiliary column") for name in auxiliary]
+    is_auxiliary = gold.columns.isin([*stated, *auxiliary_columns(gold)])
+    is_key = gold.columns.isin(["dataset", "lemma"] if frame.named else ["lemma"])
+    index = frame.data.index
+    standards, listed = match_standards(gold.loc[:, ~is_auxiliary], index, frame.named, origins)
+    others, _ = match_variables(gold.loc[:, is_key | is_auxiliary], index, frame.named)
+
+    signs = gold_directions(gold, directions)
+    variables = []
+    for name in standards.columns:
+        variables.append(Variable(name, "gold", origins.get(name, "gold"), signs[name]))
+    for name in others.columns:
+        variables.append(Variable(name, "auxiliary", origins.get(name, "gold")))
+    frame = replace(frame, listed=listed)
+    return _with_variables(frame, variables, standards.join(others))
 
 
-def _standards(
-    gold: pd.DataFrame, index: pd.Index, named: bool, origins: Mapping[str, str]
-) -> tuple[pd.DataFrame, dict[tuple[str, str], int]]:
-    """The gold standards by row of the frame, and how many lemmas each one listed."""
-    parts = {}
-    listed = {}
-    for dataset, lemmas, table in _by_dataset(gold, index, named):
-        place = f" in {dataset}" if named else ""
-        parts[dataset] = match_gold(table, lemmas, place, origins)
-        for name in table.columns.drop("lemma"):
-            listed[dataset, name] = int(table[name].count())
-    return pd.concat(parts).set_axis(index), listed
-
-
-def _matched(
-    table: pd.DataFrame, index: pd.Index, named: bool
-) -> tuple[dict[str, pd.Series], list[str]]:
-    """A table's variables by row of the frame, and its lemmas that match no row."""
-    is_split = named and "dataset" in getattr(table, "columns", ())
-    keys = ["dataset", "lemma"] if is_split else ["lemma"]
-    table = require_columns(table, keys, "The covariates table").rename(columns=str)
-    names = table.columns.drop(keys)
-    table = table.assign(**{name: as_variable(table[name]) for name in names})
-    parts = {}
-    unmatched = []
-    for dataset, lemmas, part in _by_dataset(table, index, named):
-        parts[dataset] = pd.DataFrame(index=lemmas)
-        unmatched.append(set[str]())
-        for name in part.columns.drop("lemma"):
-            parts[dataset][name], lost = match_column(part, name, lemmas)
-            unmatched[-1].update(lost)
-    # A table that serves every data set has lemmas that only some of them measured.
-    lost_lemmas = set.union(*unmatched) if is_split else set.intersection(*unmatched)
-    matched = pd.concat(parts).set_axis(index)
-    return {name: matched[name] for name in matched}, sorted(lost_lemmas)
+def _with_variables(
+    frame: ModelFrame, variables: list[Variable], table: pd.DataFrame
+) -> ModelFrame:
+    """A name that formulas already use gets `_gold` or `_covariate` after it."""
+    taken = {"gold", "lemma", *PER_MEASURE, *frame.data.columns}
+    if frame.named:
+        taken.add("dataset")
+    columns = dict(frame.data.items())
+    described = dict(frame.variables)
+    for variable in variables:
+        column = variable.name
+        values = table[column]
+        if column.casefold() == "pos" and variable.role != "gold":
+            # A data set that the user gives no parts of speech keeps its lemmas' own.
+            is_given = values.notna().groupby("dataset").transform("any")
+            columns["pos"] = values.where(is_given, frame.data["pos"])
+            continue
+        if column in taken:
+            column += "_covariate" if variable.role == "covariate" else "_gold"
+        columns[column] = values
+        described[column] = variable
+    return replace(frame, data=pd.DataFrame(columns), variables=described)

@@ -1,6 +1,6 @@
-"""Lining up one data set's measurements, gold standards and covariates by lemma."""
+"""Lining up measurements, gold standards and covariates by lemma."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -54,7 +54,7 @@ def selected_rows(measurements: pd.DataFrame) -> pd.DataFrame:
     for name in sorted(set_names, key=lambda name: ("+" in name, name)):
         rows = table[table["substitute_set"] == name]
         spelling = rename_lemmas(rows["lemma"].unique(), sorted(known_lemmas))
-        rows = rows.assign(lemma=rows["lemma"].map(spelling).fillna(rows["lemma"]))
+        rows = rows.assign(lemma=[spelling.get(lemma, lemma) for lemma in rows["lemma"]])
         known_lemmas.update(rows["lemma"])
         parts.append(rows.sort_values("metric", key=lambda m: m.map(metric_order)))
     table = pd.concat(parts)
@@ -95,7 +95,75 @@ def metric_directions(measurements: pd.DataFrame) -> dict[str, int]:
     return signs
 
 
-def match_column(
+def with_gold(measured: pd.DataFrame, gold: pd.DataFrame) -> pd.DataFrame:
+    """The measurements of the data sets that have a gold standard."""
+    has_values = gold.drop(columns=["dataset", "lemma"]).notna().any(axis=1)
+    judged = gold.loc[has_values, "dataset"].unique()
+    for name in sorted(set(judged) - set(measured["dataset"])):
+        warn(f"The data set {name} has no measurements, so it is left out.")
+    for name in sorted(set(measured["dataset"]) - set(judged)):
+        warn(f"The data set {name} has no gold standard, so it is left out.")
+    shared = measured[measured["dataset"].isin(judged)]
+    if shared.empty:
+        raise ClusterabilityError(
+            "No data set has both measurements and a gold standard."
+        )
+    return shared
+
+
+def match_standards(
+    gold: pd.DataFrame, index: pd.Index, named: bool, origins: Mapping[str, str]
+) -> tuple[pd.DataFrame, dict[tuple[str, str], int]]:
+    """The gold standards by data set and lemma, and how many lemmas each one listed."""
+    parts = []
+    listed = {}
+    for dataset, lemmas, table in _by_dataset(gold, index, named):
+        place = f" in {dataset}" if named else ""
+        parts.append(_usable_standards(table, lemmas, place, origins))
+        for name in table.columns.drop("lemma"):
+            listed[dataset, name] = int(table[name].count())
+    return pd.concat(parts).set_axis(index), listed
+
+
+def match_variables(
+    table: pd.DataFrame, index: pd.Index, named: bool
+) -> tuple[pd.DataFrame, list[str]]:
+    """A table's variables by data set and lemma, and its lemmas that match none."""
+    is_split = named and "dataset" in getattr(table, "columns", ())
+    keys = ["dataset", "lemma"] if is_split else ["lemma"]
+    table = require_columns(table, keys, "The covariates table").rename(columns=str)
+    for name in table.columns.drop(keys):
+        table[name] = _as_variable(table[name])
+
+    parts = []
+    unmatched = []
+    for _, lemmas, rows in _by_dataset(table, index, is_split):
+        columns = {}
+        lost_here: set[str] = set()
+        for name in rows.columns.drop("lemma"):
+            columns[name], lost = _match_column(rows, name, lemmas)
+            lost_here.update(lost)
+        parts.append(pd.DataFrame(columns, pd.Index(lemmas)))
+        unmatched.append(lost_here)
+    # A table that serves every data set has lemmas that only some of them measured.
+    lost_lemmas = set.union(*unmatched) if is_split else set.intersection(*unmatched)
+    return pd.concat(parts).set_axis(index), sorted(lost_lemmas)
+
+
+def _by_dataset(
+    table: pd.DataFrame, index: pd.Index, is_split: bool
+) -> Iterator[tuple[str, list[str], pd.DataFrame]]:
+    """Each data set with its measured lemmas, and its part of a table by lemma."""
+    lemmas = index.to_frame(index=False).groupby("dataset", sort=False)["lemma"]
+    for dataset, names in lemmas:
+        rows = table
+        if is_split:
+            rows = table[table["dataset"] == dataset].drop(columns="dataset")
+            rows = rows.loc[:, rows.notna().any() | (rows.columns == "lemma")]
+        yield str(dataset), names.tolist(), rows
+
+
+def _match_column(
     table: pd.DataFrame, name: str, lemmas: list[str]
 ) -> tuple[pd.Series, list[str]]:
     """A column's values for the measured lemmas, and its lemmas that match none."""
@@ -115,7 +183,7 @@ def match_column(
     return matched.reindex(lemmas), unmatched
 
 
-def match_gold(
+def _usable_standards(
     gold: pd.DataFrame, lemmas: list[str], place: str, origins: Mapping[str, str]
 ) -> pd.DataFrame:
     """The gold standards that can be analysed, by measured lemma.
@@ -131,7 +199,7 @@ def match_gold(
                 f"The gold standard '{name}' must hold finite numbers, not text. If it "
                 "is a variable for formulas, give it among the covariates."
             )
-        values, unmatched = match_column(gold, name, lemmas)
+        values, unmatched = _match_column(gold, name, lemmas)
         n_matched = int(values.count())
         total = count(n_matched + len(unmatched), "lemma")
         report = f"{name}{place}: {n_matched} of {total} matched."
@@ -170,7 +238,7 @@ def match_gold(
     return pd.DataFrame(usable)
 
 
-def as_variable(values: pd.Series) -> pd.Series:
+def _as_variable(values: pd.Series) -> pd.Series:
     """A user's column as floats, or as the levels of a factor in text."""
     is_logical = pd.api.types.infer_dtype(values) == "boolean"
     if is_logical:

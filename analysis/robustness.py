@@ -1,261 +1,174 @@
 """How the conclusions move with the graph threshold, the band edges and any one lemma."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.correlations.correlation import LEVEL, banded, succeeds
-from clusterability.analysis.correlations.ranks import Array, spearman, t_test_p
-from clusterability.analysis.formulas.variables import Variables, lemma_variables
-from clusterability.analysis.frame import (
-    MIN_LEMMAS,
-    Aligned,
-    align_datasets,
-    align_measurements,
-    stack,
-    with_auxiliary,
-)
-from clusterability.analysis.models.model import Model
-from clusterability.analysis.models.specification import (
-    Formulas,
-    Specification,
-    expand,
-    specify,
-)
 from clusterability.data.bands import BANDS, Bands, check_bands
 from clusterability.data.metrics import metric_order
-from clusterability.data.readers.gold import gold_directions
 from clusterability.data.study import FORMULAS
 
-_COLUMNS = [
-    "gold",
-    "metric",
-    "variation",
-    "setting",
-    "rho",
-    "trials",
-    "successes",
-    "models",
-    "significant",
-]
+from .correlations.correlation import MODERATE, banded, succeeds
+from .correlations.ranks import MAX_ENUMERATED, Array, permutation_p, spearman, t_test_p
+from .frame import LEVEL, MIN_LEMMAS, ModelFrame, Trial, as_model_frame
+from .models.regression import overall_tests
+from .models.specification import Formulas
 
-Datasets = Mapping[str, Aligned]
+_CASE = ["dataset", "gold", "metric"]
+_COLUMNS = [*_CASE, "variation", "setting", "rho", "trials", "successes"]
+_COLUMNS += ["models", "significant"]
+
+_WHOLE = ""  # in place of the lemma that is left out
 
 
 def sensitivity(
-    measurements: pd.DataFrame,
-    gold: pd.DataFrame,
+    measurements: pd.DataFrame | ModelFrame,
+    gold: pd.DataFrame | None = None,
     formulas: Formulas = FORMULAS,
     *,
     thresholds: Mapping[int, pd.DataFrame] | None = None,
     bands: Bands = BANDS,
     covariates: pd.DataFrame | None = None,
     directions: Mapping[str, str] | None = None,
-    hc3: bool = False,
+    hc3: bool | None = None,
     family: str = "gaussian",
     weights: str | None = None,
+    se: str | None = None,
 ) -> pd.DataFrame:
-    """Each metric's results under one change at a time, within each data set.
+    """Give each metric's results under one change at a time, within each data set.
 
-    `variation` is "none", "threshold" (`thresholds` maps each to its measurements), "bands" (one edge
-    moved by 1) or "lemma" (one removed), and `setting` says which. `rho`, `trials` and `successes` are
-    those of `summarize`; of the `models` that use `clust`, `significant` pass the overall test. Without a
-    lemma, terms such as `rank(clust)` keep the values that they had with it.
+    Without a lemma, terms such as `rank(clust)` keep the values that they had with it.
+
+    Parameters
+    ----------
+    measurements, gold, bands, directions
+        As in `correlate`.
+    formulas, covariates, hc3, family, weights, se
+        As in `regress`.
+    thresholds : mapping, optional
+        The measurements at each other graph threshold.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per `gold`, `metric` and change, with these columns:
+
+        - `variation`: "none", "threshold", "bands" (one edge moved by 1) or "lemma"
+          (one left out), and its `setting`;
+        - `rho`, `trials`, `successes`: as from `summarize`;
+        - `models`, `significant`: the models with `clust`, and how many of them pass
+          their overall test.
+
+    Examples
+    --------
+    >>> from clusterability import data
+    >>> table = data.read_measurements(data.PACKAGE / "stored/measurements.csv")
+    >>> gold = data.read_gold(data.PACKAGE / "gold/usim.csv")[["lemma", "Umid"]]
+    >>> changes = sensitivity(table[table["metric"] == "SEP"], gold)
+    >>> changes.groupby("variation")["rho"].min().round(2).to_dict()["lemma"]
+    0.51
     """
-    datasets = align_datasets(measurements, gold)
-    varied = {
-        value: _with_gold_of(datasets, table)
-        for value, table in (thresholds or {}).items()
-    }
-    return sensitivity_of(
-        datasets,
-        formulas,
-        thresholds=varied,
-        bands=bands,
-        covariates=with_auxiliary(covariates, gold),
-        signs=gold_directions(gold, directions),
-        hc3=hc3,
-        family=family,
-        weights=weights,
-    )
+    frame = as_model_frame(measurements, gold, covariates=covariates, directions=directions)
+    bands = check_bands(bands)
+    options: dict[str, Any] = {"hc3": hc3, "family": family, "weights": weights, "se": se}
 
-
-def _with_gold_of(datasets: Datasets, table: pd.DataFrame) -> Datasets:
-    parts = {
-        name: table[table["dataset"] == name] if name else table for name in datasets
-    }
-    return {
-        name: replace(align_measurements(part), gold=datasets[name].gold)
-        for name, part in parts.items()
-    }
-
-
-def sensitivity_of(
-    aligned: Aligned | Datasets,
-    formulas: Formulas,
-    *,
-    thresholds: Mapping[int, Aligned | Datasets],
-    bands: Bands,
-    covariates: pd.DataFrame | None,
-    signs: Mapping[str, int],
-    hc3: bool = False,
-    family: str = "gaussian",
-    weights: str | None = None,
-) -> pd.DataFrame:
-    """`sensitivity` for one data set or several that are aligned already."""
-    bands, reported = check_bands(bands), _variables(aligned, covariates)
-    specifications = [
-        each
-        for each in specify(formulas, reported, family, weights)
-        if "clust" in each.formula.variables
-    ]
-    rows: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
-    for (dataset, gold, metric), case in _cases(
-        reported, specifications, signs, hc3
-    ).items():
-        rows[dataset] += [(gold, metric, *row) for row in case.variations(bands)]
-    for threshold, varied in thresholds.items():
-        cases = _cases(_variables(varied, covariates), specifications, signs, hc3)
-        for (dataset, gold, metric), case in cases.items():
-            rows[dataset].append(
-                (gold, metric, "threshold", str(threshold), *case.results(bands))
-            )
-    golds = list(signs)
-    for own in rows.values():
-        own.sort(key=lambda row: (golds.index(row[0]), metric_order(row[1])))
-    return stack(
-        {dataset: pd.DataFrame(own, columns=_COLUMNS) for dataset, own in rows.items()}
-    )
-
-
-def _variables(
-    aligned: Aligned | Datasets, covariates: pd.DataFrame | None
-) -> Variables:
-    datasets = {"": aligned} if isinstance(aligned, Aligned) else aligned
-    # A gold standard can have been matched with other measurements, which need not have the same lemmas.
-    own = {
-        name: replace(a, gold=a.gold.reindex(a.usages.index))
-        for name, a in datasets.items()
-    }
-    return lemma_variables(own, covariates)
-
-
-class _Case:
-    """One gold standard with one metric, in all sets."""
-
-    def __init__(self, expected: int) -> None:
-        self.expected = expected
-        self.trials: list[
-            tuple[Array, Array]
-        ] = []  # the lemmas; and their clust, k and gold
-        self.models: list[Model] = []
-
-    def results(self, bands: Bands) -> tuple[float, int, int, int, int]:
-        rho, n = self._correlations(bands, [""])
-        return *self._summaries(rho, n)[0], *self._counts(self._p_values()[None, :])[0]
-
-    def variations(
-        self, bands: Bands
-    ) -> Iterator[tuple[str, str, float, int, int, int, int]]:
-        yield "none", "", *self.results(bands)
+    rows = []
+    tests = overall_tests(frame, formulas, leave_out=True, **options)
+    for case, trials, p_values in _cases(frame, tests):
+        lemmas = sorted({lemma for trial in trials for lemma in trial.data.index})
+        correlations = _banded_summaries(trials, bands, [_WHOLE, *lemmas])
+        whole_models = _model_counts(p_values, _WHOLE)
+        rows.append((*case, "none", "", *correlations[_WHOLE], *whole_models))
         for label, moved in _moved_edges(bands):
-            yield "bands", label, *self.results(moved)
-        lemmas = sorted({lemma for own, _ in self.trials for lemma in own})
-        summaries = self._summaries(*self._correlations(bands, lemmas))
-        counts = self._counts(self._p_values_without(lemmas))
-        for lemma, summary, count in zip(lemmas, summaries, counts, strict=True):
-            yield "lemma", lemma, *summary, *count
+            summary = _banded_summaries(trials, moved, [_WHOLE])[_WHOLE]
+            rows.append((*case, "bands", label, *summary, *whole_models))
+        for lemma in lemmas:
+            rows.append((*case, "lemma", lemma, *correlations[lemma], *_model_counts(p_values, lemma)))
 
-    def _correlations(self, bands: Bands, without: list[str]) -> tuple[Array, Array]:
-        """Rho and n, with a row for each lemma to leave out and a column for each set and band."""
-        found = []
-        for lemmas, (clust, k, gold) in self.trials:
-            for _, inside in banded(k, bands):
-                x, y, places = (
-                    clust[inside],
-                    gold[inside],
-                    {name: i for i, name in enumerate(lemmas[inside])},
-                )
-                column = np.full((len(without), 2), (spearman(x, y), len(x)))
-                for row, lemma in enumerate(without):
-                    if lemma in places:
-                        kept = np.arange(len(x)) != places[lemma]
-                        column[row] = spearman(x[kept], y[kept]), len(x) - 1
-                found.append(column)
-        rho, n = np.array(found).reshape(len(found), len(without), 2).T
-        return np.where(n >= MIN_LEMMAS, rho, np.nan), n
+    for threshold, table in (thresholds or {}).items():
+        remeasured = frame.remeasured(table)
+        tests = overall_tests(remeasured, formulas, leave_out=False, **options)
+        for case, trials, p_values in _cases(remeasured, tests):
+            summary = _banded_summaries(trials, bands, [_WHOLE])[_WHOLE]
+            rows.append((*case, "threshold", str(threshold), *summary, *_model_counts(p_values, _WHOLE)))
 
-    def _summaries(self, rho: Array, n: Array) -> list[tuple[float, int, int]]:
-        """For each row: the mean rho, the trials and the successes."""
-        trials = np.isfinite(rho).sum(axis=1)
-        means = np.nansum(rho, axis=1) / np.where(trials, trials, np.nan)
-        successes = succeeds(rho, t_test_p(rho, n - 2), self.expected).sum(axis=1)
-        return list(
-            zip(means.tolist(), trials.tolist(), successes.tolist(), strict=True)
-        )
-
-    def _p_values(self) -> Array:
-        tests = [model.full.fit and model.full.fit.overall for model in self.models]
-        return np.array([test.p_value if test else np.nan for test in tests])
-
-    def _p_values_without(self, lemmas: list[str]) -> Array:
-        p_values = np.tile(self._p_values(), (len(lemmas), 1))
-        places = {lemma: row for row, lemma in enumerate(lemmas)}
-        for column, model in enumerate(self.models):
-            if model.full.fit is not None:
-                own = model.variables.lemmas(model.full.rows)["lemma"]
-                p_values[[places[lemma] for lemma in own], column] = (
-                    model.full.fit.p_values_without_each()
-                )
-        return p_values
-
-    @staticmethod
-    def _counts(p_values: Array) -> list[tuple[int, int]]:
-        """For each row: the models with a test, and the significant ones."""
-        tested, significant = (
-            np.isfinite(p_values).sum(axis=1),
-            (p_values < LEVEL).sum(axis=1),
-        )
-        return list(zip(tested.tolist(), significant.tolist(), strict=True))
+    datasets = list(frame.measures)
+    golds = list(frame.gold.columns)
+    rows.sort(key=lambda row: (datasets.index(row[0]), golds.index(row[1]), metric_order(row[2])))
+    return frame.as_result(pd.DataFrame(rows, columns=_COLUMNS))
 
 
 def _cases(
-    variables: Variables,
-    specifications: list[Specification],
-    signs: Mapping[str, int],
-    hc3: bool,
-) -> dict[tuple[str, str, str], _Case]:
-    cases: dict[tuple[str, str, str], _Case] = {}
-    for dataset, aligned in variables.datasets.items():
-        for gold, measure in product(aligned.gold.columns, aligned.measures):
-            own, metric = variables.measures[measure], measure[1]
-            columns = np.array([own["clust"], own["poly"], variables.gold[gold]])
-            rows = variables.rows(dataset) & np.isfinite(columns).all(axis=0)
-            case = cases.setdefault(
-                (dataset, gold, metric), _Case(signs[gold] * aligned.directions[metric])
-            )
-            case.trials.append((variables.lemmas(rows)["lemma"], columns[:, rows]))
-    for key, specification in expand(specifications, variables):
-        if (key.dataset, key.gold, key.metric) in cases:
-            cases[key.dataset, key.gold, key.metric].models.append(
-                Model(key, specification, variables, hc3)
-            )
-    return cases
+    frame: ModelFrame, tests: pd.DataFrame
+) -> Iterator[tuple[tuple[str, str, str], list[Trial], list[dict[str, float]]]]:
+    """Each data set, gold standard and metric, with its trials and its models' tests.
+
+    A model's tests are its p-values, by the lemma that is left out.
+    """
+    trials: dict[tuple[str, str, str], list[Trial]] = {}
+    for trial in frame.trials:
+        trials.setdefault((trial.dataset, trial.gold, trial.measure.metric), []).append(trial)
+    p_values: dict[Any, list[dict[str, float]]] = {case: [] for case in trials}
+    for key, rows in tests.groupby([*_CASE, "substitute_set", "model"]):
+        by_lemma = dict(zip(rows["lemma"], rows["p_value"], strict=True))
+        p_values.setdefault(key[:3], []).append(by_lemma)
+    for case, own_trials in trials.items():
+        yield case, own_trials, p_values[case]
+
+
+def _model_counts(p_values: list[dict[str, float]], left_out: str) -> tuple[int, int]:
+    """How many models have a test without this lemma, and how many pass it."""
+    tests = np.array([model.get(left_out, model[_WHOLE]) for model in p_values])
+    return int(np.isfinite(tests).sum()), int((tests < LEVEL).sum())
+
+
+def _banded_summaries(
+    trials: list[Trial], bands: Bands, left_out: list[str]
+) -> dict[str, tuple[float, int, int]]:
+    """The mean rho, the trials and the successes, without each of these lemmas in turn."""
+    outcomes: dict[str, list[tuple[float, bool]]] = {lemma: [] for lemma in left_out}
+    for trial in trials:
+        clust, k, gold = trial.data[["clust", "poly", "gold"]].to_numpy().T
+        for _, inside in banded(k, bands):
+            x = clust[inside]
+            y = gold[inside]
+            place_of = {lemma: place for place, lemma in enumerate(trial.data.index[inside])}
+            whole = _outcome(x, y, trial.expected)
+            for lemma in left_out:
+                outcome = whole
+                if lemma in place_of:
+                    place = place_of[lemma]
+                    outcome = _outcome(np.delete(x, place), np.delete(y, place), trial.expected)
+                if outcome:
+                    outcomes[lemma].append(outcome)
+
+    summaries = {}
+    for lemma, results in outcomes.items():
+        rhos = [rho for rho, _ in results]
+        mean = sum(rhos) / len(rhos) if rhos else np.nan
+        summaries[lemma] = mean, len(rhos), sum(success for _, success in results)
+    return summaries
+
+
+def _outcome(x: Array, y: Array, expected: int) -> tuple[float, bool] | None:
+    """One band's rho, and whether it is a success. None if it has no rho."""
+    rho = float(spearman(x, y))
+    if len(x) < MIN_LEMMAS or np.isnan(rho):
+        return None
+    if rho * expected <= MODERATE:
+        return rho, False
+    p_value = permutation_p(x, y) if len(x) <= MAX_ENUMERATED else t_test_p(rho, len(x) - 2)
+    return rho, bool(succeeds(rho, p_value, expected))
 
 
 def _moved_edges(bands: Bands) -> Iterator[tuple[str, Bands]]:
-    for edge in sorted(
-        {edge for band in bands.values() for edge in band if np.isfinite(edge)}
-    ):
+    edges = {edge for band in bands.values() for edge in band if np.isfinite(edge)}
+    for edge in sorted(edges):
         for new in (edge - 1, edge + 1):
-            moved = {
-                name: [new if end == edge else end for end in band]
-                for name, band in bands.items()
-            }
+            moved = {}
+            for name, band in bands.items():
+                moved[name] = [new if end == edge else end for end in band]
             if all(low < high for low, high in moved.values()):
                 yield f"{edge:g} to {new:g}", moved

@@ -24,7 +24,7 @@ def tables(
         list[str] | None,
         Option(
             metavar="PATTERN",
-            help="Write only these, such as `table08*`, and leave the other files.",
+            help="Write only these, such as `table08*`.",
         ),
     ] = None,
     layout: Layout = None,
@@ -39,7 +39,7 @@ def tables(
         bool, Option("--watch", help="Run again whenever the study or its data change.")
     ] = False,
     force: Annotated[
-        bool, Option("--force", help="Replace files that `tables` did not write.")
+        bool, Option("--force", help="Keep files that `tables` did not write under numbered names, and go on.")
     ] = False,
 ) -> None:
     """Run a study, and write its tables, figures and reports."""
@@ -78,7 +78,7 @@ def fetch(
     ] = None,
     server: Annotated[str | None, Option(help="A mirror to download from.")] = None,
 ) -> None:
-    """Download the corpora into CLUSTERABILITY_CORPORA, or else the user's cache folder."""
+    """Download the corpora into CLUSTERABILITY_CORPORA, or else the user's cache."""
     from clusterability import data
     from clusterability.data.study import read_study
 
@@ -87,10 +87,10 @@ def fetch(
 
 
 def store(study: _Study = None) -> None:
-    """Save what a study computes from the corpora, so that it also runs without them."""
-    from clusterability.reports import inputs
+    """Save what a study computes from the corpora, so that it runs without them."""
+    from clusterability.reports.studies import source
 
-    inputs.store(study)
+    source.store(study)
 
 
 COMMANDS: list[Callable[..., None]] = [tables, init, fetch, store]

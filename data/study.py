@@ -1,24 +1,30 @@
 """The study file: one TOML file, with paths relative to itself."""
 
+import os
 import re
 import reprlib
-import shutil
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypedDict, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
-
-from clusterability.data.sources.corpora import at_hand, corpora_folder
-from clusterability.data.tables.sheet import SUFFIXES
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_serializer,
+)
 
 from .bands import BANDS, check_bands
 from .errors import ClusterabilityError, listing, suggest, warn
-from .files import PACKAGE, AnyPath, read_text, suffix
+from .files import PACKAGE, SUFFIXES, AnyPath, read_text, suffix
 from .metrics import PAPER_METRICS, metric_names
-from .runs import as_path
-from .writing import replacing
+from .runs import as_path, real_path
+from .sources.corpora import at_hand, corpora_folder
+from .tables.reading import ALL, Reading
+from .writing import write_file
 
 FORMULAS = ("gold ~ poly", "gold ~ clust", "gold ~ poly * clust")
 SHIPPED = {
@@ -29,18 +35,44 @@ SHIPPED = {
 }
 IN_CORPORA = "corpora:"
 
-T = TypeVar("T")
-OneOrMore = Annotated[
-    list[T],
-    BeforeValidator(
-        lambda value: list(value) if isinstance(value, list | tuple) else [value]
-    ),
+_OF_ONE_DATASET = [
+    "sets",
+    "scale",
+    "measurements",
+    "metrics",
+    "threshold",
+    "gold",
+    "judgments",
+    "covariates",
+    "encoding",
+    "columns",
+    "sample",
+    "examples",
+    "replication",
 ]
+_FORMS = {
+    "string_type": "quoted text",
+    "int_type": "a whole number",
+    "float_type": "a number",
+    "bool_type": "true or false",
+    "list_type": "a list",
+    "dict_type": "a table",
+    "model_type": "a table",
+}
 
 
-class Reading(TypedDict):
-    encoding: str
-    columns: dict[str, str]
+def _as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _as_entry(entry: Any) -> Any:
+    return {"path": entry} if isinstance(entry, str) else entry
+
+
+T = TypeVar("T")
+OneOrMore = Annotated[list[T], BeforeValidator(_as_list)]
+_Level = Annotated[float, Field(gt=0, lt=1)]
+_Formula = str | dict[str, str]
 
 
 class Variables(TypedDict):
@@ -51,12 +83,34 @@ class Variables(TypedDict):
 
 
 class _Keys(BaseModel):
-    model_config = ConfigDict(
-        strict=True, frozen=True, extra="forbid", defer_build=True
-    )
+    model_config = ConfigDict(strict=True, frozen=True, extra="forbid", defer_build=True)
 
 
-class RawGold(_Keys):
+class _Rated(_Keys):
+    """A file whose annotators can be chosen."""
+
+    annotators: OneOrMore[str] = []
+    without_annotators: OneOrMore[str] = []
+
+    @property
+    def choice(self) -> dict[str, Any]:
+        """The keywords of `read_judgments` that the entry states."""
+        return {key: names for key, names in self if key in _Rated.model_fields and names}
+
+    @model_serializer(mode="wrap")
+    def _without_empty_choice(self, dump: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
+        """Stored figures are found by their entry, which lists no choice if it has none."""
+        empty = set(_Rated.model_fields) - set(self.choice)
+        return {key: value for key, value in dump(self).items() if key not in empty}
+
+
+class RatedSet(_Rated):
+    """An entry of `sets` that is a table."""
+
+    path: str
+
+
+class RawGold(_Rated):
     """Raw judgments from which the study derives gold standards."""
 
     path: str | Annotated[list[str], Field(min_length=1)]
@@ -67,7 +121,7 @@ class RawGold(_Keys):
 
     @property
     def paths(self) -> list[str]:
-        return [self.path] if isinstance(self.path, str) else self.path
+        return _as_list(self.path)
 
 
 class SideBySide(_Keys):
@@ -78,18 +132,8 @@ class SideBySide(_Keys):
     terms: OneOrMore[str] = []
     labels: dict[str, str] = {}
     digits: Annotated[int, Field(ge=0, le=10)] = 3
-    stars: (
-        Annotated[OneOrMore[Annotated[float, Field(gt=0, lt=1)]], Field(max_length=4)]
-        | bool
-    ) = True
+    stars: Annotated[OneOrMore[_Level], Field(max_length=4)] | bool = True
     below: Literal["std_error", "interval"] = "std_error"
-
-
-_Judgments = Annotated[
-    RawGold,
-    BeforeValidator(lambda entry: {"path": entry} if type(entry) is str else entry),
-]
-_Formula = str | dict[str, str]
 
 
 class Settings(_Keys):
@@ -98,14 +142,14 @@ class Settings(_Keys):
     path: Path
     title: str = "Word sense clusterability"
     # What is analysed.
-    sets: dict[str, str] = {}
+    set_entries: dict[str, Annotated[RatedSet, BeforeValidator(_as_entry)]] = Field({}, alias="sets")
     scale: OneOrMore[float] = []
     measurements: OneOrMore[str] = []
     stored: str = "stored"
     metrics: OneOrMore[str] = list(PAPER_METRICS)
     threshold: int = 7
     gold: OneOrMore[str] = []
-    judgments: OneOrMore[_Judgments] = []
+    judgments: OneOrMore[Annotated[RawGold, BeforeValidator(_as_entry)]] = []
     auxiliary: OneOrMore[str] = []
     covariates: str = ""
     encoding: str | dict[str, str] = "utf-8"
@@ -118,10 +162,9 @@ class Settings(_Keys):
     formulas: list[_Formula] | dict[str, _Formula] | str = list(FORMULAS)
     family: str = "gaussian"
     weights: str = ""
-    hc3: bool = False
-    bands: dict[str, OneOrMore[float]] = {
-        name: list(band) for name, band in BANDS.items()
-    }
+    se: str = ""
+    hc3: bool | None = None
+    bands: dict[str, OneOrMore[float]] = {name: list(band) for name, band in BANDS.items()}
     # What is written.
     sample: OneOrMore[str] = []
     examples: OneOrMore[str] = []
@@ -133,8 +176,36 @@ class Settings(_Keys):
     formats: OneOrMore[str] = []
     layout: str | dict[str, str | float] = "article"
 
+    @property
+    def sets(self) -> dict[str, str]:
+        """Each set's path."""
+        return {name: entry.path for name, entry in self.set_entries.items()}
+
     def stated(self, key: str) -> bool:
         return key in self.model_fields_set
+
+    def models(self) -> dict[str, Any]:
+        """The keywords of `analysis.regress`."""
+        return {
+            "formulas": self.formulas,
+            "family": self.family,
+            "weights": self.weights or None,
+            "se": self.se or None,
+            "hc3": self.hc3,
+        }
+
+    def variables(self) -> Variables:
+        """The columns that the study names as auxiliary, and the words of its models."""
+        formulas = self.formulas
+        entries = formulas.values() if isinstance(formulas, dict) else formulas
+        precisions = [self.weights, self.se]
+        for entry in entries:
+            if isinstance(entry, dict):
+                precisions += [entry.get("weights", ""), entry.get("se", "")]
+        words = re.findall(r"`([^`]+)`|([\w.]+)", f"{formulas} {precisions}")
+        # `n` in a formula is the number of usages.
+        used = [quoted or bare for quoted, bare in words if bare != "n"]
+        return {"extra": [*self.auxiliary, *filter(None, precisions)], "used": used}
 
     def locate(self, name: str) -> Path:
         if name.startswith(IN_CORPORA):
@@ -142,108 +213,96 @@ class Settings(_Keys):
         return self.path.parent / as_path(name)
 
     def at_hand(self, name: str) -> bool:
-        """Only the corpora may be absent; any other missing file is a mistake, reported when it is read."""
+        """Only the corpora may be absent. Any other missing file is a mistake."""
         return not name.startswith(IN_CORPORA) or at_hand(name.removeprefix(IN_CORPORA))
-
-    def reading(self, path: Path) -> Reading:
-        """How to read one of the study's files. What is said of all files does not hold for the corpora."""
-        own = not path.is_relative_to(corpora_folder())
-        if isinstance(self.encoding, str):
-            encoding = self.encoding if own else "utf-8"
-        else:
-            codes = {self.locate(name): code for name, code in self.encoding.items()}
-            encoding = codes.get(path, "utf-8")
-        columns = {
-            role: name
-            for role, name in self.columns.items()
-            if isinstance(name, str) and own
-        }
-        for name, roles in self.columns.items():
-            if isinstance(roles, dict) and self.locate(name) == path:
-                columns |= roles
-        return {"encoding": encoding, "columns": columns}
 
     def inputs(self) -> list[str]:
         """The files and folders that the study names, as it spells them."""
-        raw = [name for entry in self.judgments for name in entry.paths]
-        return [
-            *self.sets.values(),
-            *self.measurements,
-            *self.gold,
-            *raw,
-            *filter(None, [self.covariates]),
-        ]
+        names = [*self.sets.values(), *self.measurements, *self.gold]
+        for entry in self.judgments:
+            names += entry.paths
+        return [*names, self.covariates] if self.covariates else names
 
-    def variables(self) -> Variables:
-        formulas = (
-            self.formulas.values() if isinstance(self.formulas, dict) else self.formulas
-        )
-        weights = [
-            self.weights,
-            *(each.get("weights", "") for each in formulas if isinstance(each, dict)),
-        ]
-        words = re.findall(r"`([^`]+)`|([\w.]+)", f"{self.formulas} {self.weights}")
-        # `n` in a formula is the number of usages.
-        used = [quoted or bare for quoted, bare in words if bare != "n"]
-        return {"extra": [*self.auxiliary, *filter(None, weights)], "used": used}
+    def files(self) -> list[Path]:
+        """Whatever the study and its data sets name, whether or not a run needs it."""
+        paths = [self.path, self.locate("gold"), *self.gold_folder()]
+        paths += map(self.locate, self.inputs())
+        paths += self.locate(self.stored).glob("*")
+        for part in self.dataset_studies().values():
+            paths += part.files()
+        return paths
+
+    def reading(self, path: Path) -> dict[str, Any]:
+        """A reader's `encoding` and `columns` for one of the study's files or folders.
+
+        What the study says of all files does not hold for the corpora.
+        """
+        corpora = corpora_folder()
+        inputs = [self.locate(name) for name in self.inputs() if self.at_hand(name)]
+        inputs += filter(_is_table, self.gold_folder())
+        is_corpus = path.is_relative_to(corpora)
+        inputs = [other for other in inputs if other.is_relative_to(corpora) == is_corpus]
+
+        encodings = self.encoding if isinstance(self.encoding, dict) else {ALL: self.encoding}
+        roles = {role: name for role, name in self.columns.items() if isinstance(name, str)}
+        columns = {name: stated for name, stated in self.columns.items() if name not in roles}
+        located = []
+        for by_file in (encodings, {ALL: roles, **columns}):
+            settings = {}
+            for name, setting in by_file.items():
+                if name == ALL and not is_corpus:
+                    settings[ALL] = setting
+                elif name != ALL and self.at_hand(name):
+                    settings[str(self.locate(name).absolute())] = setting
+            located.append(settings)
+        return Reading.of(*located, *inputs).keywords
 
     def corpora(self) -> list[str]:
-        """The paths under the corpora folder that the study, or its data sets, name."""
-        names = [
-            name
-            for study in [self, *self.dataset_studies().values()]
-            for name in study.inputs()
-        ]
-        found = [
-            name.removeprefix(IN_CORPORA)
-            for name in names
-            if name.startswith(IN_CORPORA)
-        ]
-        if not found:
+        """The paths in the corpora folder that the study, or its data sets, name."""
+        paths = []
+        for study in [self, *self.dataset_studies().values()]:
+            for name in study.inputs():
+                if name.startswith(IN_CORPORA):
+                    paths.append(name.removeprefix(IN_CORPORA))
+        if not paths:
             raise ClusterabilityError(
                 f"{self.path}: names no corpus, so there is nothing to fetch."
             )
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys(paths))
 
     def gold_folder(self) -> list[Path]:
-        """What lies in the folder `gold`, but for hidden files and a spreadsheet's locks."""
-        found = sorted(self.locate("gold").glob("*"))
-        return [path for path in found if not path.name.startswith((".", "~$"))]
+        """What lies in the folder `gold`, but for hidden files, locks and backups."""
+        paths = sorted(self.locate("gold").glob("*"))
+        return [path for path in paths if not re.match(r"\.|~\$|.*~$", path.name)]
 
     def gold_files(self) -> list[Path]:
-        """The files that `gold` names, then every other table in the `gold` folder."""
-        dropped = self.gold_folder()
-        tables = [
-            path for path in dropped if suffix(path) in (*SUFFIXES, ".xls", ".ods")
-        ]
-        files = {
-            path.resolve(): path for path in [*map(self.locate, self.gold), *tables]
-        }
-        raw = {
-            self.locate(name).resolve()
-            for entry in self.judgments
-            for name in entry.paths
-        }
-        unused = [
-            path.name
-            for path in dropped
-            if path.resolve() not in {*files, *raw} and path.suffix != ".md"
-        ]
+        """The files that `gold` names, then every other table in the folder `gold`."""
+        in_folder = self.gold_folder()
+        paths = [*map(self.locate, self.gold), *filter(_is_table, in_folder)]
+        tables = {path.resolve(): path for path in paths}
+        raw = set()
+        for entry in self.judgments:
+            raw.update(self.locate(name).resolve() for name in entry.paths)
+        unused = []
+        for path in in_folder:
+            if path.resolve() not in {*tables, *raw} and path.suffix != ".md":
+                unused.append(path.name)
         if unused:
             warn(
-                f"{self.locate('gold')}: only .csv, .tsv and .xlsx files are read, so not {listing(unused)}."
+                f"{self.locate('gold')}: only .csv, .tsv and .xlsx files are read, so "
+                f"not {listing(unused)}."
             )
-        return [path for real, path in files.items() if real not in raw]
+        return [path for real, path in tables.items() if real not in raw]
 
     def dataset_studies(self) -> dict[str, "Settings"]:
         """The study of each of `datasets`."""
         studies = {}
         for name, place in self.datasets.items():
             first, _, rest = place.partition("/")
-            shipped = first in SHIPPED and not self.locate(first).exists()
-            studies[name] = read_study(
-                SHIPPED[first].parent / rest if shipped else self.locate(place)
-            )
+            path = self.locate(place)
+            if first in SHIPPED and not self.locate(first).exists():
+                path = SHIPPED[first].parent / rest
+            studies[name] = read_study(path)
             if studies[name].datasets:
                 raise ClusterabilityError(
                     f"{self.path}: {place} has `datasets` itself. Name those here."
@@ -251,8 +310,13 @@ class Settings(_Keys):
         return studies
 
 
+def _is_table(path: Path) -> bool:
+    """An old workbook counts, so that its reader says how to save it."""
+    return suffix(path) in (*SUFFIXES, ".xls", ".ods")
+
+
 def study_file(study: AnyPath | None) -> Path:
-    """A study file, a folder's `study.toml`, or a shipped study's; "paper" is the default."""
+    """A study file, a folder's `study.toml`, or a shipped study; by default "paper"."""
     path = as_path(study or SHIPPED["paper"])
     if (path / "study.toml").exists():
         return path / "study.toml"
@@ -260,14 +324,15 @@ def study_file(study: AnyPath | None) -> Path:
 
 
 def read_study(study: AnyPath | None = None, **changes: Any) -> Settings:
-    """Read a study's settings; `changes` replace those of its keys."""
+    """Read and check a study's settings. `changes` replace those of its keys."""
     path = study_file(study)
     text = read_text(path)
     try:
         return _settings(tomllib.loads(text) | changes, path)
     except tomllib.TOMLDecodeError as error:
         raise ClusterabilityError(
-            f"{path}: {error}. In TOML, text is quoted, true and false are lower-case, and a path has /."
+            f"{path}: {error}. In TOML, text is quoted, true and false are lower-case, "
+            "and a path has /."
         ) from None
     except ClusterabilityError as error:
         raise ClusterabilityError(f"{path}: {error}") from None
@@ -279,101 +344,111 @@ def read_study(study: AnyPath | None = None, **changes: Any) -> Settings:
 
 def _settings(table: dict[str, Any], path: Path) -> Settings:
     if "path" in table:
-        raise ClusterabilityError(
-            "unknown key 'path'. It belongs in an entry of `judgments`."
-        )
+        raise ClusterabilityError("unknown key 'path'. It belongs in an entry of `judgments`.")
     if isinstance(table.get("formulas"), tuple):
         table["formulas"] = list(table["formulas"])
     try:
-        found = Settings(path=path, **table)
+        settings = Settings(path=path, **table)
     except ValidationError as error:
         raise ClusterabilityError(_explain(error, table)) from None
-    check_bands(found.bands)
-    for name in [*found.inputs(), found.stored, *found.datasets.values()]:
+
+    check_bands(settings.bands)
+    for name in [*settings.inputs(), settings.stored, *settings.datasets.values()]:
         if re.search(r"[\x00-\x1f]|[^/]{256}", name):
             raise ClusterabilityError(
                 f"{reprlib.repr(name)} cannot name a file. Write a path with /, not \\."
             )
-    if not all(map(str.strip, found.datasets)):
+    if not all(map(str.strip, settings.datasets)):
         raise ClusterabilityError("each of the `datasets` needs a name.")
-    if found.datasets:
-        misplaced = [key for key in _OF_ONE_DATASET if found.stated(key)]
-        if misplaced:
-            raise ClusterabilityError(
-                f"with `datasets`, put {listing(misplaced)} in each data set's study."
-            )
-    elif found.rename:
+    misplaced = [key for key in _OF_ONE_DATASET if key in table]
+    if settings.datasets and misplaced:
+        raise ClusterabilityError(
+            f"with `datasets`, put {listing(misplaced)} in each data set's study."
+        )
+    if settings.rename and not settings.datasets:
         raise ClusterabilityError(
             "`rename` joins the names of several `datasets`, and there are none."
         )
-    if found.stated("metrics"):
-        return found.model_copy(update={"metrics": metric_names(found.metrics)})
-    return found
+    _check_file_names(settings)
+    if settings.stated("metrics"):
+        return settings.model_copy(update={"metrics": metric_names(settings.metrics)})
+    return settings
 
 
-_OF_ONE_DATASET = [
-    *["sets", "scale", "measurements", "metrics", "threshold", "gold", "judgments"],
-    *["covariates", "sample", "examples", "replication"],
-]
-_WANTED = {
-    "string_type": "quoted text",
-    "int_type": "a whole number",
-    "float_type": "a number",
-    "bool_type": "true or false",
-    "list_type": "a list",
-    "dict_type": "a table",
-    "model_type": "a table",
-}
+def _check_file_names(settings: Settings) -> None:
+    """Each file that `encoding` or `columns` names must be one that the study reads."""
+    named = {name: "columns" for name, roles in settings.columns.items() if isinstance(roles, dict)}
+    if isinstance(settings.encoding, dict):
+        named |= dict.fromkeys(settings.encoding, "encoding")
+    named.pop(ALL, None)
+    known = [*settings.inputs(), *(f"gold/{path.name}" for path in settings.gold_folder())]
+    inputs = [real_path(settings.locate(name)) for name in known]
+    for name, key in named.items():
+        path = real_path(settings.locate(name))
+        is_inside = path.exists() and any(map(path.is_relative_to, inputs))
+        if path not in inputs and not is_inside:
+            raise ClusterabilityError(
+                f"`{key}` names '{name}', which is none of the study's files. "
+                f"{suggest(name, known)} A key of the study itself goes above the "
+                "first [table]."
+            )
 
 
 def _explain(error: ValidationError, table: Mapping[str, Any]) -> str:
-    """The first mistake, in TOML's words. Of a key's several allowed forms, those that come nearest."""
-    first = error.errors()[0]["loc"][0]
-    faults = [fault for fault in error.errors() if fault["loc"][0] == first]
-    fault = max(
-        faults, key=lambda each: (each["type"] == "extra_forbidden", len(each["loc"]))
-    )
+    """The first mistake, in TOML's words."""
+    key = str(error.errors()[0]["loc"][0])
+    faults = [fault for fault in error.errors() if fault["loc"][0] == key]
+    # Of a key's several allowed forms, the one that the value comes nearest to.
+    fault = max(faults, key=lambda f: (f["type"] == "extra_forbidden", len(f["loc"])))
+    name = str(fault["loc"][-1])
     if fault["type"] == "extra_forbidden":
-        owners: dict[object, type[_Keys]] = {
-            "judgments": RawGold,
-            "side_by_side": SideBySide,
-        }
-        owner = owners.get(first, Settings)
-        known = [
-            key for key in owner.model_fields if (owner, key) != (Settings, "path")
-        ]
-        return (
-            f"unknown key '{fault['loc'][-1]}'. {suggest(str(fault['loc'][-1]), known)}"
-        )
+        owners: dict[str, type[_Keys]] = {"sets": RatedSet, "judgments": RawGold, "side_by_side": SideBySide}
+        fields = owners.get(key, Settings).model_fields
+        known = [field.alias or other for other, field in fields.items()]
+        if key not in owners:
+            known.remove("path")
+        return f"unknown key '{name}'. {suggest(name, known)}"
     if fault["type"] == "missing":
-        return f"{fault['input']} lacks the key '{fault['loc'][-1]}'."
-    forms = dict.fromkeys(
-        _WANTED.get(each["type"])
-        or each["msg"].partition("should ")[2].removeprefix("be ")
-        for each in faults
-        if each["input"] is fault["input"]
-    )
-    verb = "is" if table[str(first)] is fault["input"] else "has"
-    return f"'{first}' {verb} {reprlib.repr(fault['input'])}, and that must be {' or '.join(forms)}."
+        return f"{fault['input']} lacks the key '{name}'."
+
+    forms = []
+    for other in faults:
+        if other["input"] is fault["input"]:
+            described = other["msg"].partition("should ")[2].removeprefix("be ")
+            forms.append(_FORMS.get(other["type"], described))
+    verb = "is" if table[key] is fault["input"] else "has"
+    value = reprlib.repr(fault["input"])
+    return f"'{key}' {verb} {value}, and that must be {' or '.join(dict.fromkeys(forms))}."
 
 
 def init_study(folder: AnyPath) -> Path:
-    """Copy the paper's study into a new or empty folder, and return its study file."""
-    target = Path(folder)
+    """Copy the paper's study, to edit it.
+
+    Parameters
+    ----------
+    folder : path
+        A folder that has no `study.toml`, `gold` or `stored` yet.
+
+    Returns
+    -------
+    pathlib.Path
+        The new study file.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     init_study(folder).name
+    'study.toml'
+    """
+    target = as_path(folder)
     names = ["study.toml", "gold", "stored"]
-    if taken := [name for name in names if (target / name).exists()]:
-        raise ClusterabilityError(
-            f"{target}: already has {listing(taken)}. Name a new folder."
-        )
-    for name in reversed(names):
-        with replacing(target / name) as scratch:
-            if (PACKAGE / name).is_dir():
-                shutil.copytree(PACKAGE / name, scratch, copy_function=shutil.copyfile)
-                scratch.chmod(0o755)
-            else:
-                # The paper's table numbers would mislead in a paper of one's own.
-                text = read_text(PACKAGE / name).replace(
-                    '\nnumbering = "paper"', '\n# numbering = "paper"'
-                )
-                scratch.write_text(text, "utf-8")
+    taken = [name for name in names if os.path.lexists(real_path(folder) / name)]
+    if taken:
+        raise ClusterabilityError(f"{target}: already has {listing(taken)}. Name a new folder.")
+    for shipped in [*PACKAGE.glob("gold/[!.]*"), *PACKAGE.glob("stored/[!.]*")]:
+        write_file(target / shipped.relative_to(PACKAGE), shipped.read_bytes())
+    # The paper's table numbers would mislead in a paper of one's own.
+    text = read_text(SHIPPED["paper"]).replace("\nnumbering =", "\n# numbering =")
+    write_file(target / "study.toml", text)
     return target / "study.toml"

@@ -1,4 +1,4 @@
-"""A study that can be held in Python: its data, its results, and its tables and figures."""
+"""A study that can be held in Python: its results, and its tables and figures."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -9,132 +9,55 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from clusterability.analysis.correlations.comparison import leads
-from clusterability.analysis.frame import without_auxiliary
-from clusterability.analysis.models.fits import Fits
-from clusterability.analysis.models.regression import model_frame
 from clusterability.data.errors import ClusterabilityError, require_known, suggest
-from clusterability.data.files import AnyPath
-from clusterability.data.runs import guarded, will_read
-from clusterability.data.study import Settings, read_study
-from clusterability.reports.pages.opening import opening
-from clusterability.reports.render import formats
-from clusterability.reports.render.document import write_report
-from clusterability.reports.render.report import Figure, Item
-from clusterability.reports.render.table import Table
-from clusterability.reports.tabular.side_by_side import side_by_side
+from clusterability.data.runs import AnyPath, guarded, real_path, will_read
 
+from .any_result import as_table
 from .catalogue import APPENDIX, Output, catalogue
-from .results import Given, Results
+from .render import formats
+from .render.document import write_report
+from .render.layout import as_layout
+from .render.report import Figure, Item
+from .render.table import Table
+from .studies.results import Results
+from .tabular.caveats import with_caveats
+from .tabular.side_by_side import check_names
 
 if TYPE_CHECKING:
     import matplotlib.figure
 
 _WHOLE = ("report", "numbers")  # files that need every result
-_NOT_THE_PAPER = {
-    key: Settings.model_fields[key].default
-    for key in ("title", "numbering", "replication", "sample", "examples")
-}
 
 
-class Study:
-    """A study's data and results. Each is computed when it is first asked for, and once.
+class Study(Results):
+    """A study's data and results, and the tables and figures that show them.
 
-    `study` is a study file, a folder that holds one, or a shipped one; "paper" is the default.
-    The frames `measurements`, `gold` and `covariates` take the place of the study's own, and any other
-    keyword replaces that key of its file. Files are read once: after changing one, make a new `Study`.
+    Each is computed when it is first asked for, and once. After changing a file, make a
+    new `Study`.
 
+    Parameters
+    ----------
+    study : path or str, optional
+        A study file, a folder that holds one, or a shipped one: "paper" (the default),
+        "wssim2", "pooled" or "benchmark".
+    measurements, gold, covariates : path or pandas.DataFrame, optional
+        They take the place of the study's own. `gold` may be a list.
+    **keys
+        Each replaces that key of the study file, such as `formulas` or `layout`.
+
+    Examples
+    --------
     >>> study = Study("paper", formulas=["gold ~ clust + poly"], metrics=["SEP"])
-    >>> study.fits.glance()[["gold", "substitute_set", "n"]].values.tolist()[:2]
-    [['Umid', 'CLLS', 27], ['Umid', 'LEXSUB', 40]]
+    >>> study.fits.glance()[["gold", "substitute_set", "n"]].head(2)
+       gold substitute_set   n
+    0  Umid           CLLS  27
+    1  Umid         LEXSUB  40
     >>> study.table("table07-correlations").frame["rho"].round(2).tolist()
     [0.56, -0.39]
     """
 
-    def __init__(
-        self,
-        study: AnyPath | None = None,
-        *,
-        measurements: pd.DataFrame | None = None,
-        gold: pd.DataFrame | None = None,
-        covariates: pd.DataFrame | None = None,
-        **keys: Any,
-    ) -> None:
-        for name, frame in {
-            "measurements": measurements,
-            "gold": gold,
-            "covariates": covariates,
-        }.items():
-            if frame is not None and not isinstance(frame, pd.DataFrame):
-                raise ClusterabilityError(
-                    f"`{name}` must be a data frame. Read it with data.read_{name}."
-                )
-        if gold is not None:
-            gold = gold.rename(columns=str)
-        if study is None and (measurements is not None or gold is not None):
-            keys = _NOT_THE_PAPER | keys
-        self._results = Results(
-            read_study(study, **keys), Given(measurements, gold, covariates)
-        )
-        self._built: dict[str, Item] = {}
-        will_read(*self._results.files.files())
-
     def __repr__(self) -> str:
-        return f"Study({str(self._results.study.path)!r})"
-
-    # Frames are handed out as copies, so that editing one changes none of the study's tables.
-
-    @property
-    def measurements(self) -> pd.DataFrame:
-        """The table of `clustering.measure`; with several data sets it has `dataset`, as all results do."""
-        return self._results.measurements.copy()
-
-    @property
-    def gold(self) -> pd.DataFrame:
-        """`lemma` and one column per gold standard."""
-        return without_auxiliary(self._results.gold).copy()
-
-    @property
-    def correlations(self) -> pd.DataFrame:
-        """Within bands of k, as from `analysis.correlate`."""
-        return self._results.correlations.copy()
-
-    @property
-    def plain_correlations(self) -> pd.DataFrame:
-        """Over all lemmas, as from `analysis.partial_correlate` with `control=False`."""
-        return self._results.plain.copy()
-
-    @property
-    def partial_correlations(self) -> pd.DataFrame:
-        """Over all lemmas and controlling for k, as from `analysis.partial_correlate`."""
-        return self._results.partial.copy()
-
-    @property
-    def fits(self) -> Fits:
-        """The study's formulas, as from `analysis.regress`."""
-        return self._results.fits
-
-    def compare(
-        self, first: str, second: str, *, control: bool = False
-    ) -> pd.DataFrame:
-        """The lead of one measure over another, as from `analysis.compare`."""
-        results = self._results
-        return leads(
-            results.datasets,
-            results.signs,
-            (first, second),
-            results.study.seed,
-            control=control,
-        )
-
-    def model_frame(self) -> pd.DataFrame:
-        """One row per lemma, with every variable that a formula can name."""
-        return model_frame(self._results.datasets, self._results.covariates)
-
-    def side_by_side(self) -> list[Table]:
-        """The models side by side: one table per gold standard."""
-        results = self._results
-        return [side_by_side(results, gold) for gold in results.glance["gold"].unique()]
+        return f"Study({str(self.settings.path)!r})"
 
     @property
     def names(self) -> list[str]:
@@ -142,22 +65,68 @@ class Study:
         return [output.name for output in self._outputs if output.applies()]
 
     def table(self, name: str) -> Table:
-        """One of `names`. It shows in a notebook, `save` writes it, and `frame` has its unrounded numbers."""
+        """Give one of the study's tables.
+
+        Parameters
+        ----------
+        name : str
+            One of `names`.
+
+        Returns
+        -------
+        Table
+            It shows in a notebook, `save` writes it, and `frame` has its numbers.
+        """
         item = self._named(name)
         if not isinstance(item, Table):
-            raise ClusterabilityError(
-                f"{item.name} is a figure. Get it with study.figure."
-            )
+            raise ClusterabilityError(f"{item.name} is a figure. Get it with study.figure.")
         return item
 
     def figure(self, name: str) -> "matplotlib.figure.Figure":
-        """One of `names`, drawn at its final size in the study's layout."""
+        """Draw one of the study's figures, at its final size in the study's layout.
+
+        Parameters
+        ----------
+        name : str
+            One of `names`.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
         item = self._named(name)
         if not isinstance(item, Figure):
-            raise ClusterabilityError(
-                f"{item.name} is a table. Get it with study.table."
-            )
+            raise ClusterabilityError(f"{item.name} is a table. Get it with study.table.")
         return item.drawing
+
+    def side_by_side(self) -> list[Table]:
+        """Set the models side by side.
+
+        Returns
+        -------
+        list of Table
+            One for each gold standard.
+        """
+        outputs = self._chosen(["side-by-side-*"])
+        return [self.table(output.name) for output in outputs]
+
+    def as_table(self, result: pd.DataFrame) -> Table:
+        """Lay out one of the study's results, in its layout and with its caveats.
+
+        Parameters
+        ----------
+        result : pandas.DataFrame
+            Such as `study.fits.tidy()`.
+
+        Returns
+        -------
+        Table
+        """
+        self._check_settings()
+        table = replace(as_table(result), layout=self.settings.layout)
+        if "gold" not in result or "lemma" in result:
+            return table
+        return with_caveats(table, self.frame, result["gold"].unique().tolist())
 
     def write(
         self,
@@ -166,63 +135,81 @@ class Study:
         only: Iterable[str] = (),
         force: bool = False,
     ) -> Path:
-        """Write the tables and figures, and the reports that gather them. Returns the folder.
+        """Write the tables and figures, and the reports that gather them.
 
-        `only` has patterns of names, such as "table08*": then nothing else is computed, and the folder's
-        other files stay as they are. `force` replaces files that no study wrote.
+        Parameters
+        ----------
+        folder : path
+        only : str or list of str
+            Patterns of names, such as "table08*". Nothing else is then computed.
+        force : bool
+            Go on where files that no study wrote are in the way. They are kept under
+            numbered names.
+
+        Returns
+        -------
+        pathlib.Path
+            The folder.
         """
-        results, study = self._results, self._results.study
+        from .pages.opening import opening
+
+        settings = self.settings
         patterns = [only] if isinstance(only, str) else list(only)
-        kinds = formats.chosen(study.formats) if study.formats else None
-        if Path(folder).resolve() in (
-            part.study.locate("gold").resolve() for part in results.files.parts.values()
-        ):
-            raise ClusterabilityError(
-                f"{folder}: tables there would be read as gold standards. Name another."
-            )
+        extensions = formats.chosen(settings.formats) if settings.formats else None
+        for source in self.sources.values():
+            if real_path(folder) == real_path(source.settings.locate("gold")):
+                raise ClusterabilityError(
+                    f"{folder}: tables there would be read as gold standards. Name "
+                    "another."
+                )
+        is_whole = not patterns or any(_matches(name, patterns) for name in _WHOLE)
         with guarded():
-            will_read(*results.files.files())
-            partial = bool(patterns) and not any(
-                _matches(name, patterns) for name in _WHOLE
-            )
-            outputs = self._chosen(patterns if partial else study.outputs)
+            will_read(*settings.files())
+            self._check_settings()
             main: dict[str, list[Item]] = {}
             appendix: dict[str, list[Item]] = {}
-            for output in outputs:
+            for output in self._chosen(settings.outputs if is_whole else patterns):
                 part = appendix if output.section in APPENDIX else main
                 part.setdefault(output.section, []).append(self._item(output))
             return write_report(
-                study.title,
-                {} if partial else opening(results),
+                settings.title,
+                opening(self) if is_whole else {},
                 main,
                 folder,
                 appendix=appendix,
-                formats=kinds,
-                layout=results.layout,
+                formats=extensions,
+                layout=settings.layout,
                 force=force,
-                partial=partial,
+                partial=not is_whole,
+                # Formulas decide which auxiliary columns are read, so they are left out.
+                data=[self.measurements, self.gold, self._covariate_table()],
+                settings=settings.model_dump_json(exclude={"path", "formats", "layout"}),
             )
+
+    def _check_settings(self) -> None:
+        """Refuse a name that matches nothing, even if no output of this run uses it."""
+        as_layout(self.settings.layout)
+        has_other_models = "formulas" in self._keys or self._measurements is not None
+        if "side_by_side" in self._keys or not has_other_models:
+            check_names(self)
 
     @cached_property
     def _outputs(self) -> list[Output]:
-        return catalogue(self._results)
+        return catalogue(self)
+
+    @cached_property
+    def _items(self) -> dict[str, Item]:
+        return {}
 
     def _chosen(self, patterns: list[str]) -> list[Output]:
-        chosen = [
-            each
-            for each in self._outputs
-            if (not patterns or _matches(each.name, patterns)) and each.applies()
-        ]
+        chosen = []
+        for output in self._outputs:
+            if _matches(output.name, patterns or ["*"]) and output.applies():
+                chosen.append(output)
         for pattern in patterns:
             if not any(_matches(output.name, [pattern]) for output in chosen):
-                # A pattern is mostly the start of a name, so it is compared with starts of its own length.
-                start = pattern.rstrip("*")
-                starts = {
-                    name[: len(start)] + "*" if start != pattern else name
-                    for name in self.names
-                }
                 raise ClusterabilityError(
-                    f"No table or figure matches '{pattern}'. {suggest(pattern, sorted(starts))}"
+                    f"No table or figure matches '{pattern}'. {_nearest(pattern, self.names)}"
                 )
         return chosen
 
@@ -233,30 +220,56 @@ class Study:
         return self._item(outputs[name])
 
     def _item(self, output: Output) -> Item:
-        if output.name not in self._built:
-            number = output.number if self._results.study.numbering == "paper" else ""
-            self._built[output.name] = replace(
-                output.build(), name=output.name, number=number
-            )
-        return self._built[output.name]
+        if output.name not in self._items:
+            number = output.number if self.settings.numbering == "paper" else ""
+            item = replace(output.build(), name=output.name, number=number)
+            if isinstance(item, Table):
+                item = replace(item, layout=self.settings.layout)
+            self._items[output.name] = with_caveats(item, self.frame, output.golds)
+        return self._items[output.name]
 
 
 def _matches(name: str, patterns: Iterable[str]) -> bool:
     """In any letter case. A pattern may end as one of the output's files does."""
-    endings = ["", *(f".{name}" for name in formats.FORMATS), ".pdf", ".png"]
-    return any(
-        fnmatchcase(name.lower() + end, pattern.lower())
-        for pattern in patterns
-        for end in endings
-    )
+    files = [f"{name}.{extension}" for extension in [*formats.FORMATS, "pdf", "png"]]
+    for pattern in patterns:
+        if any(fnmatchcase(text.lower(), pattern.lower()) for text in [name, *files]):
+            return True
+    return False
+
+
+def _nearest(pattern: str, names: list[str]) -> str:
+    """A pattern is mostly the start of a name, so it is compared with such starts."""
+    if pattern.endswith("*"):
+        names = sorted({name[: len(pattern) - 1] + "*" for name in names})
+    return suggest(pattern, names)
 
 
 def tables(
     study: AnyPath | None = None, folder: AnyPath = "build/tables", **options: Any
 ) -> Path:
-    """Run a study and write its tables, figures and reports: `Study(study).write(folder)` in one call.
+    """Run a study, and write its tables, figures and reports.
 
-    `options` are `only` and `force`, as in `Study.write`, and keys of the study such as `layout`.
+    Parameters
+    ----------
+    study : path or str, optional
+        As in `Study`.
+    folder : path
+    **options
+        `only` and `force`, as in `Study.write`, and keys of the study such as `layout`.
+
+    Returns
+    -------
+    pathlib.Path
+        The folder.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     written = tables("paper", folder, only="table06*", formats="tex")
+    ...     [path.name for path in written.glob("*.tex")]
+    ['table06-directions.tex']
     """
     writing = {name: options.pop(name) for name in ("only", "force") if name in options}
     with guarded():

@@ -1,136 +1,139 @@
 """Does one measure go with a gold standard more closely than another?"""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.frame import MIN_LEMMAS, align_datasets, stack
-from clusterability.data.errors import ClusterabilityError, require_known, warn
-from clusterability.data.readers.gold import gold_directions
+from clusterability.analysis.frame import MIN_LEMMAS, ModelFrame, Trial, as_model_frame
+from clusterability.data.errors import ClusterabilityError, warn
 
-from .correlation import Datasets, Signs
-from .ranks import Array, bootstrap, spearman
+from .controls import Control, as_numbers, controls_of, why_not
+from .ranks import MAX_ENUMERATED, Array, bootstrap, spearman
 
-_COLUMNS = [
-    *["gold", "first", "second", "n", "rho_first", "rho_second"],
-    *["difference", "conf_low", "conf_high", "p_value", "controls", "note"],
-]
+_COLUMNS = ["dataset", "gold", "first", "second", "n", "rho_first", "rho_second"]
+_COLUMNS += ["difference", "conf_low", "conf_high", "p_value", "controls", "note"]
 
 
 def compare(
-    measurements: pd.DataFrame,
-    gold: pd.DataFrame,
+    measurements: pd.DataFrame | ModelFrame,
+    gold: pd.DataFrame | None,
     first: str,
     second: str,
     *,
-    control: bool = False,
+    control: Control = False,
     directions: Mapping[str, str] | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """The lead of one measure over another, such as "SEP_LEXSUB" over "VR_LEXSUB", for each gold standard.
+    """Estimate the lead of one measure over another, for each gold standard.
 
-    Returns `rho_first` and `rho_second` on the `n` lemmas that have both measures, each signed so that the
-    expected direction is positive, and their `difference`. Its 95% interval (`conf_low`, `conf_high`) and
-    two-sided `p_value` come from resampling those lemmas for both measures at once. With `control`, each rho
-    controls for its measure's k, and `controls` is 1. `note` explains a gap.
+    Both are correlated with it on the lemmas that have both, and each bootstrap sample
+    of those lemmas serves both measures.
 
+    Parameters
+    ----------
+    measurements, gold, directions, seed
+        As in `correlate`. After a model frame, `gold` is None.
+    first, second : str
+        The measures, such as "SEP_LEXSUB".
+    control : bool, str or list of str
+        As in `partial_correlate`. Each measure has its own k and n.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per `gold`, with these columns:
+
+        - `rho_first`, `rho_second`: on `n` lemmas, each signed so that the expected
+          direction is positive;
+        - `difference`: the first less the second;
+        - `conf_low`, `conf_high`, `p_value`: its 95% interval and two-sided p, from
+          ten lemmas on;
+        - `controlled_for`, `controls`: the control variables, and their number;
+        - `note`: the reason for a gap.
+
+    Examples
+    --------
     >>> from clusterability import data
     >>> table = data.read_measurements(data.PACKAGE / "stored/measurements.csv")
-    >>> lead = compare(table, data.read_gold(data.PACKAGE / "gold/usim.csv"), "SEP_LEXSUB", "VR_LEXSUB")
-    >>> lead[["gold", "n", "difference"]].round(2).values.tolist()[0]
-    ['Umid', 40, 0.03]
+    >>> gold = data.read_gold(data.PACKAGE / "gold/usim.csv")
+    >>> lead = compare(table, gold, "SEP_LEXSUB", "VR_LEXSUB")
+    >>> lead[["gold", "n", "difference"]].round(2)
+       gold   n  difference
+    0  Umid  40        0.03
+    1  Uiaa  40        0.25
     """
-    signs = gold_directions(gold, directions)
-    return leads(
-        align_datasets(measurements, gold),
-        signs,
-        (first, second),
-        seed,
-        control=control,
-    )
-
-
-def leads(
-    datasets: Datasets,
-    signs: Signs,
-    names: tuple[str, str],
-    seed: int,
-    *,
-    control: bool = False,
-) -> pd.DataFrame:
-    """`compare`, for data that are aligned already."""
-    known = dict.fromkeys(
-        name for aligned in datasets.values() for name in aligned.measure_names()
-    )
-    first, second = (
-        require_known(name.replace("+", "_"), known, "measure") for name in names
-    )
-    if first == second:
+    frame = as_model_frame(measurements, gold, directions=directions)
+    measures = [frame.measure(first), frame.measure(second)]
+    names = {"first": measures[0].name, "second": measures[1].name}
+    if measures[0] == measures[1]:
         raise ClusterabilityError(
-            f"{first} is compared with itself. Name two measures."
+            f"{names['first']} is compared with itself. Name two measures."
         )
-    tables = {}
-    for dataset, aligned in datasets.items():
-        measures = aligned.measure_names()
-        if first not in measures or second not in measures:
-            warn(
-                f"The data set {dataset} lacks {first} or {second}, so it is left out."
-            )
+    trials = {(trial.dataset, trial.gold, trial.measure): trial for trial in frame.trials}
+    rows = []
+    for dataset, available in frame.measures.items():
+        if not set(measures) <= set(available):
+            lacking = " or ".join(names.values())
+            warn(f"The data set {dataset} lacks {lacking}, so it is left out.")
             continue
-        keys = measures[first], measures[second]
-        signed = [
-            aligned.measures[key]["clust"] * aligned.directions[key[1]] for key in keys
-        ]
-        ks = [aligned.measures[key]["poly"] for key in keys] if control else []
-        rows = []
-        for name in aligned.gold.columns:
-            shared = pd.concat(
-                [aligned.gold[name] * signs[name], *signed, *ks], axis=1
-            ).dropna()
-            names_of_row = {
-                "gold": name,
-                "first": first,
-                "second": second,
-                "controls": int(control),
-            }
-            rows.append(names_of_row | paired_test(*shared.to_numpy().T, seed=seed))
-        tables[dataset] = pd.DataFrame(rows, columns=_COLUMNS)
-    if not tables:
-        raise ClusterabilityError(f"No data set has both {first} and {second}.")
-    return stack(tables)
+        for standard in frame.golds(dataset):
+            pair = [trials[dataset, standard, measure] for measure in measures]
+            lead = _lead(frame, pair, control, seed)
+            rows.append({"dataset": dataset, "gold": standard, **names, **lead})
+    if not rows:
+        both = " and ".join(names.values())
+        raise ClusterabilityError(f"No data set has both {both}.")
+    return frame.as_result(pd.DataFrame(rows, columns=[*_COLUMNS, "controlled_for"]))
 
 
-def _rhos(gold: Array, first: Array, second: Array, *ks: Array) -> tuple[Array, Array]:
-    return spearman(first, gold, *ks[:1]), spearman(second, gold, *ks[1:])
+def _lead(
+    frame: ModelFrame, pair: list[Trial], control: Control, seed: int
+) -> dict[str, Any]:
+    controls = [controls_of(frame, trial, control).dropna() for trial in pair]
+    lemmas = controls[0].index.intersection(controls[1].index)
+    names = controls[0].columns.union(controls[1].columns, sort=False)
+    row = {"n": len(lemmas), "controls": len(names), "controlled_for": ", ".join(names)}
+    if len(lemmas) < MIN_LEMMAS:
+        return row | {"note": f"fewer than {MIN_LEMMAS} lemmas have both measures"}
+    reason = why_not(controls[0]) or why_not(controls[1])
+    if reason:
+        return row | {"note": reason}
+
+    arguments = []
+    for trial, variables in zip(pair, controls, strict=True):
+        data = trial.data.loc[lemmas]
+        signed = data["clust"] * trial.expected
+        columns = [signed, data["gold"], as_numbers(variables.loc[lemmas])]
+        arguments.append(list(pd.concat(columns, axis=1).to_numpy(float).T))
+    return row | paired_test(*arguments, seed=seed)
 
 
-def _lead(*columns: Array) -> Array:
-    # Rounded, so that two measures that rank the lemmas alike differ by exactly 0.
-    return np.asarray(np.subtract(*_rhos(*columns)).round(12))
-
-
-def paired_test(*columns: Array, seed: int) -> dict[str, Any]:
-    """`columns` are the gold standard, the two measures and, to control for them, their two k."""
-    n = len(columns[0])
-    if n < MIN_LEMMAS:
-        return {"n": n, "note": f"fewer than {MIN_LEMMAS} lemmas have both measures"}
-    difference = float(_lead(*columns))
+def paired_test(first: list[Array], second: list[Array], seed: int) -> dict[str, Any]:
+    """The difference of two rho on the same lemmas, given `spearman`'s arguments."""
+    statistic = partial(_difference, len(first))
+    difference = float(statistic(*first, *second))
     if np.isnan(difference):
-        return {"n": n, "note": "a variable is constant"}
-    resampled = bootstrap(*columns, seed=seed, statistic=_lead)
-    low, high = np.quantile(resampled, [0.025, 0.975])
-    # The level at which the interval would just reach 0.
-    tail = min((resampled <= 0).sum(), (resampled >= 0).sum())
-    first, second = map(float, _rhos(*columns))
-    return {
-        "n": n,
-        "rho_first": first,
-        "rho_second": second,
+        return {"note": "a variable is constant, or the controls rank as it does"}
+    test = {
+        "rho_first": float(spearman(*first)),
+        "rho_second": float(spearman(*second)),
         "difference": difference,
-        "conf_low": low,
-        "conf_high": high,
-        "p_value": min(1.0, 2 * (tail + 1) / (len(resampled) + 1)),
-        "note": "",
     }
+    if len(first[0]) <= MAX_ENUMERATED:
+        return test | {"note": f"a test takes {MAX_ENUMERATED + 1} lemmas"}
+
+    resampled = bootstrap(*first, *second, seed=seed, statistic=statistic)
+    low, high = np.quantile(resampled, [0.025, 0.975])
+    # p is the level at which the interval would just reach 0.
+    tail = min((resampled <= 0).sum(), (resampled >= 0).sum())
+    p_value = min(1.0, 2 * (tail + 1) / (len(resampled) + 1))
+    return test | {"conf_low": low, "conf_high": high, "p_value": p_value, "note": ""}
+
+
+def _difference(n_first: int, *columns: Array) -> Array:
+    difference = spearman(*columns[:n_first]) - spearman(*columns[n_first:])
+    # Rounded, so that two measures that rank the lemmas alike differ by exactly 0.
+    return np.asarray(difference.round(12))

@@ -11,53 +11,100 @@ from clusterability.analysis.frame import KEYS
 from clusterability.data.errors import ClusterabilityError, count, listing, warn
 from clusterability.data.tables.frames import require_columns
 
-from .correlation import holm, holm_by_gold
-from .ranks import Array
+from .correlation import holm
+from .ranks import ROUNDING, Array
 
-_COLUMNS = [
-    "samples",
-    "n",
-    "rho",
-    "conf_low",
-    "conf_high",
-    "p_value",
-    "p_holm",
-    "tau2",
-    "i2",
-]
+_COLUMNS = ["samples", "n", "rho", "conf_low", "conf_high", "p_value", "p_holm"]
+_COLUMNS += ["tau2", "i2"]
 
 
 def pool(
     correlations: pd.DataFrame, *, by: Sequence[str] | None = None
 ) -> pd.DataFrame:
-    """Pool rows with `rho` and `n` that rest on different lemmas: other data sets, or other bands of k.
+    """Pool correlations that rest on different lemmas: other data sets, or other bands.
 
-    Rows are pooled within each combination of the columns `by`. The default is whichever of `gold`,
-    `substitute_set` and `metric` the table has, but without the set if no data set has a metric in two.
+    Fisher's z of each row has the variance 1 / (n - 3 - controls).
 
-    Fisher's z gets the variance 1 / (n - 3 - `controls`) and DerSimonian and Laird's `tau2`. Returns the
-    number of `samples`, their total `n`, the mean `rho`, its 95% interval `conf_low` to `conf_high` (Hartung
-    and Knapp's, or the normal one where that is wider), the `p_value` that goes with it, `p_holm` over one
-    gold standard's rows of several samples, `tau2` on the scale of z, and `i2`: the share of the variation,
-    from 0 to 1, that sampling does not explain. `expected` and `opposite` are as in `correlate`, if the
-    table has them.
+    Parameters
+    ----------
+    correlations : pandas.DataFrame
+        With `rho` and `n`, as from `correlate` or `partial_correlate`.
+    by : list of str, optional
+        Rows are pooled where these columns are equal. The default is whichever of
+        `gold`, `substitute_set` and `metric` the table has. The set is left out if no
+        data set has a metric in two sets.
 
-    >>> found = pool(pd.DataFrame({"rho": [0.28, 0.3, 0.31, 0.32], "n": [40, 26, 46, 40]}))
-    >>> found[["rho", "conf_low", "conf_high", "tau2"]].round(2).values.tolist()
-    [[0.3, 0.15, 0.45, 0.0]]
+    Returns
+    -------
+    pandas.DataFrame
+        The columns `by`, and these:
+
+        - `samples`, `n`: the number of rows pooled, and of their lemmas;
+        - `rho`: their random-effects mean;
+        - `conf_low`, `conf_high`, `p_value`: its 95% interval and p, by Hartung and
+          Knapp's method, or by the normal distribution where that is wider;
+        - `p_holm`: adjusted over one gold standard's rows of several samples;
+        - `tau2`: the variance of z between the samples;
+        - `i2`: the share of the variation that sampling does not explain;
+        - `expected`, `opposite`: as in `correlate`, if the table has them.
+
+    References
+    ----------
+    DerSimonian and Laird (1986). Meta-analysis in clinical trials. Controlled Clinical
+    Trials 7(3). Hartung and Knapp (2001). On tests of the overall treatment effect in
+    meta-analysis with normally distributed responses. Statistics in Medicine 20(12).
+
+    Examples
+    --------
+    >>> samples = pd.DataFrame({"rho": [0.28, 0.3, 0.31, 0.32], "n": [40, 26, 46, 40]})
+    >>> pool(samples)[["rho", "conf_low", "conf_high", "tau2"]].round(2)
+       rho  conf_low  conf_high  tau2
+    0  0.3      0.15       0.45   0.0
     """
-    keys = [by] if isinstance(by, str) else by
+    stated = [by] if isinstance(by, str) else list(by or [])
     table = require_columns(
-        correlations, [], "The correlations table", "rho", "n", *(keys or [])
+        correlations, [], "The correlations table", "rho", "n", *stated
     )
-    if (
-        table[["rho", "n"]].select_dtypes("number").shape[1] < 2
-        or (table["rho"].abs() > 1).any()
-    ):
+    keys = pooling_keys(table) if by is None else stated
+    table = _usable_rows(table)
+
+    groups = [table]
+    if keys:
+        groups = [rows for _, rows in table.groupby(keys, sort=False, dropna=False)]
+    pooled = pd.DataFrame([_pooled_row(rows, keys) for rows in groups])
+    p_values = pooled["p_value"].where(pooled["samples"] > 1)
+    if "gold" in keys:
+        pooled["p_holm"] = p_values.groupby(pooled["gold"]).transform(holm)
+    else:
+        pooled["p_holm"] = holm(p_values)
+    if p_values.isna().all():
+        warn(
+            f"Nothing was pooled: no two rows have the same {listing(keys) or 'keys'}. "
+            "A study's `rename` gives the gold standards or sets of its data sets one "
+            "name."
+        )
+    signs = pooled.columns.intersection(["expected", "opposite"])
+    return pooled[[*keys, *_COLUMNS, *signs]]
+
+
+def pooling_keys(table: pd.DataFrame) -> list[str]:
+    """Each language may name its one set as it likes, but two sets are never pooled."""
+    keys = [key for key in KEYS if key in table]
+    if "dataset" in table and "substitute_set" in keys:
+        others = [key for key in keys if key != "substitute_set"]
+        n_sets = table.groupby(["dataset", *others])["substitute_set"].nunique()
+        if n_sets.max() == 1:
+            return others
+    return keys
+
+
+def _usable_rows(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows that have a Fisher's z, with its `precision`."""
+    is_numeric = table[["rho", "n"]].select_dtypes("number").shape[1] == 2
+    if not is_numeric or (table["rho"].abs() > 1).any():
         raise ClusterabilityError(
             "To be pooled, `rho` and `n` must be numbers, and `rho` from -1 to 1."
         )
-    keys = pooling_keys(table) if keys is None else list(keys)
     controls = table["controls"].fillna(0) if "controls" in table else 0
     table = table.assign(precision=table["n"] - 3 - controls)
     usable = table["rho"].notna() & (table["precision"] > 0) & np.isfinite(table["n"])
@@ -66,98 +113,76 @@ def pool(
             "No row can be pooled: each needs a `rho`, and an `n` of at least 4."
         )
     if not usable.all():
+        left_out = count(int((~usable).sum()), "row")
+        warn(f"Pooling leaves out {left_out} with no rho or too few lemmas.")
+    if (table.loc[usable, "rho"].abs() == 1).any():
         warn(
-            f"Pooling leaves out {count(int((~usable).sum()), 'row')} with no rho or too few lemmas."
+            "A rho of 1 in size has no Fisher's z, so it is taken halfway to the next "
+            "possible rho."
         )
-    table = table[usable]
-    if (table["rho"].abs() == 1).any():
-        warn(
-            "A rho of 1 in size has no Fisher's z, so it is taken halfway to the next possible rho."
-        )
-    groups = (
-        [rows for _, rows in table.groupby(keys, sort=False, dropna=False)]
-        if keys
-        else [table]
-    )
-    pooled = pd.DataFrame([_pooled_row(rows, keys) for rows in groups])
-    tested = pooled[pooled["samples"] > 1]
-    pooled["p_holm"] = (
-        holm_by_gold(tested, "p_value") if "gold" in keys else holm(tested["p_value"])
-    )
-    if tested.empty:
-        warn(
-            f"Nothing was pooled: no two rows have the same {listing(keys) or 'keys'}. A study's `rename` "
-            "gives the gold standards or sets of its data sets one name."
-        )
-    return pooled[
-        [*keys, *_COLUMNS, *pooled.columns.intersection(["expected", "opposite"])]
-    ]
-
-
-def pooling_keys(table: pd.DataFrame) -> list[str]:
-    """Each language may name its one set as it likes; two sets of one data set are never pooled."""
-    keys = [key for key in KEYS if key in table]
-    if "dataset" in table and "substitute_set" in keys:
-        others = [key for key in keys if key != "substitute_set"]
-        if table.groupby(["dataset", *others])["substitute_set"].nunique().max() == 1:
-            return others
-    return keys
+    return table[usable]
 
 
 def _pooled_row(rows: pd.DataFrame, keys: list[str]) -> dict[str, object]:
     row: dict[str, object] = {key: rows[key].iloc[0] for key in keys}
-    place = " ".join(map(str, row.values())) or "the table"
-    if "band" in rows and _overlap(rows):
+    label = " ".join(map(str, row.values())) or "the table"
+    if "band" in rows and _share_lemmas(rows):
         raise ClusterabilityError(
-            f"Some rows of {place} rest on the same lemmas, and would count twice. Pool one set, one "
-            "metric and one kind of correlation at a time."
+            f"Some rows of {label} rest on the same lemmas, and would count twice. "
+            "Pool one set, one metric and one kind of correlation at a time."
         )
-    rho, n = rows["rho"].to_numpy(float), rows["n"].to_numpy(float)
-    rho = np.where(abs(rho) == 1, rho * (1 - 6 / (n * (n**2 - 1))), rho)
-    mean = random_effects(np.arctanh(rho), 1 / rows["precision"].to_numpy(float))
-    row |= {"samples": len(rows), "n": int(n.sum()), **mean}
+    mean = pooled_rho(*rows[["rho", "n", "precision"]].to_numpy(float).T)
+    row |= {"samples": len(rows), "n": int(rows["n"].sum()), **mean}
     if "expected" in rows:
         if rows["expected"].nunique() > 1:
             raise ClusterabilityError(
-                f"The rows of {place} expect opposite signs. Give them one direction."
+                f"The rows of {label} expect opposite signs. Give them one direction."
             )
         expected = int(rows["expected"].iloc[0])
-        row |= {"expected": expected, "opposite": mean["rho"] * expected < -1e-12}
+        row |= {"expected": expected, "opposite": mean["rho"] * expected < -ROUNDING}
     return row
 
 
-def _overlap(rows: pd.DataFrame) -> bool:
+def _share_lemmas(rows: pd.DataFrame) -> bool:
     """Whether a data set has one band twice, or all its lemmas beside a band."""
     samples = rows.reindex(columns=["dataset", "band"])
-    beside_others = samples["dataset"].duplicated(keep=False)
-    return bool(
-        samples.duplicated().any() or (beside_others & (samples["band"] == "all")).any()
-    )
+    is_beside_others = samples["dataset"].duplicated(keep=False)
+    all_beside_band = is_beside_others & (samples["band"] == "all")
+    return bool(samples.duplicated().any() or all_beside_band.any())
 
 
-def random_effects(z: Array, variance: Array) -> dict[str, float]:
-    """The mean of Fisher's z and its interval, both as correlations, with the spread between the samples."""
-    df, weights = len(z) - 1, 1 / variance
+def pooled_rho(rho: Array, n: Array, precision: Array) -> dict[str, float]:
+    """The random-effects mean of Fisher's z, with its interval, as correlations.
+
+    statsmodels' `combine_effects` lets tau2 be negative, and then gives a wrong mean.
+    """
+    halfway_to_next = 1 - 6 / (n * (n**2 - 1))
+    z = np.arctanh(np.where(abs(rho) == 1, rho * halfway_to_next, rho))
+    df = len(z) - 1
+    weights = precision
     tau2 = i2 = nan
-    # statsmodels' combine_effects lets tau2 be negative, and then gives a wrong mean.
     if df:
+        # DerSimonian and Laird: tau2 = (Q - df) / (sum w - sum w^2 / sum w), or 0.
         q = weights @ (z - np.average(z, weights=weights)) ** 2
         excess = max(q - df, 0)
         tau2 = excess / (weights.sum() - (weights**2).sum() / weights.sum())
         i2 = excess / max(q, df)
-        weights = 1 / (variance + tau2)
-    mean, error = np.average(z, weights=weights), np.sqrt(1 / weights.sum())
-    reach, p_value = ndtri(0.975) * error, 2 * ndtr(-abs(mean) / error)
-    # The normal interval is too narrow for few samples, and Hartung and Knapp's if they happen to agree.
+        weights = 1 / (1 / precision + tau2)
+
+    mean = np.average(z, weights=weights)
+    error = np.sqrt(1 / weights.sum())
+    half_width = ndtri(0.975) * error
+    p_value = 2 * ndtr(-abs(mean) / error)
+    # The normal interval is too narrow for few samples, and Hartung and Knapp's is if
+    # they happen to agree.
     if np.ptp(z):
         error = np.sqrt(np.average((z - mean) ** 2, weights=weights) / df)
-        reach = max(reach, stdtrit(df, 0.975) * error)
+        half_width = max(half_width, stdtrit(df, 0.975) * error)
         p_value = max(p_value, 2 * stdtr(df, -abs(mean) / error))
-    rho, low, high = np.tanh([mean, mean - reach, mean + reach])
     return {
-        "rho": rho,
-        "conf_low": low,
-        "conf_high": high,
+        "rho": np.tanh(mean),
+        "conf_low": np.tanh(mean - half_width),
+        "conf_high": np.tanh(mean + half_width),
         "p_value": p_value,
         "tau2": tau2,
         "i2": i2,

@@ -6,68 +6,80 @@ from math import nan
 import pandas as pd
 
 from clusterability.analysis.correlations.ranks import spearman
-from clusterability.analysis.frame import MIN_LEMMAS, Aligned, align_datasets, stack
-from clusterability.data.readers.gold import gold_directions
+from clusterability.analysis.frame import (
+    MIN_LEMMAS,
+    ModelFrame,
+    as_model_frame,
+    cluster_counts,
+)
+from clusterability.data.metrics import DIRECTIONS
 
-_RELIABLE = ["annotators", "reliability", "ceiling"]
+_RELIABILITY = ["annotators", "reliability", "ceiling"]
 
 
 def gold_quality(
-    measurements: pd.DataFrame,
-    gold: pd.DataFrame,
+    measurements: pd.DataFrame | ModelFrame,
+    gold: pd.DataFrame | None = None,
     *,
     reliabilities: pd.DataFrame | None = None,
     directions: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
-    """One row per gold standard that can be analysed.
+    """Describe each gold standard that can be analysed.
 
-    `lemmas` have a value and `matched` of them are measured; `direction` is the end that means
-    partitionable. `annotators`, `reliability` and `ceiling` come from `reliabilities` (see `reliability`).
-    `rho_k[SET]` is Spearman's rho with each set's k, and `rho[NAME]` with each other gold standard.
+    Parameters
+    ----------
+    measurements, gold, directions
+        As in `correlate`.
+    reliabilities : pandas.DataFrame, optional
+        From `reliability`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per `gold`, with these columns:
+
+        - `direction`: the end that means partitionable;
+        - `lemmas`, `matched`: how many have a value, and how many of them are measured;
+        - `annotators`, `reliability`, `ceiling`: from `reliabilities`;
+        - `rho_k[SET]`: Spearman's rho with each set's k;
+        - `rho[NAME]`: the same with each other gold standard.
+
+    Examples
+    --------
+    >>> from clusterability import data
+    >>> table = data.read_measurements(data.PACKAGE / "stored/measurements.csv")
+    >>> quality = gold_quality(table, data.read_gold(data.PACKAGE / "gold/usim.csv"))
+    >>> quality[["gold", "direction", "lemmas", "matched"]]
+       gold direction  lemmas  matched
+    0  Umid       low      40       40
+    1  Uiaa      high      40       40
     """
-    datasets, signs = (
-        align_datasets(measurements, gold),
-        gold_directions(gold, directions),
-    )
-    return quality_of(datasets, gold, signs, reliabilities)
+    frame = as_model_frame(measurements, gold, directions=directions)
+    counts = cluster_counts(frame)
+    rows = []
+    for dataset in frame.measures:
+        standards = frame.gold.xs(dataset)[frame.golds(dataset)]
+        ks = counts.xs(dataset).dropna(axis="columns", how="all")
+        for name, values in standards.items():
+            row = {
+                "dataset": dataset,
+                "gold": name,
+                "direction": DIRECTIONS[frame.direction(str(name))],
+                "lemmas": frame.listed[dataset, str(name)],
+                "matched": values.count(),
+                **dict.fromkeys(_RELIABILITY, nan),
+            }
+            for substitute_set, k in ks.items():
+                row[f"rho_k[{substitute_set}]"] = _rho(values, k)
+            for other, others in standards.items():
+                row[f"rho[{other}]"] = nan if other == name else _rho(values, others)
+            rows.append(row)
 
-
-def quality_of(
-    datasets: Mapping[str, Aligned],
-    gold: pd.DataFrame,
-    signs: Mapping[str, int],
-    reliabilities: pd.DataFrame | None,
-) -> pd.DataFrame:
-    """`gold_quality`, for data that are aligned already."""
-    tables = {}
-    for dataset, aligned in datasets.items():
-        given = gold[gold["dataset"] == dataset] if dataset else gold
-        others = {f"rho_k[{name}]": k for name, k in aligned.k.items()}
-        others |= {f"rho[{name}]": values for name, values in aligned.gold.items()}
-        rows = []
-        for name in aligned.gold.columns:
-            values = aligned.gold[name]
-            rhos = {label: _rho(values, other) for label, other in others.items()}
-            rhos[f"rho[{name}]"] = nan
-            end = "high" if signs[name] > 0 else "low"
-            counts = {"lemmas": given[name].count(), "matched": values.count()}
-            rows.append(
-                {
-                    "gold": name,
-                    "direction": end,
-                    **counts,
-                    **dict.fromkeys(_RELIABLE, nan),
-                    **rhos,
-                }
-            )
-        tables[dataset] = pd.DataFrame(rows)
-    table = stack(tables)
+    table = frame.as_result(pd.DataFrame(rows))
     if reliabilities is not None:
-        keys = [
-            key for key in ("dataset", "gold") if key in table and key in reliabilities
-        ]
+        keys = [key for key in ("dataset", "gold") if key in table and key in reliabilities]
         known = table[keys].merge(reliabilities, how="left", on=keys, validate="m:1")
-        table[_RELIABLE] = known.reindex(columns=_RELIABLE).astype(float)
+        table[_RELIABILITY] = known.reindex(columns=_RELIABILITY).astype(float)
     return table
 
 

@@ -1,30 +1,165 @@
-"""The table of a regression paper: a column per model, estimates over their errors, and the fit below."""
+"""A regression paper's table: a column per model, and estimates over their errors."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from clusterability.analysis.formulas.variables import STACKED
+from clusterability.analysis.frame import ALL_DATASETS, ONE_DATASET, Measure
 from clusterability.data.errors import ClusterabilityError, require_known, suggest
 from clusterability.data.study import SideBySide
 from clusterability.reports.render.table import LEVELS, Cell, Column, Row, Table, legend
-from clusterability.reports.results import Results
+from clusterability.reports.studies.results import Results
 
 from .models import AIC, formula_notes, model_notes, test_column
-from .shaping import MEASURE, present, results_of
+from .shaping import MEASURE, direction_note, present, results_of
 
 _R_SQUARED = {
     "r_squared": "R²",
     "adj_r_squared": "Adjusted R²",
     "loo_r_squared": "Leave-one-out R²",
 }
+_BELOW = {
+    "std_error": "Standard errors are in parentheses.",
+    "interval": "95% intervals are in brackets.",
+}
+
+
+def check_names(results: Results) -> None:
+    """Refuse a measure, model, term or label of `side_by_side` that the study lacks."""
+    options = results.settings.side_by_side
+    for name in options.measures:
+        results.frame.measure(name)
+    if not (options.models or options.terms or options.labels):
+        return
+    _model_names(results)
+    tidy = results.fits.tidy()
+    terms = [term for term in tidy["term"].unique() if term]
+    # A label may be for a model, a term, or a part of an interaction.
+    labelled = [*terms, *tidy["model"].unique()]
+    for term in terms:
+        labelled += _parts(term)
+    _require_terms(results, "terms", options.terms, terms)
+    _require_terms(results, "labels", options.labels, labelled)
+
+
+def _require_terms(results: Results, key: str, names: Iterable[str], known: list[str]) -> None:
+    for name in names:
+        if _spelling(name) not in map(_spelling, known):
+            raise ClusterabilityError(
+                f"{results.settings.path}: side_by_side.{key} has the unknown term "
+                f"'{name}'. {suggest(name, known)}"
+            )
+
+
+def has_models(results: Results, gold: str) -> bool:
+    return not _models(results, gold).empty
+
+
+def side_by_side(results: Results, gold: str) -> Table:
+    check_names(results)
+    options = results.settings.side_by_side
+    labels = {_spelling(name): label for name, label in options.labels.items()}
+    models = _models(results, gold)
+    ids = present(models, "dataset", "gold", *MEASURE, "model")
+    frame = models[ids].merge(results.fits.tidy())
+    all_terms = _terms(frame)
+    wanted = dict.fromkeys(map(_spelling, options.terms)) or all_terms
+    terms = [term for term in wanted if term in all_terms]
+
+    levels = LEVELS if options.stars is True else tuple(options.stars or ())
+    estimate = Column("estimate", "", options.digits, stars="p_value", any_size=True, levels=levels)
+    statistics = _statistics(models, levels)
+    stubs: list[Any] = []
+    for term in terms:
+        parts = [labels.get(_spelling(part), part) for part in _parts(all_terms[term])]
+        stubs += [labels.get(term, " × ".join(parts)), ""]
+    shown = {"term": stubs + [Cell(column.header, prose=True) for column in statistics]}
+
+    columns = [Column("term", "")]
+    groups = [_group(model) for model in models.to_dict("records")]
+    has_one_group = len(set(groups)) == 1
+    for place, model in enumerate(models.to_dict("records")):
+        rows = frame[(frame[ids] == [model[key] for key in ids]).all(axis=1)]
+        by_term = {_spelling(row["term"]): row for row in rows.to_dict("records")}
+        cells = []
+        for row in map(by_term.get, terms):
+            cells += [estimate.cell(row), _below(row, options)] if row else [Cell("")] * 2
+        shown[str(place)] = cells + [column.cell(model) for column in statistics]
+        # `clust` names a model and a term, and its label is the term's.
+        header = model["model"]
+        if _spelling(header) not in all_terms:
+            header = labels.get(_spelling(header), header)
+        columns.append(Column(str(place), header, group="" if has_one_group else groups[place], right=True))
+
+    labelled = models.assign(model=[column.header for column in columns[1:]]).drop(columns="best")
+    notes = [_BELOW[options.below]]
+    if len(terms) < len(all_terms):
+        notes.append("Not every term is shown.")
+    if any("|" in term for term in all_terms):
+        notes.append("A mixed model's estimates are by REML, and its AIC is by ML.")
+    # The rows show a model's terms, but not its response.
+    notes += formula_notes(labelled[labelled["response"] != gold])
+    notes += [*_aic_note(models), *model_notes(labelled), legend(levels)]
+
+    measure = f" on {groups[0]}" if has_one_group and groups[0] else ""
+    caption = f"Regressions of {gold}{measure}. {direction_note(results.frame, gold)}"
+    error = replace(estimate, key="std_error")
+    values = results_of(frame, [*MEASURE, "model", "term"], [estimate, error])
+    values += results_of(models, [*MEASURE, "model"], statistics)
+    return Table("side-by-side", caption, frame, columns, pd.DataFrame(shown), notes, rules=[len(stubs)], results=values)
+
+
+def _model_names(results: Results) -> list[str]:
+    """The models that get a column, in order. Spaces in their names do not count."""
+    known = results.fits.glance()["model"].unique().tolist()
+    without_spaces = {name.replace(" ", ""): name for name in known}
+    names = []
+    for name in results.settings.side_by_side.models:
+        name = without_spaces.get(name.replace(" ", ""), name)
+        names.append(require_known(name, known, "model"))
+    return names or known
+
+
+def _models(results: Results, gold: str) -> pd.DataFrame:
+    """The rows of `glance` that get a column: by data set, measure and model."""
+    glance = results.fits.glance()
+    names = _model_names(results)
+    stated = list(map(results.frame.measure, results.settings.side_by_side.measures))
+    datasets = [*results.frame.measures, ALL_DATASETS]
+    order = {}
+    for place, row in enumerate(glance.to_dict("records")):
+        dataset = row.get("dataset", ONE_DATASET)
+        measures = stated or [results.featured.get(dataset, results.featured[datasets[0]])]
+        # A model across data sets may have no one set, and one of named variables has none.
+        wanted = [*measures, *(Measure("", metric) for _, metric in measures), ("", "")]
+        measure = Measure(row["substitute_set"], row["metric"])
+        if row["gold"] == gold and measure in wanted and row["model"] in names:
+            order[place] = (datasets.index(dataset), wanted.index(measure), names.index(row["model"]))
+    return glance.iloc[sorted(order, key=order.__getitem__)]
+
+
+def _terms(tidy: pd.DataFrame) -> dict[str, str]:
+    """Each term as first written, by its spelling.
+
+    Main effects come before interactions, and random effects last.
+    """
+    rows = tidy[tidy["term"] != ""]
+    rows = rows.assign(
+        spelling=rows["term"].map(_spelling),
+        is_random=rows["term"].str.contains("|", regex=False) & rows["std_error"].isna(),
+        order=rows["term"].map(_parts).map(len),
+    )
+    rows = rows.drop_duplicates("spelling").sort_values(["is_random", "order"])
+    return dict(zip(rows["spelling"], rows["term"], strict=True))
 
 
 def _parts(term: str) -> list[str]:
-    """An interaction's variables, without backticks. A colon inside a name or a call divides nothing."""
-    parts, depth = [""], 0
+    """An interaction's variables. A colon inside a name or a call divides nothing."""
+    parts = [""]
+    depth = 0
     for token in re.findall(r"`[^`]*`|.", term):
         # The labels of cut() open with one kind of bracket and close with the other.
         depth += {"(": 1, "[": 1, ")": -1, "]": -1}.get(token, 0)
@@ -40,173 +175,16 @@ def _spelling(term: str) -> str:
     return ":".join(sorted(term.replace(" ", "").replace("`", "").split(":")))
 
 
-def _models(results: Results, gold: str) -> pd.DataFrame:
-    """The rows of `glance` that get a column."""
-    options, models = results.study.side_by_side, results.glance
-    known = dict.fromkeys(models["model"])
-    squeezed = {name.replace(" ", ""): name for name in known}
-    names = [
-        require_known(squeezed.get(name.replace(" ", ""), name), known, "model")
-        for name in options.models
-    ]
-    measures = [results.measure(name) for name in options.measures]
-    datasets, order = [*results.datasets, "all"], [*(names or known)]
-    places = {}
-    for place, row in enumerate(models.to_dict("records")):
-        dataset = row.get("dataset", "")
-        own = results.featured(dataset if dataset in results.datasets else datasets[0])
-        # A model of named variables has no measure, and one across data sets may have no one set.
-        chosen = measures or [own]
-        wanted = [*chosen, *(("", metric) for _, metric in chosen), ("", "")]
-        measure = (row["substitute_set"], row["metric"])
-        if row["gold"] == gold and measure in wanted and row["model"] in order:
-            places[place] = (
-                datasets.index(dataset),
-                wanted.index(measure),
-                order.index(row["model"]),
-            )
-    return models.iloc[sorted(places, key=places.__getitem__)]
-
-
-def has_models(results: Results, gold: str) -> bool:
-    return not _models(results, gold).empty
-
-
-def _labels(results: Results) -> dict[str, str]:
-    """By spelling. A label may be for a model, a term, or a part of an interaction."""
-    terms = [term for term in results.tidy["term"].unique() if term]
-    known = [
-        *terms,
-        *(part for term in terms for part in _parts(term)),
-        *results.glance["model"],
-    ]
-    options = results.study.side_by_side
-    for key, names, allowed in (
-        ("labels", options.labels, known),
-        ("terms", options.terms, terms),
-    ):
-        for name in names:
-            if _spelling(name) not in map(_spelling, allowed):
-                raise ClusterabilityError(
-                    f"{results.study.path}: side_by_side.{key} has the unknown term '{name}'. "
-                    f"{suggest(name, allowed)}"
-                )
-    return {_spelling(name): label for name, label in options.labels.items()}
-
-
-def side_by_side(results: Results, gold: str) -> Table:
-    options, labels, models = (
-        results.study.side_by_side,
-        _labels(results),
-        _models(results, gold),
-    )
-    ids = present(models, "dataset", "gold", *MEASURE, "model")
-    frame = models[ids].merge(results.tidy)
-    spellings = frame["term"].map(_spelling)
-    written = (
-        frame["term"]
-        .groupby(spellings, sort=False)
-        .first()
-        .drop("", errors="ignore")
-        .to_dict()
-    )
-    # Main effects come before interactions, whichever model has them first, and random effects last.
-    random = set(spellings[frame["estimate"].notna() & frame["std_error"].isna()])
-    in_order = sorted(
-        map(str, written), key=lambda term: (term in random, len(_parts(written[term])))
-    )
-    terms = list(map(_spelling, options.terms)) or in_order
-    terms = [term for term in dict.fromkeys(terms) if term in written]
-    levels = LEVELS if options.stars is True else tuple(options.stars or ())
-    estimate = Column(
-        "estimate", "", options.digits, stars="p_value", any_size=True, levels=levels
-    )
-    fit = [
-        Column("n", "n", 0),
-        *(
-            Column(key, label, 2)
-            for key, label in _R_SQUARED.items()
-            if models[key].notna().any()
-        ),
-        replace(test_column(models), levels=levels),
-    ]
+def _statistics(models: pd.DataFrame, levels: tuple[float, ...]) -> list[Column]:
+    """The rows below the rule."""
+    statistics = [Column("n", "n", 0)]
+    for key, label in _R_SQUARED.items():
+        if models[key].notna().any():
+            statistics.append(Column(key, label, 2))
+    statistics.append(replace(test_column(models), levels=levels))
     if models["aic"].notna().any():
-        fit.append(replace(AIC, bold=""))
-
-    stubs = []
-    for term in terms:
-        parts = (labels.get(_spelling(part), part) for part in _parts(written[term]))
-        stubs += [labels.get(term, " × ".join(parts)), ""]
-    shown: dict[str, list[Any]] = {
-        "term": [*stubs, *(Cell(column.header, prose=True) for column in fit)]
-    }
-    columns, groups = [Column("term", "")], _groups(models)
-    # `clust` names a model and a term, and its label is the term's.
-    headers = [
-        name if _spelling(name) in written else labels.get(_spelling(name), name)
-        for name in models["model"]
-    ]
-    for place, (model, group) in enumerate(
-        zip(models.to_dict("records"), groups, strict=True)
-    ):
-        own = frame[(frame[ids] == [model[key] for key in ids]).all(axis=1)]
-        rows = dict(zip(spellings[own.index], own.to_dict("records"), strict=True))
-        cells = []
-        for term in terms:
-            row = rows.get(term)
-            cells += (
-                [estimate.cell(row), _below(row, options)]
-                if row
-                else [Cell(""), Cell("")]
-            )
-        shown[str(place)] = [*cells, *(column.cell(model) for column in fit)]
-        header = headers[place]
-        columns.append(
-            Column(
-                str(place),
-                header,
-                group=group if len(set(groups)) > 1 else "",
-                right=True,
-            )
-        )
-
-    on = f" on {groups[0]}" if len(set(groups)) == 1 and groups[0] else ""
-    below = (
-        "Standard errors are in parentheses."
-        if options.below == "std_error"
-        else "95% intervals are in brackets."
-    )
-    labelled = models.assign(model=headers).drop(columns="best")
-    notes = [
-        below,
-        # The rows show a model's terms, but not its response.
-        *formula_notes(labelled[models["response"] != gold]),
-        *_aic_note(models),
-        *model_notes(labelled),
-        legend(levels),
-    ]
-    if any("|" in term for term in random):
-        notes.insert(
-            1,
-            "A mixed model's estimates are by REML, with z tests, and its AIC is by ML.",
-        )
-    if set(spellings) - {"", *terms}:
-        notes.insert(1, "Not every term is shown.")
-    return Table(
-        "side-by-side",
-        f"Regressions of {gold}{on}. {results.direction(gold)}",
-        frame,
-        columns,
-        pd.DataFrame(shown),
-        notes,
-        rules=[len(stubs)],
-        results=results_of(
-            frame,
-            [*MEASURE, "model", "term"],
-            [estimate, replace(estimate, key="std_error")],
-        )
-        + results_of(models, [*MEASURE, "model"], fit),
-    )
+        statistics.append(replace(AIC, bold=""))
+    return statistics
 
 
 def _aic_note(models: pd.DataFrame) -> list[str]:
@@ -219,18 +197,13 @@ def _aic_note(models: pd.DataFrame) -> list[str]:
     return [f"AIC is on the {lemmas} that are valid in every model of the study."]
 
 
-def _groups(models: pd.DataFrame) -> list[str]:
-    """Each model's data set and measure."""
-    groups = []
-    for row in models.to_dict("records"):
-        measure = " in ".join(filter(None, [row["metric"], row["substitute_set"]]))
-        dataset = (
-            "all data sets" if row.get("dataset") == STACKED else row.get("dataset", "")
-        )
-        groups.append(
-            f"{measure} ({dataset})" if measure and dataset else measure or dataset
-        )
-    return groups
+def _group(model: Row) -> str:
+    """A model's measure and data set."""
+    measure = " in ".join(filter(None, [model["metric"], model["substitute_set"]]))
+    dataset = str(model.get("dataset", ""))
+    if dataset == ALL_DATASETS:
+        dataset = "all data sets"
+    return f"{measure} ({dataset})" if measure and dataset else measure or dataset
 
 
 def _below(row: Row, options: SideBySide) -> Cell:

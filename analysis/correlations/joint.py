@@ -1,0 +1,118 @@
+"""One joint test of all the correlations with a gold standard.
+
+Each shuffle of the gold standard gives every correlation a z = rho sqrt(df), and the
+largest is kept. A correlation's adjusted p is the share of shuffles whose largest z
+reaches its own. Unlike Holm's method, this allows for the tests being much alike.
+
+Westfall and Young (1993). Resampling-Based Multiple Testing. Wiley.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clusterability.analysis.frame import ALL_DATASETS, LEVEL, ModelFrame, Trial
+from clusterability.data.bands import Bands
+
+from .correlation import banded, rank_test
+from .pooling import pooled_rho, pooling_keys
+from .ranks import PERMUTATIONS
+from .shuffles import (
+    Correlation,
+    correlation_of,
+    observed_and_shuffled_rho,
+    share_as_large,
+)
+
+_COLUMNS = ["dataset", "gold", "substitute_set", "metric", "test", "controlled_for"]
+_COLUMNS += ["n", "rho", "p_adjusted", "opposite"]
+_FEWEST_DF = 3
+
+
+def joint_test(frame: ModelFrame, gold: str, bands: Bands, seed: int) -> pd.DataFrame:
+    """A row for each plain, partial, banded and pooled correlation, with `p_adjusted`.
+
+    Measures that come from the gold standard's own ratings are not tested.
+    """
+    correlations = []
+    for trial in frame.trials:
+        if trial.gold == gold and not frame.is_circular(trial.dataset, gold, trial.measure):
+            correlations.extend(_correlations_of(trial, bands))
+    correlations = [c for c in correlations if _df(c) >= _FEWEST_DF]
+    correlations = [c for c in correlations if not np.isnan(c.rho)]
+    if not correlations:
+        return pd.DataFrame(columns=_COLUMNS)
+    table = pd.DataFrame(map(_describe, correlations))
+
+    # A column of weights turns the rho into one z: first each rho's own, then pooled.
+    df = table["df"].to_numpy()
+    weights = [np.diag(np.sqrt(df))]
+    rows = table.to_dict("records")
+    for members in _pools(table):
+        member_df = df * table.index.isin(members.index)
+        weights.append(member_df / np.sqrt(member_df.sum()))
+        rows.append(_describe_pool(members))
+    to_z = np.column_stack(weights)
+
+    observed, null = observed_and_shuffled_rho(frame, correlations, PERMUTATIONS, seed)
+    largest = abs(null @ to_z).max(axis=1)
+    p_values = share_as_large(largest, abs(observed @ to_z))
+    for place, (row, p_value) in enumerate(zip(rows, p_values, strict=True)):
+        if p_value < LEVEL and place < len(correlations):
+            row |= rank_test(correlations[place].data, seed)
+        # An adjusted p is never below the p of the test by itself.
+        row["p_adjusted"] = max(p_value, row.get("p_value", 0))
+        row["opposite"] = row["rho"] * row["expected"] < 0
+    return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def _correlations_of(trial: Trial, bands: Bands) -> Iterator[Correlation]:
+    yield correlation_of(trial, with_k=False)
+    if trial.data["poly"].nunique() > 1:
+        yield correlation_of(trial, with_k=True)
+    for band, inside in banded(trial.data["poly"].to_numpy(), bands):
+        if not inside.all():
+            yield correlation_of(trial, with_k=False, band=band, inside=inside)
+
+
+def _df(correlation: Correlation) -> int:
+    """Over shuffles, rho has the variance 1 / df."""
+    return len(correlation.data) - 1 - len(correlation.controls)
+
+
+def _describe(correlation: Correlation) -> dict[str, Any]:
+    test = "partial" if correlation.controls else "plain"
+    return {
+        **correlation.trial.keys,
+        "test": test if correlation.band == "all" else f"{correlation.band} band",
+        "controlled_for": ", ".join(correlation.controls),
+        "n": len(correlation.data),
+        "df": _df(correlation),
+        "rho": correlation.rho,
+        "expected": correlation.trial.expected,
+        "is_pooled": correlation.band == "all" and "k" not in correlation.controls,
+    }
+
+
+def _pools(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """The correlations of each measure that several data sets have."""
+    candidates = table[table["is_pooled"]]
+    for _, members in candidates.groupby(pooling_keys(candidates), sort=False):
+        if len(members) > 1:
+            yield members
+
+
+def _describe_pool(members: pd.DataFrame) -> dict[str, Any]:
+    rho, n, df = members[["rho", "n", "df"]].to_numpy(float).T
+    sets = members["substitute_set"].unique()
+    return {
+        **members.iloc[0].to_dict(),
+        **pooled_rho(rho, n, precision=df - 2),
+        "dataset": ALL_DATASETS,
+        "substitute_set": sets[0] if len(sets) == 1 else "",
+        "test": "pooled",
+        "controlled_for": members["controlled_for"].max(),
+        "n": int(n.sum()),
+    }

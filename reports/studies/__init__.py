@@ -1,0 +1,1 @@
+"""What a study reads, and the results that it computes from that."""

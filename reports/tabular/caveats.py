@@ -1,0 +1,93 @@
+"""What changes the meaning of a study's numbers is printed with them, in every format."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import pandas as pd
+
+from clusterability.analysis.correlations.controls import usages_differ
+from clusterability.analysis.frame import ONE_DATASET, Measure, ModelFrame
+from clusterability.reports.render.report import Item
+from clusterability.reports.render.table import Table
+
+AnyItem = TypeVar("AnyItem", bound=Item)
+
+_MARK = "‡"
+_UNEQUAL_USAGES = (
+    "The lemmas differ in their number of usages n, which moves most measures by "
+    "itself. These results do not control for n."
+)
+
+
+def with_caveats(item: AnyItem, frame: ModelFrame, golds: Sequence[str]) -> AnyItem:
+    """A table or figure that pairs these gold standards with measures."""
+    caveats = []
+    for dataset, gold, name in sorted(frame.same_ratings):
+        if gold in golds:
+            place = f" of {dataset}" if frame.named else ""
+            caveats.append(
+                f"{_MARK} {gold} and the set {name}{place} come from the same ratings, so "
+                "their association is inflated, and is no finding."
+            )
+    if isinstance(item, Table) and caveats:
+        item = _marked(item, frame, golds)
+    if _is_confounded(item, frame, golds):
+        caveats.append(_UNEQUAL_USAGES)
+
+    if not caveats:
+        return item
+    if isinstance(item, Table):
+        return replace(item, notes=[*item.notes, *caveats])
+    sentences = [caveat.removeprefix(f"{_MARK} ") for caveat in caveats]
+    return replace(item, caption=" ".join([item.caption, *sentences]))
+
+
+def _is_confounded(item: Item, frame: ModelFrame, golds: Sequence[str]) -> bool:
+    if isinstance(item, Table) and "controlled_for" in item.frame:
+        controls = item.frame["controlled_for"].str.split(", ").explode()
+        if (controls == "n").any():
+            return False
+    for gold in golds:
+        usages = frame.data["n"][frame.gold[gold].notna()]
+        if usages.groupby("dataset").agg(usages_differ).any():
+            return True
+    return False
+
+
+def _marked(table: Table, frame: ModelFrame, golds: Sequence[str]) -> Table:
+    """The printed rows get a mark, and those of the CSV the column `same_ratings`."""
+    shown = table.frame if table.shown is None else table.shown
+    for key in ("substitute_set", "metric", "first"):
+        if any(column.key == key for column in table.columns):
+            is_circular = _circular_rows(shown, frame, golds)
+            shown = shown.assign(**{key: shown[key].mask(is_circular, shown[key] + _MARK)})
+            break
+    tidy = table.frame.assign(same_ratings=_circular_rows(table.frame, frame, golds))
+    return replace(table, frame=tidy, shown=shown)
+
+
+def _circular_rows(rows: pd.DataFrame, frame: ModelFrame, golds: Sequence[str]) -> list[bool]:
+    flags = []
+    for row in rows.to_dict("records"):
+        dataset = row.get("dataset", ONE_DATASET) if frame.named else ONE_DATASET
+        if frame.named and "dataset" not in row:
+            dataset = "all"
+        measures = _measures_in(row, frame)
+        own_golds = [row["gold"]] if row.get("gold") in golds else golds
+        flags.append(any(frame.is_circular(dataset, g, m) for g in own_golds for m in measures))
+    return flags
+
+
+def _measures_in(row: dict, frame: ModelFrame) -> list[Measure]:  # type: ignore[type-arg]
+    """The measure that a row is about, and those that its model or comparison names."""
+    if "metric" not in row and "first" not in row:
+        return list(frame.measures[ONE_DATASET]) if not frame.named else []
+    measures = []
+    # A row that stands for several metrics lists them.
+    for metric in str(row.get("metric", "")).split(", "):
+        measures.append(Measure(row.get("substitute_set", ""), metric))
+    names = " ".join(str(row.get(key, "")) for key in ("model", "formula", "first", "second", "larger"))
+    for own in frame.measures.values():
+        measures += [measure for measure in own if measure.name in names]
+    return measures
