@@ -1,21 +1,23 @@
 """Models against each other: by AIC, and by tests between nested ones."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from itertools import pairwise, product
+from math import nan
 from typing import Any
 
 import numpy as np
 
-from clusterability.analysis.correlations.correlation import LEVEL
+from clusterability.analysis.formulas.values import Degenerate
+from clusterability.analysis.frame import LEVEL
 
-from .fit import Fit
+from .hypotheses import Test, is_nested
 from .model import Model
 
 _TIE = 1e-9
 
 
-def _by_kind(models: list[Model]) -> list[list[Model]]:
+def _by_kind(models: Iterable[Model]) -> list[list[Model]]:
     kinds = defaultdict(list)
     for model in models:
         kinds[model.kind].append(model)
@@ -23,113 +25,121 @@ def _by_kind(models: list[Model]) -> list[list[Model]]:
 
 
 def rank_by_aic(models: list[Model]) -> dict[Model, dict[str, Any]]:
-    """`aic`, `aicc`, `bic`, `delta_aic`, `weight` and `best`, for each model that has an AIC."""
-    rows: dict[Model, dict[str, Any]] = {}
-    for kind in _by_kind(models):
-        fits = {
-            model: model.common.fit
-            for model in kind
-            if model.has_aic and model.common.fit is not None
-        }
-        if not fits:
-            continue
-        criteria = {model: fit.criteria() for model, fit in fits.items()}
-        aic = {model: row["aic"] for model, row in criteria.items()}
-        lowest = min(aic.values())
-        ordered = sorted(aic, key=aic.__getitem__)
-        repeats = {
-            b
-            for a, b in pairwise(ordered)
-            if aic[b] - aic[a] < 1e-6 and _same(fits[a], fits[b])
-        }
-        total = sum(
-            np.exp((lowest - aic[model]) / 2)
-            for model in ordered
-            if model not in repeats
-        )
-        best = _best({model: aic[model] for model in ordered if _is_significant(model)})
-        for model, own in aic.items():
-            weight = np.exp((lowest - own) / 2) / total
-            rows[model] = {
-                **criteria[model],
-                "delta_aic": own - lowest,
-                "weight": weight,
-                "best": model in best,
-            }
+    """`aic`, `aicc`, `bic`, `delta_aic`, `weight` and `best`, on the common subset."""
+    rows = {}
+    for model in models:
+        if model.has_aic and model.on(model.common_rows).has_aic:
+            rows[model] = _criteria(model.on(model.common_rows))
+    for rivals in _by_kind(rows):
+        rivals.sort(key=lambda model: rows[model]["aic"])
+        aic = {model: rows[model]["aic"] for model in rivals}
+        lowest = aic[rivals[0]]
+        # Akaike's weights are exp(-delta / 2), scaled to sum to 1 over distinct fits.
+        total = 1.0
+        for previous, model in pairwise(rivals):
+            if aic[model] - aic[previous] > 1e-6 or not _same(previous, model):
+                total += np.exp((lowest - aic[model]) / 2)
+        significant = {m: aic[m] for m in rivals if _is_significant(m)}
+        for model in rivals:
+            rows[model]["delta_aic"] = aic[model] - lowest
+            rows[model]["weight"] = np.exp((lowest - aic[model]) / 2) / total
+            rows[model]["best"] = _is_best(model, significant)
     return rows
 
 
-def _same(first: Fit, second: Fit) -> bool:
-    return first.parameters == second.parameters and first.contains(second)
+def _criteria(model: Model) -> dict[str, Any]:
+    """As R's `AIC` and `BIC`, which count the dispersion among the k parameters."""
+    assert model.fit is not None
+    n = len(model.rows)
+    k = model.fit.parameters
+    deviance = -2 * model.log_likelihood
+    return {
+        "aic": deviance + 2 * k,
+        "aicc": deviance + 2 * k * n / (n - k - 1) if n > k + 1 else nan,
+        "bic": deviance + k * np.log(n),
+    }
+
+
+def _same(first: Model, second: Model) -> bool:
+    a = first.on(first.common_rows).fit
+    b = second.on(second.common_rows).fit
+    assert a is not None and b is not None
+    return a.parameters == b.parameters and is_nested(a.design, b.design)
 
 
 def _is_significant(model: Model) -> bool:
-    """Without an intercept, the overall test only shows that the gold standard is not zero."""
-    fit = model.full.fit
-    return (
-        fit is not None
-        and fit.design.intercept
-        and fit.overall is not None
-        and fit.overall.p_value < LEVEL
-    )
+    """Without an intercept, the overall test only shows that the response is not 0."""
+    if model.fit is None or model.overall is None:
+        return False
+    return model.fit.design.intercept and model.overall.p_value < LEVEL
 
 
-def _best(aic: dict[Model, float]) -> set[Model]:
-    """The models that no rival beats. Rivals share a set, and a model of named variables rivals all."""
-    lowest: dict[str, float] = {}
-    for model, value in aic.items():
-        lowest[model.key.substitute_set] = min(
-            value, lowest.get(model.key.substitute_set, value)
-        )
-    best = set()
-    for model, value in aic.items():
-        own = model.key.substitute_set
-        if (
-            value
-            <= min(low for name, low in lowest.items() if not own or name in (own, ""))
-            + _TIE
-        ):
-            best.add(model)
-    return best
+def _is_best(model: Model, aic: dict[Model, float]) -> bool:
+    """Rivals share a set, and a model of named variables rivals all."""
+    if model not in aic:
+        return False
+    for rival in aic:
+        sets = {model.ids["substitute_set"], rival.ids["substitute_set"]} - {""}
+        if len(sets) < 2 and aic[rival] < aic[model] - _TIE:
+            return False
+    return True
 
 
 def nested_tests(
     models: list[Model], smaller: str | None, larger: str | None
 ) -> Iterator[dict[str, Any]]:
-    """A row for each nested pair of one kind and measure. A model of named variables suits any measure."""
-    for kind in _by_kind([model for model in models if model.full.fit is not None]):
-        rivals = defaultdict(list)
-        for model in kind:
-            rivals[model.key].append(model)
-        named = [model for model in kind if not model.key.metric]
-        for small in kind:
-            if smaller not in (None, small.name):
-                continue
-            for large in rivals[small.key] + named if small.key.metric else kind:
-                if larger in (None, large.name):
-                    yield from _nested_test(small, large)
+    """A row for each nested pair of one kind and measure.
+
+    A model of named variables suits any measure.
+    """
+    for rivals in _by_kind(model for model in models if model.fit):
+        small_ones = [m for m in rivals if smaller in (None, m.ids["model"])]
+        large_ones = [m for m in rivals if larger in (None, m.ids["model"])]
+        for small, large in product(small_ones, large_ones):
+            measures = {_measure(small), _measure(large)} - {("", "")}
+            if len(measures) < 2:
+                yield from _nested_test(small, large)
+
+
+def _measure(model: Model) -> tuple[str, str]:
+    return model.ids["substitute_set"], model.ids["metric"]
 
 
 def _nested_test(small: Model, large: Model) -> Iterator[dict[str, Any]]:
-    assert small.full.fit is not None and large.full.fit is not None
-    if small.full.fit.parameters >= large.full.fit.parameters:
+    assert small.fit is not None and large.fit is not None
+    if small.fit.parameters >= large.fit.parameters:
         return
-    shared = small.full.rows
-    if not np.array_equal(shared, large.full.rows):
-        shared = np.intersect1d(shared, large.full.rows, assume_unique=True)
-    a, b = small.on(shared).fit, large.on(shared).fit
-    if a is None or b is None or a.parameters >= b.parameters or not b.contains(a):
+    shared = np.intersect1d(small.rows, large.rows, assume_unique=True)
+    inner = small.on(shared).fit
+    outer = large.on(shared).fit
+    if inner is None or outer is None or inner.parameters >= outer.parameters:
         return
-    test = b.test(a)
-    yield {
-        **large.labels,
-        **(large if large.key.metric else small).ids,
-        **test.columns(),
-        "smaller": small.name,
-        "larger": large.name,
-        "n": len(shared),
-        "df_residual": b.df_residual,
-        "note": "no HC3 test: a lemma has leverage 1"
-        if np.isnan(test.statistic)
-        else "",
-    }
+    if not is_nested(inner.design, outer.design):
+        return
+    try:
+        test = outer.test(inner.design)
+    except Degenerate as reason:
+        test = Test("", nan, nan, nan, nan, str(reason))
+    if np.isnan(outer.covariance).any():
+        test = test._replace(note="no HC3 test: a lemma has leverage 1")
+    ids = large.ids if large.ids["metric"] else small.ids
+    names = {"smaller": small.ids["model"], "larger": large.ids["model"]}
+    yield large.labels | ids | names | test._asdict() | {"n": len(shared)}
+
+
+def term_tests(model: Model) -> Iterator[dict[str, Any]]:
+    """A row for each term, tested after all the others that do not contain it."""
+    about = {**model.labels, "n": len(model.rows)}
+    if model.fit is None:
+        yield about | {"term": "", "test": "", "note": model.reason}
+        return
+    design = model.fit.design
+    for term in dict.fromkeys(filter(None, design.terms)):
+        others = np.array([not set(term) <= set(other) for other in design.terms])
+        own = np.array([term == other for other in design.terms])
+        smaller = design.with_columns(np.flatnonzero(others))
+        larger = design.with_columns(np.flatnonzero(others | own))
+        test = model.fit.test(smaller, larger)
+        remarks = dict.fromkeys(filter(None, [*model.remarks, test.note]))
+        name = ":".join(node.text for node in term)
+        yield about | test._asdict() | {"term": name, "note": "; ".join(remarks)}

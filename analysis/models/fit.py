@@ -1,7 +1,7 @@
-"""What the fits of all model families share: tests, criteria, influence and prediction.
+"""What the fits of all model families share.
 
-Near its estimate every fit is a weighted least-squares problem, its *working regression*. A family supplies
-that regression's weights and residuals, and the covariance, leverage and leaving one out follow from them.
+Near its estimate every fit is a weighted least-squares problem, its *working
+regression*. Leverages and robust errors come from that regression.
 """
 
 import warnings
@@ -10,106 +10,67 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from math import inf, nan
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import special
+import pandas as pd
+from scipy import stats
+from statsmodels.base.data import PandasData
+from statsmodels.genmod.families import links
+from statsmodels.regression.linear_model import OLS
 
 from clusterability.analysis.formulas.design import RANK_TOLERANCE, Design
 from clusterability.analysis.formulas.values import Array, Degenerate
 from clusterability.analysis.frame import MIN_LEMMAS
 
+from .hypotheses import Test, effective_df, f_test, hypothesis, wald_statistic
+
 NOT_CONVERGED = "the fit does not converge"
 
 
-class Test(NamedTuple):
-    test: str  # as a table names it
-    statistic: float
-    df: float
-    p_value: float
-
-    def columns(self) -> dict[str, str | float]:
-        return {**self._asdict(), "f": self.statistic if self.test == "F" else nan}
-
-
 class Fit(ABC):
-    """One model on one set of lemmas. Unless a family says otherwise, it is fitted by maximum likelihood."""
+    """One design, fitted. A family is a subclass with `estimate` and `variance`.
+
+    With `robust`, errors and tests use the HC3 sandwich. With `small_sample` too, each
+    test has the effective degrees of freedom of its sandwich, in place of n - p.
+    Raises Degenerate where the estimates would mislead.
+    """
 
     family: ClassVar[str]
-    link: ClassVar[str] = "identity"
-    with_random_effects: ClassVar["type[Fit] | None"] = None
-    has_hc3: ClassVar[bool] = False
+    link: ClassVar[Any] = links.Identity()
+    support: ClassVar[tuple[float, float]] = (-inf, inf)  # of the response
+    errors: ClassVar[str] = ""  # their name in a table, unless they are the usual ones
+    results: Any  # statsmodels' results, where it holds the fit
 
-    def __init__(self, design: Design, hc3: bool = False) -> None:
-        """Raises Degenerate where the estimates would mislead."""
-        self.design, self.hc3 = design, hc3 and self.has_hc3
+    def __init__(
+        self, design: Design, robust: bool = False, small_sample: bool = False
+    ) -> None:
+        _check(design, type(self))
+        self.design = design
+        self.robust = robust
+        self.small_sample = small_sample
         self.notes: list[str] = []
-        if hc3 and not self.has_hc3:
-            self.notes.append(
-                "HC3 does not apply to this kind of model, so its errors are the usual ones"
-            )
+        self.weights = design.weights  # those of the sums of squares
+        self.df_residual = float(len(design.y) - len(design.names))
+        self.parameters = len(design.names) + 1  # R counts the dispersion as one
+        self.correction = 1.0  # for a dispersion that is estimated with a bias
         with silenced():
-            self.coefficients = self.estimate()
-
-    # What a family supplies
+            self.coefficients, self.model_covariance = self.estimate()
+            self.fitted: Array = self.link.inverse(self.linear(design))
+        self.residuals: Array = self.design.y - self.fitted
+        if not self.residuals @ self.residuals > 1e-20 * (design.y @ design.y):
+            raise Degenerate("saturated: the terms reproduce the response exactly")
 
     @abstractmethod
-    def estimate(self) -> Array:
-        """The coefficients. It may set `design` to what was really fitted, and add to `notes`."""
+    def estimate(self) -> tuple[Array, Array]:
+        """The coefficients, and their covariance if the model holds."""
 
     @abstractmethod
     def variance(self, mean: Array, weights: Array) -> Array:
-        """Of a lemma's response around its mean."""
+        """The variance of a lemma's response around its mean."""
 
-    @abstractmethod
-    def statsmodels(self, y: Any, x: Any) -> Any:
-        """The same fit by statsmodels, on a named response and named columns."""
-
-    def mean(self, linear: Array) -> Array:
-        """The inverse of the link."""
-        return linear
-
-    @property
-    def working_weights(self) -> Array:
-        return self.design.weights
-
-    @property
-    def working_residuals(self) -> Array:
-        return self.residuals
-
-    @property
     def log_likelihood(self) -> float:
-        return nan
-
-    @property
-    def parameters(self) -> int:
-        """R counts the spread around the mean as one."""
-        return len(self.coefficients) + 1
-
-    @property
-    def df_residual(self) -> float:
-        return float(len(self.design.y) - self.parameters)
-
-    @property
-    def df_t(self) -> float:
-        """The degrees of freedom of a coefficient's t; infinite where it is z."""
-        return inf
-
-    @property
-    @abstractmethod
-    def model_covariance(self) -> Array:
-        """Of the coefficients, if the model holds."""
-
-    @property
-    def covariance(self) -> Array:
-        """Of the coefficients, as it is reported."""
-        return self.model_covariance
-
-    def test(self, smaller: "Fit") -> Test:
-        """Against a model that is nested in this one: the likelihood ratio."""
-        statistic = max(0.0, 2 * (self.log_likelihood - smaller.log_likelihood))
-        df = float(self.parameters - smaller.parameters)
-        return Test("χ²", statistic, df, float(special.chdtrc(df, statistic)))
+        return float(self.results.llf)
 
     def statistics(self) -> dict[str, float]:
         """The family's own columns of `glance`."""
@@ -119,174 +80,140 @@ class Fit(ABC):
         """The family's own rows of `tidy`."""
         return {}
 
-    def limits(self, new: Design, linear: Array) -> tuple[Array, Array]:
-        """The 95% prediction interval."""
-        spread = np.sqrt(self.linear_variance(new) + self.variance(linear, new.weights))
-        # t, also where the coefficients have z: the spread of a new lemma is estimated too.
-        reach = special.stdtrit(self.df_residual, 0.975) * spread
-        return linear - reach, linear + reach
-
-    # What follows
+    def statsmodels(self, y: pd.Series, x: pd.DataFrame) -> Any:
+        """statsmodels' results, labelled with the lemmas and the terms."""
+        self.results.model.data = PandasData(y, x, hasconst=self.design.intercept)
+        return self.results
 
     def linear(self, design: Design) -> Array:
+        """The linear predictor."""
         return np.asarray(design.x @ self.coefficients + design.offset)
 
-    def linear_variance(self, new: Design) -> Array:
-        return np.asarray((new.x @ self.covariance * new.x).sum(axis=1))
+    def refit(self, design: Design) -> Self:
+        return type(self)(design, self.robust, self.small_sample)
 
-    @property
-    def critical(self) -> float:
-        return float(
-            special.stdtrit(self.df_t, 0.975)
-            if self.df_t < inf
-            else special.ndtri(0.975)
-        )
+    def working_regression(self) -> tuple[Array, Array]:
+        """Its weights 1 / (g'(m)^2 Var y) and residuals g'(m) (y - m), for a link g."""
+        slope = self.link.deriv(self.fitted)
+        variance = self.variance(self.fitted, self.design.weights)
+        return 1 / (slope**2 * variance), slope * self.residuals
 
     @cached_property
-    def fitted(self) -> Array:
-        return self.mean(self.linear(self.design))
+    def influence(self) -> tuple[Array, Array]:
+        """The leverages, and the projection from scaled residuals to coefficients."""
+        weights, residuals = self.working_regression()
+        root = np.sqrt(weights)
+        scaled = OLS(root * residuals, root[:, None] * self.design.x, hasconst=False)
+        leverage = scaled.fit().get_influence().hat_matrix_diag
+        return leverage, scaled.pinv_wexog
 
     @cached_property
-    def residuals(self) -> Array:
-        return np.asarray(self.design.y - self.fitted)
+    def covariance(self) -> Array:
+        """The coefficients' covariance, as it is reported.
 
-    @cached_property
-    def decomposition(self) -> tuple[Array, Array]:
-        """Q and R of the working regression."""
-        q, r = np.linalg.qr(self.design.x * np.sqrt(self.working_weights)[:, None])
-        return q, r
+        HC3 is A diag(e^2 / (1 - h)^2) A', for the projection A (MacKinnon and White
+        1985). It is ours because statsmodels gives a GLM HC0 under that name.
+        """
+        if not self.robust:
+            return self.correction * self.model_covariance
+        weights, residuals = self.working_regression()
+        _, projection = self.influence
+        scores = projection * np.sqrt(weights) * residuals / one_minus_leverage(self)
+        return np.asarray(scores @ scores.T)
 
-    @cached_property
-    def leverage(self) -> Array:
-        return np.asarray((self.decomposition[0] ** 2).sum(axis=1))
+    def reference(self, contrast: Array) -> tuple[float, float]:
+        """A factor for Wald's F of these contrasts, and its denominator's df."""
+        if not self.small_sample:
+            return 1.0, self.df_residual
+        _, projection = self.influence
+        return 1.0, min(self.df_residual, effective_df(contrast, projection))
 
-    @cached_property
-    def free(self) -> Array:
-        """1 - leverage; NaN for a lemma without which the model cannot be fitted."""
-        return np.where(1 - self.leverage > 1e-8, 1 - self.leverage, nan)
-
-    @cached_property
-    def loo_fitted(self) -> Array:
-        """Each lemma's mean if it is left out of the working regression; exact for least squares."""
-        return self.mean(
-            self.linear(self.design)
-            - self.working_residuals * self.leverage / self.free
-        )
-
-    @property
-    def pearson_residuals(self) -> Array:
-        return np.asarray(
-            self.residuals / np.sqrt(self.variance(self.fitted, self.design.weights))
-        )
-
-    @property
-    def std_residuals(self) -> Array:
-        return np.asarray(self.pearson_residuals / np.sqrt(self.free))
-
-    @property
-    def cooks_distances(self) -> Array:
-        return np.asarray(
-            (self.pearson_residuals / self.free) ** 2
-            * self.leverage
-            / len(self.coefficients)
-        )
-
-    def explained(self, predictions: Array) -> float:
-        """1 - the squared errors over those of the mean."""
-        y, weights = self.design.y, self.design.weights
-        total = weights @ (y - weights @ y / weights.sum()) ** 2
-        return float(1 - weights @ (y - predictions) ** 2 / total)
-
-    @cached_property
-    def null(self) -> "Fit":
-        """The fit without the terms."""
-        return type(self)(self.design.null())
-
-    @cached_property
-    def overall(self) -> Test | None:
-        """The test of all the terms at once, if there are any and the fit without them converges."""
-        try:
-            return self.test(self.null) if any(self.design.terms) else None
-        except Degenerate:
-            return None
+    def test(self, smaller: Design, larger: Design | None = None) -> Test:
+        """Wald's F for what `larger`, by default this model, adds to `smaller`."""
+        larger = larger or self.design
+        df = len(larger.names) - len(smaller.names)
+        if np.isnan(self.covariance).any():
+            return f_test(nan, df, self.df_residual)
+        contrast, value = hypothesis(self.design, smaller, larger, self.covariance)
+        difference = contrast @ self.coefficients - value
+        statistic = wald_statistic(difference, contrast @ self.covariance @ contrast.T)
+        factor, df_residual = self.reference(contrast)
+        test = f_test(factor * statistic / df, df, df_residual)
+        if np.isnan(test.p_value):
+            return test._replace(note="too few lemmas or groups for this test")
+        return test
 
     def p_values_without_each(self) -> Array:
-        """The overall test's p with each lemma left out in turn; NaN where there is then no fit."""
+        """The overall test's p with each lemma left out in turn."""
         rows = np.arange(len(self.design.y))
         p_values = np.full(len(rows), nan)
         for row in rows:
+            design = self.design.with_rows(rows != row)
             try:
-                overall = checked_fit(
-                    type(self), self.design.with_rows(rows != row), self.hc3
-                ).overall
+                p_values[row] = self.refit(design).test(design.null()).p_value
             except Degenerate:
                 continue
-            p_values[row] = overall.p_value if overall else nan
         return p_values
 
-    def criteria(self) -> dict[str, float]:
-        n, k, deviance = len(self.design.y), self.parameters, -2 * self.log_likelihood
-        aicc = deviance + 2 * k * n / (n - k - 1) if n > k + 1 else nan
-        return {"aic": deviance + 2 * k, "aicc": aicc, "bic": deviance + k * np.log(n)}
+    def limits(self, new: Design) -> tuple[Array, Array]:
+        """The 95% prediction interval, for normal errors."""
+        mean = self.linear(new)
+        variance = prediction_variance(self, new, mean)
+        half_width = stats.t.ppf(0.975, self.df_residual) * np.sqrt(variance)
+        return mean - half_width, mean + half_width
 
-    def contrasts(self, rows: Array, constant: Array | float = 0.0) -> dict[str, Array]:
-        """Combinations of the coefficients, one for each of `rows`, with their tests and 95% intervals."""
-        estimate = rows @ self.coefficients + constant
-        error = np.sqrt((rows @ self.covariance * rows).sum(axis=1))
-        statistic = estimate / np.where(error > 0, error, nan)
-        tail = (
-            special.stdtr(self.df_t, -abs(statistic))
-            if self.df_t < inf
-            else special.ndtr(-abs(statistic))
-        )
-        return {
-            "estimate": estimate,
-            "std_error": error,
-            "statistic": statistic,
-            "p_value": 2 * tail,
-            "conf_low": estimate - self.critical * error,
-            "conf_high": estimate + self.critical * error,
-        }
 
-    def inflation(self) -> Array:
-        """For each column, its term's variance inflation factor, generalised as by Fox and Monette."""
-        terms, factors = self.design.terms[1:], np.full(len(self.coefficients), nan)
-        if not self.design.intercept:
-            return factors
-        errors = np.sqrt(np.diag(self.model_covariance)[1:])
-        correlation = self.model_covariance[1:, 1:] / np.outer(errors, errors)
-        inverse = np.linalg.inv(correlation)
-        for term in set(terms):
-            own = np.array([other == term for other in terms])
-            factors[1:][own] = np.linalg.det(
-                correlation[own][:, own] @ inverse[own][:, own]
-            )
-        return factors
+def one_minus_leverage(fit: Fit) -> Array:
+    """NaN for a lemma without which the model cannot be fitted."""
+    leverage, _ = fit.influence
+    return np.where(1 - leverage > 1e-8, 1 - leverage, nan)
 
-    def spans(self, columns: Array) -> bool:
-        """Whether each of `columns` is a combination of this model's."""
-        return within(
-            self.decomposition[0], columns * np.sqrt(self.working_weights)[:, None]
-        )
 
-    def contains(self, smaller: "Fit") -> bool:
-        """Whether a fit to the same lemmas is a special case of this one."""
-        own, other = self.design, smaller.design
-        if not self.spans(np.column_stack([other.x, other.offset - own.offset])):
-            return False
-        return all(
-            any(
-                set(mine.grouping) == set(block.grouping)
-                and within(np.linalg.qr(mine.z)[0], block.z)
-                for mine in own.random
-            )
-            for block in other.random
-        )
+def residual_variance(fit: Fit, mean: Array, weights: Array) -> Array:
+    """The variance of a new lemma around its mean.
+
+    Robust errors do not take the weights for precisions. So however large its weight,
+    a new lemma is then taken to vary at least as much as the fitted ones did.
+    """
+    variance = fit.correction * fit.variance(mean, weights)
+    if not fit.robust:
+        return variance
+    unweighted = fit.residuals**2 / fit.variance(fit.fitted, np.ones(1))
+    dispersion = unweighted.sum() / np.nansum(one_minus_leverage(fit))
+    return np.asarray(np.maximum(variance, dispersion * fit.variance(mean, np.ones(1))))
+
+
+def prediction_variance(fit: Fit, new: Design, mean: Array) -> Array:
+    """A new lemma's variance, plus that of its estimated mean by the delta method."""
+    covariance = fit.covariance if fit.robust else fit.model_covariance
+    gradient = new.x / fit.link.deriv(mean)[:, None]
+    of_mean = (gradient @ covariance * gradient).sum(axis=1)
+    return np.asarray(residual_variance(fit, mean, new.weights) + of_mean)
+
+
+def estimates(fit: Fit, contrasts: Array, constant: Any = 0.0) -> dict[str, Array]:
+    """Each row of `contrasts` times the coefficients, with its t test and interval."""
+    estimate = contrasts @ fit.coefficients + constant
+    error = np.sqrt((contrasts @ fit.covariance * contrasts).sum(axis=1))
+    df = np.full(len(contrasts), nan)
+    for row in np.flatnonzero(error > 0):
+        _, df[row] = fit.reference(contrasts[[row]])
+    statistic = estimate / np.where(error > 0, error, nan)
+    half_width = np.where(error == 0, 0, stats.t.ppf(0.975, df) * error)
+    return {
+        "estimate": estimate,
+        "std_error": error,
+        "statistic": statistic,
+        "p_value": 2 * stats.t.sf(abs(statistic), df),
+        "conf_low": estimate - half_width,
+        "conf_high": estimate + half_width,
+        "df": df,
+    }
 
 
 @contextmanager
 def silenced() -> Iterator[None]:
-    """Each family checks its own convergence, so the libraries' warnings would only repeat its note."""
+    """Each family checks its convergence, so the libraries' warnings add nothing."""
     try:
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
             yield
@@ -294,34 +221,30 @@ def silenced() -> Iterator[None]:
         raise Degenerate(NOT_CONVERGED) from None
 
 
-def within(q: Array, columns: Array) -> bool:
-    """Whether each of `columns` is a combination of the orthonormal columns of `q`."""
-    outside = ((columns - q @ (q.T @ columns)) ** 2).sum(axis=0)
-    return bool((outside <= RANK_TOLERANCE**2 * (columns**2).sum(axis=0)).all())
-
-
-def checked_fit(family: type[Fit], design: Design, hc3: bool) -> Fit:
-    """Raises Degenerate where a fit would mislead."""
-    y, x = design.y, design.x
-    n, p = x.shape
+def _check(design: Design, family: type[Fit]) -> None:
+    """statsmodels would give a singular design tiny p-values, and not a gap."""
+    y = design.y
+    n, p = design.x.shape
     if n <= p:
         raise Degenerate(f"saturated: {p} coefficients for {n} lemmas")
     if n < max(p + 2, MIN_LEMMAS):
         raise Degenerate(f"too small: {p} coefficients for {n} lemmas")
-    columns = np.column_stack(
-        [y, design.offset, design.weights, x, *(block.z for block in design.random)]
-    )
+    random = [block.z for block in design.random]
+    columns = np.column_stack([y, design.offset, design.weights, design.x, *random])
     if not abs(columns).max() < 1e100:
         raise Degenerate("a term is undefined or too large")
     if not np.ptp(y):
         raise Degenerate("the response is constant")
-    weighted = x * np.sqrt(design.weights)[:, None]
+    weighted = design.x * np.sqrt(design.weights)[:, None]
     r = np.linalg.qr(weighted, mode="r")
-    if (abs(np.diag(r)) <= RANK_TOLERANCE * np.linalg.norm(weighted, axis=0)).any():
+    pivots = abs(np.diag(r))
+    if (pivots <= RANK_TOLERANCE * np.linalg.norm(weighted, axis=0)).any():
         raise Degenerate("singular: a term is constant or follows from the others")
-    if np.linalg.cond(r) > 1e11 or abs(np.diag(r)).min() < 1e-100:
+    if np.linalg.cond(r) > 1e11 or pivots.min() < 1e-100:
         raise Degenerate("the terms differ too much in size; use scale() or log()")
-    fit = family(design, hc3)
-    if not fit.residuals @ fit.residuals > 1e-20 * (y @ y):
-        raise Degenerate("saturated: the terms reproduce the response exactly")
-    return fit
+    low, high = family.support
+    if y.min() < low or y.max() > high:
+        raise Degenerate(
+            f"the response runs from {y.min():.3g} to {y.max():.3g}, and a "
+            f"{family.family} model needs {low:g} to {high:g}"
+        )

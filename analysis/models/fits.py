@@ -6,258 +6,283 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.correlations.correlation import holm
-from clusterability.analysis.formulas.variables import Variables
-from clusterability.analysis.frame import KEYS
+from clusterability.analysis.frame import ModelFrame
 from clusterability.data.errors import ClusterabilityError, listing, require_known
 
-from .comparison import nested_tests, rank_by_aic
-from .model import Model
+from . import diagnostics
+from .comparison import nested_tests, rank_by_aic, term_tests
+from .export import statsmodels_results
+from .fit import estimates
+from .model import IDS, Model
 from .new_lemmas import predictions
-from .slopes import slope_rows
+from .slopes import slopes
 
-_ESTIMATE = ["estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"]
-_KIND = ["family", "weighted_by", "errors"]
-_TEST = [*_KIND, "test", "statistic"]
-_GLANCE = [
-    *[
-        "formula",
-        "n",
-        "f",
-        "p_value",
-        "r_squared",
-        "n_aic",
-        "aic",
-        "adj_r_squared",
-        "loo_r_squared",
-        "sigma",
-    ],
-    *[
-        "df",
-        "df_residual",
-        "aicc",
-        "bic",
-        "delta_aic",
-        "weight",
-        "best",
-        "response",
-        "note",
-    ],
-    *[*_TEST, "p_holm"],
-]
-_TIDY = ["term", *_ESTIMATE, "n", "note", *_KIND, "vif"]
-_AUGMENT = [
-    *[
-        "lemma",
-        "observed",
-        "fitted",
-        "residual",
-        "std_residual",
-        "leverage",
-        "cooks_distance",
-        "loo_fitted",
-    ],
-]
-_ANOVA = ["smaller", "larger", "n", "df", "df_residual", "f", "p_value", "note", *_TEST]
-_SLOPES = ["level", "poly", *_ESTIMATE, "n", "note", *_KIND, "link"]
-_PREDICTED = ["lemma", "response", "predicted", "pred_low", "pred_high", "note"]
+_ESTIMATE = "estimate std_error statistic p_value conf_low conf_high"
+_KIND = "family weighted_by errors"
+_GLANCE = f"""
+    formula n f p_value r_squared n_aic aic adj_r_squared loo_r_squared sigma df
+    df_residual aicc bic delta_aic weight best response note {_KIND} test statistic
+    p_holm df_method
+"""
+_TIDY = f"term {_ESTIMATE} n note {_KIND} vif df df_method"
+_TEST = f"n df df_residual f p_value note {_KIND} test statistic df_method"
+_AUGMENT = """
+    lemma observed fitted residual std_residual leverage cooks_distance loo_fitted
+    lemma_dataset
+"""
+_SLOPES = f"level poly {_ESTIMATE} n note {_KIND} link df df_method"
+_PREDICTED = "lemma response predicted pred_low pred_high note lemma_dataset"
+
+# Some rows of a result: the values that they share, and columns of equal length.
+Part = tuple[Mapping[str, Any], Mapping[str, Any]]
 
 
 class Fits:
     """What `regress` returns. Every method gives a data frame, except `fit`.
 
-    A row is named by `gold`, `substitute_set`, `metric` and `model`, and by `dataset` if there are several.
-    Beside a test or a standard error stand `family`, `weighted_by` and `errors`, which is "HC3" or empty.
+    A row is named by `gold`, `substitute_set`, `metric` and `model`, and by `dataset`
+    if there are several. `note` explains a gap. Beside a test or an estimate stand:
+
+    - `family` and `weighted_by`;
+    - `errors`: "HC3", "Knapp-Hartung", "Kenward-Roger", or empty for the usual ones;
+    - `df_method`: "effective", "Kenward-Roger", or empty for the usual n - p.
+
+    Examples
+    --------
+    >>> from clusterability import analysis, data
+    >>> table = data.read_measurements(data.PACKAGE / "stored/measurements.csv")
+    >>> sep = table.query("substitute_set == 'LEXSUB' and metric == 'SEP'")
+    >>> gold = data.read_gold(data.PACKAGE / "gold/usim.csv")
+    >>> fits = analysis.regress(sep, gold, ["Umid ~ poly", "Umid ~ poly * clust"])
+    >>> fits.glance()[["model", "n", "f", "p_value"]].round(3)
+    >>> fits.terms()[["term", "f", "p_value"]].tail(3).round(3)
+    >>> fits.anova()[["smaller", "df", "f", "p_value"]].round(3)
+    >>> new = pd.DataFrame({"clust": [0.5], "poly": [4]})
+    >>> fits.predict(new)[["predicted", "pred_low", "pred_high"]].round(2)
     """
 
-    def __init__(self, models: list[Model], gold: Variables, hc3: bool) -> None:
-        self._models, self._variables, self._hc3 = models, gold, hc3
-        self._keys = ["dataset", *KEYS] if gold.named else KEYS
-        self._ids = [*self._keys, "model"]
+    def __init__(self, models: list[Model], frame: ModelFrame) -> None:
+        self._models = models
+        self._frame = frame
 
     def __repr__(self) -> str:
-        return str(
-            self._overview().to_string(
-                index=False, na_rep="", float_format="{:.3g}".format
-            )
-        )
+        table = self._overview()
+        return table.to_string(index=False, na_rep="", float_format="{:.3g}".format)
 
     def _repr_html_(self) -> str:
-        return str(
-            self._overview().to_html(
-                index=False, na_rep="", float_format="{:.3g}".format
-            )
-        )
+        table = self._overview()
+        return table.to_html(index=False, na_rep="", float_format="{:.3g}".format)
 
     def _overview(self) -> pd.DataFrame:
         table = self.glance()
         test = ["f"] if set(table["test"]) <= {"F", ""} else ["test", "statistic"]
-        shown = [
-            *self._ids,
-            "n",
-            *test,
-            "p_value",
-            "r_squared",
-            "loo_r_squared",
-            "n_aic",
-            "aic",
-            "delta_aic",
-        ]
-        if table["note"].any():
-            shown.append("note")
-        if self._hc3:
-            shown.append("errors")
-        return table[shown]
+        fit = ["p_value", "r_squared", "loo_r_squared", "n_aic", "aic", "delta_aic"]
+        remarks = [name for name in ("note", "errors") if table[name].any()]
+        return table.filter([*IDS, "n", *test, *fit, *remarks])
+
+    def _table(self, parts: Iterable[Part], columns: str) -> pd.DataFrame:
+        table: dict[str, list[Any]] = {name: [] for name in [*IDS, *columns.split()]}
+        for shared, varying in parts:
+            size = len(next(iter(varying.values())))
+            for name, values in table.items():
+                if name in varying:
+                    values += np.asarray(varying[name]).tolist()
+                else:
+                    values += [shared.get(name, np.nan)] * size
+        return self._frame.as_result(pd.DataFrame(table))
+
+    def _tests(self, rows: list[dict[str, Any]], columns: list[str]) -> pd.DataFrame:
+        table = pd.DataFrame(rows, columns=list(dict.fromkeys(columns)))
+        table = table.astype({"df": float, "statistic": float})
+        table["f"] = table["statistic"].where(table["test"] == "F")
+        return table
 
     def glance(self) -> pd.DataFrame:
-        """One row per model, with its `formula`, `response`, `family` and `weighted_by`.
+        """One row per model.
 
-        On the model's own `n` lemmas:
+        Returns
+        -------
+        pandas.DataFrame
+            `formula`, `response`, and on the model's own `n` lemmas:
 
-        - the overall `test` ("F", or the likelihood ratio's "χ²"), with its `statistic` (also as `f`
-          if it is an F), `df`, `df_residual` and `p_value`. `p_holm` is adjusted over a gold standard's rows;
-        - `r_squared` and `loo_r_squared` (left one out), from squared errors of the response;
-        - the family's own: `adj_r_squared` and `sigma`, `dispersion` or `precision`.
+            - the overall `test` ("F", or "χ²" for the family binomial), with its
+              `statistic` (also as `f` if it is an F), `df`, `df_residual` and
+              `p_value`. `p_holm` is adjusted over a gold standard's rows;
+            - `r_squared` and `loo_r_squared` (left one out), from squared errors;
+            - the family's own: `adj_r_squared`, `sigma`, `tau2` (with `se`),
+              `dispersion` or `precision`.
 
-        On the `n_aic` common lemmas: `aic`, `aicc` and `bic`, and, among fits of the same response, family
-        and weights, `delta_aic` and the Akaike `weight`. Identical fits count once and show the same weight.
-        `best` marks, per set, the lowest AIC with an intercept and a significant test; a model of named
-        variables competes with those of every set. `note` explains gaps.
+            On the `n_aic` common lemmas: `aic`, `aicc` and `bic`; and among fits of
+            the same response, family and weights, `delta_aic` and the Akaike `weight`.
+            Identical fits count once and show the same weight. `best` marks, per set,
+            the lowest AIC with an intercept and a significant test. A model of named
+            variables competes with those of every set.
         """
-        ranked = rank_by_aic(self._models)
-        table = pd.DataFrame(
-            [_glance(model) | ranked.get(model, {}) for model in self._models]
-        )
-        table = table.reindex(
-            columns=list(dict.fromkeys([*self._ids, *_GLANCE, *table]))
-        )
-        return table.assign(
-            p_holm=table.groupby(self._keys[:-2])["p_value"].transform(holm)
-        )
+        ranks = rank_by_aic(self._models)
+        rows = [_glance(model) | ranks.get(model, {}) for model in self._models]
+        present = [name for row in rows for name in row]
+        table = self._tests(rows, [*IDS, *_GLANCE.split(), *present])
+        table["p_holm"] = _holm(table)
+        return self._frame.as_result(table)
 
     def tidy(self) -> pd.DataFrame:
-        """One row per `term`: `estimate`, `std_error`, `statistic`, `p_value` and the 95% Wald interval.
+        """One row per coefficient.
 
-        The statistic is t, or z for beta and mixed models. `vif` is the variance
-        inflation of the whole term, as from R's `car::vif`. A mixed model also has rows such as
-        "sd((Intercept) | dataset)". A model that could not be fitted has one row, with gaps and a `note`.
+        Returns
+        -------
+        pandas.DataFrame
+            `term`, `estimate`, `std_error`, the t `statistic` with its `df` (infinite
+            for z) and `p_value`, and the 95% interval from `conf_low` to `conf_high`.
+            `vif` is the variance inflation of the whole term, as from `car::vif`. A
+            mixed model also has rows such as "sd((Intercept) | dataset)". A model that
+            could not be fitted has one row of gaps.
         """
-        parts: list[tuple[Mapping[str, Any], Mapping[str, Any]]] = []
+        parts: list[Part] = []
         for model in self._models:
-            fit = model.full.fit
-            about = {**model.labels, "n": len(model.full.rows)}
-            if fit is None:
-                parts.append((about, {"term": [""], "note": [model.full.reason]}))
-                continue
+            fit = model.fit
+            about = {**model.labels, "n": len(model.rows)}
             about["note"] = "; ".join(model.remarks)
-            estimates = fit.contrasts(np.eye(len(fit.coefficients)))
-            parts.append(
-                (about, {"term": fit.design.names, **estimates, "vif": fit.inflation()})
-            )
+            if fit is None:
+                parts.append((about, {"term": [""]}))
+                continue
+            columns = estimates(fit, np.eye(len(fit.coefficients)))
+            columns["vif"] = diagnostics.variance_inflation(fit)
+            parts.append((about, {"term": fit.design.names, **columns}))
             further = fit.further_terms()
-            parts.append(
-                (about, {"term": list(further), "estimate": list(further.values())})
-            )
-        return _frame(parts, [*self._ids, *_TIDY])
+            values = list(further.values())
+            parts.append((about, {"term": list(further), "estimate": values}))
+        return self._table(parts, _TIDY)
+
+    def terms(self) -> pd.DataFrame:
+        """One row per term: its type II test, as from `car::Anova`.
+
+        A factor or a curve is tested as a whole, after all the other terms except the
+        interactions that contain it.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `term` and `n`, with `test`, `statistic`, `f`, `df`, `df_residual` and
+            `p_value` as in `glance`.
+        """
+        rows = [row for model in self._models for row in term_tests(model)]
+        return self._frame.as_result(self._tests(rows, [*IDS, "term", *_TEST.split()]))
 
     def augment(self) -> pd.DataFrame:
-        """One row per model and `lemma`.
+        """One row per model and lemma.
 
-        The `observed` response, `fitted` and their difference `residual`; `std_residual`, `leverage` and
-        `cooks_distance`; and `loo_fitted`, the prediction of a fit without that lemma. That is exact for
-        least squares. A mixed model keeps its variances, and the other families take one Newton step from
-        the full fit unless the lemma is influential. With several data sets, `lemma_dataset` says whose
-        lemma it is.
+        Returns
+        -------
+        pandas.DataFrame
+            `lemma`, the `observed` response, `fitted` and their difference `residual`;
+            `std_residual`, `leverage` and `cooks_distance`; and `loo_fitted`, the
+            prediction of a fit without that lemma. That is exact for least squares. A
+            mixed model or a meta-regression keeps its variances, and the other families
+            take one Newton step from the full fit unless the lemma is influential. With
+            several data sets, `lemma_dataset` says whose lemma it is.
         """
         parts = []
         for model in self._models:
-            fit = model.full.fit
+            fit = model.fit
             if fit is not None:
                 columns = {
+                    **_lemma_columns(model.lemmas),
                     "observed": fit.design.y,
                     "fitted": fit.fitted,
                     "residual": fit.residuals,
-                    "std_residual": fit.std_residuals,
-                    "leverage": fit.leverage,
-                    "cooks_distance": fit.cooks_distances,
-                    "loo_fitted": fit.loo_fitted,
+                    "std_residual": diagnostics.standardized_residuals(fit),
+                    "leverage": fit.influence[0],
+                    "cooks_distance": diagnostics.cooks_distances(fit),
+                    "loo_fitted": diagnostics.loo_fitted(fit),
                 }
-                parts.append(
-                    (model.ids, self._variables.lemmas(model.full.rows) | columns)
-                )
-        return _frame(parts, self._by_lemma(_AUGMENT))
-
-    def _by_lemma(self, columns: list[str]) -> list[str]:
-        return (
-            [*self._ids, *columns, "lemma_dataset"]
-            if self._variables.named
-            else [*self._ids, *columns]
-        )
+                parts.append((model.ids, columns))
+        return self._table(parts, _AUGMENT)
 
     def anova(
         self, smaller: str | None = None, larger: str | None = None
     ) -> pd.DataFrame:
         """Tests between nested models of one response, family, weights and measure.
 
-        Both are refitted on the `n` lemmas that they share; `test`, `statistic` and `f` are as in `glance`.
-        Tests every nested pair, or the two models named; naming two that are not nested is an error.
+        Parameters
+        ----------
+        smaller, larger : str, optional
+            Names of models. By default every nested pair is tested. Naming two that
+            are not nested is an error.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `smaller`, `larger` and the `n` lemmas that they share, on which both are
+            refitted; and the test, as in `glance`. Models that differ in their random
+            effects get the likelihood ratio's "χ²".
         """
-        names = dict.fromkeys(model.name for model in self._models)
-        wanted = [
-            require_known(name, names, "model") if name else None
-            for name in (smaller, larger)
-        ]
-        rows = list(nested_tests(self._models, *wanted))
-        if any(wanted) and not rows:
+        names = dict.fromkeys(model.ids["model"] for model in self._models)
+        smaller = require_known(smaller, names, "model") if smaller else None
+        larger = require_known(larger, names, "model") if larger else None
+        rows = list(nested_tests(self._models, smaller, larger))
+        if (smaller or larger) and not rows:
             raise ClusterabilityError(
-                f"'{smaller or 'any model'}' is not nested in '{larger or 'any model'}': the larger model "
-                "needs the same response, family and weights, all the smaller one's terms and at least one "
+                f"'{smaller or 'any model'}' is not nested in "
+                f"'{larger or 'any model'}': the larger model needs the same response, "
+                "family and weights, all the smaller one's terms and at least one "
                 "more. Compare them by AIC."
             )
-        return pd.DataFrame(rows, columns=[*self._keys, *_ANOVA])
+        columns = [*IDS[:-1], "smaller", "larger", *_TEST.split()]
+        return self._frame.as_result(self._tests(rows, columns))
 
     def slopes(self) -> pd.DataFrame:
-        """The slope of `clust` at a low, the middle and a high `level` of `poly`, in each model with `clust`.
+        """The slope of `clust` at a low, the middle and a high `poly`.
 
-        The levels are the 10th, 50th and 90th percentile of the fitted lemmas; a model without `poly` has the
-        one level "any". The `estimate`, with the other columns of `tidy`, is on the scale of the `link`.
-        Where the slope differs among the lemmas, as that of log(clust) does, it is their mean.
+        Returns
+        -------
+        pandas.DataFrame
+            For each model with `clust`, the `level` and its `poly`: the 10th, 50th and
+            90th percentile of the fitted lemmas, or "any" in a model without `poly`.
+            The `estimate`, with the other columns of `tidy`, is on the scale of the
+            `link`. Where the slope differs among the lemmas, as that of log(clust)
+            does, it is their mean.
         """
-        models = [
-            model
-            for model in self._models
-            if "clust" in model.formula.predictors.variables
-        ]
-        rows = [row for model in models for row in slope_rows(model)]
-        return pd.DataFrame(rows, columns=[*self._ids, *_SLOPES])
+        models = [m for m in self._models if "clust" in m.formula.predictors.variables]
+        return self._table(map(slopes, models), _SLOPES)
 
     def predict(
         self, new: pd.DataFrame, *, covariates: pd.DataFrame | None = None
     ) -> pd.DataFrame:
-        """One row per model and new `lemma`: its `predicted` `response`, from `pred_low` to `pred_high`
-        (95%).
+        """One row per model and new lemma.
 
-        `new` is a table of measurements, and each measure is predicted by its own models. If it holds one
-        set, whose name no model has, that set stands in for each fitted one. `new` can also be a table with a
-        column for each variable, such as `clust` and `poly`. `note` explains a gap.
+        Parameters
+        ----------
+        new : pandas.DataFrame
+            A table of measurements, in which each measure is predicted by its own
+            models. If it holds one set, whose name no model has, that set stands in
+            for each fitted one. Or a table with a column for each variable, such as
+            `clust` and `poly`.
+        covariates : pandas.DataFrame, optional
+            Further variables of the measured lemmas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `lemma`, the `response`, its `predicted` value, and the 95% prediction
+            interval from `pred_low` to `pred_high`.
         """
-        return _frame(
-            predictions(self._models, new, covariates), self._by_lemma(_PREDICTED)
-        )
+        parts = predictions(self._models, self._frame, new, covariates)
+        return self._table(parts, _PREDICTED)
 
     def exclusions(self) -> pd.DataFrame:
-        """Which model cost the common subset which lemmas: one row per model and `lemma` it lacks."""
-        parts = [
-            (
-                model.ids,
-                self._variables.lemmas(
-                    np.setdiff1d(np.flatnonzero(model.judged), model.full.rows)
-                ),
-            )
-            for model in self._models
-            if model.has_aic
-        ]
-        return _frame(parts, self._by_lemma(["lemma"]))
+        """Which model cost the common subset which lemmas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row per model and `lemma` that it lacks.
+        """
+        parts = []
+        for model in self._models:
+            if model.has_aic:
+                lost = np.setdiff1d(np.flatnonzero(model.observed.notna()), model.rows)
+                parts.append((model.ids, _lemma_columns(model.data.index[lost])))
+        return self._table(parts, "lemma lemma_dataset")
 
     def fit(
         self,
@@ -267,69 +292,73 @@ class Fits:
         model: str | None = None,
         dataset: str | None = None,
     ) -> Any:
-        """The statsmodels results of the one model that the arguments pick out, on all its valid lemmas.
+        """One model as statsmodels' results, on all its valid lemmas.
 
-        Its `predict` takes a frame of the formula's variables; for a mixed model it leaves out the groups'
-        effects, which `Fits.predict` adds. For least squares, its `.aic` is 2 lower than R's and `glance`'s.
+        Parameters
+        ----------
+        gold, substitute_set, metric, model, dataset : str, optional
+            As many as it takes to pick out one model.
+
+        Returns
+        -------
+        statsmodels results
+            For least squares and a GLM, the object that holds our fit. Its `predict`
+            takes a frame of the formula's variables, and leaves out a mixed model's
+            group effects. Its `aic` for least squares is 2 lower than R's and
+            `glance`'s. Its p-values have none of our small-sample corrections.
         """
-        from .export import statsmodels_results
-
-        given = {
-            "gold": gold,
-            "substitute_set": substitute_set,
-            "metric": metric,
-            "model": model,
-        }
-        wanted = {
-            key: value
-            for key, value in (given | {"dataset": dataset}).items()
-            if value is not None
-        }
-        found = [each for each in self._models if wanted.items() <= each.ids.items()]
-        if len(found) != 1:
-            options = listing((each.ids for each in found or self._models), 3)
+        given = zip(IDS, (dataset, gold, substitute_set, metric, model), strict=True)
+        wanted = {name: value for name, value in given if value is not None}
+        matches = [m for m in self._models if wanted.items() <= m.ids.items()]
+        if len(matches) != 1:
+            ids = pd.DataFrame([m.ids for m in matches or self._models])
+            options = listing(self._frame.as_result(ids).to_dict("records"), 3)
             raise ClusterabilityError(
-                f"{len(found)} models fit {wanted}. Pick one, such as {options}."
+                f"{len(matches)} models fit {wanted}. Pick one, such as {options}."
             )
-        return statsmodels_results(found[0])
+        return statsmodels_results(matches[0])
+
+
+def fitted_models(fits: Fits) -> list[Model]:
+    """The models that have a fit, for analyses that need their designs."""
+    return [model for model in fits._models if model.fit]
 
 
 def _glance(model: Model) -> dict[str, Any]:
-    fit = model.full.fit
     row = {
         **model.labels,
         "formula": model.formula.text,
         "response": model.response,
-        "n": len(model.full.rows),
-        "n_aic": len(model.common.rows) if model.has_aic else 0,
+        "n": len(model.rows),
+        "n_aic": len(model.common_rows) if model.has_aic else 0,
         "test": "",
         "best": False,
-        "note": model.note,
     }
-    if fit is None:
-        return row
+    fit = model.fit
+    if fit is not None:
+        row["df"] = 0
+        row["df_residual"] = fit.df_residual
+        row["r_squared"] = diagnostics.explained(fit, fit.fitted)
+        row["loo_r_squared"] = diagnostics.explained(fit, diagnostics.loo_fitted(fit))
+        row |= fit.statistics()
+    if model.overall:
+        row |= model.overall._asdict()
+    return row | {"note": model.note}
+
+
+def _holm(table: pd.DataFrame) -> pd.Series:
+    """Holm's adjustment within each gold standard.
+
+    statsmodels' own collects garbage on each call, which takes longer than the fits.
+    """
+    ordered = table.dropna(subset="p_value").sort_values("p_value")
+    families = ordered.groupby(["dataset", "gold"])
+    scaled = ordered["p_value"] * (families.cumcount(ascending=False) + 1)
+    return scaled.groupby(families.ngroup()).cummax().clip(upper=1)
+
+
+def _lemma_columns(lemmas: pd.Index) -> dict[str, pd.Index]:
     return {
-        **row,
-        "df": 0.0,
-        "df_residual": fit.df_residual,
-        "r_squared": fit.explained(fit.fitted),
-        "loo_r_squared": fit.explained(fit.loo_fitted),
-        **(fit.overall.columns() if fit.overall else {}),
-        **fit.statistics(),
+        "lemma": lemmas.get_level_values("lemma"),
+        "lemma_dataset": lemmas.get_level_values("dataset"),
     }
-
-
-def _frame(
-    parts: Iterable[tuple[Mapping[str, Any], Mapping[str, Any]]], columns: list[str]
-) -> pd.DataFrame:
-    """One table from parts, each of which has values for all its rows and columns of equal length."""
-    table: dict[str, list[Any]] = {name: [] for name in columns}
-    for shared, own in parts:
-        size = len(next(iter(own.values())))
-        for name, values in table.items():
-            values += (
-                np.asarray(own[name]).tolist()
-                if name in own
-                else [shared.get(name, np.nan)] * size
-            )
-    return pd.DataFrame(table)

@@ -1,239 +1,184 @@
-"""One formula for one gold standard and measure: its lemmas, its fits and what it predicts."""
+"""One formula for one data set, gold standard and measure."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from math import nan
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from clusterability.analysis.formulas.design import Coder, Design
-from clusterability.analysis.formulas.syntax import Node
-from clusterability.analysis.formulas.values import (
-    Array,
-    Column,
-    Data,
-    Degenerate,
-    defined,
-)
-from clusterability.analysis.formulas.variables import PER_MEASURE, STACKED, Variables
-from clusterability.analysis.frame import MIN_LEMMAS
-from clusterability.data.errors import listing
+from clusterability.analysis.formulas.design import Design, NoDesign, build_design
+from clusterability.analysis.formulas.values import Array, Degenerate
+from clusterability.analysis.frame import MIN_LEMMAS, PER_MEASURE
+from clusterability.data.errors import ClusterabilityError, listing
 
-from .fit import Fit, checked_fit, silenced
-from .specification import Key, Specification
+from .fit import Fit, silenced
+from .hypotheses import Test
+from .specification import Specification
 
-
-@dataclass(frozen=True)
-class Attempt:
-    """A model on some lemmas: its fit, or the reason why there is none."""
-
-    rows: Array  # places among all the lemmas
-    coder: Coder
-    fit: Fit | None = None
-    reason: str = ""
-    lost: str = ""  # which lemmas were left out, and why
+IDS = ["dataset", "gold", "substitute_set", "metric", "model"]
 
 
 class Model:
+    """A model's `fit`, or the `reason` why it has none.
+
+    `ids` has the columns that name it in a result. `data` has its variables for every
+    lemma of its data set, and `rows` the positions of those that it can use.
+    """
+
     def __init__(
-        self, key: Key, specification: Specification, variables: Variables, hc3: bool
+        self, specification: Specification, ids: dict[str, str], data: pd.DataFrame
     ) -> None:
-        self.key, self.name, self.formula = (
-            key,
-            specification.name,
-            specification.formula,
-        )
-        self.family, self.hc3, self.variables = specification.family, hc3, variables
-        self.data = variables.data(
-            self.formula.variables, key.gold, (key.substitute_set, key.metric)
-        )
-        self.stacked = key.dataset == STACKED and STACKED not in variables.datasets
-        self.judged = variables.rows(None if self.stacked else key.dataset) & defined(
-            variables.gold[key.gold]
-        )
-        self._refits: dict[bytes, Attempt] = {}
-        self.full = self._attempt(self._complete_rows())
-        self.common = (
-            self.full
-        )  # on the lemmas that all models of the gold standard share
+        self.specification = specification
+        self.formula = specification.formula
+        self.ids = ids
+        self.data = data
+        self.fit: Fit | None = None
+        self.reason = ""
+        self._refits: dict[bytes, Model] = {}
+        try:
+            design = build_design(self.formula, data.droplevel("dataset"), MIN_LEMMAS)
+            self.rows = design.rows
+            if specification.se:
+                design = replace(design, weights=self._standard_errors() ** -2)
+            robust = specification.robust
+            self.fit = specification.family(design, robust, specification.small_sample)
+        except NoDesign as error:
+            self.rows = error.rows
+            self.reason = str(error)
+        except Degenerate as error:
+            self.reason = "; ".join([*design.notes, str(error)])
+        self.common_rows = self.rows  # those that all rivals for the best AIC have
+
+    def _standard_errors(self) -> Array:
+        name = self.specification.se
+        column = self.data[name].iloc[self.rows].droplevel("dataset")
+        if not pd.api.types.is_numeric_dtype(column):
+            raise ClusterabilityError(f"The standard errors '{name}' must be numbers.")
+        errors = column.to_numpy(float)
+        faults = {"missing": np.isnan(errors), "0": errors == 0, "negative": errors < 0}
+        for fault, faulty in faults.items():
+            if faulty.any():
+                lemmas = listing(column.index[faulty], 3)
+                raise Degenerate(f"the standard error is {fault} for {lemmas}")
+        return errors
 
     @cached_property
-    def ids(self) -> dict[str, str]:
-        ids = {**self.key._asdict(), "model": self.name}
-        return {
-            name: value
-            for name, value in ids.items()
-            if name != "dataset" or self.variables.named
-        }
+    def lemmas(self) -> pd.Index:
+        """The data set and the name of each lemma that it uses."""
+        return self.data.index[self.rows]
 
     @property
-    def labels(self) -> dict[str, str]:
-        """The ids, and what a table needs to name a test or a standard error."""
-        errors = "HC3" if self.hc3 and self.family.has_hc3 else ""
-        return {
-            **self.ids,
-            "family": self.family.family,
-            "errors": errors,
-            "weighted_by": self.weighted_by,
-        }
+    def observed(self) -> pd.Series:
+        """The gold standard, for every lemma of the data set."""
+        return self.data[self.formula.response.variables[0]]
 
     @cached_property
     def response(self) -> str:
-        return self.formula.response.spelling(self.key.gold)
+        return self.formula.response.spelling(self.ids["gold"])
 
     @cached_property
-    def weighted_by(self) -> str:
-        return self.formula.weights.spelling() if self.formula.weights else ""
+    def labels(self) -> dict[str, str]:
+        """The ids, and what a table needs to name a test or a standard error."""
+        specification = self.specification
+        family = specification.family
+        df_method = "effective" if specification.small_sample else ""
+        return self.ids | {
+            "family": family.family,
+            "weighted_by": specification.weighted_by,
+            "errors": "HC3" if specification.robust else family.errors,
+            "df_method": family.errors if self.formula.random else df_method,
+        }
 
     @cached_property
     def kind(self) -> tuple[str, ...]:
-        """Models are compared, by AIC or a test, only if this is the same."""
-        kind = (
-            self.key.dataset,
-            self.key.gold,
-            self.response,
-            self.family.family,
-            self.weighted_by,
-        )
-        if self.formula.weights and set(self.formula.weights.variables) & set(
-            PER_MEASURE
-        ):
-            return *kind, self.key.substitute_set, self.key.metric
-        return kind
+        """Models are compared, by AIC or by a test, only if this is the same."""
+        names = ["dataset", "gold", "family", "weighted_by"]
+        if set(self.specification.weighting) & set(PER_MEASURE):
+            names += ["substitute_set", "metric"]
+        return self.response, *(self.labels[name] for name in names)
+
+    @cached_property
+    def overall(self) -> Test | None:
+        """The test of all its terms at once, if it has any."""
+        if self.fit is None or not any(self.fit.design.terms):
+            return None
+        return self.fit.test(self.fit.design.null())
+
+    @cached_property
+    def log_likelihood(self) -> float:
+        return self.fit.log_likelihood() if self.fit else nan
 
     @property
     def has_aic(self) -> bool:
-        return self.full.fit is not None and bool(
-            np.isfinite(self.full.fit.log_likelihood)
-        )
+        return bool(np.isfinite(self.log_likelihood))
 
-    @property
+    @cached_property
     def remarks(self) -> list[str]:
-        """What a reader of the full fit must know."""
-        fit, left_out = self.full.fit, self.full.coder.left_out
-        found = [self.full.lost, self.full.reason]
-        if fit is not None:
-            found += fit.notes
-            if left_out:
-                found.append(
-                    f"no coefficient for {listing(left_out, 3)}, as the other columns imply it"
-                )
-            if not fit.design.intercept:
-                found.append("no intercept, so the fit is compared with zero")
-            if fit.hc3 and np.isnan(fit.free).any():
-                found.append("no HC3 errors: a lemma has leverage 1")
-            if fit.overall is None and any(fit.design.terms):
-                found.append(
-                    "no overall test: the fit without the terms does not converge"
-                )
-        return [remark for remark in found if remark]
+        """What a reader of its results must know."""
+        fit = self.fit
+        if fit is None:
+            return [self.reason]
+        remarks = [*fit.design.notes, *fit.notes]
+        if not fit.design.intercept:
+            remarks.append("no intercept, so the fit is compared with zero")
+        if np.isnan(fit.covariance).any():
+            remarks.append("no HC3 errors: a lemma has leverage 1")
+        if self.overall and self.overall.note:
+            remarks.append(self.overall.note)
+        return remarks
 
     @property
     def note(self) -> str:
-        if self.full.fit is None or not self.common.reason:
-            return "; ".join(self.remarks)
-        return "; ".join(
-            [*self.remarks, f"no AIC on the common subset, {self.common.reason}"]
-        )
+        """The remarks, and why it has no AIC."""
+        reason = self.fit and self.on(self.common_rows).reason
+        gap = [f"no AIC on the common subset, {reason}"] if reason else []
+        return "; ".join(self.remarks + gap)
 
-    def _lemmas(self, rows: Array) -> str:
-        return listing(self.variables.lemmas(rows)["lemma"], 3)
-
-    def _complete_rows(self) -> Array:
-        complete = self.judged.copy()
-        for name in self.formula.predictors.variables:
-            complete &= defined(self.data[name])
-        return np.flatnonzero(complete)
-
-    def on(self, rows: Array) -> Attempt:
-        """The model on some of its lemmas."""
-        if len(rows) == len(self.full.rows):
-            return self.full
+    def on(self, rows: Array) -> "Model":
+        """The model on some of its lemmas. It has no fit unless it can use them all."""
+        if len(rows) == len(self.rows):
+            return self
         if rows.tobytes() not in self._refits:
-            attempt = self._attempt(rows)
-            if attempt.lost:
-                attempt = Attempt(rows, attempt.coder, reason=attempt.lost)
-            self._refits[rows.tobytes()] = attempt
+            refit = Model(self.specification, self.ids, self.data.iloc[rows])
+            if refit.fit and len(refit.rows) < len(rows):
+                refit.reason = "; ".join(refit.fit.design.notes)
+                refit.fit = None
+            self._refits[rows.tobytes()] = refit
         return self._refits[rows.tobytes()]
 
-    def _attempt(self, rows: Array) -> Attempt:
-        """Fit on those of the lemmas for which no term is undefined, as log(0) is."""
-        coder, lost = Coder(self.formula), ""
-        try:
-            _require_enough(rows)
-            y, values, weights, usable = self._evaluate(rows, coder)
-            if not usable.all():
-                cause = "a term is undefined" if weights.all() else "the weight is 0"
-                lost, rows = f"{cause} for {self._lemmas(rows[~usable])}", rows[usable]
-                y, values, weights = (
-                    y[usable],
-                    {n: v[usable] for n, v in values.items()},
-                    weights[usable],
-                )
-                _require_enough(rows)
-                # scale() and its like should see only the fitted lemmas, unless that loses yet more of them.
-                fresh = Coder(self.formula)
-                again = self._evaluate(rows, fresh)
-                if again[-1].all():
-                    coder, (y, values, weights, _) = fresh, again
-            fit = checked_fit(self.family, coder.fitted(y, values, weights), self.hc3)
-        except Degenerate as reason:
-            return Attempt(rows, coder, None, str(reason), lost)
-        return Attempt(rows, coder, fit, lost=lost)
+    def design_for(self, new: pd.DataFrame) -> Design:
+        """The design of other lemmas. An unknown standard error is a typical one."""
+        assert self.fit is not None
+        design = self.fit.design.for_new(new)
+        if not self.specification.se:
+            return design
+        errors = new.reindex(columns=[self.specification.se]).to_numpy(float)[:, 0]
+        typical = np.mean(1 / self.fit.design.weights)
+        return replace(design, weights=1 / np.where(errors > 0, errors**2, typical))
 
-    def _evaluate(
-        self, rows: Array, coder: Coder
-    ) -> tuple[Array, dict[Node, Column], Array, Array]:
-        """The response, the terms' values and the weights, and which lemmas they all suit."""
-        formula, data = (
-            self.formula,
-            {name: column[rows] for name, column in self.data.items()},
-        )
-        gold = {formula.response.variables[0]: self.variables.gold[self.key.gold][rows]}
-        y, values = (
-            coder.numbers(formula.response, gold, "The response"),
-            coder.values(data),
-        )
-        usable = np.all([defined(column) for column in (y, *values.values())], axis=0)
-        if formula.weights is None:
-            return y, values, np.ones(len(rows)), usable
-        weights = coder.numbers(formula.weights, data, "A weight")
-        faults = {
-            "missing": np.isnan(weights),
-            "infinite": np.isinf(weights),
-            "negative": weights < 0,
-        }
-        for fault, found in faults.items():
-            if (usable & found).any():
-                raise Degenerate(
-                    f"the weight is {fault} for {self._lemmas(rows[usable & found])}"
-                )
-        return y, values, weights, usable & (weights > 0)
-
-    def design_for(self, data: Data, size: int) -> Design:
-        """The design of other lemmas. One whose weight is unknown gets the fitted lemmas' mean."""
-        assert self.full.fit is not None
-        gaps = {name: np.full(size, nan) for name in self.formula.variables}
-        design = self.full.coder.new(gaps | dict(data), size)
-        known = np.isfinite(design.weights) & (design.weights > 0)
-        return replace(
-            design,
-            weights=np.where(
-                known, design.weights, self.full.fit.design.weights.mean()
-            ),
-        )
-
-    def predict(self, data: Data, size: int) -> dict[str, Array]:
-        """`predicted`, `pred_low` and `pred_high`; NaN where the formula is undefined."""
-        fit, new = self.full.fit, self.design_for(data, size)
-        assert fit is not None
+    def predict(self, new: pd.DataFrame) -> dict[str, Any]:
+        """`predicted`, `pred_low`, `pred_high` and `note`, from a frame of variables."""
+        if self.fit is None:
+            return {"note": [self.reason] * len(new)}
+        design = self.design_for(new)
         with silenced():
-            linear = fit.linear(new)
-            linear[~np.isfinite(linear)] = nan
-            low, high = fit.limits(new, linear)
-        return {"predicted": fit.mean(linear), "pred_low": low, "pred_high": high}
+            linear = self.fit.linear(design)
+            limits = self.fit.limits(design)
+            predictions = np.array([self.fit.link.inverse(linear), *limits])
+        undefined = ~np.isfinite(linear)
+        predictions[:, undefined] = nan
+        notes = np.full(len(new), "", dtype=object)
+        notes[np.isnan(predictions[1])] = "; ".join(self.remarks)
+        notes[undefined] = "a term is undefined for this lemma, or its level is new"
+        for name in self.formula.needed:
+            notes[undefined & new[name].isna().to_numpy()] = f"this lemma has no {name}"
+        columns = ["predicted", "pred_low", "pred_high", "note"]
+        return dict(zip(columns, [*predictions, notes], strict=True))
 
 
-def _require_enough(rows: Array) -> None:
-    if len(rows) < MIN_LEMMAS:
-        raise Degenerate(f"too small: {len(rows)} lemmas, and a fit takes {MIN_LEMMAS}")
+def variables(table: pd.DataFrame, names: list[str], columns: dict[str, str]) -> Any:
+    """Some variables of a table under a formula's names for them, or gaps."""
+    chosen = table.reindex(columns=[columns[name] for name in names])
+    return chosen.set_axis(names, axis="columns")

@@ -1,19 +1,13 @@
-"""Clusterability in practice: a new lemma's predicted partitionability, and advice."""
+"""A new lemma's predicted partitionability, with its rank and advice."""
 
+import re
 from collections.abc import Mapping, Sequence
-from math import nan
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.formulas.values import Array
-from clusterability.analysis.formulas.variables import (
-    PER_MEASURE,
-    as_column,
-    lemma_variables,
-)
-from clusterability.analysis.frame import align, with_auxiliary, without_auxiliary
+from clusterability.analysis.frame import PER_MEASURE, ModelFrame, model_frame
 from clusterability.data.errors import (
     ClusterabilityError,
     count,
@@ -22,36 +16,32 @@ from clusterability.data.errors import (
     require_known,
     warn,
 )
-from clusterability.data.lemmas import split_lemma
-from clusterability.data.readers.gold import gold_directions
+from clusterability.data.readers.gold import auxiliary_columns
+from clusterability.data.tables.frames import require_columns
 
 from .families import FAMILIES
+from .fits import Fits
 from .model import Model
-from .specification import Key, specify
+from .regression import expand
+from .specification import specify
 
 CUTOFFS = (1 / 3, 2 / 3)
 ADVICE = ("graded representation", "soft clustering", "hard senses")
 
-_COLUMNS = [
-    *[
-        "lemma",
-        "gold",
-        "metric",
-        "n",
-        "k",
-        "value",
-        "predicted",
-        "pred_low",
-        "pred_high",
-    ],
-    *["rank", "out_of", "advice", "loo_r_squared", "note"],
-]
+_COLUMNS = """
+    lemma gold metric n k value predicted pred_low pred_high rank out_of advice
+    loo_r_squared note
+""".split()
 _RANGES = {
     "n": "usages",
     "substitutes": "substitutes per usage",
-    "poly": "k",
-    "clust": "value",
+    "k": "k",
+    "value": "value",
 }
+_NEEDS = (
+    "A prediction needs plain `gold` on the left (--gold picks it), clust or poly, "
+    "and at most n and pos."
+)
 
 
 def predict(
@@ -66,180 +56,192 @@ def predict(
     directions: Mapping[str, str] | None = None,
     family: str = "gaussian",
     weights: str | None = None,
+    se: str | None = None,
+    hc3: bool | None = None,
 ) -> pd.DataFrame:
-    """Predict gold's first column for the lemmas in `new`, which is `measure`'s table for one set.
+    """Predict a gold standard for new lemmas, and advise how to represent them.
 
-    The model is `formula`, fitted on `metric` in `substitute_set` of `measurements`. The `family` "beta" or
-    "quasibinomial" keeps a share and its interval within 0 and 1. `weights` are as in `regress`; they
-    can name a column of `gold` that `data.read_gold` kept as `extra`.
+    The numbers are those of `Fits.predict`, for one model.
 
-    Returns, most partitionable first:
-    `predicted` with its 95% prediction interval `pred_low` to `pred_high`; its `rank`
-    among the gold values of the fitted lemmas (1 is the most partitionable, `out_of` counts the lemma
-    itself); the model's `loo_r_squared`; and `advice`. That is "hard senses" when the prediction is more
-    partitionable than the share `cutoffs[1]` of those lemmas, "graded representation" below `cutoffs[0]`,
-    and "soft clustering" between. `note` explains a gap, or what lies outside the fitted range; that
-    covers substitutes per usage if both tables have a `substitutes` column.
+    Parameters
+    ----------
+    new : pandas.DataFrame
+        From `clustering.measure`, for one set.
+    measurements, gold : pandas.DataFrame
+        The lemmas to fit. The first gold standard is predicted.
+    substitute_set, metric : str
+        The measure that `clust` and `poly` stand for.
+    formula : str
+        Of `clust`, `poly`, `n` and `pos`.
+    cutoffs : pair of float
+        The advice is "hard senses" where the prediction is more partitionable than the
+        second share of the fitted lemmas, "graded representation" below the first, and
+        "soft clustering" between.
+    directions : mapping, optional
+        Whether "high" or "low" values of a gold standard mean partitionable.
+    family, weights, se, hc3
+        As in `regress`. "beta" and "quasibinomial" keep a share within 0 and 1.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per `lemma`, most partitionable first, with `gold`, `metric`, and the
+        lemma's `n`, `k` and `value`; `predicted`, with its 95% prediction interval
+        `pred_low` to `pred_high`; its `rank` among the gold values of the fitted lemmas
+        (1 is the most partitionable, and `out_of` counts the lemma itself); `advice`;
+        and the model's `loo_r_squared`. `note` explains a gap, or what lies outside the
+        fitted range. That covers substitutes per usage if both tables have a column
+        `substitutes`.
+
+    Examples
+    --------
+    >>> from clusterability import data
+    >>> table = data.read_measurements(data.PACKAGE / "stored/measurements.csv")
+    >>> gold = data.read_gold(data.PACKAGE / "gold/usim.csv")
+    >>> new = table.query("lemma == 'post.n' and substitute_set == 'LEXSUB'")
+    >>> predict(new, table, gold)[["lemma", "predicted", "advice"]].round(2)
     """
-    check_cutoffs(cutoffs)
-    name, sign = next(
-        iter(gold_directions(without_auxiliary(gold), directions).items())
-    )
-    substitute_set = require_known(
-        substitute_set, measurements["substitute_set"].unique(), "set"
-    )
-    known = measurements[
-        (measurements["substitute_set"] == substitute_set) & measurements["selected"]
-    ]
+    if not (len(cutoffs) == 2 and 0 <= cutoffs[0] <= cutoffs[1] <= 1):
+        raise ClusterabilityError(
+            f"The cut-offs are {list(cutoffs)}. Give two shares from 0 to 1, the lower "
+            "first."
+        )
+    sets = measurements["substitute_set"]
+    substitute_set = require_known(substitute_set, sets.unique(), "set")
+    known = measurements[(sets == substitute_set) & measurements["selected"]]
     metric = require_known(metric, known["metric"].unique(), "metric")
-    known = known[known["metric"] == metric]
-    model = _model(known, gold, name, formula, family, weights)
-    fit = model.full.fit
-    if fit is None:
+    known = known[known["metric"] == metric].drop(columns="dataset", errors="ignore")
+    frame = _frame(known, gold, f"{weights or ''} {se or ''}", directions)
+    family = require_known(family, FAMILIES, "family")
+    model = _model(frame, formula, family=family, weights=weights, se=se, hc3=hc3)
+    if model.fit is None:
         raise ClusterabilityError(
-            f"'{formula}' cannot be fitted on {metric} of {substitute_set} ({model.full.reason})."
+            f"'{formula}' cannot be fitted on {metric} of {substitute_set} "
+            f"({model.reason})."
         )
-    fresh = _variables(new[new["selected"] & (new["metric"] == metric)])
-    if fresh.empty or fresh.index.has_duplicates:
+    new = new[new["selected"] & (new["metric"] == metric)]
+    if new.empty or new["lemma"].duplicated().any():
         raise ClusterabilityError(
-            f"The new measurements need one selected {metric} row per lemma, from one set."
+            f"The new measurements need one selected {metric} row per lemma, from one "
+            "set."
         )
-    seen = _variables(known).loc[model.variables.lemmas(model.full.rows)["lemma"]]
-    values = model.variables.gold[name][model.full.rows]
-    found = model.predict(
-        {each: as_column(fresh[each]) for each in model.formula.needed}, len(fresh)
+
+    fits = Fits([model], frame)
+    measured = new[["lemma", "metric", "k", "value", "selected", "n"]]
+    table = fits.predict(measured.assign(direction="high"))
+    table = table.merge(new.filter(["lemma", *_RANGES]), on="lemma")
+    name = model.ids["gold"]
+    sign = frame.direction(name)
+    observed = model.observed.to_numpy()[model.rows]
+    lead = sign * (table[["predicted"]].to_numpy() - observed)
+    steps = np.searchsorted(cutoffs, (lead > 0).mean(axis=1), side="right")
+    is_known = table["predicted"].notna() & table["value"].notna()
+    fitted = known[known["lemma"].isin(model.lemmas.get_level_values("lemma"))]
+    remarks = dict(zip(new["lemma"], new.get("note", [""] * len(new)), strict=True))
+    notes = []
+    for row in table.to_dict("records"):
+        gap = _gap(row, remarks[row["lemma"]])
+        notes.append(gap or _extrapolation(row, fitted, observed))
+    table.loc[~is_known, ["predicted", "pred_low", "pred_high"]] = np.nan
+    table = table.assign(
+        k=table["k"].astype(float),
+        rank=pd.Series(1 + (lead < 0).sum(axis=1), dtype="Int64").where(is_known),
+        out_of=len(observed) + 1,
+        advice=np.where(is_known, np.take(ADVICE, steps), ""),
+        loo_r_squared=fits.glance()["loo_r_squared"].item(),
+        note=notes,
     )
-    loo = fit.explained(fit.loo_fitted)
-    rows, outside = [], []
-    for place, (lemma, given) in enumerate(fresh.iterrows()):
-        row: dict[str, Any] = {
-            "lemma": lemma,
-            "n": given["n"],
-            "k": given["poly"],
-            "value": given["clust"],
-        }
-        value = found["predicted"][place]
-        if np.isnan(given["clust"]):
-            row["note"] = _explain(given)
-        elif np.isnan(value):
-            row["note"] = "the formula is undefined for this lemma"
-        else:
-            row |= {column: numbers[place] for column, numbers in found.items()}
-            row["rank"] = 1 + int((sign * values > sign * value).sum())
-            beaten = (sign * values < sign * value).mean()
-            row["advice"] = ADVICE[int(np.searchsorted(cutoffs, beaten, side="right"))]
-            remarks = _extrapolation(given, seen)
-            if not values.min() <= value <= values.max():
-                remarks.append(f"no fitted lemma has such a {name}")
-            row["note"] = "; ".join(remarks)
-            if remarks:
-                outside.append(f"{lemma} ({row['note']})")
-        rows.append(
-            {
-                **row,
-                "gold": name,
-                "metric": metric,
-                "out_of": len(seen) + 1,
-                "loo_r_squared": loo,
-            }
-        )
-    for remark in model.remarks:
-        warn(f"The model: {remark}.")
-    skill = "undefined" if np.isnan(loo) else f"{loo:.2f}"
-    note(
-        f"Model: {name} ({'high' if sign > 0 else 'low'} is partitionable) "
-        f"~{model.formula.text.partition('~')[2]}, {model.family.family}, "
-        f"on {metric} of {len(seen)} {substitute_set} lemmas; leave-one-out R² {skill}. Advice: graded "
-        f"below {cutoffs[0]:.0%} of those lemmas, hard from {cutoffs[1]:.0%}."
-    )
-    if not loo > 0:
-        warn(
-            "Nothing shows that this model predicts a new lemma better than the mean does. Ignore its advice."
-        )
-    if _are_shares(values) and not _are_shares(found["predicted"]):
-        warn(
-            f"{name} looks like a share, and a prediction lies outside 0 to 1. The family beta prevents that."
-        )
-    if outside:
-        warn(
-            f"The model extrapolates for {count(len(outside), 'lemma')}: {listing(outside, 2)}."
-        )
-    table = (
-        pd.DataFrame(rows, columns=_COLUMNS)
-        .fillna({"advice": ""})
-        .astype({"rank": "Int64"})
-    )
-    return table.sort_values(
+    _report(table, model, sign, cutoffs)
+    return table[_COLUMNS].sort_values(
         "predicted", ascending=sign < 0, kind="stable", ignore_index=True
     )
 
 
-def _model(
+def _frame(
     known: pd.DataFrame,
     gold: pd.DataFrame,
-    name: str,
-    formula: str,
-    family: str,
-    weights: str | None,
-) -> Model:
-    """The formula for the one measure in `known` and the gold standard `name`."""
-    aligned = align(known, gold[["lemma", name]])
-    variables = lemma_variables({"": aligned}, with_auxiliary(None, gold))
-    needs = "A prediction needs plain `gold` on the left (--gold picks it), clust or poly, and at most n and pos."
-    family = require_known(family, FAMILIES, "family")
+    weighting: str,
+    directions: Mapping[str, str] | None,
+) -> ModelFrame:
+    """A frame with one gold standard: the first that does not weigh the lemmas."""
+    gold = require_columns(gold, ["lemma"], "The gold table").rename(columns=str)
+    gold = gold.drop(columns="dataset", errors="ignore")
+    names = list(gold.columns.drop(["lemma", *auxiliary_columns(gold)]))
+    words = [weighting.strip(), *re.findall(r"[\w.]+", weighting)]
+    names.sort(key=lambda name: name in words)
+    return model_frame(known, gold, auxiliary=names[1:], directions=directions)
+
+
+def _model(frame: ModelFrame, formula: str, **options: Any) -> Model:
     try:
-        (specification,) = specify([formula], variables, family, weights)
+        specifications = specify([formula], frame, **options)
     except ClusterabilityError as error:
-        raise ClusterabilityError(f"{error}\n{needs}") from None
-    used = set(specification.formula.predictors.variables)
-    plain = specification.formula.response.kind == "variable"
-    if (
-        not plain
-        or used.isdisjoint(PER_MEASURE)
-        or not used <= {*PER_MEASURE, "n", "pos"}
-    ):
-        raise ClusterabilityError(f"'{formula}' cannot predict. {needs}")
-    (measure,) = aligned.measures
-    return Model(Key("", name, *measure), specification, variables, hc3=False)
+        raise ClusterabilityError(f"{error}\n{_NEEDS}") from None
+    parsed = specifications[0].formula
+    used = set(parsed.predictors.variables)
+    is_plain = parsed.response.kind == "variable" and used <= {*PER_MEASURE, "n", "pos"}
+    if not is_plain or used.isdisjoint(PER_MEASURE):
+        raise ClusterabilityError(f"'{formula}' cannot predict. {_NEEDS}")
+    return next(expand(specifications, frame))
 
 
-def _are_shares(values: Array) -> bool:
-    return not ((values < 0) | (values > 1)).any()
-
-
-def check_cutoffs(cutoffs: Sequence[float]) -> None:
-    if not (len(cutoffs) == 2 and 0 <= cutoffs[0] <= cutoffs[1] <= 1):
-        raise ClusterabilityError(
-            f"The cut-offs are {list(cutoffs)}. Give two shares from 0 to 1, the lower first."
+def _gap(row: dict[Any, Any], remark: Any) -> str:
+    """Why a lemma has no prediction, if it has none."""
+    if not pd.isna(row["value"]):
+        is_undefined = np.isnan(row["predicted"])
+        return "the formula is undefined for this lemma" if is_undefined else ""
+    if row["k"] == 1 and row["n"] > 2:
+        return (
+            "one component: its usages do not split, so there is no partition to rate "
+            "(one sense, or graded)"
         )
+    return remark if isinstance(remark, str) and remark else "the metric is undefined"
 
 
-def _variables(rows: pd.DataFrame) -> pd.DataFrame:
-    rows = (
-        rows.set_index("lemma")
-        .sort_index()
-        .rename(columns={"value": "clust", "k": "poly"})
+def _extrapolation(row: dict[Any, Any], fitted: pd.DataFrame, observed: Any) -> str:
+    """What a lemma has outside the range of the fitted ones."""
+    remarks = []
+    for column in fitted.columns.intersection(list(row)).intersection(list(_RANGES)):
+        low = fitted[column].min()
+        high = fitted[column].max()
+        if row[column] < low or row[column] > high:
+            remarks.append(
+                f"{_RANGES[column]} {row[column]:.4g} is outside the fitted {low:.3g} "
+                f"to {high:.3g}"
+            )
+    if not observed.min() <= row["predicted"] <= observed.max():
+        remarks.append(f"no fitted lemma has such a {row['gold']}")
+    return "; ".join(remarks)
+
+
+def _report(
+    table: pd.DataFrame, model: Model, sign: int, cutoffs: Sequence[float]
+) -> None:
+    for remark in model.remarks:
+        warn(f"The model: {remark}.")
+    ids = model.labels
+    loo = table["loo_r_squared"].iloc[0]
+    skill = "undefined" if np.isnan(loo) else f"{loo:.2f}"
+    note(
+        f"Model: {ids['gold']} ({'high' if sign > 0 else 'low'} is partitionable) "
+        f"~{model.formula.text.partition('~')[2]}, {ids['family']}, on {ids['metric']} "
+        f"of {len(model.rows)} {ids['substitute_set']} lemmas; leave-one-out R² "
+        f"{skill}. Advice: graded below {cutoffs[0]:.0%} of those lemmas, hard from "
+        f"{cutoffs[1]:.0%}."
     )
-    return rows.assign(
-        pos=rows.index.map(lambda lemma: split_lemma(lemma)[1]),
-        poly=rows["poly"].astype(float),
-    )
-
-
-def _explain(given: pd.Series) -> str:
-    if given["poly"] == 1 and given["n"] > 2:
-        return "one component: its usages do not split, so there is no partition to rate (one sense, or graded)"
-    return str(given.get("note") or "the metric is undefined")
-
-
-def _extrapolation(given: pd.Series, seen: pd.DataFrame) -> list[str]:
-    return [
-        f"{label} {given[column]:.4g} is outside the fitted {seen[column].min():.3g} to "
-        f"{seen[column].max():.3g}"
-        for column, label in _RANGES.items()
-        if column in seen
-        and (
-            given.get(column, nan) < seen[column].min()
-            or given.get(column, nan) > seen[column].max()
+    if not loo > 0:
+        warn(
+            "Nothing shows that this model predicts a new lemma better than the mean "
+            "does. Ignore its advice."
         )
-    ]
+    predicted = table.dropna(subset="predicted")
+    is_share = model.observed.iloc[model.rows].between(0, 1).all()
+    if is_share and not predicted["predicted"].between(0, 1).all():
+        warn(
+            f"{ids['gold']} looks like a share, and a prediction lies outside 0 to 1. "
+            "The family beta prevents that."
+        )
+    outside = predicted[predicted["note"] != ""]
+    if len(outside):
+        lemmas = listing(outside["lemma"] + " (" + outside["note"] + ")", 2)
+        warn(f"The model extrapolates for {count(len(outside), 'lemma')}: {lemmas}.")

@@ -1,134 +1,279 @@
-"""Regressions of gold standards on clusterability."""
+"""Regressions of gold standards on clusterability.
 
-from collections import defaultdict
-from collections.abc import Mapping
+`specify` reads the formulas, `expand` finds each one's gold standards and measures,
+and a `Model` fits it with its family. `Fits` turns the models into tables.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from functools import reduce
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.formulas.variables import lemma_variables
-from clusterability.analysis.frame import Aligned, align_datasets, with_auxiliary
+from clusterability.analysis.frame import (
+    ALL_DATASETS,
+    PER_MEASURE,
+    Measure,
+    ModelFrame,
+    as_model_frame,
+)
 from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
 from clusterability.data.study import FORMULAS
 
+from .families import TRUE_OR_FALSE
 from .fits import Fits
-from .model import Model
-from .specification import Formulas, expand, specify
+from .model import IDS, Model, variables
+from .specification import Formulas, Specification, column_names, specify
 
 SMALL_COMMON_SUBSET = 15
 
 
 def regress(
-    measurements: pd.DataFrame,
-    gold: pd.DataFrame,
+    measurements: pd.DataFrame | ModelFrame,
+    gold: pd.DataFrame | None = None,
     formulas: Formulas = FORMULAS,
     *,
     covariates: pd.DataFrame | None = None,
-    hc3: bool = False,
+    hc3: bool | None = None,
     family: str = "gaussian",
     weights: str | None = None,
+    se: str | None = None,
 ) -> Fits:
     """Fit each formula, for each gold standard, set and metric.
 
-    In a formula, `gold` is each gold standard in turn, `clust` a metric's value and `poly` its k. It can
-    also name `n`, `pos`, a gold standard, a column of `covariates`, or a measure such as `SEP_LEXSUB`.
+    Each model is fitted on all the lemmas valid for it, for its tests and coefficients.
+    For AIC it is fitted again on the lemmas valid for every model of its gold standard.
 
-    - `formulas`: a list, or a mapping from names. A formula is text, or a mapping with the key `formula` and
-      its own `family`, `weights` or `name`.
-    - `family`: "gaussian" (least squares, or REML with random effects), "beta" or "quasibinomial".
-    - `weights`: a variable or an expression, such as "1 / se^2", in proportion to each lemma's precision.
-    - `hc3`: make the standard errors and all the F tests robust to unequal variances.
+    Parameters
+    ----------
+    measurements : pandas.DataFrame or ModelFrame
+        From `clustering.measure`; or a model frame, in place of all the tables. With a
+        column `dataset`, a formula is fitted within each data set, or on all of them
+        together if it names `dataset`.
+    gold : pandas.DataFrame, optional
+        `lemma`, and a column per gold standard.
+    formulas : list or mapping from names
+        A formula is text, or a mapping with the key `formula` and its own `name`,
+        `family`, `weights` or `se`. In a formula, `gold` is each gold standard in turn,
+        `clust` a metric's value and `poly` its k. It can also name `n`, `pos`, a gold
+        standard, a covariate, or a measure such as `SEP_LEXSUB`.
+    covariates : pandas.DataFrame, optional
+        `lemma`, and further variables.
+    hc3 : bool, optional
+        By default, a weighted fit has HC3 errors, with the effective degrees of freedom
+        that keep its tests at their level. True gives every fit the HC3 tests of R's
+        sandwich and car, and False gives R's classical ones.
+    family : {"gaussian", "beta", "quasibinomial", "binomial"}
+        Only "gaussian" takes random effects or `se`.
+    weights : str, optional
+        A variable or an expression, such as "ratings".
+    se : str, optional
+        The variable with the response's standard errors, such as "Umid_se". The model
+        is then a meta-regression, which adds a variance between lemmas to them.
 
-    If the tables have a column `dataset`, a formula is fitted within each data set, or, if it uses `dataset`,
-    on all of them together.
+    Returns
+    -------
+    Fits
 
-    Each model is fitted twice: on all the lemmas valid for it (tests, coefficients), and on the common
-    subset of lemmas valid for every model of its gold standard (AIC).
+    References
+    ----------
+    Kenward and Roger (1997). Small sample inference for fixed effects from restricted
+    maximum likelihood. Biometrics 53.
 
+    Knapp and Hartung (2003). Improved tests for a random effects meta-regression with
+    a single covariate. Statistics in Medicine 22.
+
+    Examples
+    --------
     >>> from clusterability import data
     >>> table = data.read_measurements(data.PACKAGE / "stored/measurements.csv")
     >>> fits = regress(table, data.read_gold(data.PACKAGE / "gold/usim.csv"))
-    >>> fits.glance().query("best and gold == 'Umid'")[["substitute_set", "metric", "model", "n", "n_aic"]]
+    >>> best = fits.glance().query("best and gold == 'Umid'")
+    >>> best[["substitute_set", "metric", "model", "n", "n_aic"]]
        substitute_set metric       model   n  n_aic
     2            CLLS     VR  poly*clust  27     27
     14         LEXSUB     VR  poly*clust  40     27
     """
-    datasets, covariates = (
-        align_datasets(measurements, gold),
-        with_auxiliary(covariates, gold),
+    options: dict[str, Any] = {"covariates": covariates}
+    if isinstance(gold, pd.DataFrame):
+        named = [name for name in (weights, se) if isinstance(name, str)]
+        options["auxiliary"] = gold.columns.intersection(named).tolist()
+    frame = as_model_frame(measurements, gold, **options)
+    specifications = specify(
+        formulas, frame, hc3=hc3, family=family, weights=weights, se=se
     )
-    return fit_models(
-        datasets,
-        formulas,
-        covariates=covariates,
-        hc3=hc3,
-        family=family,
-        weights=weights,
-    )
-
-
-def model_frame(
-    datasets: Mapping[str, Aligned], covariates: pd.DataFrame | None = None
-) -> pd.DataFrame:
-    """One row per lemma, with every variable that a formula can name."""
-    variables = lemma_variables(datasets, covariates)
-    variables.warn_of(variables.clashes)
-    return variables.frame
-
-
-def fit_models(
-    datasets: Mapping[str, Aligned],
-    formulas: Formulas,
-    *,
-    covariates: pd.DataFrame | None = None,
-    hc3: bool = False,
-    family: str = "gaussian",
-    weights: str | None = None,
-) -> Fits:
-    """`regress` for data that are aligned already."""
-    variables = lemma_variables(datasets, covariates)
-    specifications = specify(formulas, variables, family, weights)
-    variables.warn_of(
-        {name for each in specifications for name in each.formula.variables}
-    )
-    models = [
-        Model(key, each, variables, hc3)
-        for key, each in expand(specifications, variables)
-    ]
+    _warn_of_renamed(specifications, frame)
+    models = list(expand(specifications, frame))
     if not models:
         raise ClusterabilityError(
             "Every formula names a gold standard that cannot be analysed."
         )
-    # A model without an AIC must not cost the others their lemmas.
-    fitted = defaultdict(list)
-    for model in models:
-        if model.has_aic:
-            fitted[model.key.dataset, model.key.gold].append(model)
-    for (dataset, gold), rivals in fitted.items():
-        _share_lemmas(rivals, f"{gold} in {dataset}" if dataset else gold)
+    if all(model.reason.endswith(TRUE_OR_FALSE) for model in models):
+        raise ClusterabilityError(f"A beta model is for shares, and {TRUE_OR_FALSE}.")
+    _share_lemmas(models, frame)
     notes = [model.note for model in models if model.note]
     if notes:
         warn(
-            f"{count(len(notes), 'model')} with gaps or remarks; see `note`. The first: {notes[0]}."
+            f"{count(len(notes), 'model')} with gaps or remarks; see `note`. "
+            f"The first: {notes[0]}."
         )
-    return Fits(models, variables, hc3)
+    return Fits(models, frame)
 
 
-def _share_lemmas(models: list[Model], gold: str) -> None:
-    """Refit the models of one gold standard on the lemmas that they all have."""
-    common = reduce(np.intersect1d, (model.full.rows for model in models))
+def overall_tests(
+    frame: ModelFrame, formulas: Formulas, *, leave_out: bool, **options: Any
+) -> pd.DataFrame:
+    """The overall `p_value` of each model with `clust`, without any notice.
+
+    `lemma` is "" for the whole fit. With `leave_out` there is also a row for each of
+    the model's lemmas, with the p that it has without that one. `options` are those of
+    `regress`.
+    """
+    specifications = specify(formulas, frame, **options)
+    chosen = [each for each in specifications if "clust" in each.variables]
+    rows = []
+    for model in expand(chosen, frame):
+        if model.fit is None or model.overall is None:
+            continue
+        rows.append((*model.ids.values(), "", model.overall.p_value))
+        if leave_out:
+            p_values = model.fit.p_values_without_each()
+            for (_, lemma), p_value in zip(model.lemmas, p_values, strict=True):
+                rows.append((*model.ids.values(), lemma, p_value))
+    return pd.DataFrame(rows, columns=[*IDS, "lemma", "p_value"])
+
+
+def expand(specifications: list[Specification], frame: ModelFrame) -> Iterator[Model]:
+    """Fit each formula for each of its data sets, gold standards and measures."""
+    columns = column_names(frame)
+    weighting = {name for each in specifications for name in each.weighting}
+    for dataset, gold, measure, applicable in _cases(specifications, frame):
+        table = frame.for_model(gold, measure if measure.metric else None)
+        if dataset in frame.measures:
+            table = table[table.index.get_level_values("dataset") == dataset]
+        for specification in applicable:
+            if _explains(specification, gold, frame, weighting):
+                response = specification.formula.response.variables[0]
+                data = variables(table, specification.variables, columns)
+                data[response] = table["gold"]
+                ids = (dataset, gold, *measure, specification.name)
+                yield Model(specification, dict(zip(IDS, ids, strict=True)), data)
+
+
+def _cases(
+    specifications: list[Specification], frame: ModelFrame
+) -> Iterator[tuple[str, str, Measure, list[Specification]]]:
+    """Each data set, gold standard and measure, with the formulas of its kind.
+
+    A formula with `dataset` spans the data sets, and one without `clust` or `poly` has
+    no measure.
+    """
+    kinds = defaultdict(list)
+    for specification in specifications:
+        names = set(specification.variables)
+        is_stacked = frame.named and "dataset" in names
+        kinds[is_stacked, not names.isdisjoint(PER_MEASURE)].append(specification)
+    scopes = {dataset: [dataset] for dataset in frame.measures}
+    if kinds[True, True] or kinds[True, False]:
+        if ALL_DATASETS in scopes:
+            raise ClusterabilityError(
+                f"'{ALL_DATASETS}' stands for all the data sets together. Rename that "
+                "data set."
+            )
+        scopes[ALL_DATASETS] = list(frame.measures)
+    for dataset, members in scopes.items():
+        is_stacked = dataset not in frame.measures
+        holders = defaultdict(list)
+        for member in members:
+            for gold in frame.golds(member):
+                holders[gold] += frame.measures[member]
+        measures = _across(frame) if is_stacked else frame.measures[dataset]
+        for gold, held in holders.items():
+            held += [Measure("", measure.metric) for measure in held]
+            for measure in measures:
+                if measure in held and kinds[is_stacked, True]:
+                    yield dataset, gold, measure, kinds[is_stacked, True]
+            if kinds[is_stacked, False]:
+                yield dataset, gold, Measure("", ""), kinds[is_stacked, False]
+
+
+def _across(frame: ModelFrame) -> list[Measure]:
+    """The measures of a model of all the data sets.
+
+    As in pooling, each data set may name its one set as it likes. A metric that then
+    has several sets gets the set "".
+    """
+    measures = list(dict.fromkeys(sum(frame.measures.values(), [])))
+    for of_dataset in frame.measures.values():
+        if len({metric for _, metric in of_dataset}) < len(of_dataset):
+            return measures
+    sets = Counter(metric for _, metric in measures)
+    merged = [Measure("", m.metric) if sets[m.metric] > 1 else m for m in measures]
+    return list(dict.fromkeys(merged))
+
+
+def _explains(
+    specification: Specification, gold: str, frame: ModelFrame, weighting: set[str]
+) -> bool:
+    """Whether a formula is for this gold standard.
+
+    `gold` passes over those that are among its terms or weigh the lemmas, and over
+    those whose standard errors it does not have.
+    """
+    response = specification.formula.response.variables[0]
+    if response != "gold":
+        return response == gold
+    owner = specification.se.removesuffix("_se")
+    if owner != specification.se and owner in frame.gold:
+        return owner == gold
+    # In a formula `n` keeps its meaning, even beside a gold standard of that name.
+    named = weighting | set(specification.variables)
+    used = {name for name in named if name in frame.variables}
+    used = {name for name in used if frame.variables[name].role == "gold"}
+    return gold not in used or len(used) == len(frame.gold.columns)
+
+
+def _warn_of_renamed(specifications: list[Specification], frame: ModelFrame) -> None:
+    names = {name for each in specifications for name in each.variables}
+    for column, variable in frame.variables.items():
+        if variable.name != column and variable.name in names:
+            warn(
+                f"In formulas, {variable.name} has its own meaning. Your column is "
+                f"called {column}."
+            )
+
+
+def _share_lemmas(models: list[Model], frame: ModelFrame) -> None:
+    """Give the models of each gold standard the lemmas that they all have."""
+    rivals = defaultdict(list)
     for model in models:
-        model.common = model.on(common)
-    report = f"{gold}: AIC uses the {len(common)} of {models[0].judged.sum()} lemmas valid in every model"
-    if len(common) >= SMALL_COMMON_SUBSET:
-        note(f"{report}.")
-        return
-    costly = dict.fromkeys(
-        f"{model.name} {model.key.substitute_set} {model.key.metric}".strip()
-        + f" ({len(model.full.rows)})"
-        for model in sorted(models, key=lambda model: len(model.full.rows))
-    )
-    warn(
-        f"{report}; below {SMALL_COMMON_SUBSET}, comparisons are weak. Fewest lemmas: {listing(costly, 3)}."
-    )
+        # A model without an AIC must not cost the others their lemmas.
+        if model.has_aic:
+            rivals[model.ids["dataset"], model.ids["gold"]].append(model)
+    for (dataset, gold), group in rivals.items():
+        if len(group) == 1:
+            continue
+        common = reduce(np.intersect1d, [model.rows for model in group])
+        for model in group:
+            model.common_rows = common
+        judged = group[0].observed.count()
+        place = f" in {dataset}" if frame.named else ""
+        report = (
+            f"{gold}{place}: AIC uses the {len(common)} of {judged} lemmas valid in "
+            "every model"
+        )
+        if len(common) >= SMALL_COMMON_SUBSET:
+            note(f"{report}.")
+            continue
+        group.sort(key=lambda model: len(model.rows))
+        warn(
+            f"{report}; below {SMALL_COMMON_SUBSET}, comparisons are weak. Fewest "
+            f"lemmas: {listing(map(_describe, group), 3)}."
+        )
+
+
+def _describe(model: Model) -> str:
+    name = "{model} {substitute_set} {metric}".format(**model.ids).strip()
+    return f"{name} ({len(model.rows)})"

@@ -1,72 +1,48 @@
 """The slope of `clust` at a low, the middle and a high `poly`."""
 
-from collections.abc import Iterator
+from math import nan
 from typing import Any
 
 import numpy as np
 
-from clusterability.analysis.formulas.functions import STEPS
-from clusterability.analysis.formulas.syntax import COMPARISONS
-from clusterability.analysis.formulas.values import numbers
-
+from .diagnostics import link_name
+from .fit import estimates, silenced
 from .model import Model
 
-LEVELS = {"low": 0.1, "middle": 0.5, "high": 0.9}
+QUANTILES = {"low": 0.1, "middle": 0.5, "high": 0.9}
 
 
-def slope_rows(model: Model) -> Iterator[dict[str, Any]]:
-    """The derivative of the linear predictor, averaged over the lemmas with `poly` set to each level."""
-    fit, rows = model.full.fit, model.full.rows
-    about = {**model.labels, "n": len(rows), "link": model.family.link}
-    if fit is None or _jumps(model):
-        yield {
-            **about,
-            "level": "",
-            "note": model.full.reason or "clust enters in steps, so it has no slope",
-        }
-        return
-    data = {name: column[rows] for name, column in model.data.items()}
-    levels = {"any": np.nan}
+def slopes(model: Model) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What a model's rows share, and their columns.
+
+    A slope is the derivative of the linear predictor, by central differences. It is
+    averaged over the lemmas, with `poly` set to each level.
+    """
+    link = link_name(model.specification.family)
+    about = {**model.labels, "n": len(model.rows), "link": link}
+    if model.fit is None or not model.formula.has_slope("clust"):
+        reason = model.reason or "clust enters in steps, so it has no slope"
+        return about, {"level": [""], "note": [reason]}
+    data = model.data.iloc[model.rows].reset_index(drop=True)
+    levels = ["any"]
+    poly = np.array([nan])
     if "poly" in model.formula.predictors.variables:
-        levels = {
-            name: np.quantile(numbers(data["poly"]), q, method="inverted_cdf")
-            for name, q in LEVELS.items()
-        }
-    clust = numbers(data["clust"])
-    # A step that is small beside the value stays inside the domain of log() and sqrt().
-    step = 1e-5 * np.where(clust == 0, clust.std(), np.minimum(abs(clust), clust.std()))
-    below, above = clust - step, clust + step
-    for level, poly in levels.items():
-        held = data | {"poly": np.full(len(rows), poly)}
-        low, high = (
-            model.design_for(held | {"clust": x}, len(rows)) for x in (below, above)
-        )
-        with np.errstate(all="ignore"):
-            change = ((high.x - low.x) / (above - below)[:, None]).mean(
-                axis=0, keepdims=True
-            )
-            slope = fit.contrasts(
-                change, ((high.offset - low.offset) / (above - below)).mean()
-            )
-        remarks = (
-            model.remarks
-            if np.isfinite(slope["estimate"][0])
-            else ["the slope is undefined here"]
-        )
-        estimate = {name: float(value[0]) for name, value in slope.items()}
-        yield {
-            **about,
-            "level": level,
-            "poly": poly,
-            **estimate,
-            "note": "; ".join(remarks),
-        }
-
-
-def _jumps(model: Model) -> bool:
-    return any(
-        "clust" in node.variables
-        for node in model.formula.predictors.walk()
-        if (node.kind == "call" and node.name in STEPS)
-        or node.is_operator(*COMPARISONS, "%%", "%/%")
-    )
+        levels = list(QUANTILES)
+        shares = list(QUANTILES.values())
+        poly = np.nanquantile(data["poly"], shares, method="inverted_cdf")
+    grid = data.iloc[np.tile(data.index, len(levels))]
+    grid = grid.assign(poly=np.repeat(poly, len(data)))
+    clust = grid["clust"].to_numpy()
+    spread = np.nanstd(clust)
+    # A step that is small beside the value stays in the domain of log() and sqrt().
+    step = 1e-5 * np.where(clust == 0, spread, np.fmin(abs(clust), spread))
+    below = model.design_for(grid.assign(clust=clust - step))
+    above = model.design_for(grid.assign(clust=clust + step))
+    with silenced():
+        rise = np.column_stack([above.x - below.x, above.offset - below.offset])
+        by_lemma = rise / (2 * step[:, None])
+        mean = by_lemma.reshape(len(levels), len(data), -1).mean(axis=1)
+        columns = estimates(model.fit, mean[:, :-1], mean[:, -1])
+    is_defined = np.isfinite(columns["estimate"])
+    notes = np.where(is_defined, "; ".join(model.remarks), "the slope is undefined here")
+    return about, {"level": levels, "poly": poly, **columns, "note": notes}
