@@ -39,7 +39,9 @@ def joint_tests(frame: ModelFrame, fits: Fits, bands: Bands, seed: int) -> pd.Da
     return frame.as_result(pd.DataFrame(rows, columns=_COLUMNS))
 
 
-def _best_model(frame: ModelFrame, fits: Fits, gold: str, seed: int) -> dict[str, Any] | None:
+def _best_model(
+    frame: ModelFrame, fits: Fits, gold: str, seed: int
+) -> dict[str, Any] | None:
     """The model with the highest leave-one-out R², against the best on shuffled gold.
 
     Refitting thousands of times would take too long outside least squares. So the test
@@ -50,7 +52,11 @@ def _best_model(frame: ModelFrame, fits: Fits, gold: str, seed: int) -> dict[str
     rivals = {}
     for model in fitted_models(fits):
         score = scores[tuple(model.ids[name] for name in scores.index.names)]
-        if model.ids["gold"] == gold and np.isfinite(score) and not _is_circular(frame, model):
+        if (
+            model.ids["gold"] == gold
+            and np.isfinite(score)
+            and not _is_circular(frame, model)
+        ):
             rivals[model] = score
     # R² of a transformed response is on another scale, so one response speaks for all.
     responses = [model.response for model in rivals]
@@ -64,7 +70,9 @@ def _best_model(frame: ModelFrame, fits: Fits, gold: str, seed: int) -> dict[str
 
     values = frame.gold[gold].dropna()
     null = np.vstack(list(shuffled(frame, values, SHUFFLES, seed)))
-    best_of_shuffles = np.max([_loo_r_squared(model, values.index, null) for model in models], axis=0)
+    best_of_shuffles = np.max(
+        [_loo_r_squared(model, values.index, null) for model in models], axis=0
+    )
     observed = _loo_r_squared(best, values.index, values.to_numpy()[None, :])
     return best.ids | {
         "test": "model",

@@ -25,8 +25,13 @@ from clusterability.data.readers.gold import auxiliary_columns, gold_directions
 from clusterability.data.tables.frames import require_columns
 
 from .matching import MIN_LEMMAS as MIN_LEMMAS
-from .matching import match_standards, match_variables, selected_rows, with_gold
-from .matching import metric_directions
+from .matching import (
+    match_standards,
+    match_variables,
+    metric_directions,
+    selected_rows,
+    with_gold,
+)
 
 ONE_DATASET = "main"  # the data set of tables that have no column `dataset`
 ALL_DATASETS = "all"  # in a result, a model of all the data sets together
@@ -137,7 +142,9 @@ class ModelFrame:
         """Each gold standard with each measure, within each data set."""
         trials = []
         for dataset, measures in self.measures.items():
-            measured = {measure: self.values(measure).xs(dataset) for measure in measures}
+            measured = {
+                measure: self.values(measure).xs(dataset) for measure in measures
+            }
             for gold in self.golds(dataset):
                 judged = self.gold[gold].xs(dataset)
                 for measure, values in measured.items():
@@ -381,7 +388,9 @@ def _of_measurements(measured: pd.DataFrame, named: bool) -> ModelFrame:
     data = pd.concat(usages, names=["dataset"]).to_frame()
     parts_of_speech = [split_lemma(lemma)[1] for _, lemma in data.index]
     data["pos"] = pd.Series(parts_of_speech, data.index, dtype=object)
-    variables = {name: Variable(name, "covariate", "measurements") for name in ("n", "pos")}
+    variables = {
+        name: Variable(name, "covariate", "measurements") for name in ("n", "pos")
+    }
     columns, measures = _measure_columns(measured, data.index)
     return ModelFrame(data.join(columns), variables | measures, measured, {}, named)
 
@@ -397,7 +406,9 @@ def _with_gold(
     is_auxiliary = gold.columns.isin([*stated, *auxiliary_columns(gold)])
     is_key = gold.columns.isin(["dataset", "lemma"] if frame.named else ["lemma"])
     index = frame.data.index
-    standards, listed = match_standards(gold.loc[:, ~is_auxiliary], index, frame.named, origins)
+    standards, listed = match_standards(
+        gold.loc[:, ~is_auxiliary], index, frame.named, origins
+    )
     others, _ = match_variables(gold.loc[:, is_key | is_auxiliary], index, frame.named)
 
     signs = gold_directions(gold, directions)

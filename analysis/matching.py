@@ -54,7 +54,9 @@ def selected_rows(measurements: pd.DataFrame) -> pd.DataFrame:
     for name in sorted(set_names, key=lambda name: ("+" in name, name)):
         rows = table[table["substitute_set"] == name]
         spelling = rename_lemmas(rows["lemma"].unique(), sorted(known_lemmas))
-        rows = rows.assign(lemma=[spelling.get(lemma, lemma) for lemma in rows["lemma"]])
+        rows = rows.assign(
+            lemma=[spelling.get(lemma, lemma) for lemma in rows["lemma"]]
+        )
         known_lemmas.update(rows["lemma"])
         parts.append(rows.sort_values("metric", key=lambda m: m.map(metric_order)))
     table = pd.concat(parts)

@@ -70,9 +70,16 @@ def sensitivity(
     >>> changes.groupby("variation")["rho"].min().round(2).to_dict()["lemma"]
     0.51
     """
-    frame = as_model_frame(measurements, gold, covariates=covariates, directions=directions)
+    frame = as_model_frame(
+        measurements, gold, covariates=covariates, directions=directions
+    )
     bands = check_bands(bands)
-    options: dict[str, Any] = {"hc3": hc3, "family": family, "weights": weights, "se": se}
+    options: dict[str, Any] = {
+        "hc3": hc3,
+        "family": family,
+        "weights": weights,
+        "se": se,
+    }
 
     rows = []
     tests = overall_tests(frame, formulas, leave_out=True, **options)
@@ -85,18 +92,40 @@ def sensitivity(
             summary = _banded_summaries(trials, moved, [_WHOLE])[_WHOLE]
             rows.append((*case, "bands", label, *summary, *whole_models))
         for lemma in lemmas:
-            rows.append((*case, "lemma", lemma, *correlations[lemma], *_model_counts(p_values, lemma)))
+            rows.append(
+                (
+                    *case,
+                    "lemma",
+                    lemma,
+                    *correlations[lemma],
+                    *_model_counts(p_values, lemma),
+                )
+            )
 
     for threshold, table in (thresholds or {}).items():
         remeasured = frame.remeasured(table)
         tests = overall_tests(remeasured, formulas, leave_out=False, **options)
         for case, trials, p_values in _cases(remeasured, tests):
             summary = _banded_summaries(trials, bands, [_WHOLE])[_WHOLE]
-            rows.append((*case, "threshold", str(threshold), *summary, *_model_counts(p_values, _WHOLE)))
+            rows.append(
+                (
+                    *case,
+                    "threshold",
+                    str(threshold),
+                    *summary,
+                    *_model_counts(p_values, _WHOLE),
+                )
+            )
 
     datasets = list(frame.measures)
     golds = list(frame.gold.columns)
-    rows.sort(key=lambda row: (datasets.index(row[0]), golds.index(row[1]), metric_order(row[2])))
+    rows.sort(
+        key=lambda row: (
+            datasets.index(row[0]),
+            golds.index(row[1]),
+            metric_order(row[2]),
+        )
+    )
     return frame.as_result(pd.DataFrame(rows, columns=_COLUMNS))
 
 
@@ -109,7 +138,9 @@ def _cases(
     """
     trials: dict[tuple[str, str, str], list[Trial]] = {}
     for trial in frame.trials:
-        trials.setdefault((trial.dataset, trial.gold, trial.measure.metric), []).append(trial)
+        trials.setdefault((trial.dataset, trial.gold, trial.measure.metric), []).append(
+            trial
+        )
     p_values: dict[Any, list[dict[str, float]]] = {case: [] for case in trials}
     for key, rows in tests.groupby([*_CASE, "substitute_set", "model"]):
         by_lemma = dict(zip(rows["lemma"], rows["p_value"], strict=True))
@@ -134,13 +165,17 @@ def _banded_summaries(
         for _, inside in banded(k, bands):
             x = clust[inside]
             y = gold[inside]
-            place_of = {lemma: place for place, lemma in enumerate(trial.data.index[inside])}
+            place_of = {
+                lemma: place for place, lemma in enumerate(trial.data.index[inside])
+            }
             whole = _outcome(x, y, trial.expected)
             for lemma in left_out:
                 outcome = whole
                 if lemma in place_of:
                     place = place_of[lemma]
-                    outcome = _outcome(np.delete(x, place), np.delete(y, place), trial.expected)
+                    outcome = _outcome(
+                        np.delete(x, place), np.delete(y, place), trial.expected
+                    )
                 if outcome:
                     outcomes[lemma].append(outcome)
 
@@ -159,7 +194,9 @@ def _outcome(x: Array, y: Array, expected: int) -> tuple[float, bool] | None:
         return None
     if rho * expected <= MODERATE:
         return rho, False
-    p_value = permutation_p(x, y) if len(x) <= MAX_ENUMERATED else t_test_p(rho, len(x) - 2)
+    p_value = (
+        permutation_p(x, y) if len(x) <= MAX_ENUMERATED else t_test_p(rho, len(x) - 2)
+    )
     return rho, bool(succeeds(rho, p_value, expected))
 
 

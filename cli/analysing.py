@@ -6,15 +6,31 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
-from .options import Column, Encodings, Family, Layout, Output, Study, given, reading_options
+from .options import (
+    Column,
+    Encodings,
+    Family,
+    Layout,
+    Output,
+    Study,
+    given,
+    reading_options,
+)
 from .output import check_output, emit
 
 if TYPE_CHECKING:
     from clusterability import reports
 
-_Measurements = Annotated[Path | None, Option(help="A table from `measure`. Default: the study's.")]
-_Gold = Annotated[list[Path] | None, Option(help="A gold table; repeat for more. Default: the study's.")]
-_Covariates = Annotated[Path | None, Option(help="A table of further variables by lemma.")]
+_Measurements = Annotated[
+    Path | None, Option(help="A table from `measure`. Default: the study's.")
+]
+_Gold = Annotated[
+    list[Path] | None,
+    Option(help="A gold table; repeat for more. Default: the study's."),
+]
+_Covariates = Annotated[
+    Path | None, Option(help="A table of further variables by lemma.")
+]
 
 
 def _study(
@@ -45,25 +61,43 @@ def correlate(
     gold: _Gold = None,
     output: Output = None,
     study: Study = None,
-    plain: Annotated[bool, Option("--plain", help="Use all lemmas, instead of bands.")] = False,
+    plain: Annotated[
+        bool, Option("--plain", help="Use all lemmas, instead of bands.")
+    ] = False,
     partial: Annotated[
         bool,
-        Option("--partial", help="Use all lemmas, and control for k and, if it differs, for n."),
+        Option(
+            "--partial",
+            help="Use all lemmas, and control for k and, if it differs, for n.",
+        ),
     ] = False,
     control: Annotated[
         list[str] | None,
-        Option(metavar="VARIABLE", help="Use all lemmas, and control for this, such as n or pos; repeat for more."),
+        Option(
+            metavar="VARIABLE",
+            help="Use all lemmas, and control for this, such as n or pos; repeat for more.",
+        ),
     ] = None,
     covariates: _Covariates = None,
     compare: Annotated[
         tuple[str, str] | None,
-        Option(metavar="A B", help="The lead of one measure over another, such as SEP_LEXSUB VR_LEXSUB."),
+        Option(
+            metavar="A B",
+            help="The lead of one measure over another, such as SEP_LEXSUB VR_LEXSUB.",
+        ),
     ] = None,
     pool: Annotated[
-        bool, Option("--pool", help="A random-effects mean over the data sets, and over any bands.")
+        bool,
+        Option(
+            "--pool",
+            help="A random-effects mean over the data sets, and over any bands.",
+        ),
     ] = False,
     low: Annotated[
-        list[str] | None, Option(metavar="NAME", help="A gold standard whose low values mean partitionable.")
+        list[str] | None,
+        Option(
+            metavar="NAME", help="A gold standard whose low values mean partitionable."
+        ),
     ] = None,
     seed: Annotated[int | None, Option(min=0, help="Default: the study's.")] = None,
     layout: Layout = None,
@@ -83,7 +117,9 @@ def correlate(
     check_output(output)
     reading = reading_options(encoding, column, measurements, covariates, *gold or [])
     directions = read_study(study).directions | dict.fromkeys(low or [], "low")
-    held = _study(study, measurements, gold, covariates, reading, directions=directions, seed=seed)
+    held = _study(
+        study, measurements, gold, covariates, reading, directions=directions, seed=seed
+    )
     for name in low or []:
         require_known(name, held.frame.gold.columns, "gold standard")
     if control and partial:
@@ -92,7 +128,9 @@ def correlate(
     if compare:
         result = held.compare(*compare, control=controls)
     elif plain or controls:
-        result = analysis.partial_correlate(held.frame, control=controls, seed=held.settings.seed)
+        result = analysis.partial_correlate(
+            held.frame, control=controls, seed=held.settings.seed
+        )
     else:
         result = held.correlations
     emit(held.as_table(analysis.pool(result) if pool else result), output, layout)
@@ -103,21 +141,38 @@ def regress(
     gold: _Gold = None,
     formula: Annotated[
         list[str] | None,
-        Option(help="Such as `gold ~ log(clust) + poly`, or `NAME = gold ~ ...`. Default: the study's."),
+        Option(
+            help="Such as `gold ~ log(clust) + poly`, or `NAME = gold ~ ...`. Default: the study's."
+        ),
     ] = None,
     output: Output = None,
     study: Study = None,
     covariates: _Covariates = None,
     family: Family = None,
     weights: Annotated[
-        str | None, Option(metavar="VARIABLE", help="Weigh each lemma. The errors are then robust.")
+        str | None,
+        Option(
+            metavar="VARIABLE", help="Weigh each lemma. The errors are then robust."
+        ),
     ] = None,
     se: Annotated[
         str | None,
-        Option(metavar="VARIABLE", help="The gold standard's known errors, such as Umid_se, for a meta-regression."),
+        Option(
+            metavar="VARIABLE",
+            help="The gold standard's known errors, such as Umid_se, for a meta-regression.",
+        ),
     ] = None,
     show: Annotated[
-        Literal["glance", "tidy", "terms", "augment", "anova", "side-by-side", "slopes", "frame"],
+        Literal[
+            "glance",
+            "tidy",
+            "terms",
+            "augment",
+            "anova",
+            "side-by-side",
+            "slopes",
+            "frame",
+        ],
         Option(
             help="By model, by coefficient, a test of each term, by lemma, nested "
             "tests, the models side by side, the slope of clust at three values of "
@@ -126,7 +181,10 @@ def regress(
     ] = "glance",
     hc3: Annotated[
         bool | None,
-        Option("--hc3/--no-hc3", help="Robust errors and tests, or R's classical ones. Default: robust if weighted."),
+        Option(
+            "--hc3/--no-hc3",
+            help="Robust errors and tests, or R's classical ones. Default: robust if weighted.",
+        ),
     ] = None,
     layout: Layout = None,
     encoding: Encodings = None,
@@ -137,14 +195,23 @@ def regress(
 
     check_output(output)
     reading = reading_options(encoding, column, measurements, covariates, *gold or [])
-    keys = {"formulas": formula or None, "family": family, "weights": weights, "se": se, "hc3": hc3}
+    keys = {
+        "formulas": formula or None,
+        "family": family,
+        "weights": weights,
+        "se": se,
+        "hc3": hc3,
+    }
     held = _study(study, measurements, gold, covariates, reading, **keys)
     if show == "side-by-side":
         emit(held.side_by_side(), output, layout)
         return
     result = held.model_frame() if show == "frame" else getattr(held.fits, show)()
     if result.empty:
-        needs = {"anova": "two fitted models, one nested in the other", "slopes": "a model with clust"}
+        needs = {
+            "anova": "two fitted models, one nested in the other",
+            "slopes": "a model with clust",
+        }
         need = needs.get(show, "a model that can be fitted")
         warn(f"The table is empty: --show {show} needs {need}.")
     emit(held.as_table(result), output, layout)

@@ -39,7 +39,11 @@ def tables(
         bool, Option("--watch", help="Run again whenever the study or its data change.")
     ] = False,
     force: Annotated[
-        bool, Option("--force", help="Keep files that `tables` did not write under numbered names, and go on.")
+        bool,
+        Option(
+            "--force",
+            help="Keep files that `tables` did not write under numbered names, and go on.",
+        ),
     ] = False,
 ) -> None:
     """Run a study, and write its tables, figures and reports."""

@@ -83,7 +83,9 @@ class Variables(TypedDict):
 
 
 class _Keys(BaseModel):
-    model_config = ConfigDict(strict=True, frozen=True, extra="forbid", defer_build=True)
+    model_config = ConfigDict(
+        strict=True, frozen=True, extra="forbid", defer_build=True
+    )
 
 
 class _Rated(_Keys):
@@ -95,10 +97,14 @@ class _Rated(_Keys):
     @property
     def choice(self) -> dict[str, Any]:
         """The keywords of `read_judgments` that the entry states."""
-        return {key: names for key, names in self if key in _Rated.model_fields and names}
+        return {
+            key: names for key, names in self if key in _Rated.model_fields and names
+        }
 
     @model_serializer(mode="wrap")
-    def _without_empty_choice(self, dump: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
+    def _without_empty_choice(
+        self, dump: Callable[[Any], dict[str, Any]]
+    ) -> dict[str, Any]:
         """Stored figures are found by their entry, which lists no choice if it has none."""
         empty = set(_Rated.model_fields) - set(self.choice)
         return {key: value for key, value in dump(self).items() if key not in empty}
@@ -142,7 +148,9 @@ class Settings(_Keys):
     path: Path
     title: str = "Word sense clusterability"
     # What is analysed.
-    set_entries: dict[str, Annotated[RatedSet, BeforeValidator(_as_entry)]] = Field({}, alias="sets")
+    set_entries: dict[str, Annotated[RatedSet, BeforeValidator(_as_entry)]] = Field(
+        {}, alias="sets"
+    )
     scale: OneOrMore[float] = []
     measurements: OneOrMore[str] = []
     stored: str = "stored"
@@ -164,7 +172,9 @@ class Settings(_Keys):
     weights: str = ""
     se: str = ""
     hc3: bool | None = None
-    bands: dict[str, OneOrMore[float]] = {name: list(band) for name, band in BANDS.items()}
+    bands: dict[str, OneOrMore[float]] = {
+        name: list(band) for name, band in BANDS.items()
+    }
     # What is written.
     sample: OneOrMore[str] = []
     examples: OneOrMore[str] = []
@@ -241,11 +251,19 @@ class Settings(_Keys):
         inputs = [self.locate(name) for name in self.inputs() if self.at_hand(name)]
         inputs += filter(_is_table, self.gold_folder())
         is_corpus = path.is_relative_to(corpora)
-        inputs = [other for other in inputs if other.is_relative_to(corpora) == is_corpus]
+        inputs = [
+            other for other in inputs if other.is_relative_to(corpora) == is_corpus
+        ]
 
-        encodings = self.encoding if isinstance(self.encoding, dict) else {ALL: self.encoding}
-        roles = {role: name for role, name in self.columns.items() if isinstance(name, str)}
-        columns = {name: stated for name, stated in self.columns.items() if name not in roles}
+        encodings = (
+            self.encoding if isinstance(self.encoding, dict) else {ALL: self.encoding}
+        )
+        roles = {
+            role: name for role, name in self.columns.items() if isinstance(name, str)
+        }
+        columns = {
+            name: stated for name, stated in self.columns.items() if name not in roles
+        }
         located = []
         for by_file in (encodings, {ALL: roles, **columns}):
             settings = {}
@@ -344,7 +362,9 @@ def read_study(study: AnyPath | None = None, **changes: Any) -> Settings:
 
 def _settings(table: dict[str, Any], path: Path) -> Settings:
     if "path" in table:
-        raise ClusterabilityError("unknown key 'path'. It belongs in an entry of `judgments`.")
+        raise ClusterabilityError(
+            "unknown key 'path'. It belongs in an entry of `judgments`."
+        )
     if isinstance(table.get("formulas"), tuple):
         table["formulas"] = list(table["formulas"])
     try:
@@ -377,11 +397,18 @@ def _settings(table: dict[str, Any], path: Path) -> Settings:
 
 def _check_file_names(settings: Settings) -> None:
     """Each file that `encoding` or `columns` names must be one that the study reads."""
-    named = {name: "columns" for name, roles in settings.columns.items() if isinstance(roles, dict)}
+    named = {
+        name: "columns"
+        for name, roles in settings.columns.items()
+        if isinstance(roles, dict)
+    }
     if isinstance(settings.encoding, dict):
         named |= dict.fromkeys(settings.encoding, "encoding")
     named.pop(ALL, None)
-    known = [*settings.inputs(), *(f"gold/{path.name}" for path in settings.gold_folder())]
+    known = [
+        *settings.inputs(),
+        *(f"gold/{path.name}" for path in settings.gold_folder()),
+    ]
     inputs = [real_path(settings.locate(name)) for name in known]
     for name, key in named.items():
         path = real_path(settings.locate(name))
@@ -402,7 +429,11 @@ def _explain(error: ValidationError, table: Mapping[str, Any]) -> str:
     fault = max(faults, key=lambda f: (f["type"] == "extra_forbidden", len(f["loc"])))
     name = str(fault["loc"][-1])
     if fault["type"] == "extra_forbidden":
-        owners: dict[str, type[_Keys]] = {"sets": RatedSet, "judgments": RawGold, "side_by_side": SideBySide}
+        owners: dict[str, type[_Keys]] = {
+            "sets": RatedSet,
+            "judgments": RawGold,
+            "side_by_side": SideBySide,
+        }
         fields = owners.get(key, Settings).model_fields
         known = [field.alias or other for other, field in fields.items()]
         if key not in owners:
@@ -418,7 +449,9 @@ def _explain(error: ValidationError, table: Mapping[str, Any]) -> str:
             forms.append(_FORMS.get(other["type"], described))
     verb = "is" if table[key] is fault["input"] else "has"
     value = reprlib.repr(fault["input"])
-    return f"'{key}' {verb} {value}, and that must be {' or '.join(dict.fromkeys(forms))}."
+    return (
+        f"'{key}' {verb} {value}, and that must be {' or '.join(dict.fromkeys(forms))}."
+    )
 
 
 def init_study(folder: AnyPath) -> Path:
@@ -445,7 +478,9 @@ def init_study(folder: AnyPath) -> Path:
     names = ["study.toml", "gold", "stored"]
     taken = [name for name in names if os.path.lexists(real_path(folder) / name)]
     if taken:
-        raise ClusterabilityError(f"{target}: already has {listing(taken)}. Name a new folder.")
+        raise ClusterabilityError(
+            f"{target}: already has {listing(taken)}. Name a new folder."
+        )
     for shipped in [*PACKAGE.glob("gold/[!.]*"), *PACKAGE.glob("stored/[!.]*")]:
         write_file(target / shipped.relative_to(PACKAGE), shipped.read_bytes())
     # The paper's table numbers would mislead in a paper of one's own.

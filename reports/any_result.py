@@ -1,106 +1,142 @@
 """Any result as a table for print."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from clusterability.analysis.models.fits import Fits
 from clusterability.data.errors import ClusterabilityError
-from clusterability.reports.render.table import Column, Table
 
-from .tabular import correlations as correlation_tables
-from .tabular import measurements as measurement_tables
-from .tabular import models as model_tables
-from .tabular import plans as plan_tables
-from .tabular import predictions as prediction_tables
-from .tabular import senses as sense_tables
+from .render.table import Column, Table
 
-_CORRELATION = "gold substitute_set metric n rho conf_low conf_high p_value p_holm expected opposite"
+if TYPE_CHECKING:
+    from clusterability.analysis import Fits
+
+_TESTED = "n rho conf_low conf_high p_value p_holm"
+_CORRELATION = f"gold substitute_set metric {_TESTED} expected opposite"
 _MODEL = "gold substitute_set metric model"
+_ESTIMATE = "estimate std_error p_value errors"
 
-
-def _over_all_lemmas(frame: pd.DataFrame) -> Table:
-    return (
-        correlation_tables.partial
-        if frame["controls"].any()
-        else correlation_tables.plain
-    )(frame)
-
-
-# Each kind of result is known by the columns that its table prints.
-_KINDS: dict[str, Callable[[pd.DataFrame], Table]] = {
-    "samples n rho conf_low conf_high p_value p_holm tau2 i2": correlation_tables.pooled,
-    f"{_CORRELATION} band p_permutation p_permutation_holm": correlation_tables.banded,
-    f"{_CORRELATION} controls": _over_all_lemmas,
-    "gold first second n rho_first rho_second difference conf_low conf_high p_value controls note": (
-        correlation_tables.comparison
-    ),
-    f"{_MODEL} n test statistic p_value p_holm r_squared loo_r_squared n_aic aic delta_aic best response": (
-        model_tables.overview
-    ),
-    f"{_MODEL} term estimate std_error p_value vif errors": model_tables.coefficients,
-    f"{_MODEL} level poly estimate std_error p_value conf_low conf_high errors link": model_tables.slopes,
-    f"{_MODEL} lemma observed fitted residual leverage cooks_distance": model_tables.residuals,
-    "gold substitute_set metric smaller larger n df test statistic p_value": model_tables.nested,
-    "lemma substitute_set metric k value selected n exact note": measurement_tables.measurements,
-    "lemma gold metric n k value predicted pred_low pred_high rank out_of advice loo_r_squared note": (
-        prediction_tables.predictions
-    ),
-    "gold annotators pairs ratings reliability cheapest lemmas total power": plan_tables.table,
-    "lemma method n senses precision recall f f_strict majority": sense_tables.scores,
+# Each function of the package `tabular`, with the columns by which its result is known.
+# They are named in text, so that only the one that is needed is imported.
+_KINDS = {
+    "correlations.pooled": f"samples {_TESTED} tau2 i2",
+    "correlations.banded": f"{_CORRELATION} band p_permutation p_permutation_holm",
+    "correlations.over_all_lemmas": f"{_CORRELATION} controlled_for note",
+    "correlations.comparison": "gold first second n rho_first rho_second difference "
+    "conf_low conf_high p_value controlled_for note",
+    "correlations.findings": f"{_MODEL} test n rho p_adjusted controlled_for "
+    "loo_r_squared",
+    "models.overview": f"{_MODEL} n test statistic p_value p_holm r_squared "
+    "loo_r_squared n_aic aic delta_aic best response",
+    "models.coefficients": f"{_MODEL} term {_ESTIMATE} vif",
+    "models.terms": f"{_MODEL} term n df test statistic p_value",
+    "models.slopes": f"{_MODEL} level poly {_ESTIMATE} conf_low conf_high link",
+    "models.residuals": f"{_MODEL} lemma observed fitted residual leverage "
+    "cooks_distance",
+    "models.nested": "gold substitute_set metric smaller larger n df test statistic "
+    "p_value",
+    "measurements.measurements": "lemma substitute_set metric k value selected n exact "
+    "note",
+    "predictions.predictions": "lemma gold metric n k value predicted pred_low "
+    "pred_high rank out_of loo_r_squared note",
+    "plans.table": "gold annotators pairs ratings reliability cheapest lemmas total "
+    "power",
+    "senses.scores": "lemma method n senses precision recall f f_strict majority",
 }
+
+# What results have besides, and only their CSV holds. Any other column is the user's.
+_DETAILS = frozenset(
+    """
+    dataset lemma_dataset direction p_t p_method controls shuffled_r_squared formula
+    family weighted_by df_method df_residual adj_r_squared sigma dispersion precision
+    tau2 aicc bic weight f std_residual loo_fitted
+    """.split()  # noqa: SIM905
+)
 
 
 def as_table(
-    result: Fits | pd.DataFrame | pd.Series | Table, *, caption: str | None = None
+    result: "Fits | pd.DataFrame | pd.Series | Table", *, caption: str | None = None
 ) -> Table:
-    """A result of this package, or any other data frame, as a table that shows in a notebook and can `save`.
+    """Lay out a result of this package, or any other data frame, for print.
 
-    Fits, correlations, measurements and the like are laid out as their commands print them. Any other
-    frame keeps all its columns, with three decimals.
+    Fits, correlations, measurements and the like look as their commands print them,
+    followed by any columns that you have added. Any other frame keeps all its columns,
+    with three decimals.
 
-    >>> print(as_table(pd.DataFrame({"lemma": ["post.n"], "Umid": [0.2216]}), caption="Mine."), end="")
+    Parameters
+    ----------
+    result : Fits, pandas.DataFrame, pandas.Series or Table
+    caption : str, optional
+
+    Returns
+    -------
+    Table
+        It shows in a notebook, and `save` writes it in any format.
+
+    Examples
+    --------
+    >>> gold = pd.DataFrame({"lemma": ["post.n"], "Umid": [0.2216]})
+    >>> print(as_table(gold, caption="Mine."), end="")
     Mine.
     <BLANKLINE>
     lemma      Umid
     -------  ------
     post.n    0.222
     """
-    if isinstance(result, Fits):
-        result = result.glance()
-    if isinstance(result, pd.Series):
-        result = result.to_frame()
-    if isinstance(result, pd.DataFrame):
-        builders = (
-            build
-            for columns, build in _KINDS.items()
-            if set(columns.split()) <= set(result.columns)
-        )
-        build = next(builders, None)
-        # Frames that were concatenated repeat their index.
-        result = build(result.reset_index(drop=True)) if build else _as_it_is(result)
-    if not isinstance(result, Table):
+    if isinstance(result, Table):
+        table = result
+    elif isinstance(result, pd.DataFrame | pd.Series):
+        table = _laid_out(pd.DataFrame(result))
+    elif hasattr(result, "glance"):
+        table = _laid_out(result.glance())
+    else:
         raise ClusterabilityError(
             f"A table is made from fits or a data frame, not {type(result).__name__}."
         )
-    return result if caption is None else replace(result, caption=caption)
+    return table if caption is None else replace(table, caption=caption)
+
+
+def _laid_out(frame: pd.DataFrame) -> Table:
+    for kind, columns in _KINDS.items():
+        if len(frame) and set(columns.split()) <= set(frame.columns):
+            module, _, function = kind.partition(".")
+            lay_out = getattr(import_module(f".tabular.{module}", __package__), function)
+            # Frames that were concatenated repeat their index.
+            table = lay_out(frame.rename(columns=str).reset_index(drop=True))
+            return _with_added_columns(table, frame) or _as_it_is(frame)
+    return _as_it_is(frame)
+
+
+def _with_added_columns(table: Table, frame: pd.DataFrame) -> Table | None:
+    """None if the table has merged or dropped rows, whose values would then be lost."""
+    known = {*_DETAILS, *" ".join(_KINDS.values()).split()}
+    known.update(column.name for column in table.columns)
+    added = [str(name) for name in frame.columns if name not in known]
+    if not added:
+        return table
+    shown = table.frame if table.shown is None else table.shown
+    if len(shown) != len(frame) or not set(added) <= set(shown.columns):
+        return None
+    further = _as_it_is(shown[added].reset_index(drop=True))
+    assert further.shown is not None
+    shown = shown.assign(**further.shown.set_axis(shown.index))
+    return replace(table, columns=[*table.columns, *further.columns], shown=shown)
 
 
 def _as_it_is(frame: pd.DataFrame) -> Table:
-    if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
+    has_labels = len(frame) and not pd.api.types.is_integer_dtype(frame.index)
+    if any(frame.index.names) or has_labels:
         frame = frame.reset_index()
-    names = [
-        " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name)
-        for name in frame.columns
-    ]
-    frame = frame.set_axis(names, axis="columns")
-    if frame.columns.has_duplicates:
-        raise ClusterabilityError(
-            f"The column '{frame.columns[frame.columns.duplicated()][0]}' is there twice."
-        )
-    columns, shown = [], frame.copy()
-    for name in names:
+    frame = frame.set_axis(list(map(_header, frame.columns)), axis="columns")
+    repeated = frame.columns[frame.columns.duplicated()]
+    if len(repeated):
+        raise ClusterabilityError(f"The column '{repeated[0]}' is there twice.")
+
+    columns = []
+    shown = frame.copy()
+    for name in frame.columns:
         values = frame[name]
         if pd.api.types.is_bool_dtype(values) or not pd.api.types.is_numeric_dtype(
             values
@@ -108,6 +144,11 @@ def _as_it_is(frame: pd.DataFrame) -> Table:
             shown[name] = values.astype(object).map(str, na_action="ignore")
             columns.append(Column(name, name))
         else:
-            whole = (values.dropna() % 1 == 0).all()
-            columns.append(Column(name, name, 0 if whole else 3, any_size=True))
+            is_whole = (values.dropna() % 1 == 0).all()
+            columns.append(Column(name, name, 0 if is_whole else 3, any_size=True))
     return Table("table", "", frame, columns, shown)
+
+
+def _header(name: object) -> str:
+    """A column of several levels has its names side by side."""
+    return " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name)

@@ -71,7 +71,11 @@ def _has(rows: Rows, *golds: str) -> Callable[[], bool]:
 
 
 def _per_gold(
-    golds: dict[str, str], name: str, section: str, rows: Rows, lay_out: Callable[..., Table]
+    golds: dict[str, str],
+    name: str,
+    section: str,
+    rows: Rows,
+    lay_out: Callable[..., Table],
 ) -> Iterator[Output]:
     """A table of each gold standard's rows."""
 
@@ -80,14 +84,29 @@ def _per_gold(
         return lay_out(table[table["gold"] == gold])
 
     for gold, slug in golds.items():
-        yield Output(f"{name}-{slug}", section, partial(build, gold), _has(rows, gold), [gold])
+        yield Output(
+            f"{name}-{slug}", section, partial(build, gold), _has(rows, gold), [gold]
+        )
 
 
 def _results(results: Results, golds: dict[str, str]) -> Iterator[Output]:
     has_findings = _has(lambda: results.findings, *golds)
-    yield Output("findings", RESULTS, lambda: correlations.findings(results.findings), has_findings)
-    yield Output("table06-directions", RESULTS, partial(paper.directions, results), number="6")
-    yield Output("table07-correlations", RESULTS, partial(paper.summary, results), golds=list(golds), number="7")
+    yield Output(
+        "findings",
+        RESULTS,
+        lambda: correlations.findings(results.findings),
+        has_findings,
+    )
+    yield Output(
+        "table06-directions", RESULTS, partial(paper.directions, results), number="6"
+    )
+    yield Output(
+        "table07-correlations",
+        RESULTS,
+        partial(paper.summary, results),
+        golds=list(golds),
+        number="7",
+    )
     for gold, slug in golds.items():
         number = _PAPER_REGRESSIONS.get(gold, "")
         name = f"table0{number}-regression-{slug}" if number else f"regression-{slug}"
@@ -103,9 +122,23 @@ def _results(results: Results, golds: dict[str, str]) -> Iterator[Output]:
 def _correlations(results: Results, golds: dict[str, str]) -> Iterator[Output]:
     if not results.frame.named:
         yield from _paper_appendix(results, list(golds))
-    yield from _per_gold(golds, "uncertainty", BANDS, lambda: results.correlations, correlations.banded)
-    yield from _per_gold(golds, "plain", BANDS, lambda: results.plain_correlations, correlations.over_all_lemmas)
-    yield from _per_gold(golds, "partial", BANDS, lambda: results.partial_correlations, correlations.partial)
+    yield from _per_gold(
+        golds, "uncertainty", BANDS, lambda: results.correlations, correlations.banded
+    )
+    yield from _per_gold(
+        golds,
+        "plain",
+        BANDS,
+        lambda: results.plain_correlations,
+        correlations.over_all_lemmas,
+    )
+    yield from _per_gold(
+        golds,
+        "partial",
+        BANDS,
+        lambda: results.partial_correlations,
+        correlations.partial,
+    )
 
 
 def _paper_appendix(results: Results, golds: list[str]) -> Iterator[Output]:
@@ -120,7 +153,13 @@ def _paper_appendix(results: Results, golds: list[str]) -> Iterator[Output]:
     for number, (place, name) in enumerate(sorted(parts), 1):
         family = families[place]
         build = partial(paper.by_band, results, family, name)
-        yield Output(f"tableA{number}-{family}-{files[name]}", BANDS, build, golds=golds, number=f"A.{number}")
+        yield Output(
+            f"tableA{number}-{family}-{files[name]}",
+            BANDS,
+            build,
+            golds=golds,
+            number=f"A.{number}",
+        )
 
 
 def _models(results: Results, golds: dict[str, str]) -> Iterator[Output]:
@@ -143,7 +182,12 @@ def _specifications(results: Results, golds: dict[str, str]) -> Iterator[Output]
     def rows() -> pd.DataFrame:
         return results.specifications
 
-    yield Output("specifications", CHECKS, lambda: checks.specifications(rows()), _has(rows, *golds))
+    yield Output(
+        "specifications",
+        CHECKS,
+        lambda: checks.specifications(rows()),
+        _has(rows, *golds),
+    )
     for gold, slug in golds.items():
         draw = _figure("specification_curve", results, gold)
         yield Output(f"figure-specifications-{slug}", CHECKS, draw, _has(rows, gold))
@@ -170,12 +214,44 @@ def _of_one_dataset(results: Results, golds: dict[str, str]) -> Iterator[Output]
         return bool(lemmas.interaction(lemmas.featured_trial(results, gold)))
 
     every = list(golds)
-    yield Output("table10-ranking", LEMMAS, partial(paper_lemmas.ranking, results), golds=every, number="10")
-    yield Output("table11-components", LEMMAS, partial(paper_lemmas.components, results), partial(paper_lemmas.has_components, results), number="11")
-    yield Output("table12-examples", LEMMAS, partial(paper_lemmas.examples, results), partial(paper_lemmas.has_examples, results), number="12")
-    yield Output("figure2-components", LEMMAS, _figure("component_counts", results), lambda: not lemmas.component_counts(results).empty, number="2")
-    yield Output("sensitivity", CHECKS, partial(checks.sensitivity, results), golds=every)
-    yield Output("figure-sensitivity", CHECKS, _figure("sensitivity", results), _has(banded_rho, *golds), every)
+    yield Output(
+        "table10-ranking",
+        LEMMAS,
+        partial(paper_lemmas.ranking, results),
+        golds=every,
+        number="10",
+    )
+    yield Output(
+        "table11-components",
+        LEMMAS,
+        partial(paper_lemmas.components, results),
+        partial(paper_lemmas.has_components, results),
+        number="11",
+    )
+    yield Output(
+        "table12-examples",
+        LEMMAS,
+        partial(paper_lemmas.examples, results),
+        partial(paper_lemmas.has_examples, results),
+        number="12",
+    )
+    yield Output(
+        "figure2-components",
+        LEMMAS,
+        _figure("component_counts", results),
+        lambda: not lemmas.component_counts(results).empty,
+        number="2",
+    )
+    yield Output(
+        "sensitivity", CHECKS, partial(checks.sensitivity, results), golds=every
+    )
+    yield Output(
+        "figure-sensitivity",
+        CHECKS,
+        _figure("sensitivity", results),
+        _has(banded_rho, *golds),
+        every,
+    )
     residuals = cache(lambda: results.fits.augment())
     for gold, slug in golds.items():
         for name, section, applies in (

@@ -79,7 +79,9 @@ class Study(Results):
         """
         item = self._named(name)
         if not isinstance(item, Table):
-            raise ClusterabilityError(f"{item.name} is a figure. Get it with study.figure.")
+            raise ClusterabilityError(
+                f"{item.name} is a figure. Get it with study.figure."
+            )
         return item
 
     def figure(self, name: str) -> "matplotlib.figure.Figure":
@@ -96,7 +98,9 @@ class Study(Results):
         """
         item = self._named(name)
         if not isinstance(item, Figure):
-            raise ClusterabilityError(f"{item.name} is a table. Get it with study.table.")
+            raise ClusterabilityError(
+                f"{item.name} is a table. Get it with study.table."
+            )
         return item.drawing
 
     def side_by_side(self) -> list[Table]:
@@ -183,7 +187,9 @@ class Study(Results):
                 partial=not is_whole,
                 # Formulas decide which auxiliary columns are read, so they are left out.
                 data=[self.measurements, self.gold, self._covariate_table()],
-                settings=settings.model_dump_json(exclude={"path", "formats", "layout"}),
+                settings=settings.model_dump_json(
+                    exclude={"path", "formats", "layout"}
+                ),
             )
 
     def _check_settings(self) -> None:

@@ -72,7 +72,9 @@ def compare(
         raise ClusterabilityError(
             f"{names['first']} is compared with itself. Name two measures."
         )
-    trials = {(trial.dataset, trial.gold, trial.measure): trial for trial in frame.trials}
+    trials = {
+        (trial.dataset, trial.gold, trial.measure): trial for trial in frame.trials
+    }
     rows = []
     for dataset, available in frame.measures.items():
         if not set(measures) <= set(available):

@@ -38,7 +38,9 @@ def joint_test(frame: ModelFrame, gold: str, bands: Bands, seed: int) -> pd.Data
     """
     correlations = []
     for trial in frame.trials:
-        if trial.gold == gold and not frame.is_circular(trial.dataset, gold, trial.measure):
+        if trial.gold == gold and not frame.is_circular(
+            trial.dataset, gold, trial.measure
+        ):
             correlations.extend(_correlations_of(trial, bands))
     correlations = [c for c in correlations if _df(c) >= _FEWEST_DF]
     correlations = [c for c in correlations if not np.isnan(c.rho)]

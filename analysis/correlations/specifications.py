@@ -42,15 +42,22 @@ def specification_curve(
     weights = []
     for threshold, frame in frames.items():
         for trial in frame.trials:
-            if trial.gold != gold or frame.is_circular(trial.dataset, gold, trial.measure):
+            if trial.gold != gold or frame.is_circular(
+                trial.dataset, gold, trial.measure
+            ):
                 continue
             for treatment, parts in _treatments_of_k(trial, bands):
                 parts = [part for part in parts if not np.isnan(part.rho)]
                 if parts:
                     rho = trial.expected * np.mean([part.rho for part in parts])
-                    rows.append(trial.keys | {"threshold": threshold, "k": treatment, "rho": rho})
+                    rows.append(
+                        trial.keys
+                        | {"threshold": threshold, "k": treatment, "rho": rho}
+                    )
                     correlations.extend(parts)
-                    weights.append(np.full((len(parts), 1), trial.expected / len(parts)))
+                    weights.append(
+                        np.full((len(parts), 1), trial.expected / len(parts))
+                    )
     table = pd.DataFrame(rows, columns=_COLUMNS)
     if not rows:
         return table
@@ -73,5 +80,7 @@ def _treatments_of_k(
     yield "controlled", [correlation_of(trial, with_k=True)]
     within_bands = []
     for band, inside in banded(trial.data["poly"].to_numpy(), bands):
-        within_bands.append(correlation_of(trial, with_k=False, band=band, inside=inside))
+        within_bands.append(
+            correlation_of(trial, with_k=False, band=band, inside=inside)
+        )
     yield "banded", within_bands

@@ -77,7 +77,9 @@ def gold_quality(
 
     table = frame.as_result(pd.DataFrame(rows))
     if reliabilities is not None:
-        keys = [key for key in ("dataset", "gold") if key in table and key in reliabilities]
+        keys = [
+            key for key in ("dataset", "gold") if key in table and key in reliabilities
+        ]
         known = table[keys].merge(reliabilities, how="left", on=keys, validate="m:1")
         table[_RELIABILITY] = known.reindex(columns=_RELIABILITY).astype(float)
     return table

@@ -7,7 +7,14 @@ import pandas as pd
 
 from clusterability.analysis.correlations.correlation import summarize
 from clusterability.data.files import PACKAGE
-from clusterability.reports.render.table import LEVELS, Column, Table, numbers, spread, text
+from clusterability.reports.render.table import (
+    LEVELS,
+    Column,
+    Table,
+    numbers,
+    spread,
+    text,
+)
 from clusterability.reports.studies.results import Results
 from clusterability.reports.tabular.paper import PLAIN, beside_plain, plain_note
 from clusterability.reports.tabular.shaping import MEASURE, present
@@ -44,14 +51,18 @@ def comparison(results: Results) -> pd.DataFrame:
         theirs = paper.melt(keys, var_name="figure", value_name="published")
         mine = ours[list(paper)].melt(keys, var_name="figure", value_name="ours")
         both = theirs.merge(mine.astype(dict.fromkeys(keys, str)), how="left")
-        parts.append(both.assign(table=source).astype({"published": float, "ours": float}))
+        parts.append(
+            both.assign(table=source).astype({"published": float, "ours": float})
+        )
     frame = pd.concat(parts, ignore_index=True)
     frame = frame.reindex(columns=["table", *_KEYS, "figure", "published", "ours"])
     return frame.assign(difference=frame["ours"] - frame["published"])
 
 
 def overview(frame: pd.DataFrame) -> Table:
-    gaps = frame["difference"].abs().groupby([frame["table"], frame["figure"]], sort=False)
+    gaps = (
+        frame["difference"].abs().groupby([frame["table"], frame["figure"]], sort=False)
+    )
     shown = gaps.agg(figures="size", compared="count", median="median", largest="max")
     columns = [*text("table", "figure"), *numbers(0, "figures", "compared")]
     for key in ("median", "largest"):
@@ -64,7 +75,9 @@ def overview(frame: pd.DataFrame) -> Table:
         "The paper's gold standards are unrounded and cover 45 lemmas; its Table 10 "
         "prints 40, to two decimals."
     ]
-    return Table("replication", caption, frame, columns, shown.reset_index(), notes, stub=2)
+    return Table(
+        "replication", caption, frame, columns, shown.reset_index(), notes, stub=2
+    )
 
 
 def details(results: Results, compared: pd.DataFrame, source: str) -> Table:
@@ -74,7 +87,9 @@ def details(results: Results, compared: pd.DataFrame, source: str) -> Table:
     labels = frame["figure"].replace({"rho": "ρ", "aic": "AIC", "value": ""})
     if group:
         labels = (frame[group] + " " + labels).str.strip()
-    frame = frame.assign(group=labels).sort_values(group or "table", kind="stable", key=_as_they_come)
+    frame = frame.assign(group=labels).sort_values(
+        group or "table", kind="stable", key=_as_they_come
+    )
     pair = [Column("published", "paper"), Column("ours", "ours")]
     shown, pairs = spread(frame, rows, "group", pair)
     shown = shown.sort_values(rows[:2], kind="stable", key=_as_they_come)
@@ -87,19 +102,35 @@ def details(results: Results, compared: pd.DataFrame, source: str) -> Table:
     if source == "7":
         plain = beside_plain(results)
         shown = shown.merge(plain[[*rows, PLAIN.key]], how="left")
-        columns.insert(len(rows) + 2, replace(PLAIN, header="plain", group="ρ", dagger=""))
+        columns.insert(
+            len(rows) + 2, replace(PLAIN, header="plain", group="ρ", dagger="")
+        )
         notes.append(plain_note(plain))
-        notes.append("Here alone, a success rests on the t test at any size, as in the paper.")
+        notes.append(
+            "Here alone, a success rests on the t test at any size, as in the paper."
+        )
     noun = "Tables" if "-" in source else "Table"
     caption = f"Replication of the paper's {noun} {source.replace('-', ' to ')}."
-    return Table("replication", caption, frame.drop(columns="group"), columns, shown, notes, stub=len(rows))
+    return Table(
+        "replication",
+        caption,
+        frame.drop(columns="group"),
+        columns,
+        shown,
+        notes,
+        stub=len(rows),
+    )
 
 
-def _theirs_and_ours(results: Results, source: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _theirs_and_ours(
+    results: Results, source: str
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """One of the paper's tables, and ours with the same columns."""
     if source == "7":
         wide = published("mccarthy2016-table7")
-        paper = pd.wide_to_long(wide, ["rho", "successes"], "metric", "gold", "_", r"\w+")
+        paper = pd.wide_to_long(
+            wide, ["rho", "successes"], "metric", "gold", "_", r"\w+"
+        )
         counts = paper["successes"].str.split("/", expand=True)
         paper[["successes", "trials"]] = counts.astype(int)
         trials = results.correlations
@@ -111,7 +142,9 @@ def _theirs_and_ours(results: Results, source: str) -> tuple[pd.DataFrame, pd.Da
     selected = results.measurements.query("selected")
     if source == "10":
         paper = published("mccarthy2016-table10")[["lemma", "k", "VR", "SEP"]]
-        lexsub = selected.query("substitute_set == 'LEXSUB' and metric in ['VR', 'SEP']")
+        lexsub = selected.query(
+            "substitute_set == 'LEXSUB' and metric in ['VR', 'SEP']"
+        )
         wide = lexsub.pivot(index=["lemma", "k"], columns="metric", values="value")
         return paper, wide.reset_index().reindex(columns=paper.columns)
     if source == "12":

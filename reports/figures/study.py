@@ -33,7 +33,13 @@ _MOST_CHOICES = 36  # rows under the specification curve
 _CROWD = 150  # lemmas; more get smaller markers
 _THREE_PANELS = 300  # the points that they need side by side
 _SIGNED = "ρ is signed so that the expected direction is positive."
-_CHOICES = {"metric": "{}", "k": "k {}", "substitute_set": "{}", "threshold": "threshold {}", "dataset": "{}"}
+_CHOICES = {
+    "metric": "{}",
+    "k": "k {}",
+    "substitute_set": "{}",
+    "threshold": "threshold {}",
+    "dataset": "{}",
+}
 
 
 def component_counts(results: Results) -> Figure:
@@ -57,7 +63,9 @@ def component_counts(results: Results) -> Figure:
     axes.xaxis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
     legend_above(figure)
-    caption = f"How many of the {len(k)} lemmas have each number of components, in each set."
+    caption = (
+        f"How many of the {len(k)} lemmas have each number of components, in each set."
+    )
     return Figure("components", caption, figure)
 
 
@@ -72,7 +80,9 @@ def scatter(results: Results, gold: str) -> Figure:
     for index, (label, inside) in enumerate(bands.items()):
         if inside.any():
             band = trial[inside]
-            axes.plot(band["clust"], band["gold"], label=label, ms=size, **points(index))
+            axes.plot(
+                band["clust"], band["gold"], label=label, ms=size, **points(index)
+            )
     axes.margins(0.08, 0.05)
     legend_above(figure)
     n_named = label_points(axes, trial["clust"], trial["gold"], list(trial.index))
@@ -94,7 +104,9 @@ def interaction(results: Results, gold: str) -> Figure:
         x = np.array([near["clust"].min(), near["clust"].max()])
         y = intercept + per_k * k + (slope + slope_per_k * k) * x
         axes.plot(near["clust"], near["gold"], ms=size, **points(index))
-        axes.plot(x, y, label=f"k = {k:g}", markevery=[], **(points(index) | series(index)))
+        axes.plot(
+            x, y, label=f"k = {k:g}", markevery=[], **(points(index) | series(index))
+        )
     legend_above(figure)
     caption = (
         f"The least-squares interaction model of {gold} on {_featured(results)}: its "
@@ -106,18 +118,29 @@ def interaction(results: Results, gold: str) -> Figure:
 
 def forest(results: Results, gold: str) -> Figure:
     trials = results.correlations.query("gold == @gold").dropna(subset="rho")
-    labels = trials["metric"] + ", " + trials["band"] + " (" + trials["n"].astype(str) + ")"
+    labels = (
+        trials["metric"] + ", " + trials["band"] + " (" + trials["n"].astype(str) + ")"
+    )
     rows = trials.assign(heading=trials["substitute_set"], label=labels)
     plot = row_plot(rows, "signed ρ", as_layout(results.settings.layout))
     for axes, part in plot.panels:
         signed = part[["rho", "conf_low", "conf_high"]].mul(part["expected"], axis=0)
-        axes.hlines(part["y"], signed["conf_low"], signed["conf_high"], color="0.4", linewidth=1)
+        axes.hlines(
+            part["y"], signed["conf_low"], signed["conf_high"], color="0.4", linewidth=1
+        )
         is_significant = part["p_permutation_holm"] < LEVEL
         kinds = [(is_significant, "black", "<"), (~is_significant, "white", "≥")]
         for is_kind, face, relation in kinds:
             if is_kind.any():
                 label = f"Holm p {relation} {LEVEL}"
-                axes.plot(signed["rho"][is_kind], part["y"][is_kind], "ko", mfc=face, mew=0.7, label=label)
+                axes.plot(
+                    signed["rho"][is_kind],
+                    part["y"][is_kind],
+                    "ko",
+                    mfc=face,
+                    mew=0.7,
+                    label=label,
+                )
         axes.set(xlim=(-1.05, 1.05))
     legend_above(plot.figure)
     caption = (
@@ -166,10 +189,17 @@ def diagnostics(results: Results, gold: str) -> Figure:
 
 
 def sensitivity(results: Results) -> Figure:
-    expected = {(trial.gold, trial.measure.metric): trial.expected for trial in results.frame.trials}
+    expected = {
+        (trial.gold, trial.measure.metric): trial.expected
+        for trial in results.frame.trials
+    }
     cases = results.sensitivity.dropna(subset="rho")
     signs = cases.set_index(["gold", "metric"]).index.map(expected)
-    cases = cases.assign(heading=cases["gold"], label=cases["metric"], signed=cases["rho"] * signs.to_numpy())
+    cases = cases.assign(
+        heading=cases["gold"],
+        label=cases["metric"],
+        signed=cases["rho"] * signs.to_numpy(),
+    )
     rows = cases[["heading", "label"]].drop_duplicates()
     plot = row_plot(rows, "signed mean ρ", as_layout(results.settings.layout), 17)
     for axes, part in plot.panels:
@@ -179,10 +209,23 @@ def sensitivity(results: Results) -> Figure:
             if varied.empty:
                 continue
             if variation == "none":
-                axes.plot(varied["signed"], varied["y"], "k|", markersize=11, zorder=3, label=label)
+                axes.plot(
+                    varied["signed"],
+                    varied["y"],
+                    "k|",
+                    markersize=11,
+                    zorder=3,
+                    label=label,
+                )
             else:
                 y = varied["y"] + 3.6 * (index - 2)
-                axes.plot(varied["signed"], y, markersize=2.8, label=label, **points(index - 1))
+                axes.plot(
+                    varied["signed"],
+                    y,
+                    markersize=2.8,
+                    label=label,
+                    **points(index - 1),
+                )
     legend_above(plot.figure)
     caption = f"Each measure's mean correlation under one change at a time. {_SIGNED}{plot.note}"
     return Figure("sensitivity", caption, plot.figure)
@@ -194,20 +237,36 @@ def specification_curve(results: Results, gold: str) -> Figure:
     ranks = rows["rho"].rank(method="first")
     heights = [1.5, 0.13 * len(choices) + 0.1]
     figure, (curve, grid) = canvas(
-        sum(heights) + 0.5, 2, 1, layout=results.settings.layout, sharex=True, height_ratios=heights
+        sum(heights) + 0.5,
+        2,
+        1,
+        layout=results.settings.layout,
+        sharex=True,
+        height_ratios=heights,
     )
     median, p_value = rows[["median", "p_value"]].iloc[0]
     curve.axhline(0, color="0.5", linewidth=0.6)
     curve.axhline(median, color="black", linewidth=0.8, linestyle="--", label="median")
-    curve.plot(ranks, rows["rho"], markersize=3 if len(rows) < 100 else 1.5, **points(0))
+    curve.plot(
+        ranks, rows["rho"], markersize=3 if len(rows) < 100 else 1.5, **points(0)
+    )
     curve.set(ylabel="signed ρ")
     p_text = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
     curve.set_title(f"median {number(median, 2)}, joint {p_text}", size=SMALL)
 
     for place, (colour, is_chosen) in enumerate(choices.values()):
         x = ranks[is_chosen]
-        grid.plot(x, np.full(len(x), place), "|", color=series(colour)["color"], markersize=5, mew=0.8)
-    grid.set_yticks(range(len(choices)), [short(label, 9) for _, label in choices], size=SMALL)
+        grid.plot(
+            x,
+            np.full(len(x), place),
+            "|",
+            color=series(colour)["color"],
+            markersize=5,
+            mew=0.8,
+        )
+    grid.set_yticks(
+        range(len(choices)), [short(label, 9) for _, label in choices], size=SMALL
+    )
     grid.tick_params(axis="y", length=0)
     grid.set(ylim=(len(choices) - 0.3, -0.7), xlabel="specifications, in order of ρ")
     grid.xaxis.set_major_locator(MaxNLocator(5, integer=True))
@@ -235,10 +294,20 @@ def pooled_forest(results: Results, gold: str) -> Figure:
         label = f"pooled, I² = {mean['i2']:.2f}"
         rows.append({**mean, "heading": heading, "label": label, "mean": True})
 
-    plot = row_plot(pd.DataFrame(rows), f"ρ with {short(gold, 12)}", as_layout(results.settings.layout))
+    plot = row_plot(
+        pd.DataFrame(rows),
+        f"ρ with {short(gold, 12)}",
+        as_layout(results.settings.layout),
+    )
     for axes, part in plot.panels:
         samples = part[~part["mean"]]
-        axes.hlines(samples["y"], samples["conf_low"], samples["conf_high"], color="0.4", linewidth=1)
+        axes.hlines(
+            samples["y"],
+            samples["conf_low"],
+            samples["conf_high"],
+            color="0.4",
+            linewidth=1,
+        )
         axes.plot(samples["rho"], samples["y"], **points(0))
         for mean in part[part["mean"]].to_dict("records"):
             x = [mean["conf_low"], mean["rho"], mean["conf_high"], mean["rho"]]
@@ -258,7 +327,9 @@ def _featured(results: Results) -> str:
     return f"{metric} in {name}"
 
 
-def _gold_against_measure(results: Results, gold: str, height: float) -> tuple[Drawing, Axes]:
+def _gold_against_measure(
+    results: Results, gold: str, height: float
+) -> tuple[Drawing, Axes]:
     measure = results.featured[ONE_DATASET]
     figure, (axes,) = canvas(height, layout=results.settings.layout)
     measure_end = DIRECTIONS[results.frame.direction(measure)]
@@ -279,7 +350,9 @@ def _best_residuals(results: Results, gold: str) -> pd.DataFrame:
     models["is_featured"] = models["substitute_set"] == name
     if results.settings.featured:
         models["is_featured"] &= models["metric"] == metric
-    models = models.sort_values(["is_featured", "best", "delta_aic"], ascending=[False, False, True])
+    models = models.sort_values(
+        ["is_featured", "best", "delta_aic"], ascending=[False, False, True]
+    )
     return residuals.merge(models.head(1)[keys])
 
 
@@ -291,5 +364,8 @@ def _choices(rows: pd.DataFrame) -> dict[tuple[str, str], tuple[int, pd.Series]]
         has_room = len(choices) + len(values) <= _MOST_CHOICES
         if has_room and (len(values) > 1 or column == "k"):
             for value in values:
-                choices[column, _CHOICES[column].format(value)] = colour, rows[column] == value
+                choices[column, _CHOICES[column].format(value)] = (
+                    colour,
+                    rows[column] == value,
+                )
     return choices

@@ -10,7 +10,11 @@ from importlib.metadata import version
 import pandas as pd
 
 from clusterability.analysis.correlations.controls import usages_differ
-from clusterability.analysis.correlations.ranks import BOOTSTRAPS, MAX_ENUMERATED, PERMUTATIONS
+from clusterability.analysis.correlations.ranks import (
+    BOOTSTRAPS,
+    MAX_ENUMERATED,
+    PERMUTATIONS,
+)
 from clusterability.analysis.frame import ALL_DATASETS, LEVEL, ModelFrame, overlaps
 from clusterability.data.errors import count, listing
 from clusterability.data.metrics import PAPER_METRICS, metric_order
@@ -44,7 +48,9 @@ def opening(results: Results) -> dict[str, str]:
     return {
         "What was analysed": "\n".join([*analysed, *overlaps(frame), *_caveats(frame)]),
         "Which measures hold": "\n".join(_what_holds(results)),
-        "How well the models predict": " ".join(_prediction(results, gold) for gold in golds),
+        "How well the models predict": " ".join(
+            _prediction(results, gold) for gold in golds
+        ),
         "Methods": f"{' '.join(_methods(results))}\n{' '.join(references)}",
     }
 
@@ -70,9 +76,13 @@ def _analysed(frame: ModelFrame, dataset: str) -> str:
     for measure in measures:
         n_lacking = frame.values(measure).xs(dataset).loc[judged, "clust"].isna().sum()
         if n_lacking:
-            undefined.setdefault((measure.substitute_set, n_lacking), []).append(measure.metric)
+            undefined.setdefault((measure.substitute_set, n_lacking), []).append(
+                measure.metric
+            )
     for (name, n_lacking), lacking in undefined.items():
-        losses.append(f"{count(n_lacking, 'lemma')} with no value of {listing(lacking)} in {name}")
+        losses.append(
+            f"{count(n_lacking, 'lemma')} with no value of {listing(lacking)} in {name}"
+        )
 
     sentences = [
         f"{count(len(gold), 'lemma')} were measured in {listing(sets) or 'pairs of sets'} "
@@ -106,9 +116,13 @@ def _what_holds(results: Results) -> Iterator[str]:
     for gold, rows in findings.groupby("gold", sort=False):
         n_tests = (tests["gold"] == gold).sum()
         verb = "hold" if len(rows) > 1 else "holds"
-        named = map(_finding, rows.sort_values("p_adjusted", kind="stable").to_dict("records"))
+        named = map(
+            _finding, rows.sort_values("p_adjusted", kind="stable").to_dict("records")
+        )
         strongest = "; ".join(list(named)[:_MOST_NAMED])
-        rest = f"; and {len(rows) - _MOST_NAMED} more" if len(rows) > _MOST_NAMED else ""
+        rest = (
+            f"; and {len(rows) - _MOST_NAMED} more" if len(rows) > _MOST_NAMED else ""
+        )
         yield (
             f"Of {count(n_tests, 'correlation')} with {gold}, {len(rows)} {verb} in the "
             f"joint test: {strongest}{rest}."
@@ -137,7 +151,9 @@ def _finding(row: Row) -> str:
 
 def _prediction(results: Results, gold: str) -> str:
     tests = results.joint_tests
-    best = tests[(tests["gold"] == gold) & (tests["test"] == "model")].to_dict("records")
+    best = tests[(tests["gold"] == gold) & (tests["test"] == "model")].to_dict(
+        "records"
+    )
     if not best or best[0]["p_adjusted"] >= LEVEL:
         return f"No model of {gold} is shown to predict a left-out lemma."
     row = best[0]
@@ -170,7 +186,11 @@ def _p(p_value: float) -> str:
 def _methods(results: Results) -> Iterator[str]:
     settings = results.settings
     # A table of measurements does not record its threshold.
-    thresholds = [source.settings.threshold for source in results.sources.values() if source.settings.sets]
+    thresholds = [
+        source.settings.threshold
+        for source in results.sources.values()
+        if source.settings.sets
+    ]
     if thresholds and (results.source or settings.datasets):
         yield (
             "The analysis follows McCarthy, Apidianaki and Erk (2016), with a graph "

@@ -19,7 +19,9 @@ Sources = Mapping[str, DataSource]
 def data_sources(settings: Settings) -> dict[str, DataSource]:
     """By data set. A study without `datasets` is its own one."""
     sources = {}
-    for dataset, part in (settings.dataset_studies() or {ONE_DATASET: settings}).items():
+    for dataset, part in (
+        settings.dataset_studies() or {ONE_DATASET: settings}
+    ).items():
         variables = part.variables()
         for kind in ("extra", "used"):
             wanted = settings.variables()[kind]
@@ -46,7 +48,9 @@ def stacked_measurements(settings: Settings, sources: Sources) -> pd.DataFrame:
     return _stack(settings, tables)
 
 
-def stacked_by_lemma(settings: Settings, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+def stacked_by_lemma(
+    settings: Settings, tables: Mapping[str, pd.DataFrame]
+) -> pd.DataFrame:
     """Each data set's gold table, or its covariates, as one."""
     renamed = {}
     for dataset, table in tables.items():
@@ -73,7 +77,9 @@ def auxiliary_in(gold: pd.DataFrame, named: list[str]) -> list[str]:
     """The columns that are no gold standards: by their names, or because a study says."""
     keys = set(map(header_key, named))
     described = auxiliary_columns(gold)
-    return [name for name in gold.columns if name in described or header_key(name) in keys]
+    return [
+        name for name in gold.columns if name in described or header_key(name) in keys
+    ]
 
 
 def agreed_auxiliary(settings: Settings, sources: Sources) -> list[str]:

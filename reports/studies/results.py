@@ -30,7 +30,9 @@ _NOT_THE_PAPER = {
 }
 
 
-def _computed_once(compute: Callable[[Any], pd.DataFrame]) -> Callable[[Any], pd.DataFrame]:
+def _computed_once(
+    compute: Callable[[Any], pd.DataFrame],
+) -> Callable[[Any], pd.DataFrame]:
     """The table is handed out as a copy, so that editing it changes no other result."""
 
     @wraps(compute)
@@ -87,7 +89,11 @@ class Results:
     def frame(self) -> ModelFrame:
         """The `analysis.model_frame` that every result comes from."""
         settings = self.settings
-        if settings.datasets and self._gold is None and "dataset" not in self.measurements:
+        if (
+            settings.datasets
+            and self._gold is None
+            and "dataset" not in self.measurements
+        ):
             raise ClusterabilityError(
                 "With several data sets, the measurements need a column `dataset`."
             )
@@ -99,7 +105,9 @@ class Results:
             directions=self._directions(),
             origins=self._origins(),
         )
-        if settings.featured and (self._measurements is None or "featured" in self._keys):
+        if settings.featured and (
+            self._measurements is None or "featured" in self._keys
+        ):
             frame.measure(settings.featured)
         return replace(frame, same_ratings=self._same_ratings(frame))
 
@@ -117,13 +125,17 @@ class Results:
     @_computed_once
     def correlations(self) -> pd.DataFrame:
         """Within bands of k, as from `analysis.correlate`."""
-        return analysis.correlate(self.frame, bands=self.settings.bands, seed=self.settings.seed)
+        return analysis.correlate(
+            self.frame, bands=self.settings.bands, seed=self.settings.seed
+        )
 
     @property
     @_computed_once
     def plain_correlations(self) -> pd.DataFrame:
         """Over all lemmas, as from `analysis.partial_correlate` with `control=False`."""
-        return analysis.partial_correlate(self.frame, control=False, seed=self.settings.seed)
+        return analysis.partial_correlate(
+            self.frame, control=False, seed=self.settings.seed
+        )
 
     @property
     @_computed_once
@@ -152,7 +164,9 @@ class Results:
         """Every test that could have given a finding, with the columns of `findings`."""
         from clusterability.analysis.findings import joint_tests
 
-        return joint_tests(self.frame, self.fits, self.settings.bands, self.settings.seed)
+        return joint_tests(
+            self.frame, self.fits, self.settings.bands, self.settings.seed
+        )
 
     @property
     def findings(self) -> pd.DataFrame:
@@ -177,12 +191,19 @@ class Results:
         A row is a `threshold`, set, metric and treatment of `k`. Each also has its
         gold standard's `median`, and the joint `p_value` of that.
         """
-        from clusterability.analysis.correlations.specifications import specification_curve
+        from clusterability.analysis.correlations.specifications import (
+            specification_curve,
+        )
 
         settings = self.settings
-        frames = {str(value): self.frame.remeasured(table) for value, table in self._at_thresholds.items()}
+        frames = {
+            str(value): self.frame.remeasured(table)
+            for value, table in self._at_thresholds.items()
+        }
         curves = [
-            specification_curve(frames or {"": self.frame}, gold, settings.bands, settings.seed)
+            specification_curve(
+                frames or {"": self.frame}, gold, settings.bands, settings.seed
+            )
             for gold in self.frame.gold.columns
         ]
         return self.frame.as_result(pd.concat(curves, ignore_index=True))
@@ -207,7 +228,9 @@ class Results:
             **self.settings.models(),
         )
 
-    def compare(self, first: str, second: str, *, control: Control = False) -> pd.DataFrame:
+    def compare(
+        self, first: str, second: str, *, control: Control = False
+    ) -> pd.DataFrame:
         """Estimate the lead of one measure over another.
 
         Parameters
@@ -221,7 +244,9 @@ class Results:
             The columns of `analysis.compare`.
         """
         seed = self.settings.seed
-        return analysis.compare(self.frame, None, first, second, control=control, seed=seed)
+        return analysis.compare(
+            self.frame, None, first, second, control=control, seed=seed
+        )
 
     @cached_property
     def featured(self) -> dict[str, Measure]:
@@ -234,12 +259,16 @@ class Results:
         featured = {}
         for dataset, measures in frame.measures.items():
             source = self.sources.get(dataset)
-            wanted = Measure(next(iter(source.settings.sets), "") if source else "", "SEP")
+            wanted = Measure(
+                next(iter(source.settings.sets), "") if source else "", "SEP"
+            )
             if self.settings.featured:
                 wanted = frame.measure(self.settings.featured)
             faults = {}
             for measure in measures:
-                is_circular = any(frame.is_circular(dataset, g, measure) for g in frame.gold.columns)
+                is_circular = any(
+                    frame.is_circular(dataset, g, measure) for g in frame.gold.columns
+                )
                 is_empty = frame.values(measure).xs(dataset).dropna().empty
                 other_set = measure.substitute_set != wanted.substitute_set
                 other_metric = measure.metric != wanted.metric
@@ -248,7 +277,11 @@ class Results:
                 else:
                     faults[measure] = (is_empty, is_circular, other_set, other_metric)
             featured[dataset] = min(measures, key=faults.__getitem__)
-            if self.settings.featured and wanted in measures and featured[dataset] != wanted:
+            if (
+                self.settings.featured
+                and wanted in measures
+                and featured[dataset] != wanted
+            ):
                 warn(
                     f"{wanted.name} comes from a gold standard's own ratings, so "
                     f"{featured[dataset].name} is featured instead."
@@ -273,11 +306,15 @@ class Results:
     def _given_gold(self) -> list[tuple[str, pd.DataFrame]]:
         """Each table that takes the place of the study's gold, after its path."""
         tables = []
-        for table in self._gold if isinstance(self._gold, list | tuple) else [self._gold]:
+        for table in (
+            self._gold if isinstance(self._gold, list | tuple) else [self._gold]
+        ):
             if isinstance(table, pd.DataFrame):
                 tables.append(("", table.rename(columns=str)))
             elif table is not None:
-                tables.append((str(table), data.read_gold(table, **self.settings.variables())))
+                tables.append(
+                    (str(table), data.read_gold(table, **self.settings.variables()))
+                )
         return tables
 
     @cached_property
@@ -295,10 +332,16 @@ class Results:
     def _auxiliary(self) -> list[str]:
         if self._gold is None or "auxiliary" in self._keys:
             for name in self.settings.auxiliary:
-                require_known(name, self._gold_table.columns.drop("lemma"), "auxiliary column")
+                require_known(
+                    name, self._gold_table.columns.drop("lemma"), "auxiliary column"
+                )
         if self._gold is None:
-            return list(dict.fromkeys(datasets.agreed_auxiliary(self.settings, self.sources)))
-        return datasets.auxiliary_in(self._gold_table, self.settings.variables()["extra"])
+            return list(
+                dict.fromkeys(datasets.agreed_auxiliary(self.settings, self.sources))
+            )
+        return datasets.auxiliary_in(
+            self._gold_table, self.settings.variables()["extra"]
+        )
 
     def _covariate_table(self) -> pd.DataFrame | None:
         if isinstance(self._covariates, pd.DataFrame):
@@ -330,9 +373,13 @@ class Results:
 
     def _same_ratings(self, frame: ModelFrame) -> frozenset[tuple[str, str, str]]:
         triples = set()
-        for dataset, source in self.sources.items() if self._measurements is None else ():
+        for dataset, source in (
+            self.sources.items() if self._measurements is None else ()
+        ):
             golds_of: dict[str, list[str]] = {}
-            for gold, name in same_ratings(source, self._given_gold or source.gold_tables):
+            for gold, name in same_ratings(
+                source, self._given_gold or source.gold_tables
+            ):
                 gold = datasets.new_name(self.settings, gold)
                 name = datasets.new_name(self.settings, name)
                 if gold in frame.gold:

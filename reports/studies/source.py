@@ -69,7 +69,10 @@ class DataSource:
         measured = memory() if all(digests.values()) else {}
         if key not in measured:
             measured[key] = clustering.measure(
-                self.sets, metrics=metrics, threshold=settings.threshold, seed=settings.seed
+                self.sets,
+                metrics=metrics,
+                threshold=settings.threshold,
+                seed=settings.seed,
             )
         return pd.DataFrame(measured[key])
 
@@ -127,7 +130,9 @@ class DataSource:
             wanted = rename_lemmas(usages.lemmas, lemmas)
             sets[name] = usages.only(wanted) if wanted else usages
         metrics = self.fresh["metric"].unique().tolist()
-        measured = measure_thresholds(sets, thresholds, metrics=metrics, seed=self.settings.seed)
+        measured = measure_thresholds(
+            sets, thresholds, metrics=metrics, seed=self.settings.seed
+        )
         # What has no threshold, such as a user's table, stays as it is.
         usual = self.measurements[self.measurements["selected"]]
         keys = ["lemma", "substitute_set", "metric"]
@@ -202,20 +207,32 @@ class DataSource:
             judgments = replace(judgments, table=judgments.table[in_sample])
 
         # Standard errors take long, so they are computed only if a model needs them.
-        words = set(map(header_key, [*self.variables["extra"], *self.variables["used"]]))
-        errors = any(word.startswith("ratings") or word.endswith("se") for word in words)
+        words = set(
+            map(header_key, [*self.variables["extra"], *self.variables["used"]])
+        )
+        errors = any(
+            word.startswith("ratings") or word.endswith("se") for word in words
+        )
         errors = errors or bool(self.variables["extra"])
         gold = analysis.derive_gold(judgments, name=entry.name, errors=errors)
-        unused = [name for name in auxiliary_columns(gold) if header_key(name) not in words]
-        reliability = analysis.reliability(judgments, name=entry.name, seed=settings.seed)
+        unused = [
+            name for name in auxiliary_columns(gold) if header_key(name) not in words
+        ]
+        reliability = analysis.reliability(
+            judgments, name=entry.name, seed=settings.seed
+        )
         return Derived(entry, gold.drop(columns=unused), reliability)
 
 
-def only_metrics(table: pd.DataFrame, metrics: Collection[str], label: str) -> pd.DataFrame:
+def only_metrics(
+    table: pd.DataFrame, metrics: Collection[str], label: str
+) -> pd.DataFrame:
     """A table of measurements without the package's other metrics. A user's own stay."""
     unwanted = table["metric"].isin(set(METRICS) - set(metrics))
     if unwanted.all():
-        raise ClusterabilityError(f"{label}: has none of the metrics {listing(metrics)}.")
+        raise ClusterabilityError(
+            f"{label}: has none of the metrics {listing(metrics)}."
+        )
     if unwanted.any():
         names = listing(table.loc[unwanted, "metric"].unique())
         warn(f"{label}: left out {names}, which the study's `metrics` lacks.")
@@ -231,13 +248,19 @@ def store(study: AnyPath | None = None) -> None:
             require_storable(stored.folder)
             for name in settings.inputs():
                 if not settings.at_hand(name):
-                    raise ClusterabilityError(f"{settings.locate(name)} is missing. {FETCH}")
+                    raise ClusterabilityError(
+                        f"{settings.locate(name)} is missing. {FETCH}"
+                    )
             source = DataSource(settings, settings.variables())
             tables = {}
             if settings.sets:
-                sizes = {name: source.substitutes_per_usage(name) for name in settings.sets}
+                sizes = {
+                    name: source.substitutes_per_usage(name) for name in settings.sets
+                }
                 tables["measurements.csv"] = source.fresh
-                tables["substitutes.csv"] = pd.DataFrame(sizes).rename_axis("lemma").reset_index()
+                tables["substitutes.csv"] = (
+                    pd.DataFrame(sizes).rename_axis("lemma").reset_index()
+                )
             stored.write(tables, source.derived)
 
 

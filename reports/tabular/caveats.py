@@ -61,13 +61,17 @@ def _marked(table: Table, frame: ModelFrame, golds: Sequence[str]) -> Table:
     for key in ("substitute_set", "metric", "first"):
         if any(column.key == key for column in table.columns):
             is_circular = _circular_rows(shown, frame, golds)
-            shown = shown.assign(**{key: shown[key].mask(is_circular, shown[key] + _MARK)})
+            shown = shown.assign(
+                **{key: shown[key].mask(is_circular, shown[key] + _MARK)}
+            )
             break
     tidy = table.frame.assign(same_ratings=_circular_rows(table.frame, frame, golds))
     return replace(table, frame=tidy, shown=shown)
 
 
-def _circular_rows(rows: pd.DataFrame, frame: ModelFrame, golds: Sequence[str]) -> list[bool]:
+def _circular_rows(
+    rows: pd.DataFrame, frame: ModelFrame, golds: Sequence[str]
+) -> list[bool]:
     flags = []
     for row in rows.to_dict("records"):
         dataset = row.get("dataset", ONE_DATASET) if frame.named else ONE_DATASET
@@ -75,7 +79,9 @@ def _circular_rows(rows: pd.DataFrame, frame: ModelFrame, golds: Sequence[str]) 
             dataset = "all"
         measures = _measures_in(row, frame)
         own_golds = [row["gold"]] if row.get("gold") in golds else golds
-        flags.append(any(frame.is_circular(dataset, g, m) for g in own_golds for m in measures))
+        flags.append(
+            any(frame.is_circular(dataset, g, m) for g in own_golds for m in measures)
+        )
     return flags
 
 
@@ -87,7 +93,10 @@ def _measures_in(row: dict, frame: ModelFrame) -> list[Measure]:  # type: ignore
     # A row that stands for several metrics lists them.
     for metric in str(row.get("metric", "")).split(", "):
         measures.append(Measure(row.get("substitute_set", ""), metric))
-    names = " ".join(str(row.get(key, "")) for key in ("model", "formula", "first", "second", "larger"))
+    names = " ".join(
+        str(row.get(key, ""))
+        for key in ("model", "formula", "first", "second", "larger")
+    )
     for own in frame.measures.values():
         measures += [measure for measure in own if measure.name in names]
     return measures

@@ -4,7 +4,11 @@ from dataclasses import replace
 
 import pandas as pd
 
-from clusterability.analysis.correlations.ranks import BOOTSTRAPS, MAX_ENUMERATED, PERMUTATIONS
+from clusterability.analysis.correlations.ranks import (
+    BOOTSTRAPS,
+    MAX_ENUMERATED,
+    PERMUTATIONS,
+)
 from clusterability.data.errors import count
 from clusterability.reports.render.table import (
     INTERVAL,
@@ -42,7 +46,15 @@ def banded(frame: pd.DataFrame) -> Table:
     ]
     caption = "Spearman correlations within bands of k, with their uncertainty"
     rows = [*MEASURE, "band"]
-    return long_table("uncertainty", caption, frame, rows, columns, shown=intervals(frame), notes=notes)
+    return long_table(
+        "uncertainty",
+        caption,
+        frame,
+        rows,
+        columns,
+        shown=intervals(frame),
+        notes=notes,
+    )
 
 
 def over_all_lemmas(frame: pd.DataFrame) -> Table:
@@ -51,7 +63,15 @@ def over_all_lemmas(frame: pd.DataFrame) -> Table:
         return partial(frame)
     caption = "Spearman correlations over all lemmas"
     columns = [*_TESTED, *note_column(frame)]
-    return long_table("plain", caption, frame, MEASURE, columns, shown=intervals(frame), notes=_notes(frame))
+    return long_table(
+        "plain",
+        caption,
+        frame,
+        MEASURE,
+        columns,
+        shown=intervals(frame),
+        notes=_notes(frame),
+    )
 
 
 def partial(frame: pd.DataFrame) -> Table:
@@ -59,7 +79,16 @@ def partial(frame: pd.DataFrame) -> Table:
     columns = [*_TESTED, *note_column(frame)]
     if frame["controlled_for"].nunique() > 1:
         columns.insert(0, Column("controlled_for", "controls"))
-    return long_table("partial", caption, frame, MEASURE, columns, shown=intervals(frame), notes=_notes(frame), label="partial")
+    return long_table(
+        "partial",
+        caption,
+        frame,
+        MEASURE,
+        columns,
+        shown=intervals(frame),
+        notes=_notes(frame),
+        label="partial",
+    )
 
 
 def comparison(frame: pd.DataFrame) -> Table:
@@ -81,12 +110,19 @@ def comparison(frame: pd.DataFrame) -> Table:
         "lemmas.",
     ]
     rows = ["first", "second"]
-    return long_table("comparison", caption, frame, rows, columns, shown=intervals(frame), notes=notes)
+    return long_table(
+        "comparison", caption, frame, rows, columns, shown=intervals(frame), notes=notes
+    )
 
 
 def pooled(frame: pd.DataFrame) -> Table:
     """`analysis.pool`'s table, whichever columns it was pooled by."""
-    columns = [*numbers(0, "samples"), *_TESTED, Column("tau2", "τ²", 3), Column("i2", "I²", 2)]
+    columns = [
+        *numbers(0, "samples"),
+        *_TESTED,
+        Column("tau2", "τ²", 3),
+        Column("i2", "I²", 2),
+    ]
     notes = [
         "Random-effects means of Fisher's z over independent samples of lemmas, with "
         "DerSimonian and Laird's τ². The interval is Hartung and Knapp's, or the "
@@ -103,13 +139,26 @@ def pooled(frame: pd.DataFrame) -> Table:
     keys = frame.columns[: list(frame).index("samples")]
     rows = keys.drop(["gold", "dataset"], errors="ignore").tolist()
     caption = "Pooled Spearman correlations"
-    return long_table("pooled", caption, frame, rows, columns, shown=intervals(shown), notes=notes, label="pooled")
+    return long_table(
+        "pooled",
+        caption,
+        frame,
+        rows,
+        columns,
+        shown=intervals(shown),
+        notes=notes,
+        label="pooled",
+    )
 
 
 def findings(frame: pd.DataFrame) -> Table:
     """`Study.findings`."""
-    controls = (" (" + frame["controlled_for"] + ")").where(frame["controlled_for"] != "", "")
-    shown = frame.assign(test=frame["model"].where(frame["model"] != "", frame["test"] + controls))
+    controls = (" (" + frame["controlled_for"] + ")").where(
+        frame["controlled_for"] != "", ""
+    )
+    shown = frame.assign(
+        test=frame["model"].where(frame["model"] != "", frame["test"] + controls)
+    )
     columns = [*numbers(0, "n"), Column("rho", "ρ", 2, dagger="opposite")]
     notes = [
         "The p is adjusted over all of a gold standard's plain, partial, banded and "
@@ -118,10 +167,21 @@ def findings(frame: pd.DataFrame) -> Table:
     ]
     if frame["model"].any():
         columns.append(Column("loo_r_squared", "LOO R²", 2))
-        notes.append("A model's leave-one-out R² is tested against the best on shuffled gold.")
+        notes.append(
+            "A model's leave-one-out R² is tested against the best on shuffled gold."
+        )
     columns.append(p_column("p_adjusted", "joint p"))
     caption = "The findings of the joint test"
-    return long_table("findings", caption, frame, [*MEASURE, "test"], columns, shown=shown, notes=notes, label="joint")
+    return long_table(
+        "findings",
+        caption,
+        frame,
+        [*MEASURE, "test"],
+        columns,
+        shown=shown,
+        notes=notes,
+        label="joint",
+    )
 
 
 def _controls(frame: pd.DataFrame) -> str:
@@ -148,5 +208,7 @@ def _notes(frame: pd.DataFrame) -> list[str]:
     family = _HOLM.replace(".", " in one data set.") if "dataset" in frame else _HOLM
     notes = [*_expectations(frame), family, bootstrap_note(BOOTSTRAPS)]
     if (frame["n"] <= MAX_ENUMERATED).any():
-        notes.append(f"Up to {MAX_ENUMERATED} lemmas, p is exact, and there is no interval.")
+        notes.append(
+            f"Up to {MAX_ENUMERATED} lemmas, p is exact, and there is no interval."
+        )
     return notes

@@ -51,18 +51,29 @@ def directions(results: Results) -> Table:
         "Directions: whether high or low values of each gold standard and measure mean "
         "partitionable."
     )
-    return Table("directions", caption, table, text(*table.columns[table.any()]), stub=2)
+    return Table(
+        "directions", caption, table, text(*table.columns[table.any()]), stub=2
+    )
 
 
 def beside_plain(results: Results) -> pd.DataFrame:
     """The banded means, and the plain rho in the featured set or else in the first."""
     plain = results.plain_correlations.dropna(subset="rho")
     keys = present(plain, "dataset", "gold", "metric")
-    featured = {name: measure.substitute_set for name, measure in results.featured.items()}
+    featured = {
+        name: measure.substitute_set for name, measure in results.featured.items()
+    }
     datasets = plain.get("dataset", pd.Series(ONE_DATASET, plain.index))
     plain["is_other"] = plain["substitute_set"] != datasets.map(featured)
-    plain = plain.sort_values("is_other", kind="stable").drop_duplicates(keys).sort_index()
-    names = {"substitute_set": "set_plain", "n": "n_plain", "rho": "rho_plain", "opposite": "opposite_plain"}
+    plain = (
+        plain.sort_values("is_other", kind="stable").drop_duplicates(keys).sort_index()
+    )
+    names = {
+        "substitute_set": "set_plain",
+        "n": "n_plain",
+        "rho": "rho_plain",
+        "opposite": "opposite_plain",
+    }
     plain = plain[[*keys, *names]].rename(columns=names)
 
     table = summarize(results.correlations).merge(plain, on=keys, how="left")
@@ -75,7 +86,9 @@ def beside_plain(results: Results) -> pd.DataFrame:
 
 def plain_note(table: pd.DataFrame) -> str:
     metrics_of = table.groupby("set_plain", sort=False)["metric"].unique()
-    places = [f"{name} for {', '.join(metrics)}" for name, metrics in metrics_of.items()]
+    places = [
+        f"{name} for {', '.join(metrics)}" for name, metrics in metrics_of.items()
+    ]
     if len(places) == 1:
         places = metrics_of.index.tolist()
     return f"Plain ρ is over all lemmas of {'; '.join(places)}."
@@ -90,7 +103,9 @@ def summary(results: Results) -> Table:
     mean = Column("rho", "mean ρ", 3, dagger="opposite")
     share = Column("share", "successes", right=True)
     stub = present(table, "dataset", "metric")
-    values = results_of(shown, ["metric"], [mean, INTERVAL, *numbers(0, "trials", "successes")], "mean")
+    values = results_of(
+        shown, ["metric"], [mean, INTERVAL, *numbers(0, "trials", "successes")], "mean"
+    )
     values += results_of(table, ["metric"], [PLAIN])
     shown, columns = spread(shown, stub, "gold", [mean, INTERVAL, PLAIN, share])
     caption = (
@@ -107,7 +122,9 @@ def summary(results: Results) -> Table:
         *(direction_note(results.frame, gold) for gold in golds),
     ]
     columns = text(*stub) + columns
-    return Table("correlations", caption, table, columns, shown, notes, len(stub), results=values)
+    return Table(
+        "correlations", caption, table, columns, shown, notes, len(stub), results=values
+    )
 
 
 def regressions(results: Results, gold: str) -> Table:
@@ -120,7 +137,9 @@ def regressions(results: Results, gold: str) -> Table:
     shown = table.copy()
     is_repeat = repeats(table) & table["r_squared"].notna()
     for column in per_model:
-        shown[column.key] = np.where(is_repeat, _BLANK, table[column.key].astype(object))
+        shown[column.key] = np.where(
+            is_repeat, _BLANK, table[column.key].astype(object)
+        )
     shown, columns = spread(shown, stub, "model", per_model)
     # A dash is a fit that failed. Where a model is not of a row's kind, there is nothing.
     for model in table["model"].unique():
@@ -141,7 +160,17 @@ def regressions(results: Results, gold: str) -> Table:
     notes += [*formula_notes(table), *model_notes(table)]
     values = results_of(table, [*MEASURE, "model"], per_model)
     columns = text(*stub) + columns
-    return Table("regression", caption, table, columns, shown, notes, len(stub), bold=BEST, results=values)
+    return Table(
+        "regression",
+        caption,
+        table,
+        columns,
+        shown,
+        notes,
+        len(stub),
+        bold=BEST,
+        results=values,
+    )
 
 
 def by_band(results: Results, metrics: str, name: str) -> Table:

@@ -51,4 +51,6 @@ def long_table(
         stub.remove("gold")
     results = results_of(shown, rows, columns, label)
     columns = [*text(*stub), *columns]
-    return Table(name, f"{caption}.", frame, columns, shown, notes, len(stub), results=results)
+    return Table(
+        name, f"{caption}.", frame, columns, shown, notes, len(stub), results=results
+    )

@@ -45,7 +45,9 @@ def check_names(results: Results) -> None:
     _require_terms(results, "labels", options.labels, labelled)
 
 
-def _require_terms(results: Results, key: str, names: Iterable[str], known: list[str]) -> None:
+def _require_terms(
+    results: Results, key: str, names: Iterable[str], known: list[str]
+) -> None:
     for name in names:
         if _spelling(name) not in map(_spelling, known):
             raise ClusterabilityError(
@@ -70,7 +72,9 @@ def side_by_side(results: Results, gold: str) -> Table:
     terms = [term for term in wanted if term in all_terms]
 
     levels = LEVELS if options.stars is True else tuple(options.stars or ())
-    estimate = Column("estimate", "", options.digits, stars="p_value", any_size=True, levels=levels)
+    estimate = Column(
+        "estimate", "", options.digits, stars="p_value", any_size=True, levels=levels
+    )
     statistics = _statistics(models, levels)
     stubs: list[Any] = []
     for term in terms:
@@ -86,15 +90,26 @@ def side_by_side(results: Results, gold: str) -> Table:
         by_term = {_spelling(row["term"]): row for row in rows.to_dict("records")}
         cells = []
         for row in map(by_term.get, terms):
-            cells += [estimate.cell(row), _below(row, options)] if row else [Cell("")] * 2
+            cells += (
+                [estimate.cell(row), _below(row, options)] if row else [Cell("")] * 2
+            )
         shown[str(place)] = cells + [column.cell(model) for column in statistics]
         # `clust` names a model and a term, and its label is the term's.
         header = model["model"]
         if _spelling(header) not in all_terms:
             header = labels.get(_spelling(header), header)
-        columns.append(Column(str(place), header, group="" if has_one_group else groups[place], right=True))
+        columns.append(
+            Column(
+                str(place),
+                header,
+                group="" if has_one_group else groups[place],
+                right=True,
+            )
+        )
 
-    labelled = models.assign(model=[column.header for column in columns[1:]]).drop(columns="best")
+    labelled = models.assign(model=[column.header for column in columns[1:]]).drop(
+        columns="best"
+    )
     notes = [_BELOW[options.below]]
     if len(terms) < len(all_terms):
         notes.append("Not every term is shown.")
@@ -109,7 +124,16 @@ def side_by_side(results: Results, gold: str) -> Table:
     error = replace(estimate, key="std_error")
     values = results_of(frame, [*MEASURE, "model", "term"], [estimate, error])
     values += results_of(models, [*MEASURE, "model"], statistics)
-    return Table("side-by-side", caption, frame, columns, pd.DataFrame(shown), notes, rules=[len(stubs)], results=values)
+    return Table(
+        "side-by-side",
+        caption,
+        frame,
+        columns,
+        pd.DataFrame(shown),
+        notes,
+        rules=[len(stubs)],
+        results=values,
+    )
 
 
 def _model_names(results: Results) -> list[str]:
@@ -132,12 +156,18 @@ def _models(results: Results, gold: str) -> pd.DataFrame:
     order = {}
     for place, row in enumerate(glance.to_dict("records")):
         dataset = row.get("dataset", ONE_DATASET)
-        measures = stated or [results.featured.get(dataset, results.featured[datasets[0]])]
+        measures = stated or [
+            results.featured.get(dataset, results.featured[datasets[0]])
+        ]
         # A model across data sets may have no one set, and one of named variables has none.
         wanted = [*measures, *(Measure("", metric) for _, metric in measures), ("", "")]
         measure = Measure(row["substitute_set"], row["metric"])
         if row["gold"] == gold and measure in wanted and row["model"] in names:
-            order[place] = (datasets.index(dataset), wanted.index(measure), names.index(row["model"]))
+            order[place] = (
+                datasets.index(dataset),
+                wanted.index(measure),
+                names.index(row["model"]),
+            )
     return glance.iloc[sorted(order, key=order.__getitem__)]
 
 
@@ -149,7 +179,8 @@ def _terms(tidy: pd.DataFrame) -> dict[str, str]:
     rows = tidy[tidy["term"] != ""]
     rows = rows.assign(
         spelling=rows["term"].map(_spelling),
-        is_random=rows["term"].str.contains("|", regex=False) & rows["std_error"].isna(),
+        is_random=rows["term"].str.contains("|", regex=False)
+        & rows["std_error"].isna(),
         order=rows["term"].map(_parts).map(len),
     )
     rows = rows.drop_duplicates("spelling").sort_values(["is_random", "order"])
