@@ -148,9 +148,7 @@ class Settings(_Keys):
     path: Path
     title: str = "Word sense clusterability"
     # What is analysed.
-    set_entries: dict[str, Annotated[RatedSet, BeforeValidator(_as_entry)]] = Field(
-        {}, alias="sets"
-    )
+    sets: dict[str, str | RatedSet] = {}
     scale: OneOrMore[float] = []
     measurements: OneOrMore[str] = []
     stored: str = "stored"
@@ -187,9 +185,12 @@ class Settings(_Keys):
     layout: str | dict[str, str | float] = "article"
 
     @property
-    def sets(self) -> dict[str, str]:
-        """Each set's path."""
-        return {name: entry.path for name, entry in self.set_entries.items()}
+    def set_entries(self) -> dict[str, RatedSet]:
+        """Each of `sets` as a table, even if it is a path alone."""
+        return {
+            name: RatedSet.model_validate(_as_entry(entry))
+            for name, entry in self.sets.items()
+        }
 
     def stated(self, key: str) -> bool:
         return key in self.model_fields_set
@@ -228,7 +229,8 @@ class Settings(_Keys):
 
     def inputs(self) -> list[str]:
         """The files and folders that the study names, as it spells them."""
-        names = [*self.sets.values(), *self.measurements, *self.gold]
+        names = [entry.path for entry in self.set_entries.values()]
+        names += self.measurements + self.gold
         for entry in self.judgments:
             names += entry.paths
         return [*names, self.covariates] if self.covariates else names
@@ -434,8 +436,7 @@ def _explain(error: ValidationError, table: Mapping[str, Any]) -> str:
             "judgments": RawGold,
             "side_by_side": SideBySide,
         }
-        fields = owners.get(key, Settings).model_fields
-        known = [field.alias or other for other, field in fields.items()]
+        known = list(owners.get(key, Settings).model_fields)
         if key not in owners:
             known.remove("path")
         return f"unknown key '{name}'. {suggest(name, known)}"

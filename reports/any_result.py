@@ -102,7 +102,9 @@ def _laid_out(frame: pd.DataFrame) -> Table:
     for kind, columns in _KINDS.items():
         if len(frame) and set(columns.split()) <= set(frame.columns):
             module, _, function = kind.partition(".")
-            lay_out = getattr(import_module(f".tabular.{module}", __package__), function)
+            lay_out = getattr(
+                import_module(f".tabular.{module}", __package__), function
+            )
             # Frames that were concatenated repeat their index.
             table = lay_out(frame.rename(columns=str).reset_index(drop=True))
             return _with_added_columns(table, frame) or _as_it_is(frame)

@@ -1,6 +1,7 @@
 """Noticing that a set of ratings would be tested against a gold standard made from it."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from clusterability.analysis.frame import MIN_LEMMAS
 from clusterability.data.judgments.reader import Judgments
 from clusterability.data.lemmas import rename_lemmas
+from clusterability.data.study import RawGold
 
 from .source import DataSource
 
@@ -19,24 +21,43 @@ def same_ratings(
 ) -> Iterator[tuple[str, str]]:
     """Each column of the gold tables and each set that come from the same ratings.
 
-    A table is known by its path, or by a column that equals the set's Umid or k.
+    Judgments are known by their path and annotators, and a gold table by a column that
+    equals the set's Umid or k.
     """
     settings = source.settings
     for name, usages in source.sets.items():
         if not isinstance(usages.source, Judgments):
             continue
-        set_path = settings.locate(settings.sets[name]).resolve()
+        set_path = settings.locate(settings.set_entries[name].path).resolve()
+        annotators = set(usages.source.table["annotator"])
         measured = source.measurements.query("substitute_set == @name and selected")
         signatures = [_umid(usages.source), measured.groupby("lemma")["k"].first()]
         for origin, table in gold_tables:
-            path = settings.locate(origin).resolve()
             gold = table.set_index("lemma")
-            is_nested = path.is_relative_to(set_path) or set_path.is_relative_to(path)
-            is_same = bool(origin) and is_nested
+            is_same = False
+            for derived in source.derived if origin else ():
+                if derived.gold is table:
+                    is_same = _shares_ratings(
+                        source, derived.entry, set_path, annotators
+                    )
             for _, column in gold.items():
                 is_same |= any(_equal(column, signature) for signature in signatures)
             if is_same:
                 yield from ((column, name) for column in gold.columns)
+
+
+def _shares_ratings(
+    source: DataSource, entry: RawGold, set_path: Path, annotators: set[str]
+) -> bool:
+    paths = [source.settings.locate(name).resolve() for name in entry.paths]
+    is_nested = any(
+        p.is_relative_to(set_path) or set_path.is_relative_to(p) for p in paths
+    )
+    shared = {name.casefold() for name in annotators}
+    if entry.annotators:
+        shared &= {name.casefold() for name in entry.annotators}
+    shared -= {name.casefold() for name in entry.without_annotators}
+    return is_nested and bool(shared)
 
 
 def _umid(judgments: Judgments) -> pd.Series:

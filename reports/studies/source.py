@@ -39,19 +39,24 @@ class DataSource:
     @cached_property
     def absent(self) -> list[str]:
         """The sets that are in corpora which have not been fetched."""
-        paths = self.settings.sets
-        return [name for name in paths if not self.settings.at_hand(paths[name])]
+        entries = self.settings.set_entries
+        return [
+            name for name in entries if not self.settings.at_hand(entries[name].path)
+        ]
 
     @cached_property
     def sets(self) -> dict[str, "UsageSet"]:
         """The sets that are at hand."""
         settings = self.settings
         sets = {}
-        for name, spelling in settings.sets.items():
+        for name, entry in settings.set_entries.items():
             if name not in self.absent:
-                path = settings.locate(spelling)
+                path = settings.locate(entry.path)
                 sets[name] = clustering.read_set(
-                    path, scale=settings.scale or None, **settings.reading(path)
+                    path,
+                    scale=settings.scale or None,
+                    **entry.choice,
+                    **settings.reading(path),
                 )
         return sets
 
