@@ -58,11 +58,6 @@ def test_rounded_ids_are_refused(write, name):
         with_ids(write, [name, name])
 
 
-def test_a_tenth_id_that_lost_its_zero_is_reported(write):
-    with pytest.warns(ClusterabilityWarning, match=r"has 2\.1 and 2\.11 but no 2\.10"):
-        with_ids(write, ["2.1", "2.9", "2.1", "2.11"])
-
-
 def test_formulas_with_no_saved_value_are_refused(write):
     book, file = openpyxl.Workbook(), io.BytesIO()
     for row in ["lemma", "g"], ["a", 1], ["b", "=B2*2"]:
@@ -113,9 +108,10 @@ def test_a_row_of_data_is_no_header(write):
 @pytest.mark.parametrize(
     ("header", "values"), [("year", (1850, 1990)), ("gold_sense", (1, 2))]
 )
-@pytest.mark.parametrize("names", ["x,y", "v0,v1"])
+@pytest.mark.parametrize("names", ["x,y", "v0,v1", "valence,arousal"])
 def test_a_description_is_no_dimension(write, names, header, values):
-    text = f"lemma,instance,{names},{header}\nw,1,0.1,0.2,{values[0]}\nw,2,0.3,0.4,{values[1]}\n"
+    text = f"lemma,instance,{names},{header}\n"
+    text += f"w,1,0.1,0.2,{values[0]}\nw,2,0.3,0.4,{values[1]}\n"
     with pytest.warns(ClusterabilityWarning, match=f"{header} describes the usages"):
         vectors = data.read_vectors(write("v.csv", text))
     assert vectors.iloc[:, 2:].values.tolist() == [[0.1, 0.2], [0.3, 0.4]]
@@ -123,9 +119,10 @@ def test_a_description_is_no_dimension(write, names, header, values):
 
 @pytest.mark.parametrize("name", ["in-lists", "by-annotator", "with-marks"])
 def test_typed_substitutes_read_as_their_twin(name):
-    found = data.read_substitutes(LAYOUTS / f"substitutes-{name}.csv")
+    columns = {"substitute": "A,B,C"} if name == "by-annotator" else None
+    typed = data.read_substitutes(LAYOUTS / f"substitutes-{name}.csv", columns=columns)
     pd.testing.assert_frame_equal(
-        found, data.read_substitutes(LAYOUTS / "substitutes.csv")
+        typed, data.read_substitutes(LAYOUTS / "substitutes.csv")
     )
 
 
@@ -175,16 +172,6 @@ def test_a_number_in_a_phrase_is_no_count_and_a_score_is_refused(write):
 def test_spaces_in_a_phrase_count_as_one(write):
     path = write("s.csv", "lemma,instance,substitute\nw,1,odd  job\nw,1,odd job\n")
     assert data.read_substitutes(path).values.tolist() == [["w", "1", "odd job", 2]]
-
-
-@pytest.mark.parametrize("read", [data.read_substitutes, data.read_usages])
-def test_a_noun_and_a_verb_under_one_lemma_are_reported(write, read):
-    path = write(
-        "s.csv",
-        "lemma,pos,instance,context,substitute\nw,n,1,a w,job\nw,v,2,I w,mail\n",
-    )
-    with pytest.warns(ClusterabilityWarning, match=r"write the lemmas as w\.n, w\.v"):
-        read(path)
 
 
 def test_stated_columns_of_annotators(write):

@@ -29,7 +29,7 @@ from clusterability.data.tables.summaries import without_summaries
 _MID_RANGE = re.compile(r"(?<![^\W\d_])u[ _]?mid(?![^\W\d_])", re.IGNORECASE)
 _STANDARD = re.compile(r"u[ _]?(mid|iaa)(?![^\W\d_])", re.IGNORECASE)
 _LOWEST = {"Umid": 0, "Uiaa": -1}  # a share and a correlation; the highest is 1
-_ROW_NUMBERS = ("id", "index", "no", "no.", "#", "row")
+_ROW_NUMBERS = ("id", "index", "no", "no.", "#", "row", "key")
 _MOST_PERCENT_LEVELS = 5
 
 # The words in a column's name that tell its role.
@@ -38,7 +38,7 @@ _ERRORS = {"se", "sem", "stderr", "sd", "std", "stdev", "ci", "conf"}
 _ERRORS |= {"low", "high", "lower", "upper"}
 _COUNTS = {"n", "num", "number", "count", "rat"}
 _COUNTED = re.compile(
-    r"(.+ )?n|((.+ )?(n|num|no|number|total|shared)( of)? ?)?"
+    r"(.+ )?n|count|((.+ )?(n|num|no|number|total|shared)( of)? ?)?"
     r"(rating|rater|annotator|judge?ment|judge|participant|subject|worker|response"
     r"|vote|pair|usage|item)(s( .+)?| count)|.+ (rater|annotator|participant)s"
 )

@@ -69,7 +69,7 @@ def is_number(text: str) -> bool:
 
 def to_number(text: str) -> float:
     """The number, with a decimal point or comma; NaN for any other text."""
-    if not is_number(text):
+    if not is_number(text.strip()):
         return math.nan
     return float(text.replace("−", "-").replace(",", "."))
 
