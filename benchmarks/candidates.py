@@ -1,6 +1,7 @@
-"""Other ways to predict CoMeDi's gold standards, each scored on languages left out of its fit.
+"""Other ways to predict CoMeDi's gold standards, each scored on languages left out.
 
-It embeds CoMeDi six times, which takes hours, and rewrites the benchmark's candidates.csv.
+It embeds CoMeDi six times, which takes hours, and rewrites the benchmark's
+candidates.csv. That needs CLUSTERABILITY_REFRESH=1.
 """
 
 from functools import cache
@@ -10,19 +11,18 @@ import pandas as pd
 from scipy.stats import skew
 
 from clusterability.analysis.correlations.ranks import spearman
-from clusterability.clustering.text.corpus.sampling import sample_marked
-from clusterability.clustering.text.encoders.standardising import (
+from clusterability.analysis.models.verdicts import (
     BENCHMARK,
-    CONTEXT,
-    ENCODERS,
-)
-from clusterability.data import write_csv
-from clusterability.reports.experiments import benchmark_run
-from clusterability.reports.experiments.benchmark_models import (
     FAMILIES,
     LANGUAGES,
     stored,
 )
+from clusterability.clustering import Encoder
+from clusterability.clustering.standardising import CONTEXT, ENCODERS
+from clusterability.clustering.text.corpus.sampling import sample_marked
+from clusterability.data import write_csv
+from clusterability.data.writing import require_storable
+from clusterability.reports.experiments import benchmark_run
 
 SHIPPED = {
     "layers": (11,),
@@ -62,9 +62,9 @@ def embedded(
     language: str, layer: int, text: str | int
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """`text` is "as written", "lemma", or a number of word pieces."""
-    usages = benchmark_run.usages_of(
-        language, benchmark_run.SIZE if text == "as written" else 10
-    )
+    usages = benchmark_run.usages_of(language)
+    if text != "as written":
+        usages = sample_marked(usages, 10)
     if text == "lemma":
         words = usages["lemma"].str.replace("_(nn|vb)$", "", regex=True)
         spans = zip(
@@ -77,7 +77,7 @@ def embedded(
         usages = usages.assign(context=contexts, end=usages["start"] + words.str.len())
     pieces = text if isinstance(text, int) else CONTEXT
     frame = (
-        benchmark_run.Encoder(ENCODERS["XLMR"], layer=layer, max_tokens=pieces)
+        Encoder(ENCODERS["XLMR"], layer=layer, max_tokens=pieces)
         .vectors(usages)
         .frame()
     )
@@ -138,7 +138,7 @@ def table(
                 for line, a, b in usages[["context", "start", "end"]].to_numpy()
             ]
             found[lemma] = statistics(rows[usages["row"]], np.array(forms))
-    gold = pd.concat(stored(language)[1] for language in LANGUAGES)
+    gold = stored()[1].set_index("lemma")
     return pd.DataFrame.from_dict(found, orient="index").join(gold)
 
 
@@ -166,6 +166,7 @@ def chosen_without(language: str, gold: str) -> str:
 
 
 def main() -> None:
+    require_storable(BENCHMARK)
     rows = {
         name: {
             gold: np.mean([rho(name, gold, language) for language in LANGUAGES])

@@ -1,4 +1,4 @@
-"""The six methods on Line beside a scikit-learn baseline, and repeated bisections at ten times the size."""
+"""The six methods on Line beside scikit-learn, and bisections at ten times the size."""
 
 import numpy as np
 import pandas as pd
@@ -32,8 +32,8 @@ def baseline() -> pd.DataFrame:
 
 runs = [timed(clustering.discriminate, usages, [method]) for method in PAPER_METHODS]
 print(
-    f"  six methods on {len(usages):,} contexts: {sum(seconds for seconds, _ in runs):.1f} s, "
-    f"{peak_mb():.0f} MB"
+    f"  six methods on {len(usages):,} contexts: "
+    f"{sum(seconds for seconds, _ in runs):.1f} s, {peak_mb():.0f} MB"
 )
 for seconds, clusters in [*runs, timed(baseline)]:
     score = analysis.score(clusters, senses).iloc[0]

@@ -9,7 +9,7 @@ from timing import timed
 from transformers import AutoModel, AutoTokenizer
 
 from clusterability import clustering, data
-from clusterability.clustering.text.encoders.model import DEFAULT_MODEL
+from clusterability.clustering.standardising import BERT
 from clusterability.data.sources.corpora import corpus
 
 usages = data.read_usages(corpus("lexsub/lexsub_trial.xml"))
@@ -17,8 +17,8 @@ usages = data.read_usages(corpus("lexsub/lexsub_trial.xml"))
 
 def plain() -> Any:
     tokenizer, model = (
-        AutoTokenizer.from_pretrained(DEFAULT_MODEL),
-        AutoModel.from_pretrained(DEFAULT_MODEL),
+        AutoTokenizer.from_pretrained(BERT),
+        AutoModel.from_pretrained(BERT),
     )
     vectors = []
     for first in range(0, len(usages), 32):
@@ -53,7 +53,7 @@ def ours() -> Any:
 clustering.Encoder()  # so that neither side pays for the download
 (slow, theirs), (fast, mine) = timed(plain), timed(ours)
 print(
-    f"  {len(usages)} usages, loading included: plain loop {slow:.1f} s, embed {fast:.1f} s, "
-    f"{slow / fast:.1f} times as fast"
+    f"  {len(usages)} usages, loading included: plain loop {slow:.1f} s, "
+    f"embed {fast:.1f} s, {slow / fast:.1f} times as fast"
 )
 print(f"  largest difference between their vectors: {abs(mine - theirs).max():.0e}")

@@ -1,21 +1,22 @@
-"""BERT's settings beside their alternatives, one change at a time, on the SENSEVAL-2 training split."""
+"""BERT's settings, with one change at a time, on the SENSEVAL-2 training split."""
 
 import numpy as np
 import pandas as pd
 from sklearn.preprocessing import normalize
 
 from clusterability import analysis
-from clusterability.clustering.text.encoders.standardising import standardise
-from clusterability.clustering.text.senses import contextual, overlap
+from clusterability.clustering.standardising import BEST_LAYER, standardise
+from clusterability.clustering.text.encoders.embedding import fitted_encoder
+from clusterability.clustering.text.senses import contextual, stopping
 from clusterability.clustering.text.senses.algorithms import cluster
 from clusterability.data.sources.lexical_sample import senseval_words
 
 CHOSEN = {
-    "layer": contextual.LAYER,
+    "layer": BEST_LAYER,
     "standardised": True,
     "form share": contextual.FORM_SHARE,
     "algorithm": "bisections",
-    "rule": overlap.OVERLAP,
+    "rule": stopping.OVERLAP,
 }
 CHANGES = [
     {},
@@ -31,16 +32,12 @@ CHANGES = [
 
 splits = [word.train for word in senseval_words() if word.group == "senseval2"]
 everything = pd.concat(split.usages for split in splits)
-vectors = {
-    layer: contextual.sense_encoder(layer=layer).vectors(everything)
-    for layer in (10, 11)
-}
+vectors = {layer: fitted_encoder(layer=layer).vectors(everything) for layer in (10, 11)}
 
 
 def clusters(usages: pd.DataFrame, settings: dict) -> pd.DataFrame:
     embedded = vectors[settings["layer"]]
-    instances, rows = embedded.lemma(usages["lemma"].iloc[0])
-    rows = rows[pd.Index(instances).get_indexer(usages["instance"])]
+    rows = contextual.raw_rows(embedded, usages)
     if settings["standardised"]:
         rows = standardise(rows, embedded.about)
     unit = normalize(contextual.with_forms_closer(rows, usages, settings["form share"]))
@@ -48,9 +45,9 @@ def clusters(usages: pd.DataFrame, settings: dict) -> pd.DataFrame:
         labels = cluster(unit, settings["algorithm"], "silhouette", 0)
     else:
         fine = cluster(
-            unit - unit.mean(axis=0), settings["algorithm"], overlap.START, 0
+            unit - unit.mean(axis=0), settings["algorithm"], stopping.START, 0
         )
-        labels = overlap.merged(unit, fine, settings["rule"])
+        labels = stopping.merge_overlapping(unit, fine, settings["rule"])
     return usages.assign(method="BERT", cluster=labels)
 
 
@@ -64,6 +61,7 @@ for change in CHANGES:
         for split in splits
     ]
     print(
-        f"  F {means.f:.1f}, ARI {means.ari:.2f}, {means.clusters:.1f} clusters; one sense stays whole "
-        f"for {np.equal(alone, 1).sum()} of {len(alone)} words: {change or CHOSEN}"
+        f"  F {means.f:.1f}, ARI {means.ari:.2f}, {means.clusters:.1f} clusters; "
+        f"one sense stays whole for {np.equal(alone, 1).sum()} of {len(alone)} words: "
+        f"{change or CHOSEN}"
     )

@@ -10,7 +10,7 @@ from .options import (
     Cache,
     Column,
     Embed,
-    Encoding,
+    Encodings,
     Folder,
     Jobs,
     Model,
@@ -19,10 +19,10 @@ from .options import (
     Store,
     Target,
     given,
-    parse_columns,
+    reading_options,
 )
 from .output import check_output, emit
-from .sentences import Corpus, Language, Sample, Top, Words
+from .sentences import Corpus, FittedLayer, Language, Sample, Top, Words
 
 
 def _custom(help: str) -> Any:
@@ -42,7 +42,7 @@ def discriminate(
     key: Annotated[
         Path | None,
         Option(
-            help="Sense tags or a partition, for scoring only. Default: the tags in FILE."
+            help="Sense tags or a partition, for scoring only. Default: FILE's tags."
         ),
     ] = None,
     method: Annotated[
@@ -56,7 +56,8 @@ def discriminate(
         Option(
             "--output",
             "-o",
-            help="Write a row per usage (.csv), or draft entries (.html, .docx, .md, .tex).",
+            help="Write a row per usage (.csv), or draft entries (.html, .docx, .md, "
+            ".tex).",
         ),
     ] = None,
     scores: Annotated[
@@ -101,90 +102,92 @@ def discriminate(
         int | None, _custom("Kept by the SVD (a tenth of the columns, at most 300).")
     ] = None,
     model: Model = None,
-    layer: Annotated[
-        int | None, Option(help="Default: 11 for the default models.")
-    ] = None,
+    layer: FittedLayer = None,
     cache: Cache = None,
     seed: Seed = 0,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
-    encoding: Encoding = "utf-8",
+    encoding: Encodings = None,
     column: Column = None,
 ) -> None:
     """Split each word's usages into senses without annotation, and draft its entry."""
     from clusterability import analysis, clustering, data
     from clusterability.clustering.text.corpus.sampling import gather_usages
-    from clusterability.clustering.text.senses.contextual import sense_encoder
-    from clusterability.clustering.text.senses.methods import changed_methods, stop_list
+    from clusterability.clustering.text.encoders.embedding import fitted_encoder
+    from clusterability.clustering.text.senses.contexts import stop_list
+    from clusterability.clustering.text.senses.description import with_sentences
+    from clusterability.clustering.text.senses.methods import changed_methods
     from clusterability.data.readers.vectors import WRITTEN
-    from clusterability.reports.tabular import senses as sense_tables
+    from clusterability.reports.tabular import senses
 
-    saved = Path(vectors) if vectors and Path(vectors).suffix else None
-    inputs = [*paths, words, train, key, saved]
+    # What was asked for.
+    saved = None
+    if vectors and Path(vectors).suffix:
+        saved = Path(vectors)
+        vectors = None
+        method = method or ["BERT"]
+    stop_file = Path(stop_words) if stop_words and Path(stop_words).exists() else None
+    inputs = [*paths, words, train, key, saved, stop_file]
     check_output(output, inputs)
     check_output(scores, [*inputs, output])
     check_output(write_gold, [*inputs, output, scores], [".csv"])
     check_output(write_vectors, [*inputs, output, scores, write_gold], WRITTEN)
-    stops = stop_list(stop_words, encoding, language)
+    reading = reading_options(encoding, column, *inputs)
+    stops = stop_list(stop_words, language, **reading)
     changes = given(
-        vectors=None if saved else vectors, features=features, algorithm=algorithm
-    )
-    changes |= given(
+        vectors=vectors,
+        features=features,
+        algorithm=algorithm,
         scope=scope,
         window=window,
         min_count=min_count,
         min_g2=min_g2,
         dimensions=dimensions,
     )
-    changes |= given(
-        clusters=int(clusters)
-        if clusters and clusters.isdecimal()
-        else clusters and clusters.lower()
-    )
-    methods = changed_methods(method or (["BERT"] if saved else []), changes, stops)
-    contextual = any(each.vectors == "contextual" for each in methods)
+    if clusters:
+        changes["clusters"] = (
+            int(clusters) if clusters.isdecimal() else clusters.lower()
+        )
+    methods = changed_methods(method or [], changes, stops)
+    contextual = any(chosen.vectors == "contextual" for chosen in methods)
+    names_encoder = model or layer is not None
     if write_vectors and len(methods) > 1:
         raise data.ClusterabilityError("--write-vectors takes one method at a time.")
-    if (model or layer is not None) and saved:
+    if names_encoder and saved:
         raise data.ClusterabilityError(
             f"{saved} has its vectors already. Leave out --model and --layer."
         )
-    if (model or layer is not None or saved) and not contextual:
+    if (names_encoder or saved) and not contextual:
         raise data.ClusterabilityError(
-            "--model, --layer and saved vectors belong to contextual vectors. Add --method BERT."
+            "--model, --layer and saved vectors belong to contextual vectors. Add "
+            "--method BERT."
         )
 
-    columns = parse_columns(column)
-    reading: dict[str, Any] = {
-        "target": target,
-        "encoding": encoding,
-        "columns": columns,
-    }
-    gathered = gather_usages(
+    # The inputs.
+    sampled = gather_usages(
         paths,
         words=words,
+        target=target,
         size=sample,
         top=top,
         language=language,
         seed=seed,
         **reading,
     )
-    usages, training = (
-        gathered.usages,
-        data.read_usages(train, **reading) if train else None,
-    )
-    tags = sense_tables.tags_of(gathered, paths, key, reading)
+    usages = sampled.usages
+    training = data.read_usages(train, target=target, **reading) if train else None
+    tags = sampled.sense_tags(key, target=target, **reading)
     if tags is None and (scores or confusion or write_gold):
         raise data.ClusterabilityError(
-            f"{paths[0]}: has no sense tags to score against. Give --key, or a `sense` column."
+            f"{paths[0]}: has no sense tags to score against. Give --key, or a `sense` "
+            "column."
         )
-    embedded = (
-        data.open_vectors(saved, encoding=encoding, columns=columns) if saved else None
-    )
+    embedded = data.open_vectors(saved, **reading) if saved else None
     encoder = None
     if contextual and not saved:
-        encoder = sense_encoder(model, language=language, layer=layer, cache=cache)
-    found = clustering.discriminate(
+        encoder = fitted_encoder(model, language=language, layer=layer, cache=cache)
+
+    table = clustering.discriminate(
         usages,
         methods,
         train=training,
@@ -194,23 +197,25 @@ def discriminate(
         jobs=jobs,
         scheduler=scheduler,
     )
-    described = clustering.describe(usages, found, stop_words=stops, language=language)
-    scored = None if tags is None else analysis.score(found, tags)
+    described = clustering.describe(usages, table, stop_words=stops, language=language)
 
+    # The outputs.
     if write_vectors:
-        embedded = encoder.vectors(usages) if encoder else embedded
-        view = embedded or clustering.context_vectors(
+        if encoder:
+            embedded = encoder.vectors(usages)
+        written = embedded or clustering.context_vectors(
             usages, methods[0], train=training, seed=seed
         )
-        data.write_vectors(view, write_vectors)
+        data.write_vectors(written, write_vectors)
     if output and output.suffix.lower() == ".csv":
-        data.write_csv(sense_tables.usage_rows(usages, found), output)
+        data.write_csv(senses.usage_rows(with_sentences(usages, table)), output)
         output = None
-    emit(sense_tables.entries(usages, described, methods), output)
-    if tags is not None and confusion:
-        emit(sense_tables.confusions(analysis.confusion(found, tags)))
-    if scored is not None:
-        emit(sense_tables.scores(scored), scores)
+    emit(senses.entries(usages, described, methods), output)
+    if tags is not None:
+        if confusion:
+            emit(senses.confusions(analysis.confusion(table, tags)))
+        scored = analysis.score(table, tags)
+        emit(senses.scores(scored), scores)
         if write_gold:
             data.write_csv(analysis.scores_as_gold(scored), write_gold)
 
@@ -223,10 +228,10 @@ def discrimination(
 ) -> None:
     """Write the tables of Purandare and Pedersen (2004), beside the published ones."""
     from clusterability.reports.experiments.discrimination_report import (
-        discrimination_tables,
+        discrimination_report,
     )
 
-    discrimination_tables(output, embed=embed, store=store, jobs=jobs)
+    discrimination_report(output, embed=embed, store=store, jobs=jobs)
 
 
 COMMANDS: list[Callable[..., None]] = [discriminate, discrimination]

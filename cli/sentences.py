@@ -11,7 +11,7 @@ from .options import (
     Column,
     Cutoffs,
     Embed,
-    Encoding,
+    Encodings,
     Family,
     Folder,
     Jobs,
@@ -26,8 +26,9 @@ from .options import (
     Target,
     Usages,
     given,
+    named_path,
     named_paths,
-    parse_columns,
+    reading_options,
 )
 from .output import check_output, emit
 
@@ -35,19 +36,21 @@ Corpus = Annotated[
     list[Path],
     Argument(
         metavar="FILE...",
-        help="Files or folders of running text (plain, CoNLL-U, JSON Lines), or of marked usages.",
+        help="Files or folders of running text (plain, CoNLL-U, JSON Lines), or of "
+        "marked usages.",
     ),
 ]
 Words = Annotated[
     Path | None,
     Option(
-        help="A file with one word per line. Default for running text: its most frequent content words."
+        help="A file with one word per line. Default for running text: its most "
+        "frequent content words."
     ),
 ]
 Sample = Annotated[
     int | None,
     Option(
-        help="Usages per word. Default: 100 from running text, and else all that are marked."
+        help="Usages per word. Default: 100 from running text, or all that are marked."
     ),
 ]
 Top = Annotated[int, Option(help="How many frequent words to take without --words.")]
@@ -57,8 +60,13 @@ WriteUsages = Annotated[
 Language = Annotated[
     str | None,
     Option(
-        help="A code or name, such as de or German. It picks the lemmatiser and the encoder."
+        help="A code or name, such as de or German. It picks the lemmatiser and the "
+        "encoder."
     ),
+]
+FittedLayer = Annotated[
+    int | None,
+    Option(help="Default: 11, or five sixths of another model's depth."),
 ]
 
 
@@ -80,7 +88,7 @@ def embed(
     seed: Seed = 0,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
-    encoding: Encoding = "utf-8",
+    encoding: Encodings = None,
     column: Column = None,
 ) -> None:
     """Write a contextual vector for the target of each usage (extra `embeddings`)."""
@@ -91,14 +99,16 @@ def embed(
 
     check_output(output, [*paths, words], WRITTEN)
     check_output(write_usages, [*paths, words, output], [".csv"])
-    reading = given(
+    usages = gather_usages(
+        paths,
         words=words,
         target=target,
+        size=sample,
+        top=top,
         language=language,
-        encoding=encoding,
-        columns=parse_columns(column),
-    )
-    usages = gather_usages(paths, size=sample, top=top, seed=seed, **reading).usages
+        seed=seed,
+        **reading_options(encoding, column, *paths, words),
+    ).usages
     encoder = clustering.Encoder(
         model or model_for(language), layer=layer, max_tokens=max_tokens, cache=cache
     )
@@ -115,22 +125,19 @@ def substitute(
     max_tokens: MaxTokens = 128,
     target: Target = None,
     cache: Cache = None,
-    encoding: Encoding = "utf-8",
+    encoding: Encodings = None,
     column: Column = None,
 ) -> None:
-    """Write model-generated substitutes for the target of each usage (extra `embeddings`)."""
+    """Write model-generated substitutes for each usage (extra `embeddings`)."""
     from clusterability import clustering, data
 
     check_output(output, [path], [".csv"])
-    usages = data.read_usages(
-        path, target=target, encoding=encoding, columns=parse_columns(column)
+    reading = reading_options(encoding, column, path)
+    usages = data.read_usages(path, target=target, **reading)
+    substitutes = clustering.substitute(
+        usages, **given(model=model), top=top, max_tokens=max_tokens, cache=cache
     )
-    data.write_csv(
-        clustering.substitute(
-            usages, **given(model=model), top=top, max_tokens=max_tokens, cache=cache
-        ),
-        output,
-    )
+    data.write_csv(substitutes, output)
 
 
 def rank(
@@ -146,55 +153,49 @@ def rank(
         Path | None, Option(help="Save the sample's vectors, as .npz or .parquet.")
     ] = None,
     model: Model = None,
-    layer: Annotated[
-        int | None,
-        Option(help="Default: 11, or five sixths of an unfitted model's depth."),
-    ] = None,
+    layer: FittedLayer = None,
     cache: Cache = None,
     seed: Seed = 0,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
-    encoding: Encoding = "utf-8",
+    encoding: Encodings = None,
     column: Column = None,
 ) -> None:
-    """Tell which of a corpus's words have one sense, distinct senses or graded ones (extra `embeddings`)."""
+    """Tell which words have one sense, distinct or graded ones (extra `embeddings`)."""
     from clusterability import data
     from clusterability.clustering.text.corpus.sampling import gather_usages
-    from clusterability.clustering.text.encoders.embedding import model_for
+    from clusterability.clustering.text.encoders.embedding import fitted_encoder
     from clusterability.data.readers.vectors import WRITTEN
-    from clusterability.reports import ranking
-    from clusterability.reports.tabular import predictions as prediction_tables
+    from clusterability.reports.ranking import check_sample_size, ranked
+    from clusterability.reports.tabular import predictions
 
     check_output(output, [*paths, words])
     check_output(write_usages, [*paths, words, output], [".csv"])
     check_output(write_vectors, [*paths, words, output, write_usages], WRITTEN)
-    ranking.check_ranking(sample)
-    reading = given(
+    check_sample_size(sample)
+    sampled = gather_usages(
+        paths,
         words=words,
         target=target,
+        size=sample,
+        top=top,
         language=language,
-        encoding=encoding,
-        columns=parse_columns(column),
+        seed=seed,
+        **reading_options(encoding, column, *paths, words),
     )
-    found = gather_usages(paths, size=sample, top=top, seed=seed, **reading)
-    encoder = ranking.ranking_encoder(
-        model or model_for(language), layer=layer, cache=cache
-    )
-    vectors = encoder.vectors(found.usages, jobs=jobs, scheduler=scheduler)
-    ranked = ranking.ranked(found, vectors)
+    encoder = fitted_encoder(model, language=language, layer=layer, cache=cache)
+    vectors = encoder.vectors(sampled.usages, jobs=jobs, scheduler=scheduler)
+    table, examples = ranked(sampled, vectors)
     if write_usages:
-        data.write_csv(found.usages, write_usages)
+        data.write_csv(sampled.usages, write_usages)
     if write_vectors:
         data.write_vectors(vectors, write_vectors)
-    if output and output.suffix.lower() == ".csv":
-        emit(prediction_tables.predictions(ranked.table), output)
+    if output is None:
+        emit(predictions.ranking_in_brief(table, examples))
+    elif output.suffix.lower() == ".csv":
+        emit(predictions.predictions(table), output)
     else:
-        emit(
-            prediction_tables.with_sentences(
-                ranked.table, ranked.examples, brief=output is None
-            ),
-            output,
-        )
+        emit(predictions.ranking_in_full(table, examples), output)
 
 
 def predict(
@@ -205,9 +206,7 @@ def predict(
     study: Study = None,
     like: Annotated[
         str | None,
-        Option(
-            help="The study's set to fit on. Default: NAME if it has it, else its first."
-        ),
+        Option(help="The study's set to fit on. Default: NAME, or else its first."),
     ] = None,
     gold: Annotated[
         str | None,
@@ -217,26 +216,27 @@ def predict(
     formula: Annotated[str, Option(help="The model.")] = "gold ~ clust",
     cutoffs: Cutoffs = None,
     family: Family = None,
-    encoding: Encoding = "utf-8",
+    encoding: Encodings = None,
     column: Column = None,
 ) -> None:
-    """Predict new lemmas' partitionability, and advise how to represent their senses."""
-    from clusterability.clustering.sets import read_set
-    from clusterability.reports import advise
-    from clusterability.reports.tabular import predictions as prediction_tables
+    """Predict new lemmas' partitionability, with advice or, for vectors, a verdict."""
+    from clusterability import clustering, reports
+    from clusterability.reports.tabular.predictions import predictions
 
     check_output(output, [source])
-    ((name, path),) = named_paths([source]).items()
-    new = read_set(path, encoding=encoding, columns=parse_columns(column))
-    options = given(
-        like=like, study=study, gold=gold, metric=metric, cutoffs=cutoffs, family=family
+    name, path = named_path(source)
+    table = reports.advise(
+        clustering.read_set(path, **reading_options(encoding, column, path)),
+        name=name,
+        like=like,
+        study=study,
+        gold=gold,
+        metric=metric,
+        formula=formula,
+        family=family,
+        **given(cutoffs=cutoffs),
     )
-    emit(
-        prediction_tables.predictions(
-            advise(new, name=name, formula=formula, **options)
-        ),
-        output,
-    )
+    emit(predictions(table), output)
 
 
 def benchmark(
@@ -251,16 +251,16 @@ def benchmark(
     write_usages: Annotated[
         Path | None,
         Option(
-            help="Write only the benchmark's sentences, for your own encoder (needs the corpora)."
+            help="Write only the sentences, for your own encoder (needs the corpora)."
         ),
     ] = None,
     embed: Embed = False,
     store: Store = False,
     jobs: Jobs = 1,
-    encoding: Encoding = "utf-8",
+    encoding: Encodings = None,
     column: Column = None,
 ) -> None:
-    """Score the predictions from text, and any of your own, against people's ratings in five languages."""
+    """Score the predictions from text, and your own, against people's ratings."""
     from clusterability import data
     from clusterability.reports.experiments.benchmark import benchmark_report
     from clusterability.reports.experiments.benchmark_run import all_usages, read_entry
@@ -269,11 +269,10 @@ def benchmark(
         check_output(write_usages, [], [".csv"])
         data.write_csv(all_usages(), write_usages)
         return
-    paths, columns = named_paths(entries or []), parse_columns(column)
-    own = [
-        read_entry(name, path, encoding, columns, jobs) for name, path in paths.items()
-    ]
-    benchmark_report(output, own, embed=embed, store=store, jobs=jobs)
+    paths = named_paths(entries or [])
+    reading = reading_options(encoding, column, *paths.values())
+    tables = [read_entry(name, path, jobs, **reading) for name, path in paths.items()]
+    benchmark_report(output, tables, embed=embed, store=store, jobs=jobs)
 
 
 COMMANDS: list[Callable[..., None]] = [predict, rank, embed, substitute, benchmark]

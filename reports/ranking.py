@@ -1,10 +1,11 @@
 """From a corpus to a ranking of its words, with the sentences behind it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import pandas as pd
 
+from clusterability.analysis.models.verdicts import UNCERTAIN
+from clusterability.clustering.cosines import Cosines
 from clusterability.clustering.hierarchy import MAX_TREE
 from clusterability.clustering.sets import UsageSet, as_set
 from clusterability.clustering.text.corpus.sampling import (
@@ -14,33 +15,18 @@ from clusterability.clustering.text.corpus.sampling import (
     describe_left_out,
     gather_usages,
 )
+from clusterability.clustering.text.corpus.targets import split_contexts
 from clusterability.clustering.text.corpus.word_lists import AnyWords
-from clusterability.clustering.text.encoders.cosines import Cosines
-from clusterability.clustering.text.encoders.embedding import Encoder, model_for
-from clusterability.clustering.text.encoders.standardising import (
-    CONTEXT,
-    LAYERS,
-    encoder_name,
-)
+from clusterability.clustering.text.encoders.embedding import Encoder, fitted_encoder
 from clusterability.clustering.view import Undefined
 from clusterability.data.errors import ClusterabilityError
 from clusterability.data.files import AnyPath
-from clusterability.data.readers.vectors import IDS, Vectors
-from clusterability.data.tables.headers import Columns
-from clusterability.reports.experiments.benchmark_models import UNCERTAIN
+from clusterability.data.readers.vectors import Vectors
+from clusterability.data.tables.reading import Columns, Encoding
 
 from .advice import advise
 
-KINDS = ("typical", "distant", "between")
-_EXAMPLES = 3
-
-
-@dataclass(frozen=True)
-class Ranking:
-    table: pd.DataFrame
-    examples: (
-        pd.DataFrame
-    )  # a usages table with each sentence's `kind`, the best of a kind first
+_EXAMPLES = 3  # of each kind
 
 
 def rank(
@@ -52,23 +38,54 @@ def rank(
     seed: int = 0,
     jobs: int = 1,
     scheduler: str | None = None,
-    encoding: str = "utf-8",
+    encoding: Encoding = "utf-8",
     language: str | None = None,
     top: int = TOP,
     target: str | None = None,
     columns: Columns | None = None,
 ) -> pd.DataFrame:
-    """Rank a corpus's words by how cleanly their usages split into senses. Needs the `embeddings` extra.
+    """Rank a corpus's words by how cleanly their usages split into senses.
 
-    `paths` are running text (plain, CoNLL-U or JSON Lines), or anything that `data.read_usages` reads.
-    `words` lists lemmas, maps each to its forms, or names a file of them; without it, the `top` most frequent
-    content words are ranked. Up to `size` sentences a word are sampled. `language`, such as "de", picks the
-    lemmatiser and the default `encoder`.
+    Needs the `embeddings` extra.
 
-    Returns the columns of `advise`, best first, with each word's `frequency` and three of its sentences: the
-    most `typical`, the most `distant` from that, and one `between` them. The target is marked as [[word]].
+    Parameters
+    ----------
+    paths : path or list of paths
+        Running text (plain, CoNLL-U or JSON Lines), or anything that
+        `data.read_usages` reads.
+    words : list of str, mapping or path, optional
+        Lemmas, lemmas with their forms, or a file of them.
+    encoder : Encoder, optional
+        The default is the one for `language` that the verdicts were fitted for.
+    size : int
+        Up to this many sentences of each word are sampled.
+    seed : int
+        Seeds the sample.
+    jobs, scheduler
+        As in `clustering.Encoder.vectors`.
+    encoding, columns, target
+        As in `data.read_usages`.
+    language : str, optional
+        A code or name, such as "de". It picks the lemmatiser and the default encoder.
+    top : int
+        Without `words`, this many of the most frequent content words are ranked.
+
+    Returns
+    -------
+    DataFrame
+        The columns that `advise` gives for vectors, with the words likeliest to have
+        distinct senses first, and
+
+        - `frequency`: the word's occurrences in the corpus;
+        - `typical`, `distant`, `between`: the sentence most like the others, the one
+          least like that, and the one most like both, with the target as [[word]].
+
+    Examples
+    --------
+    >>> ranking = rank("corpus/", ["bank", "kitchen"])  # doctest: +SKIP
+    >>> ranking[["lemma", "verdict", "typical"]]  # doctest: +SKIP
     """
-    check_ranking(size)
+    check_sample_size(size)
     sample = gather_usages(
         paths,
         words=words,
@@ -80,69 +97,46 @@ def rank(
         encoding=encoding,
         columns=columns,
     )
-    encoder = encoder or ranking_encoder(model_for(language))
+    encoder = encoder or fitted_encoder(language=language)
     vectors = encoder.vectors(sample.usages, jobs=jobs, scheduler=scheduler)
-    return ranked(sample, vectors).table
+    table, _ = ranked(sample, vectors)
+    return table
 
 
-def check_ranking(size: int) -> None:
+def check_sample_size(size: int) -> None:
     if not 3 <= size <= MAX_TREE:
         raise ClusterabilityError(
             f"The sample size is {size}. Give 3 to {MAX_TREE:,} usages per word."
         )
 
 
-def ranking_encoder(
-    model: str,
-    *,
-    layer: int | None = None,
-    cache: AnyPath | None = None,
-) -> Encoder:
-    """With the settings that the model of ratings was fitted with."""
-    if layer is None and encoder_name({"model": model}):
-        layer = LAYERS[-1]
-    return Encoder(model, layer=layer, max_tokens=CONTEXT, cache=cache)
-
-
-def ranked(
-    sample: Sample,
-    vectors: Vectors,
-) -> Ranking:
+def ranked(sample: Sample, vectors: Vectors) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The table of `rank`, and its example usages, the best of each `kind` first."""
     source = as_set(vectors, "the sample")
-    table = advise(source)
+    table = advise(source).set_index("lemma")
     # A word that stands only in debris has no vectors, and still gets its row.
-    lost = sorted(set(sample.frequency) - set(table["lemma"]))
-    if lost:
-        shared = table.columns.intersection(
-            ["gold", "metric", "out_of", "loo_r_squared", "task"]
-        )
-        row = {
-            **table[shared].iloc[0],
-            "n": 0,
-            "verdict": UNCERTAIN,
-            "note": "no sentence",
-        }
-        table = pd.concat(
-            [table, pd.DataFrame({"lemma": lost, **row})], ignore_index=True
-        )[table.columns]
-    table["frequency"] = table["lemma"].map(sample.frequency)
-    left_out = {
-        lemma: f"left out: {describe_left_out(reasons)}"
-        for lemma, reasons in sample.left_out.items()
-    }
-    notes = zip(table["note"], table["lemma"].map(left_out.get).fillna(""), strict=True)
-    table["note"] = ["; ".join(filter(None, parts)) for parts in notes]
+    unsampled = sorted(set(sample.frequency) - set(table.index))
+    table = table.reindex([*table.index, *unsampled])
+    shared = table.iloc[0][["gold", "metric", "out_of", "loo_r_squared", "task"]]
+    table = table.fillna(
+        {**shared, "n": 0, "verdict": UNCERTAIN, "note": "no sentence"}
+    )
+    table["frequency"] = pd.Series(sample.frequency)
+    for lemma, reasons in sample.left_out.items():
+        note = f"{table['note'][lemma]}; left out: {describe_left_out(reasons)}"
+        table.loc[lemma, "note"] = note.removeprefix("; ")
+
     examples = _examples(source).merge(sample.usages)
     best = examples.drop_duplicates(["lemma", "kind"])
-    for kind in KINDS:
-        rows = best.loc[
-            best["kind"] == kind, ["lemma", "context", "start", "end"]
-        ].to_numpy()
-        marked = {
-            lemma: f"{text[:a]}[[{text[a:b]}]]{text[b:]}" for lemma, text, a, b in rows
-        }
-        table[kind] = [marked.get(lemma, "") for lemma in table["lemma"]]
-    return Ranking(table, examples)
+    best["marked"] = [
+        f"{before}[[{target}]]{after}" for before, target, after in split_contexts(best)
+    ]
+    sentences = best.pivot(index="lemma", columns="kind", values="marked")
+    sentences = sentences.reindex(
+        table.index, columns=["typical", "distant", "between"]
+    )
+    table = table.join(sentences.fillna("").astype(str))
+    return table.astype({"n": int, "out_of": int}).reset_index(), examples
 
 
 def _examples(source: UsageSet) -> pd.DataFrame:
@@ -150,12 +144,8 @@ def _examples(source: UsageSet) -> pd.DataFrame:
     for lemma in source.lemmas:
         view = source.view(lemma)
         try:
-            found = Cosines.of(view).examples(_EXAMPLES)
+            kinds = Cosines.of(view).examples(_EXAMPLES)
         except Undefined:
-            found = {KINDS[0]: view.instances[:1]}
-        rows += [
-            (lemma, instance, kind)
-            for kind, instances in found.items()
-            for instance in instances
-        ]
-    return pd.DataFrame(rows, columns=[*IDS, "kind"])
+            kinds = {view.instances[0]: "typical"}
+        rows += [(lemma, instance, kind) for instance, kind in kinds.items()]
+    return pd.DataFrame(rows, columns=["lemma", "instance", "kind"])

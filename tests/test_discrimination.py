@@ -14,7 +14,7 @@ from sklearn.preprocessing import Normalizer, normalize
 
 from clusterability import analysis, clustering, data
 from clusterability.clustering import Method
-from clusterability.clustering.text.senses import algorithms, contextual, overlap
+from clusterability.clustering.text.senses import algorithms, contextual, stopping
 from clusterability.clustering.text.senses.bisections import criterion
 from clusterability.clustering.text.senses.contexts import (
     GAP,
@@ -71,11 +71,13 @@ def test_selection_against_counting_by_hand(bank, ordered):
         f"{a} {b}": g2(n, marginal(a, 0), marginal(b, 1), sum(seen.values()))
         for (a, b), n in seen.items()
     }
-    pairs = scored_pairs(contexts, ordered=ordered, window=5, min_count=2).above(3.841)
-    assert len(pairs.g2) > 5
-    assert dict(zip(pairs.names(), pairs.g2, strict=True)) == pytest.approx(
-        {k: v for k, v in scores.items() if v > 3.841}
+    pairs = scored_pairs(contexts, ordered=ordered, window=5, min_count=2).query(
+        "g2 > 3.841"
     )
+    assert len(pairs.g2) > 5
+    assert dict(
+        zip(pairs.word1 + " " + pairs.word2, pairs.g2, strict=True)
+    ) == pytest.approx({k: v for k, v in scores.items() if v > 3.841})
 
 
 @pytest.mark.parametrize("ordered", [True, False])
@@ -103,7 +105,9 @@ def test_the_authors_selection_against_counting_one_by_one(ordered):
         contexts, ordered=ordered, window=5, min_count=2, senseclusters=True
     )
     assert (len(tables) == len(seen)) == ordered
-    assert dict(zip(pairs.names(), pairs.g2, strict=True)) == pytest.approx(
+    assert dict(
+        zip(pairs.word1 + " " + pairs.word2, pairs.g2, strict=True)
+    ) == pytest.approx(
         {name: g2(*counts, sum(seen.values())) for name, counts in tables.items()},
         abs=1e-7,
     )
@@ -167,17 +171,13 @@ def test_scope_counts_after_stop_words_in_any_script_and_nothing_is_stemmed():
 
 def test_second_order_vectors_against_a_dense_svd(bank):
     contexts = scoped_tokens(bank, 20, "english")
-    pairs = scored_pairs(contexts, ordered=False, window=5, min_count=2).above(0)
-    matrix = np.zeros((len(pairs.words),) * 2)
-    matrix[pairs.first, pairs.second] = matrix[pairs.second, pairs.first] = pairs.g2
+    pairs = scored_pairs(contexts, ordered=False, window=5, min_count=2).query("g2 > 0")
+    words = pd.Index(sorted({*pairs.word1, *pairs.word2}))
+    first, second = words.get_indexer(pairs.word1), words.get_indexer(pairs.word2)
+    matrix = np.zeros((len(words),) * 2)
+    matrix[first, second] = matrix[second, first] = pairs.g2
     u, s, _ = np.linalg.svd(matrix)
-    rows = {
-        word: row
-        for word, row, used in zip(
-            pairs.words, u * np.sqrt(s), matrix.any(axis=1), strict=True
-        )
-        if used
-    }
+    rows = dict(zip(words, u * np.sqrt(s), strict=True))
     theirs = np.array(
         [
             np.mean([rows[word] for word in context if word in rows], axis=0)
@@ -247,7 +247,7 @@ def test_no_single_move_raises_i2_after_refinement(seed):
     assert (
         max(criterion(unit, other) for other in moved) <= criterion(unit, labels) + 1e-6
     )
-    scores, second = algorithms.silhouettes(unit, labels)
+    scores, second = stopping.silhouettes(unit, labels)
     assert scores == pytest.approx(silhouette_samples(unit, labels, metric="cosine"))
     cosines = pd.DataFrame(unit @ unit.T).groupby(labels).mean()
     assert second.tolist() == [
@@ -256,9 +256,10 @@ def test_no_single_move_raises_i2_after_refinement(seed):
 
 
 def test_pk2_and_pk3_by_hand():
-    cr = dict(enumerate([10, 20, 30, 31, 32, 33, 34, 35], 1))
-    # PK2: 2, 1.5, 1.03, ... with mean 1.24 and sd 0.38. PK3: 1, 1.18, 1, ... with mean 1.03 and sd 0.07.
-    assert (algorithms.predicted_k(cr, "pk2"), algorithms.predicted_k(cr, "pk3")) == (
+    cr = [10, 20, 30, 31, 32, 33, 34, 35]
+    # PK2: 2, 1.5, 1.03, ... with mean 1.24 and sd 0.38.
+    # PK3: 1, 1.18, 1, ... with mean 1.03 and sd 0.07.
+    assert (stopping.predicted_k(cr, "pk2"), stopping.predicted_k(cr, "pk3")) == (
         2,
         3,
     )
@@ -300,7 +301,7 @@ def test_overlap_against_the_cosines_of_all_pairs():
     )
     theirs = means / np.sqrt(np.outer(means.diagonal(), means.diagonal()))
     np.testing.assert_allclose(
-        np.triu(overlap.overlaps(unit, labels), 1), np.triu(theirs, 1)
+        np.triu(stopping.overlaps(unit, labels), 1), np.triu(theirs, 1)
     )
 
 

@@ -1,11 +1,11 @@
-"""The shipped figures of `make discrimination`."""
+"""The shipped figures of `clusterability discrimination`."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
-from clusterability.clustering.text.senses.contextual import sense_encoder
+from clusterability.clustering.text.encoders.embedding import fitted_encoder
 from clusterability.clustering.text.senses.methods import PAPER_METHODS
 from clusterability.data.sources.lexical_sample import large_words, senseval_words
 from clusterability.reports.experiments import discrimination_findings as findings
@@ -55,7 +55,11 @@ def test_tables_2_and_4_follow_from_the_published_table_1():
 
 
 def test_no_method_is_two_points_under_the_paper_and_the_baselines(shipped):
-    means = findings.means(shipped).query("group == 'senseval2'").set_index("method")
+    means = (
+        findings.means_table(shipped)
+        .frame.query("group == 'senseval2'")
+        .set_index("method")
+    )
     assert (means.difference[list(PAPER_METHODS)] > -2).all()
     assert means.f[["MAJ", "one cluster"]].round(1).tolist() == [47.7, 51.2]
 
@@ -67,8 +71,8 @@ def test_a_conclusion_against_a_paired_t_test(shipped):
         report.published(1).head(24),
     )
     row = (
-        findings.conclusions(shipped)
-        .set_index("claim")
+        findings.conclusions_table(shipped)
+        .frame.set_index("claim")
         .loc["bisections beat UPGMA (PB)"]
     )
     theirs = [
@@ -84,7 +88,7 @@ def test_a_conclusion_against_a_paired_t_test(shipped):
     "name", ["art.n", "cool.a", "leave.v", "post.n-grip.n", "line.n"]
 )
 def test_a_sample_of_the_stored_scores_equals_fresh_ones(words, shipped, name):
-    fresh = experiment.score_word(words[name]).sort_values("method", ignore_index=True)
+    fresh = experiment.score_words([words[name]])
     stored = shipped.scores[
         (shipped.scores.lemma == name) & ~shipped.scores.method.str.startswith("BERT")
     ]
@@ -96,10 +100,8 @@ def test_a_sample_of_the_stored_scores_equals_fresh_ones(words, shipped, name):
 @pytest.mark.slow
 @pytest.mark.usefixtures("small_model", "with_corpora")
 def test_one_words_stored_figures_for_bert_equal_fresh_ones(words, shipped, tmp_path):
-    word, encoder = words["grip.n"], sense_encoder(cache=tmp_path)
-    fresh = experiment.score_word(word, encoder).sort_values(
-        "method", ignore_index=True
-    )
+    word, encoder = words["grip.n"], fitted_encoder(cache=tmp_path)
+    fresh = experiment.score_words([word], encoder)
     stored = shipped.scores.query("lemma == 'grip.n'").reset_index(drop=True)
     pd.testing.assert_frame_equal(fresh, stored, check_dtype=False)
     stored = shipped.measurements.query("lemma == 'grip.n'")

@@ -166,12 +166,11 @@ def test_a_script_that_the_model_lacks_is_refused(small_model):
 
 
 def test_only_inflections_of_the_target_are_no_substitutes():
-    from clusterability.clustering.text.encoders.substitution import _is_form
+    from clusterability.clustering.text.encoders.substitution import regular_forms
 
-    words = ["states", "stating", "status", "carried", "skipped", "skipper"]
-    assert [
-        word for word in words if not _is_form(word, ("state", "carry", "skip"))
-    ] == ["status", "skipper"]
+    words = {"states", "stating", "status", "carried", "skipped", "skipper"}
+    forms = map(regular_forms, ["state", "carry", "skip"])
+    assert words.difference(*forms) == {"status", "skipper"}
 
 
 def test_a_target_without_a_space_before_it_gets_substitutes():
@@ -185,9 +184,9 @@ def test_a_target_without_a_space_before_it_gets_substitutes():
 def test_xlm_roberta_gives_chinese_for_chinese_and_knows_what_it_cannot_read(
     monkeypatch,
 ):
-    from clusterability.clustering.text.encoders import model, substitution
+    from clusterability.clustering.text.encoders import loading, model, substitution
 
-    loaded = model.load_model(model.XLM_ROBERTA, masked=True)
+    loaded = loading.load_model(model.XLM_ROBERTA, masked=True)
     monkeypatch.setattr(substitution, "load_model", lambda *_, **__: loaded)
     found = clustering.substitute(
         usage("我今天去", "银行", "取钱了。"), model.XLM_ROBERTA
@@ -197,7 +196,7 @@ def test_xlm_roberta_gives_chinese_for_chinese_and_knows_what_it_cannot_read(
         [usage("Это ", "банк", " города."), usage("ང་ ", "དངུལ་ཁང", " ལ་ཕྱིན")]
     )
     with pytest.warns(ClusterabilityWarning, match="cannot read དངུལ་ཁང,"):
-        assert loaded.check_targets(usages) == ["དངུལ་ཁང"]
+        assert loaded.unread_lemmas(usages) == ["དངུལ་ཁང"]
 
 
 def test_an_english_model_is_known_not_to_read_russian(small_model):
@@ -217,6 +216,22 @@ def test_a_decoder_is_refused_though_it_has_a_pad_token(small_model, tmp_path):
     GPT2Model(config).save_pretrained(tmp_path / "gpt")
     with pytest.raises(ClusterabilityError, match="is a decoder"):
         clustering.Encoder(str(tmp_path / "gpt"))
+
+
+def test_the_hub_is_never_asked_to_convert_a_model(monkeypatch):
+    import transformers
+    from transformers.modeling_utils import is_env_variable_true
+
+    def from_pretrained(*_, **__):
+        forbidden.append(is_env_variable_true("DISABLE_SAFETENSORS_CONVERSION"))
+        raise OSError("It has no safetensors.")
+
+    forbidden = []
+    monkeypatch.delenv("DISABLE_SAFETENSORS_CONVERSION", raising=False)
+    monkeypatch.setattr(transformers.AutoTokenizer, "from_pretrained", from_pretrained)
+    with pytest.raises(ClusterabilityError, match="cannot be loaded"):
+        clustering.Encoder("made-up/pickled")
+    assert forbidden == [True]
 
 
 def test_another_version_of_transformers_does_not_share_the_cache(

@@ -10,7 +10,7 @@ import pytest
 
 from clusterability import clustering, data
 from clusterability.clustering import Method
-from clusterability.clustering.text.encoders.standardising import reference
+from clusterability.clustering.standardising import reference
 from clusterability.clustering.text.senses.sentences import whole_sentence
 from clusterability.data.readers.vectors import vectors_frame
 from clusterability.data.usages.reader import marked_usages
@@ -120,9 +120,7 @@ def test_examples_are_readable_and_the_border_is_shown():
     ],
 )
 def test_the_whole_sentence_around_a_target(context, sentence):
-    text, start, end = whole_sentence(
-        re.sub(r"[][]", "", context), context.index("["), context.index("]") - 1
-    )
+    text, start, end = whole_sentence(*re.split(r"[][]", context))
     assert f"{text[:start]}[{text[start:end]}]{text[end:]}" == sentence
 
 
@@ -223,7 +221,7 @@ def test_a_large_cluster_beside_a_small_one_still_has_collocates():
 
 @pytest.fixture
 def saved(bank, tmp_path):
-    """Vectors as if from BERT, in another order than the usages. They part the two senses."""
+    """Vectors as if from BERT, in reverse order. They part the two senses."""
     about = {"model": "google-bert/bert-base-uncased", "layer": 11}
     random, (mean, sd) = np.random.default_rng(0), reference(about)
     tags = data.read_senses(BANK)[::-1]

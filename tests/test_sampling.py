@@ -1,10 +1,13 @@
 """Finding and sampling words in running text. The sentences are model-written."""
 
+import gzip
+import logging
 import tracemalloc
 
 import pytest
 
 from clusterability import data
+from clusterability.clustering.text.corpus import running_text
 from clusterability.clustering.text.corpus.morphology import language_code
 from clusterability.clustering.text.corpus.sampling import gather_usages
 from clusterability.clustering.text.corpus.word_lists import read_words
@@ -55,7 +58,7 @@ def test_a_word_list_with_a_column_of_parts_of_speech(write):
         read_words(write("words.tsv", "word\tpos\nbank\tn\nbank\tVERB\nsee\t\n"))
     ) == [
         "bank.n",
-        "bank.VERB",
+        "bank.v",
         "see",
     ]
 
@@ -124,7 +127,10 @@ def test_without_a_list_the_most_frequent_content_words_are_taken(write):
     assert gather_usages(write("text.conllu", conllu(TAGGED)), top=1).frequency == {
         "match.n": 2
     }
-    text = "The cats saw the dog of Anna. Then the cat and Anna left the dogs. A cat was with Anna."
+    text = (
+        "The cats saw the dog of Anna. Then the cat and Anna left the dogs. "
+        "A cat was with Anna."
+    )
     assert gather_usages(write("text.txt", text), top=2).frequency == {
         "cat": 3,
         "dog": 2,
@@ -166,10 +172,65 @@ def test_languages_go_by_code_or_name():
         language_code("Deutsh")
 
 
+def test_words_that_differ_in_sharp_s_or_in_case_stay_apart(write):
+    lines = [
+        "Er tat dafür [Buße] im Kloster.",
+        "Die [Busse] fahren heute nicht.",
+        "Das [Essen] war schon kalt.",
+        "Wir wollen heute früh [essen].",
+    ]
+    path = write("text.txt", "\n".join(lines).replace("[", "").replace("]", ""))
+    assert marked(gather_usages(path, words=["Buße"], language="de")) == lines[:1]
+    words = ["Buße", "Bus", "Essen", "essen"]
+    usages = gather_usages(path, words=words, language="de").usages
+    found = [
+        (row.lemma, row.context[row.start : row.end]) for row in usages.itertuples()
+    ]
+    assert found == [
+        ("Bus", "Busse"),
+        ("Buße", "Buße"),
+        ("Essen", "Essen"),
+        ("essen", "essen"),
+    ]
+
+
+def test_a_russian_word_is_found_with_or_without_its_dots(write):
+    path = write("text.txt", "Мы летели на самолёте домой. Билета на этот самолёт нет.")
+    for word in ("самолёт", "самолет"):
+        assert gather_usages(path, words=[word], language="ru").frequency == {word: 2}
+
+
+def test_the_forms_that_the_lemmatiser_found_are_named(write, caplog):
+    path = write("text.txt", "She leaves at noon. He left at dawn. They leave at dusk.")
+    with caplog.at_level(logging.INFO, "clusterability"):
+        sample = gather_usages(path, words=["leave"])
+    forms = caplog.text.partition("found these forms: ")[2].partition(".")[0]
+    assert set(forms.split(", ")) == {text.split()[1][1:-1] for text in marked(sample)}
+
+
+def test_a_corpus_past_the_limit_is_refused_before_it_is_read(write, monkeypatch):
+    monkeypatch.setattr(running_text, "MAX_BYTES", 3_000)
+    text = "We sat on the bank.\n" * 100
+    plain = write("a.txt", text)
+    packed = write("b.txt.gz", gzip.compress(text.encode()))
+    assert gather_usages(packed, words=["bank"]).frequency == {"bank": 100}
+    monkeypatch.setattr("clusterability.clustering.text.corpus.sampling.Finder", None)
+    with pytest.raises(ClusterabilityError, match=r"b\.txt\.gz: .* past the limit"):
+        gather_usages([plain, packed], words=["bank"])
+
+
+def test_a_file_that_unpacks_out_of_all_proportion_is_refused(write, monkeypatch):
+    monkeypatch.setattr(running_text, "_ALWAYS_UNPACKED", 1_000)
+    text = "We sat on the bank.\n" * 3_000
+    with pytest.raises(ClusterabilityError, match="unpack it first"):
+        gather_usages(write("a.txt.gz", gzip.compress(text.encode())), words=["bank"])
+    assert len(gather_usages(write("a.txt", text), words=["bank"]).usages) == 1
+
+
 @pytest.mark.slow
 def test_memory_is_flat_on_a_corpus_ten_times_larger(write, monkeypatch):
-    # A fixed length at the top is searched for a header, and both corpora must be longer than that.
-    monkeypatch.setattr("clusterability.data.tables.sheet.TOP", 10_000)
+    # Both corpora must be longer than the top that is searched for a header.
+    monkeypatch.setattr("clusterability.data.tables.delimited.TOP", 10_000)
 
     def peak(lines):
         words = (

@@ -7,7 +7,8 @@ from lxml import html
 from scipy.spatial.distance import pdist
 
 from clusterability import clustering, data, reports
-from clusterability.clustering.text.encoders.standardising import ENCODERS, reference
+from clusterability.analysis.models.verdicts import on_fitted_scale, shipped
+from clusterability.clustering.standardising import ENCODERS, reference
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
 from clusterability.data.readers.vectors import Vectors
 
@@ -15,7 +16,7 @@ ABOUT = {"model": ENCODERS["BERT"], "layer": 11}
 
 
 def simulated(kind, n=40, seed=0):
-    """Standardised vectors: a part that all usages share, one for the sense, and noise."""
+    """Vectors with a part that all usages share, one for the sense, and noise."""
     random = np.random.default_rng(seed)
     word, first, second = random.normal(size=(3, 768))
     senses = np.where(np.arange(n)[:, None] % 2, first, second)
@@ -85,11 +86,6 @@ def test_a_word_does_not_depend_on_the_others(words):
 
 
 def test_the_interval_widens_with_the_sampling_of_usages():
-    from clusterability.reports.experiments.benchmark_models import (
-        on_fitted_scale,
-        shipped,
-    )
-
     rare = {
         f"n{n}": np.vstack(
             [simulated("two", n)[::2], simulated("two", n)[1 : n // 5 : 2]]
@@ -168,7 +164,7 @@ def test_an_option_of_another_model_is_refused(run, words, option):
 
 
 class Spelling:
-    """Stands in for an encoder: a bank by the river is one sense, and any other the second."""
+    """A stand-in encoder: a bank by the river is one sense, and any other a second."""
 
     def __init__(self, *_, **__):
         pass
@@ -212,7 +208,9 @@ def test_a_ranking_has_its_evidence(corpus):
 def test_rank_writes_a_page_and_what_other_commands_read(
     run, write, corpus, monkeypatch, tmp_path
 ):
-    monkeypatch.setattr("clusterability.reports.ranking.Encoder", Spelling)
+    monkeypatch.setattr(
+        "clusterability.clustering.text.encoders.embedding.Encoder", Spelling
+    )
     arguments = ["rank", corpus, "--words", write("words.txt", "bank\nzebra\n")]
     run(
         *arguments,

@@ -1,1 +1,1 @@
-"""Everything that starts from sentences. A study of substitutes or ratings never imports it."""
+"""From raw text to senses: corpora, encoders and word sense discrimination."""

@@ -1,4 +1,4 @@
-"""Predictions from text against people's ratings, with each language scored by models that never saw it."""
+"""Predictions from text against people's ratings, each language by the other four."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -6,25 +6,24 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.correlations.correlation import partial_correlate
-from clusterability.analysis.correlations.pooling import pool
+from clusterability import analysis
+from clusterability.analysis.correlations.correlation import rank_test
 from clusterability.analysis.correlations.ranks import (
     BOOTSTRAPS,
     Array,
     bootstrap_interval,
-    spearman,
 )
-from clusterability.clustering.text.encoders.cosines import STATISTICS
-from clusterability.clustering.text.encoders.standardising import BENCHMARK
-from clusterability.data.errors import (
-    ClusterabilityError,
-    count,
-    listing,
-    note,
-    quietly,
-    warn,
+from clusterability.analysis.models import verdicts
+from clusterability.analysis.models.verdicts import (
+    BENCHMARK,
+    FITTED_SET,
+    LANGUAGES,
+    VerdictModel,
+    by_lemma,
 )
+from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
 from clusterability.data.files import PACKAGE, AnyPath
+from clusterability.data.writing import require_storable
 from clusterability.reports.render.document import write_report
 from clusterability.reports.render.table import (
     INTERVAL,
@@ -38,259 +37,217 @@ from clusterability.reports.render.table import (
 )
 from clusterability.reports.study import Study
 
-from .automatic import beside_manual
-from .benchmark_models import (
-    APART,
-    CHANCES,
-    DISTINCT,
-    FAMILIES,
-    FITTED,
-    GRADED,
-    LANGUAGES,
-    ONE,
-    TASK,
-    TERMS,
-    UNCERTAIN,
-    Predictor,
-    by_lemma,
-    on_fitted_scale,
-    rated_verdicts,
-    shipped,
-)
-from .benchmark_run import SIZE, measure_afresh
+from .benchmark_appendix import appendix_tables
+from .benchmark_run import SIZE, language_of, measure_afresh
 
-SETS = (FITTED, "BERT11")
-_MODEL_OF = {**{name: name for name in FAMILIES}, "Uiaa": "alpha"}
-_FEWEST = 10  # lemmas of a data set, for an entry to be scored on it
+SHIPPED_SETS = (FITTED_SET, "BERT11")
+_MODEL_OF = {"Umid": "Umid", "alpha": "alpha", "apart": "apart", "Uiaa": "alpha"}
+_FEWEST_LEMMAS = 10  # of a data set, for an entry to be scored on it
 _ONE_CLUSTER = 0.9
-_RHO = Column("rho", "ρ", 2)
+_RESULT = ["n", "rho", "conf_low", "conf_high"]
+_RESULT_COLUMNS = [*numbers(0, "n"), *numbers(2, "rho"), INTERVAL]
 _POOLED = (
     "Pooled is the random-effects mean over CoMeDi's languages. "
-    + bootstrap_note(BOOTSTRAPS)
+    f"{bootstrap_note(BOOTSTRAPS)}"
 )
-
-
-def held_out_umid() -> pd.DataFrame:
-    """Each CoMeDi `lemma`'s `predicted` Umid, from a model of the other languages."""
-    statistics = shipped().statistics
-    parts = [
-        shipped(language).predict(
-            "Umid", statistics.drop(shipped(language).statistics.index)
-        )
-        for language in LANGUAGES
-    ]
-    return pd.concat(parts)["predicted"].rename_axis("lemma").reset_index()
+_OPENING = (
+    f"CoMeDi's ratings are of the {verdicts.TASK}. Umid is the share of ratings at "
+    "neither end of the scale, alpha the raters' agreement, and apart the share below "
+    "the middle. Usim and WSsim-2 are other tasks, and nothing was fitted on them. "
+    f"Each lemma has up to {SIZE} usages. XLMR11 is layer 11 of XLM-R, and BERT11 that "
+    "of English BERT."
+)
 
 
 def benchmark_report(
     folder: AnyPath,
-    own: Sequence[pd.DataFrame] = (),
+    entries: Sequence[pd.DataFrame] = (),
     *,
     embed: bool = False,
     store: bool = False,
     jobs: int = 1,
 ) -> Path:
-    """Write the benchmark's tables, with a user's `own` measurements among them.
+    """Write the benchmark's tables, with a user's `entries` among them.
 
-    They come from stored measurements, unless `embed` runs the encoders on the corpora (about an hour).
-    `store` does that too, and replaces the stored measurements.
+    They come from stored measurements, unless `embed` runs the encoders on the corpora,
+    which takes about an hour. `store` does that too, and replaces the stored ones.
     """
-    fresh = measure_afresh(jobs, store=store) if embed or store else None
-    with quietly():
-        study = Study(BENCHMARK)
-        table, gold = study.measurements if fresh is None else fresh, study.gold
-    note(
-        f"Benchmark: {'used the stored measurements' if fresh is None else 'ran the encoders afresh'}."
+    if store:
+        require_storable(BENCHMARK)
+    study = Study(BENCHMARK)
+    gold = study.gold
+    if embed or store:
+        table = measure_afresh(jobs, store=store)
+        note("Benchmark: ran the encoders afresh.")
+    else:
+        table = study.measurements
+        note("Benchmark: used the stored measurements.")
+    entered = [_entered(entry, gold, set(table["substitute_set"])) for entry in entries]
+    table = pd.concat([table[table["substitute_set"].isin(SHIPPED_SETS)], *entered])
+    predictions = pd.concat(_held_out(table, gold))
+    rated = predictions.merge(
+        gold, on=["dataset", "lemma"], suffixes=(" predicted", "")
     )
-    entered = [_entered(entry, gold, set(table["substitute_set"])) for entry in own]
-    table = pd.concat(
-        [table[table["substitute_set"].isin(SETS)], *entered], ignore_index=True
-    )
-    held_out = pd.concat(_held_out(table, gold), ignore_index=True)
     sections = {
         "The model, on languages left out": [
-            _summary(held_out),
-            _one_sense(held_out),
-            _verdicts(held_out),
+            _summary(predictions, gold),
+            _one_sense(rated),
+            _verdicts(rated),
         ],
         "Each measure": [_measures(table, gold), _candidates()],
     }
-    opening = (
-        f"CoMeDi's ratings are of the {TASK}. Umid is the share of ratings at neither end of the scale, "
-        "alpha the raters' agreement, and apart the share below the middle. Usim and WSsim-2 are other "
-        f"tasks, and nothing was fitted on them. Each lemma has up to {SIZE} usages. XLMR11 is layer 11 of "
-        "XLM-R, and BERT11 that of English BERT."
-    )
     appendix = {
-        "CON beside the manual measures": beside_manual(
+        "CON beside the manual measures": appendix_tables(
             embed=embed, store=store, jobs=jobs
         )
     }
-    return write_report(
-        "Clusterability from raw sentences",
-        opening,
-        sections,
-        folder,
-        appendix=appendix,
+    title = "Clusterability from raw sentences"
+    return write_report(title, _OPENING, sections, folder, appendix=appendix)
+
+
+def held_out_umid() -> pd.DataFrame:
+    """Each CoMeDi `lemma`'s `predicted` Umid, from a model of the other languages."""
+    table, gold = verdicts.stored()
+    predictions = pd.concat(
+        _held_out(table[table["substitute_set"] == FITTED_SET], gold)
     )
+    return predictions[["lemma", "Umid"]].rename(columns={"Umid": "predicted"})
 
 
 def _entered(entry: pd.DataFrame, gold: pd.DataFrame, taken: set[str]) -> pd.DataFrame:
-    """An entry's rows, under each data set that spells enough lemmas so."""
+    """An entry's rows, under each data set of which it has enough lemmas."""
     name = entry["substitute_set"].iloc[0]
     if name in taken:
         raise ClusterabilityError(
             f"The benchmark has a set named {name}. Give yours another name."
         )
     rows = entry[entry["selected"]].merge(gold[["dataset", "lemma"]])
-    rows = rows[rows.groupby("dataset")["lemma"].transform("nunique") >= _FEWEST]
+    rows = rows[rows.groupby("dataset")["lemma"].transform("nunique") >= _FEWEST_LEMMAS]
     if rows.empty:
+        examples = listing(gold.groupby("dataset")["lemma"].first())
         raise ClusterabilityError(
-            f"{name} has fewer than {_FEWEST} lemmas of any data set. Spell them as the corpora do, as in "
-            f"{listing(gold.groupby('dataset')['lemma'].first())}; --write-usages gives them all."
+            f"{name} has fewer than {_FEWEST_LEMMAS} lemmas of any data set. Spell "
+            f"them as the corpora do, as in {examples}; --write-usages gives them all."
         )
     unused = sorted(set(entry["lemma"]) - set(rows["lemma"]))
     if unused:
         warn(
-            f"{name}: left out {count(len(unused), 'lemma')} of no scored data set: {listing(unused, 5)}."
+            f"{name}: left out {count(len(unused), 'lemma')} of no scored data set: "
+            f"{listing(unused, 5)}."
         )
     return rows
 
 
 def _held_out(table: pd.DataFrame, gold: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    """Each lemma's predictions, verdicts and ratings, by data set and set."""
-    rated = gold[gold["dataset"].isin(LANGUAGES)].set_index("lemma")
-    rated_table = table[table["dataset"].isin(LANGUAGES)]
-    table = table[table["metric"].isin(STATISTICS)]
-    for (name, dataset), rows in table.groupby(
-        ["substitute_set", "dataset"], sort=False
-    ):
-        statistics = by_lemma(rows, str(name))
-        language = dataset if dataset in LANGUAGES else "English"
-        others = by_lemma(
-            rated_table[rated_table["dataset"] != language],
-            FITTED if name in SETS else str(name),
-        )
-        if statistics.empty or others.empty:
-            note(
-                f"{name}: no model for {dataset}, which takes {listing(STATISTICS)} in another language too."
+    """Each set's verdicts and predictions, by models that never saw the language."""
+    sets = dict(list(table.groupby("substitute_set", sort=False)))
+    for name, measurements in sets.items():
+        training = sets[FITTED_SET if name in SHIPPED_SETS else name]
+        for dataset, rows in measurements.groupby("dataset", sort=False):
+            statistics = by_lemma(rows)
+            if statistics.empty:
+                continue
+            others = set(LANGUAGES) - {language_of(str(dataset))}
+            model = VerdictModel(
+                training[training["dataset"].isin(others)],
+                gold[gold["dataset"].isin(others)],
             )
-            continue
-        if name in SETS:
-            statistics = on_fitted_scale(statistics, str(name))
-        model = Predictor(others, rated)
-        own = (
-            gold[gold["dataset"] == dataset]
-            .set_index("lemma")
-            .dropna(axis="columns", how="all")
-        )
-        predicted = {
-            f"{each} predicted": model.predict(_MODEL_OF[each], statistics)["predicted"]
-            for each in own.columns.intersection(list(_MODEL_OF))
-        }
-        found = model.verdicts(statistics).assign(substitute_set=str(name), **predicted)
-        yield found.join(own, how="inner").reset_index()
-
-
-def _with_pooled(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """Each group's languages, their plain and their pooled mean, and then the other tasks."""
-    parts = []
-    for names, group in rows.groupby(keys, sort=False):
-        languages = group[group["dataset"].isin(LANGUAGES) & group["rho"].notna()]
-        parts.append(languages)
-        if len(languages) > 1:
-            pooled = pool(languages[["rho", "n"]])[
-                ["n", "rho", "conf_low", "conf_high", "i2"]
-            ]
-            mean = pooled[["n"]].assign(dataset="mean", rho=languages["rho"].mean())
-            both = pd.concat([mean, pooled.assign(dataset="pooled")])
-            parts.append(both.assign(**dict(zip(keys, map(str, names), strict=True))))
-        parts.append(group.drop(languages.index))
-    return pd.concat(parts, ignore_index=True)
-
-
-def _summary(held_out: pd.DataFrame) -> Table:
-    found = []
-    for name in _MODEL_OF:
-        pairs = held_out.reindex(
-            columns=["substitute_set", "dataset", name, f"{name} predicted"]
-        ).dropna()
-        for keys, rows in pairs.groupby(["substitute_set", "dataset"], sort=False):
-            x, y = rows.iloc[:, 2:].to_numpy().T
-            found.append(
-                (
-                    name,
-                    *keys,
-                    len(x),
-                    float(spearman(x, y)),
-                    *bootstrap_interval(x, y, seed=0),
+            if model.responses.empty:
+                note(
+                    f"{name}: no model for {dataset}, which takes another "
+                    f"language's vectors too."
                 )
+                continue
+            if name in SHIPPED_SETS:
+                statistics = verdicts.on_fitted_scale(statistics, str(name))
+            predictions = model.verdicts(statistics).assign(
+                substitute_set=str(name), dataset=str(dataset)
             )
-    frame = pd.DataFrame(
-        found,
-        columns=[
-            "gold",
-            "substitute_set",
-            "dataset",
-            "n",
-            "rho",
-            "conf_low",
-            "conf_high",
-        ],
+            for standard, response in _MODEL_OF.items():
+                predictions[standard] = model.predict(response, statistics)["predicted"]
+            yield predictions.reset_index()
+
+
+def _correlations(
+    values: pd.DataFrame, gold: pd.DataFrame, keys: list[str]
+) -> pd.DataFrame:
+    """For each group of `keys`: rho of `value` with the gold standard named in `gold`.
+
+    The rows are its languages, their plain and their pooled mean, and the other tasks.
+    """
+    ratings = gold.melt(["dataset", "lemma"], var_name="gold", value_name="rated")
+    pairs = values.merge(ratings).dropna(subset=["value", "rated"])
+    tables = {}
+    for names, group in pairs.groupby(keys, sort=False):
+        tests = {}
+        for dataset, rows in group.groupby("dataset"):
+            tests[dataset] = rank_test(rows.sort_values("lemma")[["value", "rated"]], 0)
+        rhos = pd.DataFrame.from_dict(tests, orient="index")[_RESULT]
+        languages = rhos[rhos.index.isin(LANGUAGES)].dropna(subset="rho")
+        means = []
+        if len(languages) > 1:
+            pooled = analysis.pool(languages[["rho", "n"]])[[*_RESULT, "i2"]]
+            mean = pooled[["n"]].assign(rho=languages["rho"].mean())
+            means = [mean.set_axis(["mean"]), pooled.set_axis(["pooled"])]
+        tables[names] = pd.concat([languages, *means, rhos.drop(languages.index)])
+    return pd.concat(tables, names=[*keys, "dataset"]).reset_index()
+
+
+def _summary(predictions: pd.DataFrame, gold: pd.DataFrame) -> Table:
+    values = predictions.melt(
+        ["substitute_set", "dataset", "lemma"], list(_MODEL_OF), "gold"
     )
+    frame = _correlations(values, gold, ["gold", "substitute_set"])
     wssim = pd.read_csv(PACKAGE / "studies/wssim2/stored/reliability-wssim.csv")
     wssim = wssim.assign(
         dataset="WSsim2", gold=wssim["gold"].str.removesuffix("_wssim")
     )
     ceilings = pd.concat([pd.read_csv(BENCHMARK / "ceilings.csv"), wssim], join="inner")
-    frame = _with_pooled(frame, ["gold", "substitute_set"]).merge(ceilings, how="left")
+    frame = frame.merge(ceilings, how="left")
     columns = [
         *text("gold", "substitute_set", "dataset"),
-        *numbers(0, "n"),
-        _RHO,
-        INTERVAL,
+        *_RESULT_COLUMNS,
         *numbers(2, "ceiling"),
     ]
+    caption = (
+        "Spearman's ρ of the gold standard with its prediction from the other "
+        "languages."
+    )
     notes = [
-        f"The model is gold ~ {TERMS}; that of alpha serves for Uiaa. BERT11 is put on the scale of XLMR11, "
-        "without any rating. The ceiling is the root of the gold standard's split-half reliability.",
+        f"The model is gold ~ {verdicts.TERMS}; that of alpha serves for Uiaa. BERT11 "
+        "is put on the scale of XLMR11, without any rating. The ceiling is the root of "
+        "the gold standard's split-half reliability.",
         _POOLED,
     ]
-    caption = "Spearman's ρ of the gold standard with its prediction from the other languages."
     return Table(
         "benchmark-summary", caption, frame, columns, intervals(frame), notes, stub=3
     )
 
 
 def _auc(chance: Array, truth: Array) -> Array:
-    """Along the last axis: how often a true case has a higher chance than a false one, with ties as half."""
-    first, second = chance[..., :, None], chance[..., None, :]
+    """How often a true case has a higher chance than a false one, with ties as half.
+
+    Unlike scikit-learn's, it takes many bootstrap samples at once, as rows.
+    """
+    first = chance[..., :, None]
+    second = chance[..., None, :]
     wins = np.where(first == second, 0.5, first > second)
-    return np.asarray(
-        np.mean(wins, axis=(-1, -2), where=truth[..., :, None] > truth[..., None, :])
-    )
+    true_against_false = truth[..., :, None] > truth[..., None, :]
+    return np.asarray(wins.mean(axis=(-1, -2), where=true_against_false))
 
 
-def _one_sense(held_out: pd.DataFrame) -> Table:
-    found = []
-    for name, rows in held_out.merge(
-        pd.read_csv(BENCHMARK / "dwug-clusters.csv")
-    ).groupby("substitute_set", sort=False):
-        x, y = (
-            rows[CHANCES[ONE]].to_numpy(),
-            (rows["largest"] >= _ONE_CLUSTER).to_numpy(),
-        )
-        found.append(
-            (
-                name,
-                len(y),
-                y.sum(),
-                float(_auc(x, y)),
-                *bootstrap_interval(x, y, seed=0, statistic=_auc),
-            )
+def _one_sense(rated: pd.DataFrame) -> Table:
+    english = rated.merge(pd.read_csv(BENCHMARK / "dwug-clusters.csv"))
+    rows = []
+    for name, lemmas in english.groupby("substitute_set", sort=False):
+        chance = lemmas["p_one_sense"].to_numpy()
+        truth = lemmas["largest"].to_numpy() >= _ONE_CLUSTER
+        interval = bootstrap_interval(chance, truth, seed=0, statistic=_auc)
+        rows.append(
+            (name, len(truth), truth.sum(), float(_auc(chance, truth)), *interval)
         )
     frame = pd.DataFrame(
-        found,
+        rows,
         columns=["substitute_set", "n", "one_sense", "auc", "conf_low", "conf_high"],
     )
     columns = [
@@ -299,80 +256,62 @@ def _one_sense(held_out: pd.DataFrame) -> Table:
         Column("auc", "AUC", 2),
         INTERVAL,
     ]
-    caption = (
-        "Finding the one-sense words of DWUG EN, with English left out of the fit."
-    )
-    notes = [
-        f"They have {_ONE_CLUSTER:.0%} of their usages in one of the published clusters."
-    ]
+    caption = "Finding the one-sense words of DWUG EN, with English out of the fit."
+    notes = [f"They have {_ONE_CLUSTER:.0%} of their usages in one published cluster."]
     return Table(
         "benchmark-one-sense", caption, frame, columns, intervals(frame), notes
     )
 
 
-def _verdicts(held_out: pd.DataFrame) -> Table:
-    rows = held_out[held_out["dataset"].isin(LANGUAGES)]
-    counts = pd.crosstab(
-        [rows["substitute_set"], rated_verdicts(rows).rename("raters")], rows["verdict"]
+def _verdicts(rated: pd.DataFrame) -> Table:
+    lemmas = rated[rated["dataset"].isin(LANGUAGES)]
+    sets = lemmas["substitute_set"]
+    counts = pd.crosstab([sets, verdicts.rated_verdicts(lemmas)], lemmas["verdict"])
+    kinds = list(verdicts.CHANCES)
+    given = [*kinds, verdicts.UNCERTAIN]
+    rows = pd.MultiIndex.from_product(
+        [sets.unique(), kinds], names=["substitute_set", "raters"]
     )
-    verdicts = [ONE, DISTINCT, GRADED, UNCERTAIN]
-    order = pd.MultiIndex.from_product(
-        [rows["substitute_set"].unique(), verdicts[:3]], names=counts.index.names
+    frame = counts.reindex(index=rows, columns=given, fill_value=0).reset_index()
+    columns = text("substitute_set", "raters")
+    columns += [Column(verdict, verdict, 0, "verdict") for verdict in given]
+    caption = (
+        "CoMeDi's lemmas, by what the raters say and the verdict from the other "
+        "languages."
     )
-    frame = counts.reindex(index=order, columns=verdicts, fill_value=0).reset_index()
-    columns = [
-        *text("substitute_set", "raters"),
-        *(Column(name, name, 0, "verdict") for name in verdicts),
-    ]
     notes = [
-        f"By the raters, a lemma has one sense if apart is below {APART}, and otherwise distinct senses if "
-        "Umid is below the median of its language's lemmas that vary."
+        f"By the raters, a lemma has one sense if apart is below {verdicts.APART}, and "
+        "otherwise distinct senses if Umid is below the median of its language's "
+        "lemmas that vary."
     ]
-    caption = "CoMeDi's lemmas, by what the raters say and the verdict from the other languages."
     return Table("benchmark-verdicts", caption, frame, columns, notes=notes, stub=2)
 
 
 def _measures(table: pd.DataFrame, gold: pd.DataFrame) -> Table:
-    with quietly():
-        found = partial_correlate(
-            table, gold[["dataset", "lemma", "Umid", "alpha", "Uiaa"]], control=False
-        )
     keys = ["substitute_set", "metric"]
-    frame = _with_pooled(
-        found[["gold", *keys, "dataset", "n", "rho", "conf_low", "conf_high"]],
-        ["gold", *keys],
+    standards = gold[["dataset", "lemma", "Umid", "alpha", "Uiaa"]]
+    frame = _correlations(table, standards, ["gold", *keys])
+    frame = frame.sort_values(keys, ascending=[False, True], ignore_index=True)
+    printed = intervals(frame).replace(
+        {"gold": {"alpha": "agreement", "Uiaa": "agreement"}}
     )
-    frame = frame.sort_values(
-        keys, kind="stable", ascending=[False, True], ignore_index=True
-    )
-    shown = intervals(frame).assign(
-        kind=frame["gold"].where(frame["gold"] == "Umid", "agreement")
-    )
-    shown, columns = spread(
-        shown, [*keys, "dataset"], "kind", [*numbers(0, "n"), _RHO, INTERVAL]
-    )
+    printed, columns = spread(printed, [*keys, "dataset"], "gold", _RESULT_COLUMNS)
+    columns = text(*keys, "dataset") + columns
     caption = "Spearman's ρ of each measure with Umid, and with alpha or Uiaa."
     return Table(
-        "benchmark-measures",
-        caption,
-        frame,
-        text(*keys, "dataset") + columns,
-        shown,
-        [_POOLED],
-        stub=3,
+        "benchmark-measures", caption, frame, columns, printed, [_POOLED], stub=3
     )
 
 
 def _candidates() -> Table:
     frame = pd.read_csv(BENCHMARK / "candidates.csv")
-    caption = "The candidates that were tried: the mean ρ over languages, each left out of the fit in turn."
-    notes = [
-        "All are least-squares fits on XLM-R, and each is named for how it differs from the first."
-    ]
-    return Table(
-        "benchmark-candidates",
-        caption,
-        frame,
-        [*text("candidate"), *numbers(2, *FAMILIES)],
-        notes=notes,
+    columns = [*text("candidate"), *numbers(2, "Umid", "alpha", "apart")]
+    caption = (
+        "The candidates that were tried: the mean ρ over languages, each left out of "
+        "the fit in turn."
     )
+    notes = [
+        "All are least-squares fits on XLM-R, and each is named for how it differs "
+        "from the first."
+    ]
+    return Table("benchmark-candidates", caption, frame, columns, notes=notes)

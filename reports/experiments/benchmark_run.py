@@ -1,218 +1,189 @@
-"""What enters the benchmark: its data sets' usages, their measurements and gold, and a user's own entries."""
+"""What enters the benchmark: usages, measurements, gold standards and users' own."""
 
 import json
 from dataclasses import replace
+from functools import cache
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.correlations.ranks import spearman
-from clusterability.analysis.gold.agreement import derive_gold
-from clusterability.clustering.measurement import measure
-from clusterability.clustering.sets import read_set
-from clusterability.clustering.text.corpus.sampling import sample_marked
-from clusterability.clustering.text.encoders.cosines import STATISTICS
-from clusterability.clustering.text.encoders.embedding import Encoder
-from clusterability.clustering.text.encoders.standardising import (
+from clusterability import analysis, clustering, data
+from clusterability.analysis.models.verdicts import (
     BENCHMARK,
+    FAMILIES,
+    LANGUAGES,
+    STATISTICS,
+)
+from clusterability.clustering.standardising import (
+    BEST_LAYER,
     CONTEXT,
     ENCODERS,
     LAYERS,
     REFERENCES,
     references,
 )
-from clusterability.data.errors import ClusterabilityError, quietly
-from clusterability.data.judgments.reader import Judgments, read_judgments
-from clusterability.data.readers.gold import read_covariates
-from clusterability.data.readers.measurements import read_measurements
-from clusterability.data.readers.vectors import Vectors
+from clusterability.clustering.text.corpus.sampling import sample_marked
+from clusterability.data.errors import ClusterabilityError
+from clusterability.data.judgments.reader import Judgments
 from clusterability.data.sources.corpora import corpus
-from clusterability.data.tables.headers import Columns
-from clusterability.data.tables.sheet import has_header, is_table
-from clusterability.data.usages.reader import read_usages
-from clusterability.data.writing import write_csv, write_text
+from clusterability.data.tables.reading import open_input
+from clusterability.data.writing import write_file
 
-from .automatic import BENCHMARKS
-from .benchmark_models import FAMILIES, LANGUAGES
+from .benchmark_appendix import USIM, WSSIM
 
-SIZE = 40  # usages a lemma
+SIZE = 40  # usages of a lemma
 METRICS = [*STATISTICS, "CON", "SIL"]
-OTHER_TASKS = {"Usim": BENCHMARKS[0], "WSsim2": BENCHMARKS[1]}
-# The data sets of each encoder, by the language that they count for in its reference.
-ENCODED = {
-    "XLMR": {name: [name] for name in LANGUAGES},
-    "BERT": {"English": ["English", *OTHER_TASKS]},
-}
-_REFERENCE_SIZE = 20
+_OTHER_TASKS = {"Usim": USIM, "WSsim2": WSSIM}
+_DATASETS = {"XLMR": LANGUAGES, "BERT": ("English", "Usim", "WSsim2")}  # by encoder
+_REFERENCE_SIZE = 20  # usages of a lemma that count in an encoder's reference
 _SPLITS = 20
 
 
+def language_of(dataset: str) -> str:
+    return dataset if dataset in LANGUAGES else "English"
+
+
 def _comedi(language: str) -> list[Path]:
-    return [
-        corpus(f"comedi/{split}/{language.lower()}")
-        for split in ("train", "dev", "test_hidden2")
-    ]
+    splits = ("train", "dev", "test_hidden2")
+    return [corpus(f"comedi/{split}/{language.lower()}") for split in splits]
 
 
-def usages_of(dataset: str, size: int = SIZE) -> pd.DataFrame:
-    with quietly():
-        if dataset in LANGUAGES:
-            return sample_marked(pd.concat(map(read_usages, _comedi(dataset))), size)
-        return sample_marked(OTHER_TASKS[dataset].rated_usages()[0], size)
+@cache
+def usages_of(dataset: str) -> pd.DataFrame:
+    """The benchmark's sample of one data set."""
+    if dataset in LANGUAGES:
+        usages = pd.concat(map(data.read_usages, _comedi(dataset)))
+    else:
+        usages = _OTHER_TASKS[dataset].rated_usages()
+    return sample_marked(usages, SIZE)
 
 
 def all_usages() -> pd.DataFrame:
-    """No two languages have a lemma of one spelling. Usim and WSsim-2 share lemmas and their sentences."""
-    names = [*LANGUAGES, *OTHER_TASKS]
+    """Every lemma's sample, once: Usim and WSsim-2 share lemmas and their sentences."""
+    names = [*LANGUAGES, *_OTHER_TASKS]
     usages = pd.concat(
         [usages_of(name).assign(dataset=name) for name in names], ignore_index=True
     )
-    return usages[
-        usages["dataset"] == usages.groupby("lemma")["dataset"].transform("first")
-    ]
+    first_dataset = usages.groupby("lemma")["dataset"].transform("first")
+    return usages[usages["dataset"] == first_dataset]
 
 
 def measure_afresh(jobs: int, *, store: bool) -> pd.DataFrame:
-    """Every data set's measurements. `store` also replaces the references and the stored figures."""
-    vectors: dict[tuple[str, str], Vectors] = {}
-    moments, models = {}, {}
-    for key, languages in ENCODED.items():
-        for layer in LAYERS:
-            encoder, name = (
-                Encoder(ENCODERS[key], layer=layer, max_tokens=CONTEXT),
-                f"{key}{layer}",
-            )
-            models[name] = encoder.about
-            for language, datasets in languages.items():
-                frames = []
-                for dataset in datasets:
-                    vectors[dataset, name] = encoder.vectors(
-                        usages_of(dataset), jobs=jobs
-                    )
-                    if len(languages) > 1:
-                        vectors[dataset, name].about["held_out"] = language
-                    frames.append(
-                        sample_marked(vectors[dataset, name].frame(), _REFERENCE_SIZE)
-                    )
-                rows = pd.concat(frames).select_dtypes("number").to_numpy(float)
-                moments[f"{name} {language} mean"], moments[f"{name} {language} sd"] = (
-                    rows.mean(0),
-                    rows.std(0),
-                )
+    """Every data set's measurements. `store` also replaces the stored figures."""
+    sets = []
+    models = {}
+    for model, layer in product(ENCODERS, LAYERS):
+        name = f"{model}{layer}"
+        encoder = clustering.Encoder(ENCODERS[model], layer=layer, max_tokens=CONTEXT)
+        models[name] = encoder.about
+        for dataset in _DATASETS[model]:
+            vectors = encoder.vectors(usages_of(dataset), jobs=jobs)
+            if model == "XLMR":  # BERT's reference has only one language
+                vectors.about["held_out"] = dataset
+            sets.append((name, dataset, vectors))
     if store:
-        write_csv(pd.DataFrame(moments).round(4), REFERENCES)
-        write_text(BENCHMARK / "models.json", json.dumps(models, indent=2) + "\n")
-        references.cache_clear()
+        write_file(BENCHMARK / "models.json", json.dumps(models, indent=2) + "\n")
+        _store_references(sets)
+        _store_gold()
     tables = []
-    for (dataset, name), source in vectors.items():
-        metrics = METRICS if source.about["layer"] == LAYERS[-1] else STATISTICS
-        tables.append(
-            measure({name: source}, metrics=metrics, jobs=jobs).assign(dataset=dataset)
-        )
+    for name, dataset, vectors in sorted(sets, key=lambda entry: "BERT" in entry[0]):
+        metrics = METRICS if vectors.about["layer"] == BEST_LAYER else STATISTICS
+        measured = clustering.measure({name: vectors}, metrics=metrics, jobs=jobs)
+        tables.append(measured.assign(dataset=dataset))
     table = pd.concat(tables, ignore_index=True).query("selected").round({"value": 6})
     if store:
-        _store(table)
+        for folder, rows in table.groupby(table["dataset"].str.lower()):
+            data.write_csv(
+                rows.drop(columns="dataset"), BENCHMARK / f"{folder}/measurements.csv"
+            )
     return table
 
 
-def _store(table: pd.DataFrame) -> None:
-    for dataset, rows in table.groupby("dataset"):
-        write_csv(
-            rows.drop(columns="dataset"),
-            BENCHMARK / str(dataset).lower() / "measurements.csv",
-        )
-    limits = []
+def _store_references(sets: list[tuple[str, str, Any]]) -> None:
+    """Each dimension's mean and SD, for each set and language."""
+    samples: dict[str, list[pd.DataFrame]] = {}
+    for name, dataset, vectors in sets:
+        sample = sample_marked(vectors.frame(), _REFERENCE_SIZE)
+        samples.setdefault(f"{name} {language_of(dataset)}", []).append(sample)
+    moments = {}
+    for name, frames in samples.items():
+        rows = pd.concat(frames).select_dtypes("number").astype(float)
+        moments[f"{name} mean"] = rows.mean()
+        moments[f"{name} sd"] = rows.std(ddof=0)
+    data.write_csv(pd.DataFrame(moments).round(4), REFERENCES)
+    references.cache_clear()
+
+
+def _store_gold() -> None:
+    limits = {}
     for language in LANGUAGES:
         judgments = ratings_of(language)
-        gold = (
-            gold_of(judgments)
-            .round(6)
-            .assign(ratings=judgments.table.groupby("lemma").size())
-        )
-        write_csv(gold.reset_index(), BENCHMARK / language.lower() / "gold.csv")
-        limits += [
-            (language, name, value)
-            for name, value in ceilings(judgments).round(3).items()
-        ]
-    write_csv(
-        pd.DataFrame(limits, columns=["dataset", "gold", "ceiling"]),
-        BENCHMARK / "ceilings.csv",
-    )
+        gold = gold_of(judgments).round(6)
+        gold["ratings"] = judgments.table.groupby("lemma").size()
+        data.write_csv(gold.reset_index(), BENCHMARK / language.lower() / "gold.csv")
+        limits[language] = ceilings(judgments).round(3)
+    table = pd.concat(limits, names=["dataset", "gold"]).reset_index(name="ceiling")
+    data.write_csv(table, BENCHMARK / "ceilings.csv")
 
 
 def ratings_of(language: str) -> Judgments:
-    with quietly():
-        return read_judgments(*_comedi(language))
+    return data.read_judgments(*_comedi(language))
 
 
 def gold_of(judgments: Judgments) -> pd.DataFrame:
     """Umid, alpha, and `apart`: the share of ratings below the middle of the scale."""
-    with quietly():
-        gold = derive_gold(judgments).set_index("lemma")
+    gold = analysis.derive_gold(judgments).set_index("lemma")
     ratings = judgments.table
     below = ratings["value"] < np.mean(judgments.scale or ())
-    return gold.assign(apart=below.groupby(ratings["lemma"]).mean())[list(FAMILIES)]
+    gold["apart"] = below.groupby(ratings["lemma"]).mean()
+    return gold[list(FAMILIES)]
 
 
 def ceilings(judgments: Judgments) -> pd.Series:
-    """The root of each gold standard's reliability between random halves of the usages.
+    """The highest rho that each gold standard's reliability allows.
 
-    CoMeDi does not name its annotators, so they cannot be split as in `analysis.reliability`.
+    It is sqrt(2 r / (1 + r)), by Spearman and Brown, where r is the mean rho between
+    random halves of the usages. CoMeDi does not name its annotators, so they cannot
+    be split as in `analysis.reliability`.
     """
-    table, random, rhos = judgments.table, np.random.default_rng(0), []
-    numbers, usages = pd.factorize(
-        pd.concat([table["first"], table["second"]]), sort=True
+    ratings = judgments.table
+    random = np.random.default_rng(0)
+    codes, usages = pd.concat([ratings["first"], ratings["second"]]).factorize(
+        sort=True
     )
+    rhos = []
     for _ in range(_SPLITS):
-        first, second = random.integers(2, size=len(usages))[numbers].reshape(2, -1)
-        one, other = (
-            gold_of(replace(judgments, table=table[first + second == side]))
-            for side in (0, 2)
-        )
-        pairs = {
-            name: pd.concat([one[name], other[name]], axis=1).dropna()
-            for name in FAMILIES
-        }
-        rhos.append(
-            {name: float(spearman(*both.to_numpy().T)) for name, both in pairs.items()}
-        )
-    rho = pd.DataFrame(rhos).mean()
-    return (2 * rho / (1 + rho)) ** 0.5
+        # The half, 0 or 1, of each rating's first and second usage.
+        halves = random.integers(2, size=len(usages))[codes].reshape(2, -1)
+        one = gold_of(replace(judgments, table=ratings[~halves.any(axis=0)]))
+        other = gold_of(replace(judgments, table=ratings[halves.all(axis=0)]))
+        rhos.append(one.corrwith(other, method="spearman"))
+    r = pd.DataFrame(rhos).mean()
+    return (2 * r / (1 + r)) ** 0.5
 
 
-def read_entry(
-    name: str, path: Path, encoding: str, columns: Columns | None, jobs: int
-) -> pd.DataFrame:
-    """A user's measurements: from a table of them, from a table with a row per lemma, or of any set."""
-
-    def has(*layouts: list[str]) -> bool:
-        return is_table(path) and has_header(
-            path, *layouts, encoding=encoding, columns=columns
-        )
-
-    if has(["lemma", "metric", "value"]):
-        table = read_measurements(path, encoding=encoding, columns=columns)
+def read_entry(name: str, path: Path, jobs: int = 1, **reading: Any) -> pd.DataFrame:
+    """A user's measurements: a table of them, a table of lemmas, or any set's."""
+    file = open_input(path, **reading)
+    is_table = file.kind == "table"
+    if is_table and file.has_header(["lemma", "metric", "value"]):
+        table = data.read_measurements(path, **reading)
         sets = table["substitute_set"]
         return table.assign(
             substitute_set=name if sets.nunique() == 1 else f"{name} " + sets
         )
-    if has(["lemma"]) and not has(["instance"], ["instance1"]):
-        values = read_covariates(path, encoding=encoding, columns=columns).set_index(
-            "lemma"
-        )
-        table = (
-            values.select_dtypes("number")
-            .reset_index()
-            .melt("lemma", var_name="metric")
-            .dropna()
-        )
+    if is_table and not file.has_header(["instance"], ["instance1"]):
+        values = data.read_covariates(path, **reading).set_index("lemma")
+        values = values.select_dtypes("number").reset_index()
+        table = values.melt("lemma", var_name="metric").dropna()
         if table.empty:
             raise ClusterabilityError(
                 f"{path}: has no column of numbers beside its lemmas."
             )
         return table.assign(substitute_set=name, k=1, selected=True, n=SIZE)
-    source = read_set(path, encoding=encoding, columns=columns)
-    return measure(
-        {name: source}, metrics=METRICS if source.has("vectors") else None, jobs=jobs
-    )
+    source = clustering.read_set(path, **reading)
+    metrics = METRICS if source.has("vectors") else None
+    return clustering.measure({name: source}, metrics=metrics, jobs=jobs)

@@ -1,8 +1,6 @@
-"""What the 2004 experiment shows: mean scores, the paper's conclusions, and the link with clusterability."""
+"""What the 2004 experiment shows: means, the paper's claims, and clusterability."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import pandas as pd
 from scipy import stats
@@ -22,7 +20,6 @@ from clusterability.reports.render.table import (
 )
 
 from .discrimination_run import (
-    GROUPS,
     ONE_SENSE,
     RANDOM,
     SILHOUETTE,
@@ -32,79 +29,63 @@ from .discrimination_run import (
 )
 
 ARI = "ARI is the adjusted Rand index, which is 0 by chance and for one cluster."
-ONE_CLUSTER = "one cluster"
-_FIRST, _SECOND = PAPER_METHODS[:3], PAPER_METHODS[3:]
+FIRST_ORDER = ("PB1", "PB2", "PB3")
+SECOND_ORDER = ("SC1", "SC2", "SC3")
+_ONE_CLUSTER = "one cluster"
 _FEWEST_FOR_AN_INTERVAL = 5
-
-
-class Claim(NamedTuple):
-    """The paper finds that on a group of words some methods have a higher mean F than others."""
-
-    group: str
-    claim: str
-    better: Sequence[str]
-    worse: Sequence[str]
-
-
-CLAIMS = [
-    Claim("senseval2", "bigrams beat co-occurrences (SC)", ["SC3"], ["SC1"]),
-    Claim("senseval2", "bisections beat UPGMA (PB)", ["PB2"], ["PB1"]),
-    Claim("senseval2", "bisections beat UPGMA (SC)", ["SC1"], ["SC2"]),
-    Claim("senseval2", "second order beats first", _SECOND, _FIRST),
-    Claim("line-hard-serve", "first order beats second", _FIRST, _SECOND),
-    Claim("line-hard-serve", "UPGMA beats bisections", ["PB1", "SC2"], ["PB2", "SC1"]),
-    Claim("mixed", "second order beats first", _SECOND, _FIRST),
-    Claim("mixed", "the six beat the majority sense", PAPER_METHODS, [ONE_CLUSTER]),
+_GROUPS = {
+    "senseval2": "24 words",
+    "line-hard-serve": "Line, Hard, Serve",
+    "mixed": "mixed pairs",
+}
+# A group of words, the paper's claim, and the methods with the higher and the lower F.
+_CLAIMS = [
+    ("senseval2", "bigrams beat co-occurrences (SC)", ["SC3"], ["SC1"]),
+    ("senseval2", "bisections beat UPGMA (PB)", ["PB2"], ["PB1"]),
+    ("senseval2", "bisections beat UPGMA (SC)", ["SC1"], ["SC2"]),
+    ("senseval2", "second order beats first", SECOND_ORDER, FIRST_ORDER),
+    ("line-hard-serve", "first order beats second", FIRST_ORDER, SECOND_ORDER),
+    ("line-hard-serve", "UPGMA beats bisections", ["PB1", "SC2"], ["PB2", "SC1"]),
+    ("mixed", "second order beats first", SECOND_ORDER, FIRST_ORDER),
+    ("mixed", "the six beat the majority sense", PAPER_METHODS, [_ONE_CLUSTER]),
 ]
 
 
-def _with_baselines(found: Experiment) -> pd.DataFrame:
-    """Our scores beside the `published` F. One cluster and the paper's MAJ have rows, like methods."""
-    scores = found.scores.merge(found.words)
+def _with_baselines(experiment: Experiment) -> pd.DataFrame:
+    """Our scores beside the `published` F, with one cluster and MAJ as methods."""
+    scores = experiment.scores.merge(experiment.words)
     words = scores.loc[
         scores["method"] == RANDOM, ["lemma", "group", "majority", "MAJ"]
     ]
-    one = words.assign(
-        method=ONE_CLUSTER,
-        f=words["majority"],
-        f_strict=words["majority"],
-        ari=0,
-        clusters=1,
-    )
-    scores = pd.concat([scores, one, words.assign(method="MAJ", f=words["MAJ"])])
+    f = words["majority"]
+    one_cluster = words.assign(method=_ONE_CLUSTER, f=f, f_strict=f, ari=0, clusters=1)
+    commonest_tag = words.assign(method="MAJ", f=words["MAJ"])
     paper = published(1).melt("lemma", [*PAPER_METHODS, "MAJ"], "method", "published")
-    return scores.merge(paper, how="left")
+    return pd.concat([scores, one_cluster, commonest_tag]).merge(paper, how="left")
 
 
-def means(found: Experiment) -> pd.DataFrame:
-    """Per group of words and method: our mean scores, the `published` F, and their `r` over the 24 words."""
-    scores, keys = _with_baselines(found), ["group", "method"]
-    table = scores.groupby(keys)[
-        ["f", "f_strict", "published", "ari", "majority", "clusters"]
-    ].mean()
-    table.insert(3, "difference", table["f"] - table["published"])
+def means_table(experiment: Experiment) -> Table:
+    """Each method's mean scores on each group of words, beside the paper's."""
+    scores = _with_baselines(experiment)
+    keys = ["group", "method"]
+    measures = ["f", "f_strict", "published", "ari", "majority", "clusters"]
+    means = scores.groupby(keys)[measures].mean()
+    means.insert(3, "difference", means["f"] - means["published"])
     compared = scores[
         (scores["group"] == "senseval2") & scores["method"].isin(PAPER_METHODS)
     ]
-    table["r"] = compared.groupby(keys).apply(
+    means["r"] = compared.groupby(keys).apply(
         lambda words: words["f"].corr(words["published"])
     )
-    ten = table[["f", "ari"]].rename(
-        lambda name: name.removesuffix(TEN), level="method"
+    ten = scores[scores["method"].str.endswith(TEN)].replace(
+        {"method": {TEN: ""}}, regex=True
     )
-    table = table.join(
-        ten[table.index.get_level_values("method").str.endswith(TEN)].add_suffix("_ten")
-    )
-    rows = pd.MultiIndex.from_product(
-        [GROUPS, [*METHODS, SILHOUETTE, "MAJ", ONE_CLUSTER, RANDOM]], names=keys
-    )
-    return table.reindex(rows).reset_index()
-
-
-def means_table(found: Experiment) -> Table:
-    frame = means(found)
+    means[["f_ten", "ari_ten"]] = ten.groupby(keys)[["f", "ari"]].mean()
+    methods = [*METHODS, SILHOUETTE, "MAJ", _ONE_CLUSTER, RANDOM]
+    rows = pd.MultiIndex.from_product([_GROUPS, methods], names=keys)
+    frame = means.reindex(rows).reset_index()
     columns = [
-        *text("group", "method"),
+        *text(*keys),
         Column("f", "F", 1),
         Column("ari", "ARI", 2),
         Column("f_strict", "strict F", 1),
@@ -113,57 +94,37 @@ def means_table(found: Experiment) -> Table:
         Column("published", "F", 1, "paper"),
         Column("r", "r", 2, "paper"),
     ]
+    caption = "Mean F-measures, ours and the paper's."
     notes = [
         "The six methods make seven clusters, and BERT chooses the number.",
         ARI,
-        "Strict F counts every kept cluster in the precision, as the paper's text says; its scorer, and F, "
-        "count those that were given a sense. r is Pearson's, over the words, between our F and the paper's. "
-        "The paper's split of Line, Hard and Serve is not published.",
+        "Strict F counts every kept cluster in the precision, as the paper's text "
+        "says; its scorer, and F, count those that were given a sense. r is Pearson's, "
+        "over the words, between our F and the paper's. The paper's split of Line, "
+        "Hard and Serve is not published.",
     ]
-    shown = frame.replace({"group": GROUPS})
-    return Table(
-        "means",
-        "Mean F-measures, ours and the paper's.",
-        frame,
-        columns,
-        shown,
-        notes,
-        stub=2,
-    )
+    printed = frame.replace({"group": _GROUPS})
+    return Table("means", caption, frame, columns, printed, notes, stub=2)
 
 
-def conclusions(found: Experiment) -> pd.DataFrame:
-    """Each of the paper's claims as a mean difference: `published`, in our `f` and in our `ari`."""
-    scores, rows = _with_baselines(found), []
-    scores["published"] = scores["published"].mask(
-        scores["method"] == ONE_CLUSTER, scores["MAJ"]
-    )
-    for group, claim, better, worse in CLAIMS:
-        words = scores[scores["group"] == group]
-        high, low = (
-            words[words["method"].isin(methods)]
-            .groupby("lemma")[["published", "f", "ari"]]
-            .mean()
-            for methods in (better, worse)
-        )
+def conclusions_table(experiment: Experiment) -> Table:
+    """Each of the paper's claims as a mean gain: in its F, in ours, and in the ARI."""
+    scores = _with_baselines(experiment)
+    scores.loc[scores["method"] == _ONE_CLUSTER, "published"] = scores["MAJ"]
+    scores = scores.set_index(["group", "method", "lemma"]).sort_index()
+    scores = scores[["published", "f", "ari"]]
+    rows = []
+    for group, claim, better, worse in _CLAIMS:
+        high = scores.loc[group].loc[list(better)].groupby("lemma").mean()
+        low = scores.loc[group].loc[list(worse)].groupby("lemma").mean()
         gains = high - low
-        row = {
-            "group": group,
-            "claim": claim,
-            "n": len(gains),
-            **gains.mean().to_dict(),
-        }
+        row = {"group": group, "claim": claim, "n": len(gains), **gains.mean()}
         row["words"] = (gains["f"] > 0).sum()
         if len(gains) >= _FEWEST_FOR_AN_INTERVAL:
-            row["conf_low"], row["conf_high"] = stats.ttest_1samp(
-                gains["f"], 0
-            ).confidence_interval()
+            test = stats.ttest_1samp(gains["f"], 0)
+            row["conf_low"], row["conf_high"] = test.confidence_interval()
         rows.append(row)
-    return pd.DataFrame(rows)
-
-
-def conclusions_table(found: Experiment) -> Table:
-    frame = conclusions(found)
+    frame = pd.DataFrame(rows)
     columns = [
         *text("group", "claim"),
         Column("published", "paper", 1, "gain in F"),
@@ -172,77 +133,60 @@ def conclusions_table(found: Experiment) -> Table:
         *numbers(0, "words"),
         Column("ari", "gain in ARI", 2),
     ]
+    caption = "The paper's conclusions, recomputed."
     notes = [
-        "Gains are means over the words, with paired t intervals; three words are too few for one. The "
-        "column of words counts those on which our gain in F is positive.",
-        "The paper's gain over the majority sense is over MAJ, and ours over one cluster, which is higher.",
+        "Gains are means over the words, with paired t intervals; three words are too "
+        "few for one. The column of words counts those on which our gain in F is "
+        "positive.",
+        "The paper's gain over the majority sense is over MAJ, and ours over one "
+        "cluster, which is higher.",
         ARI,
     ]
-    shown = intervals(frame.replace({"group": GROUPS}))
-    return Table(
-        "conclusions",
-        "The paper's conclusions, recomputed.",
-        frame,
-        columns,
-        shown,
-        notes,
-        stub=2,
-    )
+    printed = intervals(frame.replace({"group": _GROUPS}))
+    return Table("conclusions", caption, frame, columns, printed, notes, stub=2)
 
 
-def link(found: Experiment) -> pd.DataFrame:
-    """Per method and metric: rho between a word's clusterability and its F, controlling for the majority."""
-    measured = found.measurements.rename(columns={"substitute_set": "method"})[
-        ["lemma", "method", "metric", "value"]
-    ]
-    others = {
-        "plain_rho": ["f"],
-        "rho_featureless": ["f", "featureless"],
-        "rho_ari": ["ari"],
-    }
+def link_table(experiment: Experiment) -> Table:
+    """Rho between a word's clusterability and its scores, per method and metric."""
+    measured = experiment.measurements.rename(columns={"substitute_set": "method"})
+    measured = measured[["lemma", "method", "metric", "value"]].dropna()
+    scored = measured.merge(experiment.scores).sort_values("lemma")
     rows = []
-    for (method, metric), words in (
-        measured.merge(found.scores)
-        .dropna(subset="value")
-        .groupby(["method", "metric"])
-    ):
-        words = words.sort_values("lemma")
-        rhos = {
-            name: rank_test(words[["value", *keys]], 0)["rho"]
-            for name, keys in others.items()
-        }
+    for (method, metric), words in scored.groupby(["method", "metric"]):
         rows.append(
             {
                 "method": method,
                 "metric": metric,
-                **rhos,
+                "plain_rho": rank_test(words[["value", "f"]], 0)["rho"],
+                "rho_featureless": rank_test(words[["value", "f", "featureless"]], 0)[
+                    "rho"
+                ],
+                "rho_ari": rank_test(words[["value", "ari"]], 0)["rho"],
                 **rank_test(words[["value", "f", "majority"]], 0),
             }
         )
-    table = pd.DataFrame(rows).sort_values(
+    frame = pd.DataFrame(rows).sort_values(
         ["metric", "method"], ascending=[False, True], ignore_index=True
     )
-    return table.assign(p_holm=holm(table["p_value"]))
-
-
-def link_table(found: Experiment) -> Table:
-    frame, group = link(found), "F, given one cluster's"
+    frame["p_holm"] = holm(frame["p_value"])
+    controlled = "F, given one cluster's"
     columns = [
         *text("metric", "method"),
         Column("plain_rho", "F", 2),
-        Column("rho", "ρ", 2, group, "p_value"),
-        replace(INTERVAL, group=group),
-        p_column("p_holm", "Holm p", group),
+        Column("rho", "ρ", 2, controlled, "p_value"),
+        replace(INTERVAL, group=controlled),
+        p_column("p_holm", "Holm p", controlled),
         Column("rho_featureless", "F, given empty", 2),
         Column("rho_ari", "ARI", 2),
     ]
     caption = (
-        "Are more clusterable words easier to discriminate? Spearman's ρ between the clusterability of a "
-        f"method's context vectors and its scores, over {frame['n'].max()} words."
+        "Are more clusterable words easier to discriminate? Spearman's ρ between the "
+        "clusterability of a method's context vectors and its scores, over "
+        f"{frame['n'].max()} words."
     )
     notes = [
-        "Empty is the share of contexts with no feature: their identical vectors make a word look "
-        "clusterable. Holm's adjustment is over all rows.",
+        "Empty is the share of contexts with no feature: their identical vectors make "
+        "a word look clusterable. Holm's adjustment is over all rows.",
         bootstrap_note(BOOTSTRAPS),
     ]
     return Table(
@@ -250,18 +194,26 @@ def link_table(found: Experiment) -> Table:
     )
 
 
-def summary(found: Experiment) -> str:
+def opening(experiment: Experiment, means: pd.DataFrame) -> str:
     """The report's opening paragraphs."""
-    words = means(found).query("group == 'senseval2'").set_index("method")
-    six, bert, model = words.loc[list(PAPER_METHODS)], words.loc["BERT"], found.model
-    alone = found.scores.loc[found.scores["method"] == ONE_SENSE, "clusters"]
+    methods = means.query("group == 'senseval2'").set_index("method")
+    six = methods.loc[list(PAPER_METHODS)]
+    low = six.min()
+    high = six.max()
+    bert = methods.loc["BERT"]
+    clusters = experiment.scores.set_index("method")["clusters"][ONE_SENSE]
+    model = "{model}, revision {revision:.10}, at layer {layer}".format_map(
+        experiment.model
+    )
     return (
-        f"On the 24 SENSEVAL-2 words, the six methods have mean F-measures from {six['f'].min():.1f} to "
-        f"{six['f'].max():.1f}, where the paper has {six['published'].min():.1f} to "
-        f"{six['published'].max():.1f}. One cluster scores {bert['majority']:.1f}, and their adjusted Rand "
-        f"index is at most {six['ari'].max():.2f}.\n"
-        f"BERT scores {bert['f']:.1f}, with an index of {bert['ari']:.2f}. Given only the usages of a word's "
-        f"commonest sense, it finds one cluster for {(alone == 1).sum()} of {len(alone)} words. It is "
-        f"{model['model']}, revision {str(model['revision'])[:10]}, at layer {model['layer']}.\n"
-        "Tables are numbered as in Purandare and Pedersen (2004); numbers with S go beyond that paper."
+        "On the 24 SENSEVAL-2 words, the six methods have mean F-measures from "
+        f"{low['f']:.1f} to {high['f']:.1f}, where the paper has "
+        f"{low['published']:.1f} to {high['published']:.1f}. One cluster scores "
+        f"{bert['majority']:.1f}, and their adjusted Rand index is at most "
+        f"{high['ari']:.2f}.\n"
+        f"BERT scores {bert['f']:.1f}, with an index of {bert['ari']:.2f}. Given only "
+        "the usages of a word's commonest sense, it finds one cluster for "
+        f"{sum(clusters == 1)} of {len(clusters)} words. It is {model}.\n"
+        "Tables are numbered as in Purandare and Pedersen (2004); numbers with S go "
+        "beyond that paper."
     )

@@ -1,41 +1,34 @@
-"""The experiment of Purandare and Pedersen (2004): afresh with the corpora, else as stored."""
+"""The experiment of Purandare and Pedersen (2004): afresh, or else as stored."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.scoring import score
-from clusterability.clustering.measurement import measure
-from clusterability.clustering.text.encoders.embedding import Encoder
+from clusterability import analysis, clustering, data
+from clusterability.clustering.text.encoders.embedding import Encoder, fitted_encoder
 from clusterability.clustering.text.senses.contexts import read_stop_words
-from clusterability.clustering.text.senses.contextual import lemma_rows, sense_encoder
-from clusterability.clustering.text.senses.discrimination import (
-    context_vectors,
-    discriminate,
-)
+from clusterability.clustering.text.senses.contextual import prepared_rows
 from clusterability.clustering.text.senses.methods import METHODS, PAPER_METHODS, Method
-from clusterability.data.errors import note, quietly
+from clusterability.data.errors import note
 from clusterability.data.files import PACKAGE, read_text
-from clusterability.data.progress import track
-from clusterability.data.readers.measurements import read_measurements
 from clusterability.data.readers.vectors import vectors_frame
 from clusterability.data.sources.corpora import at_hand, corpus
 from clusterability.data.sources.lexical_sample import Word, large_words, senseval_words
-from clusterability.data.writing import write_csv, write_text
+from clusterability.data.writing import require_storable, write_file
 
 STORED = PACKAGE / "experiments/discrimination"
-RANDOM, DRAWS = "random", 20
+DRAWS = 20  # of the random baseline
+
+# Names in the column `method`, beside those of the methods themselves.
+RANDOM = "random"
 TEN = " ten"  # ends the name of a method that makes ten clusters, not seven
 SILHOUETTE = "BERT, silhouette"
 ONE_SENSE = "BERT, one sense"  # on the usages of a word's commonest sense alone
-METRICS = ["SIL", "CON"]
-GROUPS = {
-    "senseval2": "24 words",
-    "line-hard-serve": "Line, Hard, Serve",
-    "mixed": "mixed pairs",
-}
+
 _CORPORA = ("senseval2", "line-hard-serve", "senseclusters")
 
 
@@ -43,17 +36,16 @@ _CORPORA = ("senseval2", "line-hard-serve", "senseclusters")
 class Experiment:
     words: pd.DataFrame  # Table 1's counts
     scores: pd.DataFrame
-    measurements: (
-        pd.DataFrame
-    )  # of the 24 words; each method's context vectors are a set under its name
-    model: dict[str, object]
+    measurements: pd.DataFrame  # of the 24 words; each method's vectors are a set
+    model: dict[str, Any]
 
 
 def stored_experiment() -> Experiment:
-    words, scores = (pd.read_csv(STORED / name) for name in ("words.csv", "scores.csv"))
-    model = json.loads(read_text(STORED / "model.json"))
     return Experiment(
-        words, scores, read_measurements(STORED / "measurements.csv"), model
+        words=pd.read_csv(STORED / "words.csv"),
+        scores=pd.read_csv(STORED / "scores.csv"),
+        measurements=data.read_measurements(STORED / "measurements.csv"),
+        model=json.loads(read_text(STORED / "model.json")),
     )
 
 
@@ -64,14 +56,16 @@ def published(number: int) -> pd.DataFrame:
 
 
 def counts(word: Word) -> dict[str, object]:
-    """S and MAJ are taken over tags, as the paper's are; a usage may have several."""
+    """A row of Table 1. S and MAJ are taken over tags; a usage may have several."""
     shares = word.test.tags["sense"].value_counts(normalize=True)
-    sizes = {
+    return {
+        "lemma": word.name,
+        "group": word.group,
         "TRN": len(word.train.usages),
         "TST": len(word.test.usages),
         "S": len(shares),
+        "MAJ": 100 * shares.max(),
     }
-    return {"lemma": word.name, "group": word.group, **sizes, "MAJ": 100 * shares.max()}
 
 
 def paper_methods() -> list[Method]:
@@ -80,97 +74,97 @@ def paper_methods() -> list[Method]:
     return [replace(METHODS[name], stop_words=stop_words) for name in PAPER_METHODS]
 
 
-def score_word(
-    word: Word, encoder: Encoder | None = None, jobs: int = 1
+def score_words(
+    words: Sequence[Word], encoder: Encoder | None = None, jobs: int = 1
 ) -> pd.DataFrame:
-    """The scores of each method and of random clusters. BERT runs only with an `encoder`."""
-    test, tags = word.test.usages, word.test.tags
-    methods = paper_methods()
-    methods += [
-        replace(method, name=method.name + TEN, clusters=10) for method in methods
-    ]
+    """The scores of each method and of random clusters. BERT needs an `encoder`."""
+    methods = []
+    for method in paper_methods():
+        methods += [method, replace(method, name=method.name + TEN, clusters=10)]
     if encoder:
-        methods += [
-            METHODS["BERT"],
-            replace(METHODS["BERT"], name=SILHOUETTE, clusters="silhouette"),
-        ]
-    clusters = discriminate(
-        test, methods, train=word.train.usages, encoder=encoder, jobs=jobs
+        bert = METHODS["BERT"]
+        methods += [bert, replace(bert, name=SILHOUETTE, clusters="silhouette")]
+    test = pd.concat(word.test.usages for word in words)
+    train = pd.concat(word.train.usages for word in words)
+    clusters = clustering.discriminate(
+        test, methods, train=train, encoder=encoder, jobs=jobs
     )
-    if encoder and word.group == "senseval2":
-        alone = discriminate(
-            word.test.commonest_sense().usages, "BERT", encoder=encoder
-        )
-        clusters = pd.concat(
-            [clusters, alone.assign(method=ONE_SENSE)], ignore_index=True
-        )
-    scores = score(clusters, tags, test=True)
-    scores["featureless"] = scores["method"].map(
-        clusters["centrality"].isna().groupby(clusters["method"]).mean()
-    )
+    scores = [_scores(clusters, pd.concat(word.test.tags for word in words))]
+    for word in words:
+        scores.append(_random_scores(word))
+        if encoder and word.group == "senseval2":
+            sense = word.test.commonest_sense()
+            alone = clustering.discriminate(sense.usages, "BERT", encoder=encoder)
+            tags = word.test.tags.merge(sense.usages[["lemma", "instance"]])
+            scores.append(_scores(alone.assign(method=ONE_SENSE), tags))
+    table = pd.concat(scores).astype({"n": int, "senses": int})
+    return table.sort_values(["lemma", "method"], ignore_index=True)
+
+
+def _scores(clusters: pd.DataFrame, tags: pd.DataFrame) -> pd.DataFrame:
+    """With the share of the contexts that are `featureless`."""
+    keys = ["lemma", "method"]
+    clusters = clusters.assign(featureless=clusters["centrality"].isna())
+    shares = clusters.groupby(keys)["featureless"].mean()
+    return analysis.score(clusters, tags, test=True).join(shares, on=keys)
+
+
+def _random_scores(word: Word) -> pd.DataFrame:
+    """The mean scores of seven random clusters."""
+    usages = word.test.usages
     random = np.random.default_rng(0)
-    draws = (
-        test.assign(method=str(draw), cluster=random.integers(7, size=len(test)))
+    draws = [
+        usages.assign(method=str(draw), cluster=random.integers(7, size=len(usages)))
         for draw in range(DRAWS)
-    )
-    chance = score(pd.concat(draws), tags).mean(numeric_only=True).to_frame().T
-    scores = pd.concat(
-        [scores, chance.assign(lemma=word.name, method=RANDOM)], ignore_index=True
-    )
-    return scores.astype({"n": int, "senses": int})
+    ]
+    scores = analysis.score(pd.concat(draws), word.test.tags).assign(method=RANDOM)
+    return scores.groupby(["lemma", "method"], as_index=False).mean(numeric_only=True)
 
 
 def measure_word(word: Word, encoder: Encoder | None = None) -> pd.DataFrame:
     """The clusterability of each method's context vectors."""
-    test, train = word.test.usages, word.train.usages
-    sets = {
-        method.name: context_vectors(test, method, train=train)
-        for method in paper_methods()
-    }
+    test = word.test.usages
+    sets = {}
+    for method in paper_methods():
+        sets[method.name] = clustering.context_vectors(
+            test, method, train=word.train.usages
+        )
     if encoder:
-        sets["BERT"] = vectors_frame(test, lemma_rows((encoder.vectors(test), test)))
-    table = measure(sets, metrics=METRICS)
-    return table[table["selected"]]
+        sets["BERT"] = vectors_frame(test, prepared_rows((encoder.vectors(test), test)))
+    return clustering.measure(sets, metrics=["SIL", "CON"]).query("selected")
 
 
-def experiment(
-    *, embed: bool = False, store: bool = False, jobs: int = 1
-) -> Experiment:
+def run_experiment(*, embed: bool, store: bool, jobs: int) -> Experiment:
+    """The six methods run if the corpora are there, and BERT only if it is asked to."""
+    if store:
+        require_storable(STORED)
+    stored = stored_experiment()
     if not (embed or store or all(map(at_hand, _CORPORA))):
         note(
-            "Discrimination: used the stored scores, as `make corpora` has not fetched all that it needs."
+            "Discrimination: used the stored scores. To run the methods afresh, first "
+            f"get their data: clusterability fetch {' '.join(_CORPORA)}"
         )
-        return stored_experiment()
-    encoder = sense_encoder() if embed or store else None
-    # The corpora's odd entities and the featureless contexts are known, and the tables count the latter.
-    with quietly():
-        words = [*senseval_words(), *large_words()]
-        scores = [
-            score_word(word, encoder, jobs)
-            for word in track(words, "Words", len(words))
-        ]
-        measurements = [
-            measure_word(word, encoder) for word in words if word.group == "senseval2"
-        ]
+        return stored
+    encoder = fitted_encoder() if embed or store else None
+    words = [*senseval_words(), *large_words()]
+    scores = [score_words(words, encoder, jobs)]
+    measurements = [
+        measure_word(word, encoder) for word in words if word.group == "senseval2"
+    ]
     if encoder:
-        model = dict(encoder.about)
         note("Discrimination: ran every method afresh.")
     else:
-        stored = stored_experiment()
-        scores.append(stored.scores[stored.scores["method"].str.startswith("BERT")])
+        scores.append(stored.scores.query("method.str.startswith('BERT')"))
         measurements.append(stored.measurements.query("substitute_set == 'BERT'"))
-        model = stored.model
-        note(
-            "Discrimination: ran the six methods afresh; used the stored scores of BERT."
-        )
-    found = Experiment(
-        pd.DataFrame(map(counts, words)),
-        pd.concat(scores).sort_values(["lemma", "method"], ignore_index=True),
-        pd.concat(measurements, ignore_index=True),
-        model,
+        note("Discrimination: ran the six methods afresh; used BERT's stored scores.")
+    experiment = Experiment(
+        words=pd.DataFrame(map(counts, words)),
+        scores=pd.concat(scores).sort_values(["lemma", "method"], ignore_index=True),
+        measurements=pd.concat(measurements, ignore_index=True),
+        model=encoder.about if encoder else stored.model,
     )
     if store:
         for name in ("words", "scores", "measurements"):
-            write_csv(getattr(found, name), STORED / f"{name}.csv")
-        write_text(STORED / "model.json", json.dumps(model, indent=2) + "\n")
-    return found
+            data.write_csv(getattr(experiment, name), STORED / f"{name}.csv")
+        write_file(STORED / "model.json", json.dumps(experiment.model, indent=2) + "\n")
+    return experiment

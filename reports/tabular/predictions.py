@@ -15,107 +15,102 @@ from clusterability.reports.render.table import (
     text,
 )
 
-_CHANCES = {"p_one_sense": "one", "p_distinct": "distinct", "p_graded": "graded"}
+_CHANCES = [
+    Column("p_one_sense", "one", 2, "chance"),
+    Column("p_distinct", "distinct", 2, "chance"),
+    Column("p_graded", "graded", 2, "chance"),
+]
+_SENTENCE = [Column("kind", "kind"), Column("sentence", "sentence", target="target")]
 _KINDS = (
-    "A typical sentence is most like all the others, a distant one least like the most typical, and one in "
-    "between most like both."
+    "A typical sentence is most like all the others, a distant one least like the most "
+    "typical, and one in between most like both."
 )
-_REACH, _BRIEF_REACH = 200, 40  # characters shown on either side of the target
 
 
 def predictions(frame: pd.DataFrame) -> Table:
-    first, remarks = frame.iloc[0], frame["note"].str.split("; ")
-    shared = [
-        part
-        for part in remarks.iloc[0]
-        if part and len(frame) > 1 and all(part in row for row in remarks)
-    ]
-    shown = intervals(frame, "pred_low", "pred_high")
-    shown["note"] = [
-        "; ".join(part for part in row if part not in shared) for row in remarks
-    ]
-    counts = numbers(0, *(name for name in ("frequency", "n") if name in frame))
-    predicted = [Column("predicted", first["gold"], 2), INTERVAL]
-    skill = f"The model's leave-one-out R² is {number(first['loo_r_squared'], 2)}."
+    """The result of `advise` or `rank`: verdicts for vectors, and otherwise advice."""
+    first = frame.iloc[0]
+    gold = first["gold"]
+    counts = numbers(0, *frame.filter(["frequency", "n"]))
+    predicted = [Column("predicted", gold, 2), INTERVAL]
     if "verdict" in frame:
-        chances = [Column(key, header, 2, "chance") for key, header in _CHANCES.items()]
+        caption = "Verdicts, with the words likeliest to have distinct senses first."
         columns = [
-            *text("lemma"),
             Column("own_rank", "rank", 0),
             *counts,
             *text("verdict"),
-            *chances,
+            *_CHANCES,
             *predicted,
         ]
-        caption = "Verdicts, with the words likeliest to have distinct senses first."
         notes = [
-            f"{first['gold']} is predicted for the {first['task']}, and its interval includes the sampling "
-            f"of usages. {skill}"
+            f"{gold} is predicted for the {first['task']}, and its interval includes "
+            "the sampling of usages."
         ]
     else:
+        caption = f"Predicted {gold}, the most partitionable first."
         columns = [
-            *text("lemma"),
             *counts,
             K,
             Column("value", first["metric"], 3),
             *predicted,
+            Column("rank", f"rank of {first['out_of']}", 0),
+            *text("advice"),
         ]
-        columns.append(Column("rank", f"rank of {first['out_of']}", 0))
-        columns += text("advice")
-        caption = f"Predicted {first['gold']}, the most partitionable first."
         notes = [
-            "The rank places a prediction among the lemmas that the model was fitted on, with 1 the most "
-            f"partitionable. {skill}"
+            "The rank places a prediction among the lemmas that the model was fitted "
+            "on, with 1 the most partitionable."
         ]
-    notes += [f"For every lemma: {part}." for part in shared]
-    return Table(
-        "predictions",
-        caption,
-        frame,
-        [*columns, *note_column(shown)],
-        shown,
-        notes,
+    notes.append(
+        f"The model's leave-one-out R² is {number(first['loo_r_squared'], 2)}."
     )
 
+    # A remark that holds for every lemma is made once, under the table.
+    printed = intervals(frame, "pred_low", "pred_high")
+    remarks = frame["note"].str.split("; ").explode()
+    everywhere = remarks.map(remarks.value_counts()) == len(frame)
+    if len(frame) > 1:
+        for remark in filter(None, remarks[everywhere].unique()):
+            notes.append(f"For every lemma: {remark}.")
+        printed["note"] = remarks[~everywhere].groupby(level=0).agg("; ".join)
+    columns = [*text("lemma"), *columns, *note_column(printed)]
+    return Table("predictions", caption, frame, columns, printed, notes)
 
-def with_sentences(
-    frame: pd.DataFrame, examples: pd.DataFrame, *, brief: bool
-) -> Report:
-    """A ranking, and then a section of sentences for each word or, if `brief`, one table of them."""
-    columns = [*text("kind"), Column("sentence", "sentence", target="target")]
-    ordered = frame[["lemma"]].merge(examples)
+
+def ranking_in_brief(frame: pd.DataFrame, examples: pd.DataFrame) -> list[Table]:
+    """A ranking, and one table with each word's best sentence of each kind."""
+    best = frame[["lemma"]].merge(examples).drop_duplicates(["lemma", "kind"])
+    columns = [*text("lemma"), *_SENTENCE]
+    sentences = Table(
+        "sentences", "Sentences.", _excerpts(best, 40), columns, notes=[_KINDS]
+    )
+    return [predictions(frame), sentences]
+
+
+def ranking_in_full(frame: pd.DataFrame, examples: pd.DataFrame) -> Report:
+    """A ranking, and then a section of sentences for each word."""
     sections = {"": [predictions(frame)]}
-    if brief:
-        best = _excerpts(ordered.drop_duplicates(["lemma", "kind"]), _BRIEF_REACH)
-        sections[""].append(
-            Table(
-                "sentences",
-                "Sentences.",
-                best,
-                [*text("lemma"), *columns],
-                notes=[_KINDS],
-            )
+    for word in frame[frame["n"] > 0].to_dict("records"):
+        rows = _excerpts(examples[examples["lemma"] == word["lemma"]], 200)
+        caption = (
+            f"{word['verdict'].capitalize()}, from {word['n']:,} of "
+            f"{word['frequency']:,} occurrences."
         )
-        return Report(sections=sections)
-    words = frame.set_index("lemma")
-    for lemma, rows in _excerpts(ordered, _REACH).groupby("lemma", sort=False):
-        word = words.loc[[lemma]].iloc[0]
-        verdict = word["verdict"].capitalize()
-        caption = f"{verdict}, from {word['n']:,} of {word['frequency']:,} occurrences."
-        sections[str(lemma)] = [
-            Table(f"sentences-{len(sections)}", caption, rows, columns)
-        ]
+        name = f"sentences-{len(sections)}"
+        sections[word["lemma"]] = [Table(name, caption, rows, _SENTENCE)]
     return Report("How the words split into senses", {"": _KINDS}, sections)
 
 
-def _excerpts(usages: pd.DataFrame, reach: int) -> pd.DataFrame:
-    sentences, targets = [], []
+def _excerpts(usages: pd.DataFrame, width: int) -> pd.DataFrame:
+    """With each `sentence` cut to `width` characters on either side of its `target`."""
+    sentences = []
+    targets = []
     for context, start, end in usages[["context", "start", "end"]].to_numpy():
-        before, after = context[:start], context[end:]
-        before = before if len(before) <= reach else f"…{before[-reach:]}"
-        after = after if len(after) <= reach else f"{after[:reach]}…"
+        before = context[:start]
+        after = context[end:]
+        if len(before) > width:
+            before = f"…{before[-width:]}"
+        if len(after) > width:
+            after = f"{after[:width]}…"
         sentences.append(before + context[start:end] + after)
         targets.append((len(before), len(before) + end - start))
-    return usages.assign(
-        sentence=sentences, target=pd.Series(targets, usages.index, dtype=object)
-    )
+    return usages.assign(sentence=sentences, target=targets)

@@ -1,18 +1,12 @@
 """The tables that `discriminate` prints and writes."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from clusterability.clustering.text.corpus.sampling import Sample
-from clusterability.clustering.text.senses.collocates import Collocate
-from clusterability.clustering.text.senses.description import BORDER, with_sentences
-from clusterability.clustering.text.senses.methods import Method
-from clusterability.data.errors import ClusterabilityError, count, listing
-from clusterability.data.usages.senses import read_senses
+from clusterability.data.errors import count, listing
 from clusterability.reports.render.report import Report
 from clusterability.reports.render.table import (
     Column,
@@ -23,75 +17,44 @@ from clusterability.reports.render.table import (
     text,
 )
 
+if TYPE_CHECKING:
+    from clusterability.clustering.text.senses.methods import Method
+
 _GUIDE = (
-    "Each cluster is a candidate sense, found from the sentences alone. Counts such as (9:1) are the "
-    "sentences that have a collocate (within ten words) or a pattern in this cluster, and in the word's "
-    "others. A silhouette near 0 means that a cluster runs into its neighbour."
+    "Each cluster is a candidate sense, found from the sentences alone. Counts such as "
+    "(9:1) are the sentences that have a collocate (within ten words) or a pattern in "
+    "this cluster, and in the word's others. A silhouette near 0 means that a cluster "
+    "runs into its neighbour."
 )
 _ENTRY = [Column("kind", ""), Column("text", "", target="span")]
+_USAGE_COLUMNS = [
+    *["lemma", "instance", "method", "cluster", "sentence", "typicality"],
+    *["second_cluster", "silhouette", "start", "end"],
+]
 
 
-def tags_of(
-    sample: Sample, paths: Sequence[Path], key: Path | None, reading: Mapping[str, Any]
-) -> pd.DataFrame | None:
-    """The sense tags of the sampled usages, from the key or from the files themselves, if there are any."""
-    if key and (len(paths) > 1 or not sample.marked):
-        raise ClusterabilityError(
-            f"{key}: a key tags the usages of one file or folder. For running text or several files, write "
-            "the usages with -o usages.csv, and give that as FILE."
-        )
-    if not sample.marked:
-        return None
-    tags = pd.concat(read_senses(path, key=key, **reading) for path in paths)
-    tags = tags[tags["lemma"].isin(sample.usages["lemma"])]
-    if key and tags.empty:
-        raise ClusterabilityError(
-            f"{key}: has no tag for {listing(sample.usages['lemma'].unique(), 3)}."
-        )
-    return tags if len(tags) else None
-
-
-def usage_rows(usages: pd.DataFrame, clusters: pd.DataFrame) -> pd.DataFrame:
-    """The CSV: each usage with its cluster and its sentence. It can be read again as usages or as a key."""
-    rows = with_sentences(usages, clusters).rename(columns={"centrality": "typicality"})
-    first = [
-        "lemma",
-        "instance",
-        "method",
-        "cluster",
-        "sentence",
-        "typicality",
-        "second_cluster",
-    ]
-    return rows[[*first, "silhouette", "start", "end"]]
+def usage_rows(sentences: pd.DataFrame) -> pd.DataFrame:
+    """The CSV of each usage's cluster. It can be read again as usages or as a key."""
+    return sentences.rename(columns={"centrality": "typicality"})[_USAGE_COLUMNS]
 
 
 def entries(
-    usages: pd.DataFrame, described: pd.DataFrame, methods: Sequence[Method]
+    usages: pd.DataFrame, described: pd.DataFrame, methods: Sequence["Method"]
 ) -> Report:
-    """A line on each word, and then its draft entry: a table for each cluster of `clustering.describe`."""
-    found = dict(list(described.groupby(["lemma", "method"])))
-    sizes = usages["lemma"].value_counts().sort_index()
-    names = {
-        (lemma, method.name): f"{lemma} ({method.name})"
-        if len(methods) > 1
-        else str(lemma)
-        for lemma in sizes.index
-        for method in methods
-    }
-    accounts = [
-        f"{name}: {_account(sizes[key[0]], found.get(key))}."
-        for key, name in names.items()
-    ]
-    sections = {
-        name: [_sense(row, name) for row in found[key].to_dict("records")]
-        for key, name in names.items()
-        if key in found and sizes[key[0]] > 1
-    }
-    opening = [
-        *accounts,
-        f"Method: {listing(method.name for method in methods)}. {_GUIDE}",
-    ]
+    """A line on each word, and then its draft entry, with a table for each cluster."""
+    sizes = usages.groupby("lemma").size()
+    names = [method.name for method in methods]
+    opening = []
+    sections = {}
+    for (lemma, size), method in product(sizes.items(), names):
+        clusters = described[
+            (described["lemma"] == lemma) & (described["method"] == method)
+        ]
+        word = f"{lemma} ({method})" if len(names) > 1 else str(lemma)
+        opening.append(f"{word}: {_account(size, clusters)}.")
+        if size > 1 and len(clusters):
+            sections[word] = [_sense(row, word) for row in clusters.to_dict("records")]
+    opening.append(f"Method: {listing(names)}. {_GUIDE}")
     if all(method.vectors != "contextual" for method in methods):
         opening.append(
             "Counts of words tell senses apart poorly: --method BERT does far better."
@@ -99,93 +62,73 @@ def entries(
     return Report("Draft entries", {"": "\n".join(opening)}, sections)
 
 
-def _account(size: int, clusters: pd.DataFrame | None) -> str:
+def _account(size: int, clusters: pd.DataFrame) -> str:
     if size == 1:
         return "one usage, so there is nothing to split"
-    if clusters is None or clusters["featureless"].sum() == size:
-        return f"{count(size, 'usage')}, with no features to split them by"
+    if clusters["featureless"].equals(clusters["size"]):
+        return f"{size:,} usages, with no features to split them by"
     if len(clusters) == 1:
-        return f"{count(size, 'usage')}, in which one sense was found"
-    return f"{count(size, 'usage')} in {len(clusters)} clusters"
+        return f"{size:,} usages, in which one sense was found"
+    return f"{size:,} usages in {len(clusters)} clusters"
 
 
-def _sense(cluster: Mapping[Any, Any], word: str) -> Table:
+def _sense(cluster: Any, word: str) -> Table:
     label = cluster["label"] or "no collocate sets it apart"
     if cluster["featureless"] == cluster["size"]:
         label = "no sense, but the contexts without features"
-    caption = f"{word} {cluster['cluster']}: {label} ({count(cluster['size'], 'usage')}, {cluster['share']:.0%})"
+    size = f"{count(cluster['size'], 'usage')}, {cluster['share']:.0%}"
+    caption = f"{word} {cluster['cluster']}: {label} ({size})"
     lines = pd.DataFrame(_lines(cluster), columns=["kind", "text", "span"])
-    lines["kind"] = lines["kind"].mask(lines["kind"].duplicated(), "")
-    return Table(
-        f"clusters-{slug(word)}-{cluster['cluster']}", caption, lines, _ENTRY, stub=0
-    )
+    lines.loc[lines["kind"].duplicated(), "kind"] = ""
+    name = f"clusters-{slug(word)}-{cluster['cluster']}"
+    return Table(name, caption, lines, _ENTRY, stub=0)
 
 
-def _lines(
-    cluster: Mapping[Any, Any],
-) -> Iterator[tuple[str, str, tuple[int, int] | None]]:
-    yield (
-        "forms",
-        ", ".join(f"{form} ({times:,})" for form, times in cluster["forms"]),
-        None,
-    )
+def _lines(cluster: Any) -> Iterator[tuple[str, str, object]]:
+    """Each line's kind and text, and for a sentence the target's span."""
+    forms = [f"{form} ({times:,})" for form, times in cluster["forms"]]
+    yield "forms", ", ".join(forms), None
+    # A word's only cluster has no sentences outside it to count.
+    template = "{} ({})" if cluster["share"] == 1 else "{} ({}:{})"
     for kind in ("collocates", "patterns"):
-        if cluster[kind]:
-            yield (
-                kind,
-                ", ".join(
-                    _counted(each, alone=cluster["share"] == 1)
-                    for each in cluster[kind]
-                ),
-                None,
-            )
-    for example in cluster["examples"]:
-        yield "examples", example.sentence, (example.start, example.end)
+        counted = [template.format(*collocate) for collocate in cluster[kind]]
+        if counted:
+            yield kind, ", ".join(counted), None
+    for _, sentence, start, end, _ in cluster["examples"]:
+        yield "examples", sentence, (start, end)
     if pd.notna(cluster["silhouette"]):
-        border = f"{cluster['borderline']:,} of {cluster['size']:,} on a border (under {BORDER})"
-        apart = f"silhouette {number(cluster['silhouette'], 2)}; nearest to {cluster['nearest']:.0f}; {border}"
-        yield "separation", apart, None
-    for example in sorted(cluster["in_between"], key=lambda each: each.second_cluster):
-        kind = f"between {cluster['cluster']} and {example.second_cluster:.0f}"
-        yield kind, example.sentence, (example.start, example.end)
-
-
-def _counted(collocate: Collocate, *, alone: bool) -> str:
-    counts = collocate.inside if alone else f"{collocate.inside}:{collocate.outside}"
-    return f"{collocate.text} ({counts})"
+        separation = (
+            f"silhouette {number(cluster['silhouette'], 2)}; nearest to "
+            f"{cluster['nearest']:.0f}; {cluster['borderline']:,} of "
+            f"{cluster['size']:,} on a border (under 0.05)"
+        )
+        yield "separation", separation, None
+    between = sorted(cluster["in_between"], key=lambda example: example.second_cluster)
+    for _, sentence, start, end, other in between:
+        yield f"between {cluster['cluster']} and {other}", sentence, (start, end)
 
 
 def scores(frame: pd.DataFrame) -> Table:
-    rates = [
-        replace(column, header=column.key)
-        for column in numbers(
-            2, "precision", "recall", "f", "f_strict", "majority", "ari"
-        )
-    ]
-    columns = [*text("lemma", "method"), *numbers(0, "n", "senses", "clusters"), *rates]
-    notes = [
-        "majority is the f of a single cluster. ari is the adjusted Rand index: 0 by chance, and at most 1."
-    ]
+    """The result of `analysis.score`."""
+    columns = [*text("lemma", "method"), *numbers(0, "n", "senses", "clusters")]
+    for rate in ("precision", "recall", "f", "f_strict", "majority", "ari"):
+        columns.append(Column(rate, rate, 2))
     caption = "Agreement of the clusters with the sense tags, in percent."
+    notes = [
+        "majority is the f of a single cluster. ari is the adjusted Rand index: 0 by "
+        "chance, and at most 1."
+    ]
     return Table("scores", caption, frame, columns, notes=notes, stub=2)
 
 
 def confusions(frame: pd.DataFrame) -> list[Table]:
+    """The result of `analysis.confusion`: a table for each lemma and method."""
     tables = []
     for (lemma, method), cells in frame.groupby(["lemma", "method"], sort=False):
-        wide = cells.pivot(
-            index=["cluster", "given"], columns="sense", values="usages"
-        ).fillna(0)
-        columns = [Column(f"sense {sense}", str(sense), 0) for sense in wide]
-        columns = [*numbers(0, "cluster"), *columns, Column("given", "given sense")]
-        shown = wide.add_prefix("sense ").reset_index()
-        tables.append(
-            Table(
-                "confusion",
-                f"Clusters against senses: {lemma}, {method}.",
-                cells,
-                columns,
-                shown,
-            )
-        )
+        wide = cells.pivot(index=["cluster", "given"], columns="sense", values="usages")
+        senses = [Column(f"sense {sense}", str(sense), 0) for sense in wide]
+        columns = [*numbers(0, "cluster"), *senses, Column("given", "given sense")]
+        printed = wide.fillna(0).add_prefix("sense ").reset_index()
+        caption = f"Clusters against senses: {lemma}, {method}."
+        tables.append(Table("confusion", caption, cells, columns, printed))
     return tables

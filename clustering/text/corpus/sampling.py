@@ -1,31 +1,36 @@
-"""The usages that `rank`, `embed` and `discriminate` work on: marked in files, or sampled from a corpus."""
+"""The usages that `rank`, `embed` and `discriminate` work on: marked, or sampled."""
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
+from itertools import chain, starmap
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
-from clusterability.data.files import AnyPath, suffix
+from clusterability.data.files import AnyPath
 from clusterability.data.lemmas import match_lemmas, split_lemma
 from clusterability.data.progress import track
-from clusterability.data.tables.headers import Columns
+from clusterability.data.readers.vectors import IDS
+from clusterability.data.tables.reading import Columns, Encoding, Reading
 from clusterability.data.usages.passages import Passage, read_passages
 from clusterability.data.usages.reader import COLUMNS, holds_usages, read_usages
+from clusterability.data.usages.senses import read_senses
 
-from .morphology import knows_inflections, language_code
-from .running_text import Finder, Span, debris, frequent_words, sentences
+from .finding import Finder, Span, frequent_words
+from .morphology import dictionary_of, language_code
+from .running_text import check_size, debris, sentences, text_files
+from .targets import forms_of
 from .word_lists import AnyWords, Words, as_words
 
 SIZE = 100  # sentences per word of running text
 TOP = 50  # words, where none are listed
-_TEXTS = (".txt", ".conllu", ".jsonl")
-_REACH = 600  # characters kept on either side of the target; more than an encoder reads
+_KEPT = 600  # characters on either side of the target: more than an encoder reads
 
 
 @dataclass(frozen=True)
@@ -33,11 +38,29 @@ class Sample:
     """A usages table, and what was found on the way to it."""
 
     usages: pd.DataFrame
-    frequency: Mapping[str, int]  # occurrences of each lemma, sampled or not
-    marked: bool  # whether the files marked the usages, so that the ids are their own
-    left_out: Mapping[str, Counter[str]] = field(
-        default_factory=dict
-    )  # sentences, by lemma and reason
+    frequency: Mapping[str, int]  # each lemma's occurrences, sampled or not
+    marked_in: Sequence[Path] = ()  # the files, unless they were running text
+    left_out: Mapping[str, Counter[str]] = field(default_factory=dict)  # by reason
+
+    def sense_tags(self, key: Path | None, **reading: Any) -> pd.DataFrame | None:
+        """The usages' tags, from a key or from their own files, if there are any."""
+        if key and len(self.marked_in) != 1:
+            raise ClusterabilityError(
+                f"{key}: a key tags the usages of one file or folder. For running text "
+                "or several files, write the usages with -o usages.csv, and give that "
+                "as FILE."
+            )
+        if not self.marked_in:
+            return None
+        tags = pd.concat(
+            read_senses(path, key=key, **reading) for path in self.marked_in
+        )
+        tags = tags.merge(self.usages[IDS])
+        if key and tags.empty:
+            raise ClusterabilityError(
+                f"{key}: has no tag for {listing(self.frequency, 3)}."
+            )
+        return None if tags.empty else tags
 
 
 def gather_usages(
@@ -49,51 +72,46 @@ def gather_usages(
     top: int = TOP,
     language: str | None = None,
     seed: int = 0,
-    encoding: str = "utf-8",
+    encoding: Encoding = "utf-8",
     columns: Columns | None = None,
 ) -> Sample:
-    """Up to `size` usages of each word. The default is all that are marked, or 100 of running text.
+    """Up to `size` usages of each word: by default all that are marked, or else 100.
 
-    Running text is searched for `words`, or else for its `top` most frequent content words. With `target`,
-    each line of a text is one usage of that word, as in `read_usages`.
+    Running text is searched for `words`, or else for its `top` most frequent content
+    words. With `target`, each line of a text is one usage of that word.
     """
-    sources = [
-        Path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)
-    ]
+    if isinstance(paths, str | PathLike):
+        paths = [paths]
+    sources = list(map(Path, paths))
     if (size is not None and size < 1) or top < 1:
         raise ClusterabilityError("--sample and --top must be at least 1.")
     if target and words is not None:
         raise ClusterabilityError(
             "Give --words for running text, or --target for one word, but not both."
         )
-    if language is not None:
-        language_code(language)
-    listed = (
-        None if words is None else as_words(words, encoding=encoding, columns=columns)
-    )
-    marked = [
-        path
-        for path in sources
-        if target or holds_usages(path, encoding=encoding, columns=columns)
+    reading = Reading.of(encoding, columns, *sources, words).keywords
+    language = language_code(language)
+    listed = None if words is None else as_words(words, **reading)
+    running = [
+        path for path in sources if not (target or holds_usages(path, **reading))
     ]
-    if marked and len(marked) < len(sources):
-        raise ClusterabilityError(
-            f"{marked[0]} marks its usages, and {listing(sorted(set(sources) - set(marked)), 3)} is running "
-            "text. Give one kind at a time."
+    if not running:
+        tables = [read_usages(path, target=target, **reading) for path in sources]
+        usages = _of_listed_words(_joined(tables), listed)
+        return Sample(
+            sample_marked(usages, size, seed), Counter(usages["lemma"]), sources
         )
-    if marked:
-        tables = [
-            read_usages(path, target=target, encoding=encoding, columns=columns)
-            for path in marked
-        ]
-        return _of_marked(pd.concat(tables, ignore_index=True), listed, size, seed)
-    files = [file for path in sources for file in _text_files(path)]
+    if running != sources:
+        raise ClusterabilityError(
+            f"{listing(running, 3)} is running text, and the other files mark their "
+            "usages. Give one kind at a time."
+        )
+    files = text_files(sources)
+    check_size(files)
 
     def text() -> Iterator[Passage]:
         for file in track(files, "Reading", len(files)):
-            yield from sentences(
-                read_passages(file, encoding=encoding, columns=columns)
-            )
+            yield from sentences(read_passages(file, **reading))
 
     if listed is None:
         listed = frequent_words(text(), top, language)
@@ -101,17 +119,15 @@ def gather_usages(
             raise ClusterabilityError(
                 f"{listing(sources, 3)}: found no content word. List some with --words."
             )
-        note(
-            f"No --words, so these are the {count(len(listed), 'most frequent content word')}."
-        )
-    return _of_text(text(), listed, size or SIZE, language, seed)
+        chosen = count(len(listed), "most frequent content word")
+        note(f"No --words, so these are the {chosen}.")
+    return _sample_text(text(), listed, size or SIZE, language, seed)
 
 
-def _key(seed: int, lemma: str, name: str) -> int:
-    """The usages with the lowest keys are a uniform sample that does not depend on the order of the input."""
-    return int.from_bytes(
-        blake2b(f"{seed} {lemma} {name}".encode(), digest_size=7).digest()
-    )
+def _key(lemma: str, name: str, seed: int) -> int:
+    """A usage's random number. The lowest are a uniform sample, in any input order."""
+    digest = blake2b(f"{seed} {lemma} {name}".encode(), digest_size=7).digest()
+    return int.from_bytes(digest)
 
 
 def sample_marked(
@@ -119,109 +135,78 @@ def sample_marked(
 ) -> pd.DataFrame:
     """Up to `size` rows of each lemma. A smaller sample is part of every larger one."""
     if size is not None:
-        keys = [
-            _key(seed, *names)
-            for names in zip(usages["lemma"], usages["instance"], strict=True)
-        ]
-        usages = (
-            usages.assign(_key=keys)
-            .sort_values("_key")
-            .groupby("lemma")
-            .head(size)
-            .drop(columns="_key")
+        keys = pd.Series(
+            [_key(lemma, instance, seed) for lemma, instance in usages[IDS].to_numpy()]
         )
-    return usages.sort_values(COLUMNS[:2], ignore_index=True)
+        usages = usages.iloc[keys.argsort()].groupby("lemma").head(size)
+    return usages.sort_values(IDS, ignore_index=True)
 
 
-def _of_marked(
-    usages: pd.DataFrame, words: Words | None, size: int | None, seed: int
-) -> Sample:
-    usages = usages.drop_duplicates()
-    if usages.duplicated(COLUMNS[:2]).any():
-        lemma, instance = usages.loc[usages.duplicated(COLUMNS[:2]), COLUMNS[:2]].iloc[
-            0
-        ]
+def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    usages = pd.concat(tables).drop_duplicates()
+    clashes = usages[usages.duplicated(IDS)]
+    if len(clashes):
+        lemma, instance = clashes[IDS].iloc[0]
         raise ClusterabilityError(
-            f"Two files have different usages of {lemma} with the id {instance}. Give each its own id or, "
-            "for running text, name the words with --words."
+            f"Two files have different usages of {lemma} with the id {instance}. Give "
+            "each its own id or, for running text, name the words with --words."
         )
-    if words is not None:
-        matches = match_lemmas(words, usages["lemma"].unique())
-        _report_absent(
-            [word for word, lemmas in matches.items() if not lemmas], len(words)
-        )
-        usages = usages[
-            usages["lemma"].isin(
-                [lemma for lemmas in matches.values() for lemma in lemmas]
-            )
-        ]
-    return Sample(
-        sample_marked(usages, size, seed), Counter(usages["lemma"]), marked=True
-    )
+    return usages
 
 
-def _text_files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    files = sorted(
-        file for file in path.rglob("*") if suffix(file) in _TEXTS and file.is_file()
-    )
-    if not files:
-        raise ClusterabilityError(
-            f"{path}: has no {listing(_TEXTS)} files. Name other text files one by one."
-        )
-    return files
+def _of_listed_words(usages: pd.DataFrame, words: Words | None) -> pd.DataFrame:
+    if words is None:
+        return usages
+    matches = match_lemmas(words, usages["lemma"].unique())
+    _report_absent([word for word in words if not matches[word]], words)
+    return usages[usages["lemma"].isin(set(chain(*matches.values())))]
 
 
 class _Reservoir:
     """One lemma's `size` different sentences with the lowest keys."""
 
     def __init__(self, size: int) -> None:
-        self._size = size
-        self._heap: list[int] = []  # negated keys, so that the highest is on top
         self.usages: dict[int, tuple[str, int, int]] = {}
         self.repeats: Counter[int] = Counter()
+        self._size = size
+        self._heap: list[int] = []  # negated keys, so that the highest is on top
 
     def offer(self, key: int, sentence: str, span: Span) -> None:
         if key in self.usages:
             self.repeats[key] += 1
             return
-        (start, end), first = span, max(0, span[0] - _REACH)
-        self.usages[key] = (sentence[first : end + _REACH], start - first, end - first)
+        start, end = span
+        first = max(0, start - _KEPT)
+        self.usages[key] = (sentence[first : end + _KEPT], start - first, end - first)
         heapq.heappush(self._heap, -key)
         if len(self._heap) > self._size:
             highest = -heapq.heappop(self._heap)
             del self.usages[highest], self.repeats[highest]
 
 
-def _of_text(
-    text: Iterable[Passage], words: Words, size: int, language: str | None, seed: int
+def _sample_text(
+    text: Iterable[Passage], words: Words, size: int, language: str, seed: int
 ) -> Sample:
-    finder, kept = (
-        Finder(words, language),
-        {lemma: _Reservoir(size) for lemma in sorted(words)},
-    )
+    finder = Finder(words, language)
+    reservoirs = {lemma: _Reservoir(size) for lemma in sorted(words)}
     frequency: Counter[str] = Counter()
     left_out: dict[str, Counter[str]] = defaultdict(Counter)
     for sentence in text:
-        found = finder.find(sentence)
-        reason = debris(sentence.text) if found else None
-        for lemma, spans in found.items():
+        for lemma, spans in finder.find(sentence).items():
             frequency[lemma] += len(spans)
+            reason = debris(sentence.text)
             if reason:
                 left_out[lemma][reason] += 1
             else:
-                kept[lemma].offer(
-                    _key(seed, lemma, sentence.text), sentence.text, spans[0]
-                )
-    _report_absent([lemma for lemma in words if lemma not in frequency], len(words))
+                key = _key(lemma, sentence.text, seed)
+                reservoirs[lemma].offer(key, sentence.text, spans[0])
+    _report_absent([lemma for lemma in words if lemma not in frequency], words)
+
     rows = []
-    for lemma, reservoir in kept.items():
-        # The letter keeps a spreadsheet from taking an id for a number.
-        rows += [
-            (lemma, f"s{key:014x}", *usage)
-            for key, usage in sorted(reservoir.usages.items())
-        ]
+    for lemma, reservoir in reservoirs.items():
+        for key, usage in sorted(reservoir.usages.items()):
+            # The letter keeps a spreadsheet from taking an id for a number.
+            rows.append((lemma, f"s{key:014x}", *usage))
         if reservoir.repeats:
             left_out[lemma]["duplicates"] = reservoir.repeats.total()
     reasons = describe_left_out(sum(left_out.values(), Counter()))
@@ -231,45 +216,50 @@ def _of_text(
         )
     if reasons:
         warn(f"Left out of the sample: {reasons}.")
-    _report_forms(finder, language)
     usages = pd.DataFrame(rows, columns=COLUMNS)
-    note(
-        f"Sampled {count(len(usages), 'usage')} of {count(usages['lemma'].nunique(), 'word')}."
-    )
-    return Sample(usages, frequency, marked=False, left_out=dict(left_out))
+    _report_forms(usages, finder, language)
+    lemmas = usages["lemma"].nunique()
+    note(f"Sampled {count(len(usages), 'usage')} of {count(lemmas, 'word')}.")
+    return Sample(usages, frequency, left_out=dict(left_out))
 
 
 def describe_left_out(reasons: Mapping[str, int]) -> str:
-    return ", ".join(
-        f"{reason} ({number:,})" for reason, number in sorted(reasons.items())
-    )
+    """Such as "duplicates (2), fragments (1)"."""
+    return ", ".join(starmap("{} ({:,})".format, sorted(reasons.items())))
 
 
-def _report_absent(absent: list[str], listed: int) -> None:
-    if len(absent) == listed:
+def _report_absent(absent: list[str], words: Words) -> None:
+    if len(absent) == len(words):
         raise ClusterabilityError(
             f"No listed word is in the corpus: {listing(absent)}."
         )
     if absent:
         warn(
-            f"{count(len(absent), 'word')} absent from the corpus and left out: {listing(absent, 50)}."
+            f"{count(len(absent), 'word')} absent from the corpus and left out: "
+            f"{listing(absent, 50)}."
         )
 
 
-def _report_forms(finder: Finder, language: str | None) -> None:
-    tagged = sorted(lemma for lemma in finder.untagged if split_lemma(lemma)[1])
-    if tagged:
+def _report_forms(usages: pd.DataFrame, finder: Finder, language: str) -> None:
+    with_pos = sorted(lemma for lemma in finder.untagged if split_lemma(lemma)[1])
+    if with_pos:
         warn(
-            f"The text is untagged, so the part of speech of {listing(tagged, 5)} was not enforced: words "
-            "are found by spelling alone. Give CoNLL-U to enforce it."
+            f"The text is untagged, so the part of speech of {listing(with_pos, 5)} "
+            "was not enforced: words are found by spelling alone. Give CoNLL-U to "
+            "enforce it."
         )
-    if finder.untagged & finder.bare:
-        code = language_code(language)
-        if knows_inflections(code):
-            note(
-                f"Inflections come from the lemmatiser for '{code}' (--language), unless a word's are listed."
-            )
-        else:
-            warn(
-                f"There is no lemmatiser for '{code}'. If its words inflect, list their forms after commas."
-            )
+    lemmatised = usages[usages["lemma"].isin(finder.untagged & finder.bare)]
+    if lemmatised.empty:
+        return
+    if dictionary_of(language):
+        forms = dict.fromkeys(map(str.lower, forms_of(lemmatised)))
+        note(
+            f"The lemmatiser for '{language}' (--language) found these forms: "
+            f"{listing(forms, 40)}. It gives a form one lemma, so it misses `left` for "
+            "`leave`. To find others, list a word's forms after commas."
+        )
+    else:
+        warn(
+            f"There is no lemmatiser for '{language}'. If its words inflect, list "
+            "their forms after commas."
+        )

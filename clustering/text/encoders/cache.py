@@ -19,7 +19,16 @@ from clusterability.data.progress import track
 from clusterability.data.sources.corpora import cache_folder
 from clusterability.data.writing import replacing
 
-_PIECE = 256  # usages per cache file, and the least that are batched together
+_PART = 256  # usages per cache file, and the fewest that are batched together
+_LIBRARIES = ("transformers", "tokenizers", "torch")
+_DAMAGE = (
+    OSError,
+    ValueError,
+    KeyError,
+    EOFError,
+    NotImplementedError,
+    zipfile.BadZipFile,
+)
 
 
 def resumable(
@@ -32,56 +41,56 @@ def resumable(
     jobs: int = 1,
     scheduler: str | None = None,
 ) -> Iterator[tuple[pd.DataFrame, NDArray[Any]]]:
-    """Pieces of lemmas with `compute`'s rows for them, in no set order.
+    """Parts of the usages, each of one lemma, with the rows that `compute` gives them.
 
-    A file's name hashes the settings, the libraries' versions and the contexts.
+    They come in no set order. A part's file is named by a hash of the settings, the
+    libraries' versions and the contexts.
     """
-    folder = Path(cache) if cache else cache_folder() / "models"
-    versions = [version(library) for library in ("transformers", "tokenizers", "torch")]
+    folder = Path(cache or cache_folder() / "models")
+    versions = list(map(version, _LIBRARIES))
 
-    def path(piece: pd.DataFrame) -> Path:
-        key = json.dumps(
-            [settings, versions, piece.drop(columns="instance").to_numpy().tolist()]
-        )
+    def path(part: pd.DataFrame) -> Path:
+        contexts = part.drop(columns="instance").to_numpy().tolist()
+        key = json.dumps([settings, versions, contexts])
         return folder / f"{sha256(key.encode()).hexdigest()}.npz"
 
-    # Batches change the last digits, so a group is computed whole: a resumed run gives equal bytes.
+    # Batches change the last digits. So a group of parts is always computed whole,
+    # and a resumed run gives the same bytes.
     missing = []
     for group in _groups(usages):
-        kept = [rows for piece in group if (rows := _load(path(piece))) is not None]
-        if len(kept) == len(group):
-            yield from zip(group, kept, strict=True)
+        cached = [rows for rows in map(_load, map(path, group)) if rows is not None]
+        if len(cached) == len(group):
+            yield from zip(group, cached, strict=True)
         else:
             missing.append(group)
-    if jobs == 1 and not scheduler:  # torch may then use every core
-        results = track(
-            (compute(pd.concat(group)) for group in missing), label, len(missing)
-        )
+    tables = map(pd.concat, missing)
+    if jobs == 1 and not scheduler:  # `run_each` would hold torch to one core
+        results = track(map(compute, tables), label, len(missing))
     else:
-        tasks = ((pd.concat(group),) for group in missing)
         results = run_each(
             compute,
-            tasks,
+            zip(tables),
             total=len(missing),
             label=label,
             jobs=jobs,
             scheduler=scheduler,
         )
-    for group, result in zip(missing, results, strict=True):
-        ends = np.cumsum([len(piece) for piece in group])
-        for piece, rows in zip(group, np.split(result, ends[:-1]), strict=True):
-            with replacing(path(piece)) as scratch:
+    for group, remaining in zip(missing, results, strict=True):
+        for part in group:
+            rows, remaining = np.split(remaining, [len(part)])
+            with replacing(path(part), cache=True) as scratch:
                 np.savez(scratch, rows=rows)
-            yield piece, rows
+            yield part, rows
 
 
 def _groups(usages: pd.DataFrame) -> list[list[pd.DataFrame]]:
+    """The parts, in groups that are large enough to batch well."""
     groups: list[list[pd.DataFrame]] = [[]]
     for _, rows in usages.groupby("lemma"):
-        for start in range(0, len(rows), _PIECE):
-            if sum(map(len, groups[-1])) >= _PIECE:
+        for start in range(0, len(rows), _PART):
+            if sum(map(len, groups[-1])) >= _PART:
                 groups.append([])
-            groups[-1].append(rows[start : start + _PIECE])
+            groups[-1].append(rows[start : start + _PART])
     return groups
 
 
@@ -91,13 +100,6 @@ def _load(path: Path) -> NDArray[Any] | None:
     try:
         with zipfile.ZipFile(path) as archive, archive.open("rows.npy") as file:
             return np.lib.format.read_array(file, allow_pickle=False)
-    except (
-        OSError,
-        ValueError,
-        KeyError,
-        EOFError,
-        NotImplementedError,
-        zipfile.BadZipFile,
-    ):
+    except _DAMAGE:
         warn(f"{path}: this cache file is damaged, so its usages are computed again.")
         return None

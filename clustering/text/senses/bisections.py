@@ -1,121 +1,115 @@
-"""Partitions of unit vectors that maximise I2: the summed lengths of the clusters' summed vectors."""
+"""Partitions of unit vectors that maximise I2 (Zhao and Karypis 2002).
 
-from collections.abc import Iterator
+A cluster's composite is the sum of its vectors, and I2 is the sum of the composites'
+lengths. scikit-learn's `BisectingKMeans` minimises squared distances instead.
+"""
 
 import numpy as np
+from numpy.linalg import norm
 
 from clusterability.clustering.arrays import Floats, Ints, Matrix, dense
 
 TRIALS = 10
 _MAX_ROUNDS = 50
-_GAIN = 1e-9
+_TINY = 1e-9
+
+# Scores are rounded before they are compared, so that ties fall alike on any machine.
 
 
-def composites(unit: Matrix, labels: Ints, k: int) -> Floats:
-    """Each cluster's summed vectors, one per column."""
-    return np.asarray(unit.T @ (labels[:, None] == np.arange(k)).astype(float))
+def composites(unit: Matrix, labels: Ints, k: int | None = None) -> Floats:
+    """Each cluster's summed vectors, as a column."""
+    membership = np.eye(k or labels.max() + 1)[labels]
+    return np.asarray(unit.T @ membership)
 
 
 def criterion(unit: Matrix, labels: Ints) -> float:
-    return float(
-        np.linalg.norm(composites(unit, labels, int(labels.max()) + 1), axis=0).sum()
-    )
+    """I2."""
+    return float(norm(composites(unit, labels), axis=0).sum())
 
 
-def _reassign(unit: Matrix, labels: Ints, k: int) -> Ints:
-    """Spherical k-means from several starts at once, one per column of `labels`. No round lowers I2."""
-    labels, moving = labels.copy(), np.arange(labels.shape[1])
-    for _ in range(_MAX_ROUNDS):
-        sums = np.asarray(
-            unit.T
-            @ (labels[:, moving, None] == np.arange(k))
-            .reshape(len(labels), -1)
-            .astype(float)
-        )
-        centres = sums / np.maximum(np.linalg.norm(sums, axis=0), _GAIN)
-        nearest = (
-            np.asarray(unit @ centres)
-            .reshape(len(labels), -1, k)
-            .round(10)
-            .argmax(axis=2)
-        )
-        changed = (nearest != labels[:, moving]).any(axis=0)
-        labels[:, moving], moving = nearest, moving[changed]
-        if not len(moving):
+def kmeans(unit: Matrix, k: int, random: np.random.Generator) -> Ints:
+    """The best of ten runs of spherical k-means from random usages, refined."""
+    n = unit.shape[0]
+    starts = [random.choice(n, k, replace=False) for _ in range(TRIALS)]
+    # The runs share their matrix products: `centres` has k columns for each run,
+    # and `labels` has one.
+    centres = dense(unit[np.concatenate(starts)]).T
+    labels = np.full((n, TRIALS), -1)
+    for _ in range(_MAX_ROUNDS + 1):
+        cosines = (unit @ centres).reshape(n, TRIALS, k)
+        nearest = cosines.round(10).argmax(axis=2)
+        if (nearest == labels).all():
             break
-    return labels
+        labels = nearest
+        sums = unit.T @ np.eye(k)[labels].reshape(n, -1)
+        centres = sums / norm(sums, axis=0).clip(_TINY)
+    best = max(labels.T, key=lambda run: round(criterion(unit, run), 8))
+    return refine(unit, best, k)
 
 
 def refine(unit: Matrix, labels: Ints, k: int) -> Ints:
-    """Move usages while that raises I2 itself.
+    """Move usages to other clusters while that raises I2 itself.
 
-    Plain k-means stalls on sparse contexts, where a usage is always nearest the centre that it is part of.
+    Plain k-means stalls on sparse contexts, where a usage is always nearest to the
+    centre that it is part of.
     """
-    labels, rows = labels.copy(), np.arange(len(labels))
+    labels = labels.copy()
     sums = composites(unit, labels, k)
     for _ in range(3 * _MAX_ROUNDS):
-        lengths, dots = np.linalg.norm(sums, axis=0), np.asarray(unit @ sums)
-        own = lengths[labels]
-        leaving = np.sqrt(np.maximum(own**2 - 2 * dots[rows, labels] + 1, 0)) - own
-        gains = (
-            np.sqrt(np.maximum(lengths**2 + 2 * dots + 1, 0))
-            - lengths
-            + leaving[:, None]
-        )
-        gains[rows, labels] = 0
-        best = gains.max(axis=1).round(7)
-        movers = np.argsort(-best, kind="stable")[: (best > 0).sum()]
-        # Moves that each help can hurt together, so fewer are tried until they do help.
+        gains = _gains(unit, labels, sums)
+        best_gain = gains.max(axis=1).round(7)
+        movers = np.argsort(-best_gain, kind="stable")[: (best_gain > 0).sum()]
+        # Moves that each help can hurt together, so fewer are tried until they help.
         while len(movers):
-            step = np.eye(k)[gains[movers].argmax(axis=1)] - np.eye(k)[labels[movers]]
-            trial = sums + np.asarray(unit[movers].T @ step)
-            if np.linalg.norm(trial, axis=0).sum() > lengths.sum() + _GAIN:
-                sums, labels[movers] = trial, step.argmax(axis=1)
+            targets = gains[movers].argmax(axis=1)
+            change = np.eye(k)[targets] - np.eye(k)[labels[movers]]
+            moved_sums = sums + unit[movers].T @ change
+            if norm(moved_sums, axis=0).sum() > norm(sums, axis=0).sum() + _TINY:
                 break
             movers = movers[: len(movers) // 2]
         if not len(movers):
             break
+        sums = moved_sums
+        labels[movers] = targets
     return labels
 
 
-def kmeans(unit: Matrix, k: int, random: np.random.Generator) -> Ints:
-    """The best of ten spherical k-means runs from random usages, refined."""
-    seeds = np.concatenate(
-        [random.choice(unit.shape[0], k, replace=False) for _ in range(TRIALS)]
-    )
-    start = (
-        np.asarray(unit @ dense(unit[seeds]).T)
-        .reshape(-1, TRIALS, k)
-        .round(10)
-        .argmax(axis=2)
-    )
-    best = max(
-        _reassign(unit, start, k).T,
-        key=lambda labels: round(criterion(unit, labels), 8),
-    )
-    return refine(unit, best, k)
+def _gains(unit: Matrix, labels: Ints, sums: Floats) -> Floats:
+    """What I2 would gain if each usage (row) moved alone to each cluster (column).
+
+    For a composite D and a unit vector x, |D + x|^2 = |D|^2 + 2 D'x + 1.
+    """
+    usages = np.arange(len(labels))
+    lengths = norm(sums, axis=0)
+    dots = unit @ sums
+    joining = np.sqrt((lengths**2 + 2 * dots + 1).clip(0)) - lengths
+    leaving = np.sqrt((lengths**2 - 2 * dots + 1).clip(0)) - lengths
+    gains = joining + leaving[usages, labels, None]
+    gains[usages, labels] = 0
+    return np.asarray(gains)
 
 
-def bisections(
-    unit: Matrix, largest: int, random: np.random.Generator
-) -> Iterator[Ints]:
-    """Partitions into 1, 2, ... clusters, each splitting the cluster that gains most; not yet refined."""
-    labels: Ints = np.zeros(unit.shape[0], dtype=int)
-    splits: dict[int, tuple[float, Ints]] = {}
-    yield labels.copy()
+def bisections(unit: Matrix, largest: int, random: np.random.Generator) -> list[Ints]:
+    """Partitions into 1, 2, ... clusters, each splitting the cluster that gains most.
+
+    They are not yet refined, and they end early if no split gains.
+    """
+    labels = np.zeros(unit.shape[0], dtype=int)
+    partitions = [labels.copy()]
+    gains: dict[int, float] = {}  # of each cluster's best split
+    halves: dict[int, Ints] = {}  # the usages that this split moves
     for new in range(1, largest):
-        for cluster in sorted(set(range(new)) - set(splits)):
+        for cluster in sorted(set(range(new)) - set(gains)):
             rows = np.flatnonzero(labels == cluster)
-            part = unit[rows]
-            halves = (
-                kmeans(part, 2, random) if len(rows) > 1 else np.zeros(1, dtype=int)
-            )
-            splits[cluster] = (
-                round(criterion(part, halves) - criterion(part, 0 * halves), 6),
-                rows[halves == 1],
-            )
-        gain, moved = splits.pop(max(splits, key=lambda cluster: splits[cluster][0]))
-        if gain <= 0:
-            return
-        labels[moved] = new
-        yield labels.copy()
+            members = unit[rows]
+            whole = np.zeros_like(rows)
+            split = kmeans(members, 2, random) if len(rows) > 1 else whole
+            gain = criterion(members, split) - criterion(members, whole)
+            gains[cluster] = round(gain, 6)
+            halves[cluster] = rows[split == 1]
+        best = max(gains, key=gains.__getitem__)
+        if gains.pop(best) <= 0:
+            break
+        labels[halves[best]] = new
+        partitions.append(labels.copy())
+    return partitions

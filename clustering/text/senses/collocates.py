@@ -1,7 +1,8 @@
-"""The words and phrases that set a cluster's sentences apart from the word's other sentences."""
+"""The words and phrases that set a cluster apart from its word's other clusters."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from statistics import fmean, multimode
 from typing import NamedTuple
 
@@ -10,14 +11,13 @@ import regex
 from .contexts import words_of
 from .pairs import SIGNIFICANT, log_likelihood
 
-REACH = 10  # words on either side of the target
-_SEEN = 2
-_EXCLUSIVE = (
-    3  # sentences. Beside a small cluster, no word of a large one could be significant.
-)
-_UNBROKEN = regex.compile(
-    r"[\p{L}\p{M}'’ -]*"
-)  # a phrase spans no punctuation and no number
+_WINDOW = 10  # words on either side of the target
+_FEWEST = 2  # sentences of the cluster that have a collocate
+# Beside a small cluster, no word of a large one could be significant. So a word also
+# counts if it is in this many of the cluster's sentences, and in no other.
+_EXCLUSIVE = 3
+# A phrase spans no punctuation and no number.
+_UNBROKEN = regex.compile(r"[\p{L}\p{M}'’ -]*")
 
 
 class Collocate(NamedTuple):
@@ -29,91 +29,87 @@ class Collocate(NamedTuple):
 class Neighbour(NamedTuple):
     key: str  # shared by its inflections
     text: str
-    distance: int
+    distance: int  # in words from the target
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """Finds a target's neighbours, with one language's stop words and lemmas."""
+
+    is_stop: Callable[[str], bool]
+    lemmatise: Callable[[str], str]
+
+    def near_words(self, before: str, target: str, after: str) -> Iterator[Neighbour]:
+        """The content words within ten of the target, but for its own forms."""
+        target_lemma = self.lemmatise(target.lower())
+        for side in (words_of(before)[::-1], words_of(after)):
+            for distance, word in enumerate(side[:_WINDOW], 1):
+                lemma = self.lemmatise(word)
+                if not (
+                    self.is_stop(word) or self.is_stop(lemma) or lemma == target_lemma
+                ):
+                    yield Neighbour(lemma, word, distance)
+
+    def patterns(self, before: str, target: str, after: str) -> Iterator[Neighbour]:
+        """The target with the next word, or the last one or, past a stop word, two."""
+        target = target.lower()
+        left = words_of(_UNBROKEN.match(before[::-1])[0][::-1])[-2:]
+        right = words_of(_UNBROKEN.match(after)[0])
+        phrases = []
+        if left:
+            phrases.append([left[-1], target])
+        if len(left) == 2 and self.is_stop(left[-1]):
+            phrases.append([*left, target])
+        if right:
+            phrases.append([target, right[0]])
+        # Only the target's inflections are pooled, or `is` would join `were`.
+        for phrase in phrases:
+            key = [self.lemmatise(word) if word == target else word for word in phrase]
+            yield Neighbour(" ".join(key), " ".join(phrase), 1)
 
 
 def distinctive(
-    sentences: Mapping[int, Sequence[Iterable[Neighbour]]], most: int
+    clusters: Iterable[int], sentences: Iterable[Iterable[Neighbour]]
 ) -> dict[int, list[Collocate]]:
-    """Each cluster's best collocates, from its sentences' neighbours: by G2, and the nearer the better.
+    """Each cluster's collocates, best first, from each sentence's neighbours.
 
-    A word's only cluster has nothing to differ from, so it gets the most frequent.
+    A collocate's strength is its G2 times its mean nearness, 1 / sqrt(distance). A
+    word's only cluster has nothing to differ from, so frequency stands for G2.
     """
-    seen = {cluster: _by_key(neighbours) for cluster, neighbours in sentences.items()}
-    everywhere = sum(
-        (Counter({key: len(at) for key, at in keys.items()}) for keys in seen.values()),
-        Counter[str](),
-    )
-    total, best = sum(map(len, sentences.values())), {}
-    for cluster, keys in seen.items():
-        size, scored = len(sentences[cluster]), []
-        for key, found in keys.items():
-            inside, outside = len(found), everywhere[key] - len(found)
-            if inside < _SEEN:
-                continue
-            g2 = float(log_likelihood(inside, inside + outside, size, total))
-            significant = g2 > SIGNIFICANT and inside * (total - size) > outside * size
-            if size == total or significant or (inside >= _EXCLUSIVE and not outside):
-                nearness = fmean(neighbour.distance**-0.5 for neighbour in found)
-                strength = nearness * (inside if size == total else g2)
-                wording = min(multimode(neighbour.text for neighbour in found))
-                scored.append(
-                    (-round(strength, 8), Collocate(wording, inside, outside))
-                )
-        best[cluster] = [collocate for _, collocate in sorted(scored)[:most]]
-    return best
-
-
-def _by_key(sentences: Iterable[Iterable[Neighbour]]) -> dict[str, list[Neighbour]]:
-    """A sentence counts once for a neighbour, where that is nearest."""
-    found = defaultdict(list)
-    for neighbours in sentences:
-        nearest = {
-            each.key: each
-            for each in sorted(neighbours, key=lambda each: -each.distance)
-        }
+    sizes: Counter[int] = Counter()
+    frequency: Counter[str] = Counter()
+    occurrences = defaultdict(list)
+    for cluster, neighbours in zip(clusters, sentences, strict=True):
+        sizes[cluster] += 1
+        # A sentence counts once for a neighbour, where that is nearest.
+        farthest_first = sorted(neighbours, key=lambda neighbour: -neighbour.distance)
+        nearest = {neighbour.key: neighbour for neighbour in farthest_first}
         for key, neighbour in nearest.items():
-            found[key].append(neighbour)
-    return found
+            occurrences[cluster, key].append(neighbour)
+            frequency[key] += 1
 
+    total = sizes.total()
+    ranked = []
+    for (cluster, key), neighbours in occurrences.items():
+        inside = len(neighbours)
+        if inside < _FEWEST:
+            continue
+        outside = frequency[key] - inside
+        g2 = log_likelihood(inside, frequency[key], sizes[cluster], total)
+        attracted = inside * total > frequency[key] * sizes[cluster]
+        exclusive = inside >= _EXCLUSIVE and not outside
+        if len(sizes) == 1:
+            strength = inside
+        elif (attracted and g2 > SIGNIFICANT) or exclusive:
+            strength = g2
+        else:
+            continue
+        _, texts, distances = zip(*neighbours, strict=True)
+        nearness = fmean(distance**-0.5 for distance in distances)
+        collocate = Collocate(min(multimode(texts)), inside, outside)
+        ranked.append((-round(float(nearness * strength), 8), collocate, cluster))
 
-def near_words(
-    sentence: str,
-    start: int,
-    end: int,
-    is_stop: Callable[[str], bool],
-    lemmatise: Callable[[str], str],
-) -> Iterator[Neighbour]:
-    target = lemmatise(sentence[start:end].lower())
-    for side in (words_of(sentence[:start])[::-1], words_of(sentence[end:])):
-        for distance, word in enumerate(side[:REACH], 1):
-            if not (
-                is_stop(word) or is_stop(lemmatise(word)) or lemmatise(word) == target
-            ):
-                yield Neighbour(lemmatise(word), word, distance)
-
-
-def patterns(
-    sentence: str,
-    start: int,
-    end: int,
-    is_stop: Callable[[str], bool],
-    lemmatise: Callable[[str], str],
-) -> Iterator[Neighbour]:
-    """The target with the word after it, and with the word before it or, past a stop word, two."""
-    target = sentence[start:end].lower()
-    left = words_of(_unbroken(sentence[:start][::-1])[::-1])[-2:]
-    right = words_of(_unbroken(sentence[end:]))[:1]
-    phrases = [[left[-1], target]] if left else []
-    if len(left) == 2 and is_stop(left[-1]):
-        phrases.append([*left, target])
-    if right:
-        phrases.append([target, *right])
-    # Only the target's inflections are pooled: a lemmatiser would also join `is` with `were`.
-    for phrase in phrases:
-        key = " ".join(lemmatise(word) if word == target else word for word in phrase)
-        yield Neighbour(key, " ".join(phrase), 1)
-
-
-def _unbroken(text: str) -> str:
-    return str(_UNBROKEN.findall(text)[0])
+    collocates = defaultdict(list)
+    for _, collocate, cluster in sorted(ranked):
+        collocates[cluster].append(collocate)
+    return collocates

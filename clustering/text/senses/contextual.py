@@ -7,80 +7,63 @@ import numpy as np
 import pandas as pd
 
 from clusterability.clustering.arrays import Floats
+from clusterability.clustering.standardising import standardise
 from clusterability.clustering.text.corpus.sampling import sample_marked
-from clusterability.clustering.text.encoders.embedding import Encoder, model_for
-from clusterability.clustering.text.encoders.standardising import (
-    CONTEXT,
-    encoder_name,
-    standardise,
-)
+from clusterability.clustering.text.corpus.targets import forms_of
 from clusterability.data.errors import ClusterabilityError, count, listing
-from clusterability.data.files import AnyPath
 from clusterability.data.readers.vectors import IDS, Vectors
 
-LAYER = 11
 FORM_SHARE = 0.5
 POOL = 300  # training usages top a word up to this many
 
 
-def sense_encoder(
-    model: str | None = None,
-    *,
-    language: str | None = None,
-    layer: int | None = None,
-    cache: AnyPath | None = None,
-) -> Encoder:
-    """An encoder with the settings that find senses best. Another model keeps its own default layer."""
-    model = model or model_for(language)
-    if layer is None and encoder_name({"model": model}):
-        layer = LAYER
-    return Encoder(model, layer=layer, max_tokens=CONTEXT, cache=cache)
-
-
-def top_up(test: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame:
-    """The training usages that are clustered with a lemma's own, because more usages show senses better."""
-    unseen = training[~training["context"].isin(test["context"])].assign(
-        lemma=test["lemma"].iloc[0]
-    )
-    return sample_marked(unseen, max(0, POOL - len(test)))
+def top_up(usages: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame:
+    """The training usages to cluster with one lemma's: more show its senses better."""
+    unseen = training[~training["context"].isin(usages["context"])]
+    unseen = unseen.assign(lemma=usages["lemma"].iloc[0])
+    return sample_marked(unseen, max(0, POOL - len(usages)))
 
 
 def require_vectors(vectors: Vectors, usages: pd.DataFrame) -> None:
-    found = usages[IDS].merge(vectors.ids, how="left", indicator=True)
-    missing = [
-        " ".join(names)
-        for names in found.loc[found["_merge"] == "left_only", IDS].to_numpy()
-    ]
-    if missing:
+    """Refuse vectors that lack any of the usages."""
+    matched = usages[IDS].merge(vectors.ids, how="left", indicator=True)
+    missing = matched[matched["_merge"] == "left_only"]
+    if len(missing):
+        names = missing["lemma"] + " " + missing["instance"]
         raise ClusterabilityError(
-            f"The vectors lack {count(len(missing), 'usage')}: {listing(missing, 3)}. Give the usages that "
-            "they were made from."
+            f"The vectors lack {count(len(names), 'usage')}: {listing(names, 3)}. "
+            "Give the usages that they were made from."
         )
 
 
-def lemma_rows(*sources: tuple[Vectors, pd.DataFrame]) -> Floats:
-    """The vectors of some tables of one lemma's usages. Those of no known encoder are taken as they are."""
-    parts = []
-    for vectors, usages in sources:
-        instances, rows = vectors.lemma(usages["lemma"].iloc[0])
-        parts.append(
-            rows[pd.Index(instances).get_indexer(pd.Index(usages["instance"]))]
-        )
+def raw_rows(vectors: Vectors, usages: pd.DataFrame) -> Floats:
+    """The vectors of some usages of one lemma, in the usages' order."""
+    instances, rows = vectors.lemma(usages["lemma"].iloc[0])
+    return pd.DataFrame(rows, instances).loc[usages["instance"]].to_numpy()
+
+
+def prepared_rows(*sources: tuple[Vectors, pd.DataFrame]) -> Floats:
+    """The rows to cluster, from pairs of vectors and usages of one lemma.
+
+    An encoder's vectors are standardised, and their forms moved closer. Vectors of
+    unknown origin are taken as they are.
+    """
+    rows = np.vstack([raw_rows(*source) for source in sources])
     about = sources[0][0].about
     if "model" not in about:
-        return np.vstack(parts)
+        return rows
     pooled = pd.concat(usages for _, usages in sources)
-    return with_forms_closer(standardise(np.vstack(parts), about), pooled)
+    return with_forms_closer(standardise(rows, about), pooled)
 
 
 def with_forms_closer(
     rows: Floats, usages: pd.DataFrame, share: float = FORM_SHARE
 ) -> Floats:
-    """One lemma's vectors, with each form of the word moved part of the way to the lemma's mean.
+    """row - share * (the mean of its word form - the mean of the lemma).
 
-    An inflection moves a vector as a sense does, and yet it can mark a sense (`arts`).
+    An inflection moves a vector as a sense does. Only a share of that is taken out,
+    because an inflection can also mark a sense, as `arts` does.
     """
-    spans = usages[["context", "start", "end"]].to_numpy()
-    forms = np.array([context[start:end].lower() for context, start, end in spans])
+    forms = np.array([form.lower() for form in forms_of(usages)])
     form_means = pd.DataFrame(rows).groupby(forms).transform("mean").to_numpy()
     return np.asarray(rows - share * (form_means - rows.mean(axis=0)))

@@ -1,29 +1,38 @@
 """Word sense discrimination: from usages in context to clusters."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, groupby
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from clusterability.clustering.arrays import Floats, Ints, Matrix, dense
+from clusterability.clustering.arrays import Floats, Matrix, by_size, dense, relabel
 from clusterability.clustering.hierarchy import MAX_TREE
 from clusterability.clustering.parallel import run_each
-from clusterability.clustering.text.encoders.embedding import Encoder
-from clusterability.clustering.text.encoders.standardising import reference
+from clusterability.clustering.standardising import reference
+from clusterability.clustering.text.encoders.embedding import Encoder, fitted_encoder
 from clusterability.data.errors import ClusterabilityError, listing, warn
 from clusterability.data.lemmas import rename_lemmas
 from clusterability.data.readers.vectors import IDS, Vectors, as_vectors, vectors_frame
 from clusterability.data.usages.reader import check_usages
 
-from .algorithms import QUADRATIC, by_size, cluster, has_direction, silhouettes
+from .algorithms import QUADRATIC, cluster, has_direction
 from .bisections import composites
-from .contextual import lemma_rows, require_vectors, sense_encoder, top_up
+from .contextual import prepared_rows, require_vectors, top_up
 from .features import NoFeatures
 from .methods import Method, method_named
+from .stopping import silhouettes
+
+_Outcome = pd.DataFrame | str  # one lemma's rows, or why it has none
+
+
+class _Word(NamedTuple):
+    usages: pd.DataFrame
+    training: pd.DataFrame  # the usages themselves, if there are no others
+    contextual: Floats | None = None  # the usages' rows, then any training usages'
 
 
 def discriminate(
@@ -37,250 +46,85 @@ def discriminate(
     jobs: int = 1,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
-    """Cluster each lemma's usages with each method: PB1 to PB3, SC1 to SC3, BERT, or a `Method`.
+    """Cluster each lemma's usages into senses, from their contexts alone.
 
-    Features come from the same lemma's usages in `train`, or else from `usages` themselves. BERT
-    clusters both together, up to 300 usages. `encoder`
-    replaces BERT's own (the default model at layer 11, on 40 word pieces), and so do ready `vectors`, as from
-    `embed`. Only the contexts are read, never a sense tag.
+    Parameters
+    ----------
+    usages : DataFrame
+        As from `data.read_usages`. Sense tags are never read.
+    methods : list of str or Method
+        "PB1" to "PB3", "SC1" to "SC3", "BERT", or a `Method` of your own.
+    train : DataFrame, optional
+        More usages of the same lemmas, from which the features are selected. BERT
+        clusters them with `usages`, up to 300 in all.
+    encoder : Encoder, optional
+        Replaces BERT's own: the default model at layer 11, on 40 word pieces.
+    vectors : DataFrame, optional
+        Ready vectors for BERT, as from `embed`. No encoder is then run.
+    seed : int
+        Seeds the SVD and the clustering.
+    jobs : int
+        The number of processes over which to spread the lemmas; -1 is one per core.
+    scheduler : str, optional
+        The address of a Dask cluster to use instead.
 
-    Returns `lemma`, `instance`, `method`, `cluster` (from 1, largest first) and
+    Returns
+    -------
+    DataFrame
+        A row per usage and method, with `lemma`, `instance`, `method` and
 
-    - `centrality`: the cosine with the cluster's centroid;
-    - `second_cluster`: the other cluster whose usages are nearest on average;
-    - `silhouette`: from 1, well inside its cluster, through 0, as near to the second, to -1.
+        - `cluster`: numbered from 1, with the largest first;
+        - `centrality`: the cosine with the cluster's centroid;
+        - `second_cluster`: the other cluster whose usages are nearest on average;
+        - `silhouette`: 1 well inside the cluster, 0 as near to the second, to -1.
 
-    These three are empty for a context without features, and the last two for a lemma with one cluster. A
-    lemma for which no feature survives selection has no rows, and a warning says so.
+        The last three are empty for a context without features, and the last two
+        for a lemma with one cluster. A lemma for which no feature survives selection
+        has no rows, and a warning says so.
 
+    References
+    ----------
+    Purandare and Pedersen (2004). Word sense discrimination by clustering contexts
+    in vector and similarity spaces. CoNLL.
+
+    Examples
+    --------
     >>> from clusterability import data
     >>> usages = data.read_usages(data.PACKAGE / "examples/bank.csv")
-    >>> found = discriminate(usages, [Method("two", clusters=2)])
-    >>> sorted(set(found.cluster))
+    >>> clusters = discriminate(usages, [Method("two", clusters=2)])
+    >>> sorted(set(clusters["cluster"]))
     [1, 2]
     """
-    chosen = [
-        method_named(method)
-        for method in ([methods] if isinstance(methods, str | Method) else methods)
-    ]
-    if not chosen or len({method.name for method in chosen}) < len(chosen):
-        raise ClusterabilityError(
-            "Give one or more methods, each with a name of its own."
-        )
+    if isinstance(methods, str | Method):
+        methods = [methods]
+    chosen = list(map(method_named, methods))
     usages = check_usages(usages)
-    sizes = usages["lemma"].value_counts()
-    slow = [method.name for method in chosen if method.algorithm in QUADRATIC]
-    if slow and sizes.max() > MAX_TREE:
-        raise ClusterabilityError(
-            f"{sizes.idxmax()} has {sizes.max():,} usages. Average link ({listing(slow)}) needs quadratic "
-            f"memory and takes at most {MAX_TREE:,}. Repeated bisections scale: use PB2, SC1, SC3 or "
-            "--algorithm bisections."
-        )
-    words = list(_words(usages, train))
-    embedded, extra = None, None
+    _check_methods(chosen, usages)
+    words: Iterable[_Word] = _words(usages, train)
+    embedded = None
     if any(method.vectors == "contextual" for method in chosen):
         if vectors is None:
-            encoder = encoder or sense_encoder()
+            encoder = encoder or fitted_encoder()
             vectors = encoder.vectors(usages, jobs=jobs, scheduler=scheduler)
-            more = (
-                usages[:0]
-                if train is None
-                else pd.concat(top_up(*word) for word in words)
-            )
-            extra = (
-                encoder.vectors(more, jobs=jobs, scheduler=scheduler)
-                if len(more)
-                else None
-            )
-        elif train is not None:
-            warn("Saved vectors are clustered without the training usages.")
+        else:
+            encoder = None
+            if train is not None:
+                warn("Saved vectors are clustered without the training usages.")
         embedded = as_vectors(vectors, "The vectors")
         require_vectors(embedded, usages)
-    groups = _sharing_vectors(
-        [_with_usable_rule(method, embedded) for method in chosen]
-    )
-
-    def tasks() -> Iterator[tuple[object, ...]]:
-        for test, training in words:
-            rows = None
-            if embedded and extra and len(added := top_up(test, training)):
-                rows = lemma_rows((embedded, test), (extra, added))
-            elif embedded:
-                rows = lemma_rows((embedded, test))
-            for group in groups:
-                yield (
-                    test,
-                    training,
-                    group,
-                    rows if group[0].vectors == "contextual" else None,
-                    seed,
-                )
-
-    total = len(sizes) * len(groups)
-    results = run_each(
-        _cluster,
-        tasks(),
-        total=total,
+        words = _with_contextual_rows(list(words), embedded, encoder, jobs, scheduler)
+    chosen = [_with_usable_rule(method, embedded) for method in chosen]
+    outcomes = run_each(
+        _cluster_word,
+        ((word, chosen, seed) for word in words),
+        total=usages["lemma"].nunique(),
         label="Clustering",
         jobs=jobs,
         scheduler=scheduler,
     )
-    found = [pair for pairs in results for pair in pairs]
-    names = [method.name for method in chosen]
-    found.sort(key=lambda pair: names.index(pair[0]))
-    table = _gather([result for _, result in found]).sort_values(
-        "lemma", kind="stable", ignore_index=True
-    )
+    table = _gather(chain.from_iterable(outcomes))
     _warn_of_sparseness(table, chosen)
     return table
-
-
-def _with_usable_rule(method: Method, vectors: Vectors | None) -> Method:
-    standardised = (
-        method.vectors == "contextual" and vectors and reference(vectors.about)
-    )
-    if method.clusters != "overlap" or standardised:
-        return method
-    warn(
-        f"{method.name} chooses the number of clusters by silhouette here, so it finds at least two. The "
-        "rule `overlap` holds only for the default models' vectors, at layer 10 or 11."
-    )
-    return replace(method, clusters="silhouette")
-
-
-def _sharing_vectors(methods: Sequence[Method]) -> list[list[Method]]:
-    """The methods in groups that differ only in how they cluster, so that vectors are made once."""
-    keys = [
-        replace(method, name="", algorithm="kmeans", clusters=1) for method in methods
-    ]
-    groups: dict[int, list[Method]] = {}
-    for method, key in zip(methods, keys, strict=True):
-        groups.setdefault(keys.index(key), []).append(method)
-    return list(groups.values())
-
-
-def _warn_of_sparseness(table: pd.DataFrame, methods: Sequence[Method]) -> None:
-    few = set()
-    blanks = defaultdict(list)
-    for method in methods:
-        rows = table[table["method"] == method.name]
-        sizes = rows["lemma"].value_counts()
-        if isinstance(method.clusters, int):
-            few |= set(sizes.index[sizes < method.clusters])
-        blank = rows["centrality"].isna().sum()
-        if blank:
-            fate = (
-                "form one cluster per lemma"
-                if _blanks_apart(method)
-                else "fall into clusters arbitrarily"
-            )
-            blanks[fate].append(f"{blank:,} for {method.name}")
-    if few:
-        warn(
-            f"Fewer usages than clusters for {listing(sorted(few))}: each distinct context is a cluster."
-        )
-    for fate, counts in blanks.items():
-        warn(
-            f"Contexts with no feature have all-zero vectors and {fate}: {listing(counts)}."
-        )
-
-
-def _blanks_apart(method: Method) -> bool:
-    return not (method.senseclusters and method.algorithm in ("upgma", "wpgma"))
-
-
-def _words(
-    usages: pd.DataFrame, train: pd.DataFrame | None
-) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    training: dict[str, pd.DataFrame] = {}
-    if train is not None:
-        training = {
-            str(lemma): rows for lemma, rows in check_usages(train).groupby("lemma")
-        }
-    spelling = rename_lemmas(usages["lemma"].unique(), training)
-    if train is not None and (
-        untrained := sorted(set(usages["lemma"]) - set(spelling))
-    ):
-        if not spelling:
-            raise ClusterabilityError(
-                f"The training data has {listing(training, 3)}, and not {listing(untrained, 3)}."
-            )
-        warn(
-            f"No training data for {listing(untrained)}: features come from the contexts themselves."
-        )
-    for lemma, test in usages.groupby("lemma"):
-        yield test, training[spelling[str(lemma)]] if lemma in spelling else test
-
-
-def _gather(results: list[pd.DataFrame | str]) -> pd.DataFrame:
-    """The lemmas that worked; the others' reasons are reported."""
-    tables = [result for result in results if not isinstance(result, str)]
-    failures = [result for result in results if isinstance(result, str)]
-    if not tables:
-        raise ClusterabilityError(f"{listing(failures, 2)}.")
-    for failure in failures:
-        warn(f"Left out {failure}.")
-    return pd.concat(tables, ignore_index=True)
-
-
-def _vectors(
-    test: pd.DataFrame, training: pd.DataFrame, method: Method, seed: int
-) -> Matrix | str:
-    """The vectors, or the reason that there are none."""
-    try:
-        return method.transformer(seed).fit(training).transform(test)
-    except NoFeatures as reason:
-        usage = "usage" if len(test) == 1 else "training usage"
-        return (
-            f"it has one {usage}, so no feature survives selection"
-            if len(training) == 1
-            else str(reason)
-        )
-
-
-def _cluster(
-    test: pd.DataFrame,
-    training: pd.DataFrame,
-    methods: Sequence[Method],
-    rows: Floats | None,
-    seed: int,
-) -> list[tuple[str, pd.DataFrame | str]]:
-    """Each method's name, with its clusters or why it has none. Training rows follow the test's."""
-    vectors = _vectors(test, training, methods[0], seed) if rows is None else rows
-
-    def outcome(method: Method) -> pd.DataFrame | str:
-        if isinstance(vectors, str):
-            return f"{test['lemma'].iloc[0]} with {method.name}: {vectors}"
-        labels = cluster(
-            vectors,
-            method.algorithm,
-            method.clusters,
-            seed,
-            blanks_apart=_blanks_apart(method),
-        )
-        labels, unit = by_size(labels[: len(test)]), normalize(vectors[: len(test)])
-        return _placed(
-            test[IDS].assign(method=method.name, cluster=labels + 1), unit, labels
-        )
-
-    return [(method.name, outcome(method)) for method in methods]
-
-
-def _placed(rows: pd.DataFrame, unit: Matrix, labels: Ints) -> pd.DataFrame:
-    """The rows with where each usage lies in its cluster. A context without features lies nowhere."""
-    live = has_direction(unit)
-    sums = normalize(composites(unit, labels, int(labels.max()) + 1), axis=0)
-    centrality = dense(unit @ sums)[np.arange(len(labels)), labels]
-    second, silhouette = np.full((2, len(labels)), np.nan)
-    clusters, among_live = np.unique(labels[live], return_inverse=True)
-    if len(clusters) > 1:
-        silhouette[live], nearest = silhouettes(unit[np.flatnonzero(live)], among_live)
-        second[live] = clusters[nearest] + 1
-    return rows.assign(
-        centrality=np.where(live, centrality, np.nan).round(10),
-        second_cluster=pd.array(second, dtype="Int64"),
-        silhouette=silhouette.round(10),
-    )
 
 
 def context_vectors(
@@ -290,26 +134,220 @@ def context_vectors(
     train: pd.DataFrame | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """A method's first- or second-order vectors, scaled to length 1, as a view for `measure`.
+    """A method's first- or second-order vectors, as a set for `measure`.
 
-    Each lemma has a space of its own; narrower ones are padded with zeros, which changes no distance.
+    Parameters
+    ----------
+    usages, train, seed
+        As in `discriminate`.
+    method : str or Method
+        Any but BERT, whose vectors come from `embed`.
+
+    Returns
+    -------
+    DataFrame
+        `lemma`, `instance`, and the vector, scaled to length 1, in `v0`, `v1` and so
+        on. Each lemma has a space of its own. Narrower ones are padded with zeros,
+        which changes no distance.
+
+    Examples
+    --------
+    >>> from clusterability import data
+    >>> usages = data.read_usages(data.PACKAGE / "examples/bank.csv")
+    >>> context_vectors(usages, Method("plane", dimensions=2)).columns.tolist()
+    ['lemma', 'instance', 'v0', 'v1']
     """
     method = method_named(method)
     if method.vectors == "contextual":
         raise ClusterabilityError(f"{method.name}'s vectors come from `embed`.")
-
-    def view(test: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame | str:
-        vectors = _vectors(test, training, method, seed)
-        if isinstance(vectors, str):
-            return f"{test['lemma'].iloc[0]} with {method.name}: {vectors}"
-        used = (
-            vectors[:, np.unique(np.append(vectors.indices, 0))]
-            if sparse.issparse(vectors)
-            else vectors
-        )
-        return vectors_frame(test, dense(normalize(used)))
-
     words = _words(check_usages(usages), train)
-    return _gather(
-        list(run_each(view, words, total=usages["lemma"].nunique(), label="Vectors"))
-    ).fillna(0.0)
+    tasks = [(word, method, seed) for word in words]
+    outcomes = run_each(_word_vectors, tasks, total=len(tasks), label="Vectors")
+    return _gather(outcomes).fillna(0.0)
+
+
+def _check_methods(methods: Sequence[Method], usages: pd.DataFrame) -> None:
+    if not methods or len({method.name for method in methods}) < len(methods):
+        raise ClusterabilityError(
+            "Give one or more methods, each with a name of its own."
+        )
+    sizes = usages["lemma"].value_counts()
+    for method in methods:
+        if method.algorithm in QUADRATIC and sizes.max() > MAX_TREE:
+            raise ClusterabilityError(
+                f"{sizes.idxmax()} has {sizes.max():,} usages. Average link "
+                f"({method.name}) needs quadratic memory and takes at most "
+                f"{MAX_TREE:,}. Repeated bisections scale: use PB2, SC1, SC3 or "
+                "--algorithm bisections."
+            )
+
+
+def _words(usages: pd.DataFrame, train: pd.DataFrame | None) -> list[_Word]:
+    """Each lemma's usages with its training usages, in the order of the lemmas."""
+    training = {}
+    if train is not None:
+        train = check_usages(train)
+        lemmas = usages["lemma"].unique()
+        trained = train["lemma"].unique()
+        for lemma, spelling in rename_lemmas(lemmas, trained).items():
+            training[lemma] = train[train["lemma"] == spelling]
+        untrained = sorted(set(lemmas) - set(training))
+        if not training:
+            raise ClusterabilityError(
+                f"The training data has {listing(trained, 3)}, and not "
+                f"{listing(untrained, 3)}."
+            )
+        if untrained:
+            warn(
+                f"No training data for {listing(untrained)}: features come from the "
+                "contexts themselves."
+            )
+    return [
+        _Word(rows, training.get(str(lemma), rows))
+        for lemma, rows in usages.groupby("lemma")
+    ]
+
+
+def _with_contextual_rows(
+    words: Sequence[_Word],
+    vectors: Vectors,
+    encoder: Encoder | None,
+    jobs: int,
+    scheduler: str | None,
+) -> Iterator[_Word]:
+    """One word at a time. The `encoder` embeds training usages to top each up."""
+    additions = [top_up(word.usages, word.training) for word in words]
+    added_vectors = None
+    if encoder and any(map(len, additions)):
+        added_vectors = encoder.vectors(
+            pd.concat(additions), jobs=jobs, scheduler=scheduler
+        )
+    for word, added in zip(words, additions, strict=True):
+        sources = [(vectors, word.usages)]
+        if added_vectors and len(added):
+            sources.append((added_vectors, added))
+        yield word._replace(contextual=prepared_rows(*sources))
+
+
+def _with_usable_rule(method: Method, vectors: Vectors | None) -> Method:
+    if method.clusters != "overlap":
+        return method
+    if method.vectors == "contextual" and vectors and reference(vectors.about):
+        return method
+    warn(
+        f"{method.name} chooses the number of clusters by silhouette here, so it finds "
+        "at least two. The rule `overlap` holds only for the default models' vectors, "
+        "at layer 10 or 11."
+    )
+    return replace(method, clusters="silhouette")
+
+
+def _vectors(word: _Word, method: Method, seed: int) -> Matrix | str:
+    """A method's vectors for a word, or the reason that there are none."""
+    if method.vectors == "contextual":
+        return word.contextual
+    try:
+        return method.transformer(seed).fit(word.training).transform(word.usages)
+    except NoFeatures as reason:
+        if len(word.training) > 1:
+            return str(reason)
+        usage = "usage" if len(word.usages) == 1 else "training usage"
+        return f"it has one {usage}, so no feature survives selection"
+
+
+def _failure(word: _Word, method: Method, reason: str) -> str:
+    return f"{word.usages['lemma'].iloc[0]} with {method.name}: {reason}"
+
+
+def _word_vectors(word: _Word, method: Method, seed: int) -> _Outcome:
+    vectors = _vectors(word, method, seed)
+    if isinstance(vectors, str):
+        return _failure(word, method, vectors)
+    if method.vectors == "first":  # most features are in none of the contexts
+        vectors = vectors[:, np.union1d(vectors.indices, 0)]
+    return vectors_frame(word.usages, dense(normalize(vectors)))
+
+
+def _cluster_word(word: _Word, methods: Sequence[Method], seed: int) -> list[_Outcome]:
+    def without_clustering(method: Method) -> Method:
+        return replace(method, name="", algorithm="kmeans", clusters=1)
+
+    outcomes: list[_Outcome] = []
+    # Neighbouring methods that differ only in how they cluster share their vectors.
+    for shared, group in groupby(methods, without_clustering):
+        vectors = _vectors(word, shared, seed)
+        for method in group:
+            if isinstance(vectors, str):
+                outcomes.append(_failure(word, method, vectors))
+            else:
+                outcomes.append(_clusters(word.usages, vectors, method, seed))
+    return outcomes
+
+
+def _clusters(
+    usages: pd.DataFrame, vectors: Matrix, method: Method, seed: int
+) -> pd.DataFrame:
+    """One lemma's rows of the result. Any further `vectors` are training usages'."""
+    n = len(usages)
+    # SenseClusters' average link clusters the featureless contexts with the rest.
+    together = method.senseclusters and method.algorithm in ("upgma", "wpgma")
+    labels = cluster(
+        vectors, method.algorithm, method.clusters, seed, blanks_apart=not together
+    )
+    labels = by_size(relabel(labels[:n]))
+    unit = normalize(vectors[:n])
+    centroids = normalize(composites(unit, labels), axis=0)
+    centrality = (unit @ centroids)[np.arange(n), labels]
+    # A context without features lies nowhere in its cluster.
+    placed = has_direction(unit)
+    second, silhouette = np.full((2, n), np.nan)
+    clusters, placed_labels = np.unique(labels[placed], return_inverse=True)
+    if len(clusters) > 1:
+        silhouette[placed], nearest = silhouettes(unit[placed], placed_labels)
+        second[placed] = clusters[nearest]
+    return usages[IDS].assign(
+        method=method.name,
+        cluster=labels + 1,
+        centrality=np.where(placed, centrality, np.nan).round(10),
+        second_cluster=pd.array(second + 1, dtype="Int64"),
+        silhouette=silhouette.round(10),
+    )
+
+
+def _gather(outcomes: Iterable[_Outcome]) -> pd.DataFrame:
+    """The rows of the lemmas that have any. The others' reasons are reported."""
+    tables = []
+    failures = []
+    for outcome in outcomes:
+        if isinstance(outcome, str):
+            failures.append(outcome)
+        else:
+            tables.append(outcome)
+    if not tables:
+        raise ClusterabilityError(f"{listing(failures, 2)}.")
+    for failure in failures:
+        warn(f"Left out {failure}.")
+    return pd.concat(tables, ignore_index=True)
+
+
+def _warn_of_sparseness(table: pd.DataFrame, methods: Sequence[Method]) -> None:
+    small_lemmas = set()
+    featureless = []
+    for method in methods:
+        rows = table[table["method"] == method.name]
+        sizes = rows["lemma"].value_counts()
+        if isinstance(method.clusters, int):
+            small_lemmas.update(sizes.index[sizes < method.clusters])
+        blanks = rows["centrality"].isna().sum()
+        if blanks:
+            featureless.append(f"{blanks:,} for {method.name}")
+    if small_lemmas:
+        warn(
+            f"Fewer usages than clusters for {listing(sorted(small_lemmas))}: each "
+            "distinct context is a cluster."
+        )
+    if featureless:
+        warn(
+            "Contexts with no feature have all-zero vectors, so their clusters say "
+            f"nothing of their senses: {listing(featureless)}."
+        )

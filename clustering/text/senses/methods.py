@@ -1,29 +1,54 @@
 """Methods of discrimination: the paper's six, BERT, and custom combinations."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-from clusterability.clustering.text.corpus import morphology
 from clusterability.data.errors import ClusterabilityError, listing, require_known, warn
 
-from .algorithms import ALGORITHMS, STOPPING_RULES
-from .contexts import StopWords, read_stop_words
-from .features import FirstOrder, SecondOrder
+from .algorithms import ALGORITHMS
+from .contexts import StopWords
+from .features import FEATURES, FirstOrder, SecondOrder
 from .pairs import SIGNIFICANT
+from .stopping import RULES
 
 MAX_CLUSTERS = 200
+_CHOICES = {
+    "vectors": ("first", "second", "contextual"),
+    "features": FEATURES,
+    "algorithm": ALGORITHMS,
+}
 
 
 @dataclass(frozen=True)
 class Method:
-    """A combination of context `vectors` ("first", "second" or "contextual"), `features` and `algorithm`.
+    """A way to discriminate senses: context vectors, and how to cluster them.
 
-    `algorithm` is "upgma", "wpgma" or "ward" (similarity space), "centroid" (average link in vector space),
-    "kmeans" or "bisections". `clusters` is an upper limit, or a rule that chooses the number: "pk2", "pk3",
-    "silhouette" or, for contextual vectors, "overlap". The remaining options are those of `FirstOrder` and
-    `SecondOrder`. With `senseclusters`, which the paper's six methods have, average link also clusters the
-    contexts without features with the rest.
+    Parameters
+    ----------
+    name : str
+        The method's name in the results.
+    vectors : {"first", "second", "contextual"}
+        Those of `FirstOrder`, of `SecondOrder`, or of an encoder.
+    features : {"cooccurrences", "bigrams"}
+        What first- and second-order vectors are made of.
+    algorithm : {"upgma", "wpgma", "ward", "centroid", "kmeans", "bisections"}
+        The first three link clusters in similarity space, and "centroid" is average
+        link in vector space. The last two maximise the criterion I2.
+    clusters : int or {"pk2", "pk3", "silhouette", "overlap"}
+        An upper limit, or a rule that chooses the number. "overlap" is for
+        contextual vectors.
+    scope, window, min_count, min_g2, stop_words, dimensions
+        As in `FirstOrder` and `SecondOrder`.
+    senseclusters : bool
+        Count as in `FirstOrder`, and let average link cluster the contexts without
+        features with the rest. The paper's six methods do so.
+
+    Examples
+    --------
+    >>> mine = Method("mine", vectors="first", features="bigrams", clusters="pk3")
+    >>> mine.transformer()
+    FirstOrder(features='bigrams')
     """
 
     name: str
@@ -40,33 +65,38 @@ class Method:
     senseclusters: bool = False
 
     def __post_init__(self) -> None:
-        choices = {
-            "vectors": ("first", "second", "contextual"),
-            "features": ("cooccurrences", "bigrams"),
-        }
-        for option, known in (choices | {"algorithm": ALGORITHMS}).items():
+        for option, known in _CHOICES.items():
             choice = require_known(getattr(self, option), known, f"choice of {option}")
             object.__setattr__(self, option, choice)
-        if self.clusters not in (*STOPPING_RULES, *range(1, MAX_CLUSTERS + 1)):
-            raise ClusterabilityError(
-                f"clusters is {self.clusters}. Give a whole number from 1 to {MAX_CLUSTERS}, or one of "
-                f"{', '.join(STOPPING_RULES)}."
-            )
-        if not isinstance(self.clusters, str):
+        if self.clusters in range(1, MAX_CLUSTERS + 1):
             object.__setattr__(self, "clusters", int(self.clusters))
+        elif self.clusters not in RULES:
+            raise ClusterabilityError(
+                f"clusters is {self.clusters}. Give a whole number from 1 to "
+                f"{MAX_CLUSTERS}, or one of {listing(RULES)}."
+            )
         if self.dimensions is not None and self.dimensions < 1:
             raise ClusterabilityError(
                 f"dimensions is {self.dimensions}. Give at least 1."
             )
 
     def transformer(self, seed: int = 0) -> FirstOrder | SecondOrder:
-        """The scikit-learn transformer for first- or second-order vectors."""
-        transformer = (
-            FirstOrder() if self.vectors == "first" else SecondOrder(seed=seed)
-        )
-        names = {item.name for item in fields(self)} & set(transformer.get_params())
-        transformer.set_params(**{name: getattr(self, name) for name in names})
-        return transformer
+        """The scikit-learn transformer of this method's vectors.
+
+        Parameters
+        ----------
+        seed : int
+            Seeds the SVD of second-order vectors.
+
+        Returns
+        -------
+        FirstOrder or SecondOrder
+            Not yet fitted.
+        """
+        options = {name: getattr(self, name) for name in FirstOrder().get_params()}
+        if self.vectors == "first":
+            return FirstOrder(**options)
+        return SecondOrder(**options, dimensions=self.dimensions, seed=seed)
 
 
 METHODS = {
@@ -81,49 +111,35 @@ METHODS = {
         Method("BERT", "contextual", algorithm="bisections", clusters="overlap"),
     ]
 }
-PAPER_METHODS = tuple(METHODS)[:6]
+PAPER_METHODS = ("PB1", "PB2", "PB3", "SC1", "SC2", "SC3")
 
 
 def method_named(method: str | Method) -> Method:
-    return (
-        method
-        if isinstance(method, Method)
-        else METHODS[require_known(method, METHODS, "method")]
-    )
+    if isinstance(method, Method):
+        return method
+    return METHODS[require_known(method, METHODS, "method")]
 
 
 def changed_methods(
-    names: Sequence[str], changes: Mapping[str, Any], stop_words: StopWords = "english"
+    names: Sequence[str], changes: Mapping[str, Any], stop_words: StopWords
 ) -> list[Method]:
-    """The named methods with `changes`. Other vectors, features or algorithm also change the name."""
+    """The named methods, or else SC1, with `changes` to their options.
+
+    Other vectors, features or algorithm also change the name, as in "SC1-ward".
+    """
     methods = []
-    for base in map(
-        method_named, [name for given in names for name in given.split(",")] or ["SC1"]
-    ):
+    for base in map(method_named, ",".join(names or ["SC1"]).split(",")):
         method = replace(base, **changes, stop_words=stop_words)
-        idle = set(changes) - {"vectors", "algorithm", "clusters"}
-        if method.vectors == "contextual" and idle:
+        unused = set(changes) - {"vectors", "algorithm", "clusters"}
+        if method.vectors == "contextual" and unused:
             warn(
-                f"{base.name}'s contextual vectors use no features, so not {listing(sorted(idle))}."
+                f"{base.name}'s contextual vectors use no features, so not "
+                f"{listing(sorted(unused))}."
             )
-            method = replace(method, **{name: getattr(base, name) for name in idle})
-        parts = [
-            getattr(method, key)
-            for key in ("vectors", "features", "algorithm")
-            if getattr(method, key) != getattr(base, key)
-        ]
-        name = "-".join([base.name, *parts]) if names or not parts else "custom"
+            method = replace(method, features=base.features)
+        name = base.name
+        for option in _CHOICES:
+            if getattr(method, option) != getattr(base, option):
+                name = f"{name}-{getattr(method, option)}" if names else "custom"
         methods.append(replace(method, name=name))
     return methods
-
-
-def stop_list(name: str | None, encoding: str, language: str | None) -> StopWords:
-    """The English list, none, or the entries of a file. With no name, the language's own list."""
-    if name is None:
-        return morphology.stop_words(language)
-    known = {"english": "english", "none": None}
-    return (
-        known[name.lower()]
-        if name.lower() in known
-        else read_stop_words(name, encoding)
-    )

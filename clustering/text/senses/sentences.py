@@ -5,43 +5,42 @@ import regex
 from clusterability.clustering.text.corpus.running_text import debris, split_sentences
 from clusterability.data.usages.words import tokens
 
-_READABLE = range(6, 26)  # words
 _WHOLE = regex.compile(r"[\"'“‘«¿¡`\s]*[\p{Lu}\p{Lo}].*[.!?。！？।؟][\"'”’»)\s]*")
 _CLUTTER = regex.compile(
     r"[\[\]{}<>|*_=#@/\\]|\d{5}|\.\s?\.\s?\.|…|\p{Lu}{4,} \p{Lu}{4,}"
 )
+_EXCERPT = 70  # characters on either side of the target
 
 
-def whole_sentence(context: str, start: int, end: int) -> tuple[str, int, int]:
-    """The sentence that holds the target, with single spaces, and the target's place in it."""
-    target = " ".join(context[start:end].split())
-    # A sentence is known to have ended only by the start of the next, so each side is split with the target.
-    before = split_sentences(context[:end])
-    after = split_sentences(context[start:])
-    inner = len(split_sentences(target))
-    opening, closing = " ".join(before[-inner:]), " ".join(after[:inner])
-    place = len(opening) - len(target)
-    return opening[:place] + closing, place, len(opening)
+def whole_sentence(before: str, target: str, after: str) -> tuple[str, int, int]:
+    """The sentence that holds the target, with single spaces, and the target's span."""
+    # A sentence is known to have ended only by the start of the next, so each side
+    # is split together with the target.
+    parts_in_target = len(split_sentences(target))
+    opening = " ".join(split_sentences(before + target)[-parts_in_target:])
+    closing = " ".join(split_sentences(target + after)[:parts_in_target])
+    start = len(opening) - len(" ".join(target.split()))
+    return opening[:start] + closing, start, len(opening)
 
 
-def blemishes(sentence: str) -> float:
-    """0 for a whole, plain sentence of a readable length, and more for each way in which it is none."""
+def blemishes(sentence: str) -> int:
+    """In how many ways this is no whole, plain sentence of 6 to 25 words."""
     size = len(tokens(sentence))
     faults = [
-        size < _READABLE.start,
-        size >= _READABLE.stop,
-        size >= 1.6 * _READABLE.stop,
+        size < 6,
+        size > 25,
+        size > 41,
         not _WHOLE.fullmatch(sentence),
-        _CLUTTER.search(sentence) is not None,
-        debris(sentence) is not None,
+        _CLUTTER.search(sentence),
+        debris(sentence),
     ]
-    return sum(faults)
+    return sum(map(bool, faults))
 
 
-def excerpt(context: str, start: int, end: int, reach: int = 70) -> str:
-    before, after = context[:start], context[end:]
-    before = (
-        before if len(before) <= reach else "… " + before[-reach:].split(" ", 1)[-1]
-    )
-    after = after if len(after) <= reach else after[:reach].rsplit(" ", 1)[0] + " …"
-    return f"{before}[{context[start:end]}]{after}"
+def excerpt(before: str, target: str, after: str) -> str:
+    """The [target] in brackets, with a line of whole words on either side."""
+    if len(before) > _EXCERPT:
+        before = "… " + before[-_EXCERPT:].split(" ", 1)[-1]
+    if len(after) > _EXCERPT:
+        after = after[:_EXCERPT].rsplit(" ", 1)[0] + " …"
+    return f"{before}[{target}]{after}"
