@@ -5,7 +5,7 @@ import pandas as pd
 
 def split_contexts(usages: pd.DataFrame) -> list[tuple[str, str, str]]:
     """Each context in three parts: before the target, the target, and after it."""
-    spans = usages[["context", "start", "end"]].to_numpy()
+    spans = zip(usages["context"], usages["start"], usages["end"], strict=True)
     return [(text[:start], text[start:end], text[end:]) for text, start, end in spans]
 
 

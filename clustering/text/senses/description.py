@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, starmap
 from math import nan
+from operator import attrgetter
 from statistics import multimode
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from clusterability.clustering.text.corpus.morphology import lemmatiser
@@ -97,7 +97,6 @@ def describe(
     )
     table = with_sentences(usages, clusters).merge(contexts, on=IDS)
     table["context"] = table["sentence"]
-    table["blemishes"] = table["sentence"].map(blemishes)
     table["borderline"] = table["silhouette"] < BORDER
     second = table["second_cluster"].astype("Int64").astype(object)
     table["second_cluster"] = second.where(second.notna(), None)
@@ -126,6 +125,7 @@ def _senses(word: pd.DataFrame, lexicon: Lexicon) -> Iterator[dict[str, object]]
     """The rows of one lemma and method."""
     word = word.sort_values(["centrality", "instance"], ascending=[False, True])
     distinct = word.drop_duplicates(["cluster", "sentence"])
+    usages = list(distinct.itertuples())
     sentences = split_contexts(distinct)
     collocates = distinctive(
         distinct["cluster"], starmap(lexicon.near_words, sentences)
@@ -137,7 +137,9 @@ def _senses(word: pd.DataFrame, lexicon: Lexicon) -> Iterator[dict[str, object]]
         members = word[word["cluster"] == number]
         best_collocates = collocates[number][:_COLLOCATES]
         best_patterns = patterns[number][:_PATTERNS]
-        examples, in_between = _examples(members.drop_duplicates("sentence"))
+        examples, in_between = _examples(
+            [usage for usage in usages if usage.cluster == number]
+        )
         yield {
             "cluster": number,
             "size": len(members),
@@ -176,22 +178,26 @@ def _label(collocates: Sequence[Collocate], patterns: Sequence[Collocate]) -> st
 
 def _best_bigrams(contexts: pd.Series) -> list[str]:
     pairs = scored_pairs(contexts, ordered=True, window=5, min_count=2)
-    best = pairs.sort_values("g2", ascending=False, kind="stable").head(_BIGRAMS)
-    return list(best["word1"] + " " + best["word2"])
+    best = sorted(pairs.to_numpy(), key=lambda pair: -pair[2])[:_BIGRAMS]
+    return [f"{first} {second}" for first, second, _ in best]
 
 
-def _examples(members: pd.DataFrame) -> tuple[list[Example], list[Example]]:
+def _examples(members: list[Any]) -> tuple[list[Example], list[Example]]:
     """The most readable sentences off the cluster's border, and those on it.
 
     `members` come most central first. To lie in the later half is one more blemish.
     """
-    atypical = np.arange(len(members)) >= max(_EXAMPLES, len(members) / 2)
-    ranked = members.assign(cost=members["blemishes"] + atypical)
-    typical = ranked.sort_values(["borderline", "cost"]).head(_EXAMPLES)
-    border = members[members["borderline"]].drop(typical.index, errors="ignore")
-    between = border.sort_values(["blemishes", "silhouette"]).head(_IN_BETWEEN)
-    return _as_examples(typical), _as_examples(between)
+    half = max(_EXAMPLES, len(members) / 2)
+    costs = []
+    for place, usage in enumerate(members):
+        cost = blemishes(usage.sentence) + (place >= half)
+        costs.append((usage.borderline, cost, place))
+    typical = [members[place] for *_, place in sorted(costs)[:_EXAMPLES]]
+    border = [usage for usage in members if usage.borderline and usage not in typical]
+    border.sort(key=lambda usage: (blemishes(usage.sentence), usage.silhouette))
+    return _as_examples(typical), _as_examples(border[:_IN_BETWEEN])
 
 
-def _as_examples(members: pd.DataFrame) -> list[Example]:
-    return list(starmap(Example, members[list(Example._fields)].to_numpy()))
+def _as_examples(members: list[Any]) -> list[Example]:
+    fields = attrgetter(*Example._fields)
+    return [Example(*fields(usage)) for usage in members]

@@ -17,7 +17,7 @@ from clusterability.clustering.arrays import Floats, Matrix
 from clusterability.data.errors import ClusterabilityError, require_known
 
 from .contexts import Contexts, StopWords, scoped_tokens
-from .pairs import SIGNIFICANT, nearby_pairs, reversed_pairs, scored_pairs
+from .pairs import SIGNIFICANT, nearby_pairs, scored_pairs
 
 FEATURES = ("cooccurrences", "bigrams")
 
@@ -65,7 +65,8 @@ class _Selection(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self._require_some(pairs)
         if self._ordered():
             return pairs
-        return pd.concat([pairs, reversed_pairs(pairs)]).drop_duplicates()
+        reverses = pairs.rename(columns={"word1": "word2", "word2": "word1"})
+        return pd.concat([pairs, reverses]).drop_duplicates()
 
     def _require_some(self, pairs: pd.DataFrame) -> None:
         if pairs.empty:

@@ -11,9 +11,6 @@ from .contexts import GAP
 
 SIGNIFICANT = 3.841  # chi-squared with one degree of freedom at p = 0.05
 
-_WORDS = ["word1", "word2"]
-_SWAPPED = {"word1": "word2", "word2": "word1", "n1p": "np1", "np1": "n1p"}
-
 
 def log_likelihood(n11: Any, n1p: Any, np1: Any, n: Any) -> Any:
     """G2 = 2 sum(observed log(observed / expected)) of a 2 x 2 table (Dunning 1993).
@@ -54,32 +51,26 @@ def scored_pairs(
     for tokens in contexts:
         for pair in nearby_pairs(tokens, window):
             counts[tuple(sorted(pair)) if either_order else pair] += 1
-    rows = [(*pair, n11) for pair, n11 in counts.items() if n11 >= min_count]
-    pairs = pd.DataFrame(sorted(rows), columns=[*_WORDS, "n11"]).astype({"n11": int})
-    total = pairs["n11"].sum()
-    as_first = pairs.groupby("word1")["n11"].sum()
-    if either_order:
-        # A word's marginal is the number of pairs that it is in, on either side.
-        # A word paired with itself has no 2 x 2 table.
-        pairs = pairs[pairs["word1"] != pairs["word2"]]
-    as_second = pairs.groupby("word2")["n11"].sum()
-    if either_order:
-        as_first = as_second = as_first.add(as_second, fill_value=0)
-    pairs["n1p"] = pairs["word1"].map(as_first).astype(float)
-    pairs["np1"] = pairs["word2"].map(as_second).astype(float)
-    if senseclusters and not ordered:
-        pairs = _joined_with_reverses(pairs)
-    g2 = log_likelihood(pairs["n11"], pairs["n1p"], pairs["np1"], total)
-    return pairs[_WORDS].assign(g2=g2.round(8))
+    kept = {pair: n11 for pair, n11 in counts.items() if n11 >= min_count}
 
+    as_first: Counter[str] = Counter()
+    # In either order, a word's marginal is the number of pairs that it is in.
+    as_second = as_first if either_order else Counter()
+    tabled = []
+    for (first, second), n11 in kept.items():
+        as_first[first] += n11
+        if not (either_order and first == second):  # which has no 2 x 2 table
+            as_second[second] += n11
+            tabled.append((first, second, n11))
 
-def reversed_pairs(pairs: pd.DataFrame) -> pd.DataFrame:
-    """The same pairs with their words, and any marginals, in the other order."""
-    return pairs.rename(columns=_SWAPPED)
-
-
-def _joined_with_reverses(pairs: pd.DataFrame) -> pd.DataFrame:
-    """A reversed pair adds its count and its swapped marginals to the pair's own."""
-    backward = pairs["word1"] > pairs["word2"]
-    forward = pd.concat([pairs[~backward], reversed_pairs(pairs[backward])])
-    return forward.groupby(_WORDS, as_index=False).sum()
+    rows = []
+    for first, second, n11 in tabled:
+        if ordered or first <= second:
+            rows.append((first, second, n11, as_first[first], as_second[second]))
+        else:  # it adds its count and its swapped marginals to those of its reverse
+            rows.append((second, first, n11, as_second[second], as_first[first]))
+    pairs = pd.DataFrame(rows, columns=["word1", "word2", "n11", "n1p", "np1"])
+    pairs = pairs.groupby(["word1", "word2"]).sum()
+    n11s, n1ps, np1s = pairs.to_numpy(float).T
+    pairs["g2"] = log_likelihood(n11s, n1ps, np1s, sum(kept.values())).round(8)
+    return pairs["g2"].reset_index()
