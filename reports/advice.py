@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from clusterability.analysis.frame import without_auxiliary
 from clusterability.analysis.models import verdicts
 from clusterability.analysis.models.prediction import CUTOFFS, predict
 from clusterability.clustering.cosines import Cosines
@@ -28,10 +27,8 @@ from clusterability.data.errors import (
     warn,
 )
 from clusterability.data.files import AnyPath
-from clusterability.data.readers.gold import gold_directions
-from clusterability.data.study import read_study
 
-from .inputs import Inputs
+from .study import Study
 
 _FORMULA = "gold ~ clust"
 
@@ -92,69 +89,73 @@ def advise(
     [['post.n', 'Umid', 'SEP', 41]]
     """
     source = as_set(source, name or "new")
-    if source.has("substitutes") or study is not None or like is not None:
-        options = {"formula": formula, "cutoffs": cutoffs}
-        return _from_study(
-            source, name, like, study, gold, metric or "SEP", family, options
-        )
-    if not source.has("vectors"):
-        raise ClusterabilityError(
-            f"No model of {source.kind} is shipped. Fit one with --study."
-        )
-    changed = formula != _FORMULA or tuple(cutoffs) != CUTOFFS
-    if metric or family or changed or str(gold).casefold() == "uiaa":
-        raise ClusterabilityError(
-            "Vectors get verdicts from one shipped model, of Umid, alpha or apart. It "
-            "takes no --metric, --formula, --family, --cutoffs or --gold Uiaa. Leave "
-            "them out, or fit your own model: name with --study a study that has such "
-            "vectors and a gold standard."
-        )
-    return _verdicts(source, gold or "Umid")
+    if not source.has("substitutes") and study is None and like is None:
+        if not source.has("vectors"):
+            raise ClusterabilityError(
+                f"No model of {source.kind} is shipped. Fit one with --study."
+            )
+        changed = formula != _FORMULA or tuple(cutoffs) != CUTOFFS
+        if metric or family or changed or str(gold).casefold() == "uiaa":
+            raise ClusterabilityError(
+                "Vectors get verdicts from one shipped model, of Umid, alpha or apart. "
+                "It takes no --metric, --formula, --family, --cutoffs or --gold Uiaa. "
+                "Leave them out, or fit your own model: name with --study a study that "
+                "has such vectors and a gold standard."
+            )
+        return _verdicts(source, gold or "Umid")
 
-
-def _from_study(source, name, like, study, gold, metric, family, options):
-    words = source.has("substitutes")
-    inputs = Inputs(read_study(study))
-    if inputs.study.datasets:
+    fitted = Study(study)
+    settings = fitted.settings
+    if fitted.source is None:
         raise ClusterabilityError(
-            f"{inputs.study.path}: has several data sets. Name the study of one."
+            f"{settings.path}: has several data sets. Name the study of one."
         )
-    known, golds = inputs.measurements, inputs.gold
-    sets = list(dict.fromkeys([*inputs.study.sets, *known["substitute_set"].unique()]))
-    like = like or next(
-        (each for each in sets if each.casefold() == name.casefold()), sets[0]
-    )
-    like = require_known(like, [each for each in sets if "+" not in each], "set")
-    if not words and len(inputs.substitutes_per_usage(like).dropna()):
+    like = _set_to_fit(fitted, like, name)
+    known_sizes = fitted.source.substitutes_per_usage(like)
+    if known_sizes.count() and not source.has("substitutes"):
         raise ClusterabilityError(
-            f"{like} is a set of substitutes, and cannot predict for vectors. Leave out --study and --like."
+            f"{like} is a set of substitutes, and cannot predict for {source.kind}. "
+            "Leave out --study and --like."
         )
-    if words and like not in inputs.study.sets:
+    if source.has("substitutes") and like not in settings.sets:
         warn(
-            f"New lemmas are measured at the study's threshold, {inputs.study.threshold}. Check "
-            f"that {like} was too."
+            f"New lemmas are measured at the study's threshold, {settings.threshold}. "
+            f"Check that {like} was too."
         )
+    metric = metric or "SEP"
     new = measure(
         {like: source},
         metrics=[metric],
-        threshold=inputs.study.threshold,
-        seed=inputs.study.seed,
+        threshold=settings.threshold,
+        seed=settings.seed,
     )
-    signs = gold_directions(golds, inputs.study.directions)
-    names = without_auxiliary(golds).columns.drop("lemma")
-    gold = require_known(gold or names[0], names, "gold standard")
+    new["substitutes"] = new["lemma"].map(source.substitutes_per_usage())
+    known = fitted.measurements
+    known["substitutes"] = known["lemma"].map(known_sizes)
+    standards = fitted.gold.columns.drop("lemma")
+    gold = require_known(gold or standards[0], standards, "gold standard")
     return predict(
-        new.assign(substitutes=new["lemma"].map(source.substitutes_per_usage())),
-        known.assign(
-            substitutes=known["lemma"].map(inputs.substitutes_per_usage(like))
-        ),
-        golds.drop(columns=names.drop(gold)),
+        new,
+        known,
+        fitted.source.gold.set_index(["lemma", gold]).reset_index(),  # `gold` first
         substitute_set=like,
         metric=metric,
-        directions={gold: "high" if signs[gold] > 0 else "low"},
-        family=family or inputs.study.family,
-        weights=inputs.study.weights or None,
-        **options,
+        formula=formula,
+        cutoffs=cutoffs,
+        directions=settings.directions,
+        family=family or settings.family,
+        weights=settings.weights or None,
+        se=settings.se or None,
+        hc3=settings.hc3,
+    )
+
+
+def _set_to_fit(study: Study, like: str | None, name: str) -> str:
+    """The set `like`, or else the one called `name`, or else the study's first."""
+    names = [*study.settings.sets, *study.measurements["substitute_set"].unique()]
+    sets = {known.casefold(): known for known in names if "+" not in known}
+    return require_known(
+        like or sets.get(name.casefold(), names[0]), sets.values(), "set"
     )
 
 
