@@ -90,6 +90,7 @@ def gather_usages(
             "Give --words for running text, or --target for one word, but not both."
         )
     reading = Reading.of(encoding, columns, *sources, words).keywords
+    reading = {"encoding": reading["encoding"]["*"], "columns": reading["columns"].get("*")}
     language = language_code(language)
     listed = None if words is None else as_words(words, **reading)
     running = [
