@@ -144,7 +144,8 @@ def test_ids_and_spaces_in_other_spellings(write):
 def test_the_semeval_format(write):
     path = write(
         "x.gold",
-        "\nbar.n.v 7 :: pub 2;public house 1;pub  1;Pub 1;pn 1;\r\nbar.n.v 8 :: pn 3;\n",
+        "\nbar.n.v 7 :: pub 2;public house 1;pub  1;Pub 1;pn 1;\r\n"
+        "bar.n.v 8 :: pn 3;\n",
     )
     with pytest.warns(ClusterabilityWarning, match=r"1 usage left empty \(bar.n.v 8\)"):
         table = data.read_substitutes(path)
@@ -247,8 +248,8 @@ def test_two_files_may_not_define_one_gold_standard(write):
         )
 
 
-def test_no_shared_lemma_names_the_file(write, sep):
-    with pytest.raises(ClusterabilityError, match=r"g\.csv.*no lemma is shared"):
+def test_no_shared_lemma_names_the_gold_standard(write, sep):
+    with pytest.raises(ClusterabilityError, match="g: no lemma is shared"):
         analysis.correlate(sep, data.read_gold(write("g.csv", "lemma,g\nxyz,1\n")))
 
 

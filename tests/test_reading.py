@@ -309,10 +309,10 @@ def test_a_ditto_mark_never_swallows_rows(write, rows, separator):
 
 def test_nor_does_a_quotation_that_two_rows_share(write):
     text = 'lemma|g|comment\na|1|"so he said\nb|2|\nc|3|and left"\n'
-    with pytest.raises(ClusterabilityError, match=r"line 2: .*to line 4"):
-        data.read_gold(write("g.csv", text.replace("|", ",")))
-    for separator in "\t", ", ":
-        assert len(data.read_gold(write("g.txt", text.replace("|", separator)))) == 3
+    for separator in ",", ", ":
+        with pytest.raises(ClusterabilityError, match=r"line 2: .*to line 4"):
+            data.read_gold(write("g.csv", text.replace("|", separator)))
+    assert len(data.read_gold(write("g.tsv", text.replace("|", "\t")))) == 3
 
 
 def test_prose_may_run_over_several_lines(write):
@@ -429,6 +429,12 @@ def test_counts_and_errors_are_known_by_their_names(standard, auxiliary):
     assert auxiliary_columns(gold.merge(GOLD[["lemma"]])) == auxiliary
 
 
+def test_a_count_that_two_tables_have_is_left_out():
+    other = GOLD.rename(columns={"g": "h"})
+    gold = data.read_gold(GOLD.assign(n_raters=3), other.assign(n_raters=5))
+    assert list(gold) == ["lemma", "g", "h"]
+
+
 def test_a_tables_only_column_and_a_mean_rating_are_gold_standards():
     assert auxiliary_columns(GOLD[["lemma"]].assign(ratings=3)) == []
     assert auxiliary_columns(GOLD.assign(ratings=3.5)) == []
@@ -486,9 +492,9 @@ def test_a_missing_pair_costs_only_its_lemma():
     table = TABLES[data.read_distances]
     expected = data.read_distances(table)
     expected.loc[5, "distance"] = np.nan
-    for lacking in table[:5], expected:
+    for lacking in expected[:5], expected:
         with pytest.warns(ClusterabilityWarning, match="b lacks 1 pair, such as 2, 3"):
-            assert_frame_equal(data.read_distances(lacking), expected)
+            assert_frame_equal(data.read_distances(lacking), lacking)
 
 
 def test_a_gap_in_a_vector_costs_only_its_lemma():

@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError, listing, warn
-from clusterability.data.tables.cells import header_key, to_number
+from clusterability.data.tables.cells import MISSING, header_key, to_number
 from clusterability.data.tables.sheet import Sheet
 
 from .substitutes import substitute_advice
@@ -35,8 +35,10 @@ def dimensions(sheet: Sheet) -> list[str]:
         return sheet.several("dimensions") or ["dimensions"]
     sample = sheet.only(range(0, len(sheet), 1 + len(sheet) // _SAMPLE))
     names = sheet.others("lemma", "instance")
-    table = pd.DataFrame({name: map(to_number, sample.peek(name)) for name in names})
-    numbers = table.loc[:, table.count() > len(table) / 2].abs()
+    cells = pd.DataFrame({name: sample.peek(name) for name in names}, dtype=object)
+    values = cells.map(to_number)
+    filled = cells.map(lambda cell: cell.strip().casefold() not in MISSING)
+    numbers = values.loc[:, 2 * values.count() > filled.sum()].abs()
     fractional = (numbers % 1).any()
     chosen = series_columns(sheet)
     if not 0 < numbers.shape[1] < 2 * len(numbers.columns.intersection(chosen)):
@@ -54,7 +56,7 @@ def dimensions(sheet: Sheet) -> list[str]:
         )
     stems = set(map(_stem, numbers.columns[fractional]))
     for name in chosen:
-        if stems and _stem(name) not in stems and table[name].any():
+        if stems and _stem(name) not in stems and values[name].any():
             raise ClusterabilityError(
                 f"{sheet.name}: '{name}' holds whole numbers among fractions, so it "
                 "may be a label. Remove it, number the dimensions v1, v2 and so on, or "

@@ -1,7 +1,8 @@
 """Distances or similarities between usages: one row per pair."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, filterfalse
+from math import comb
 
 import numpy as np
 import pandas as pd
@@ -40,8 +41,7 @@ def read_distances(
     -------
     DataFrame
         `lemma`, `instance1`, `instance2` and `distance`, with each pair once. A lemma
-        that lacks pairs has the first of them with a missing distance, and is not
-        measured.
+        that lacks a pair is kept, with a warning, but `measure` leaves it empty.
 
     Examples
     --------
@@ -110,7 +110,8 @@ def sheet_distances(sheet: Sheet) -> pd.DataFrame:
         refuse(squared < -4 * slack, "is more similar than a usage is to itself")
         distances = squared.clip(0) ** 0.5
     table = pairs[PAIR].assign(distance=distances.mask(itself, 0.0))
-    return _with_gaps(table, sheet.name)
+    _report_gaps(table, sheet.name)
+    return table
 
 
 def _squared_distances(
@@ -134,35 +135,28 @@ def _squared_distances(
     return -2 * pairs["value"] + first.fillna(default) + second.fillna(default)
 
 
-def _with_gaps(table: pd.DataFrame, source: str) -> pd.DataFrame:
-    """Give each incomplete lemma the first pair that it lacks, with no distance."""
+def _report_gaps(table: pd.DataFrame, source: str) -> None:
+    """Name the lemmas that lack pairs, and refuse a table in which all do."""
     gaps = []
-    problems = []
     for lemma, rows in table.groupby("lemma"):
-        usages = sorted({*rows["instance1"].unique(), *rows["instance2"].unique()})
+        usages = sorted(set(rows[PAIR[1:]].to_numpy().ravel()))
         given = rows[rows["instance1"] != rows["instance2"]].dropna()
-        lacking = len(usages) * (len(usages) - 1) // 2 - len(given)
+        lacking = comb(len(usages), 2) - len(given)
         if lacking:
             known = set(zip(given["instance1"], given["instance2"], strict=True))
-            pair = next(pair for pair in combinations(usages, 2) if pair not in known)
-            gaps.append([lemma, *pair, np.nan])
-            problems.append(
+            pair = next(filterfalse(known.__contains__, combinations(usages, 2)))
+            gaps.append(
                 f"{lemma} lacks {count(lacking, 'pair')}, such as {listing(pair)}"
             )
-    if not gaps:
-        return table
-    message = (
-        f"{source}: {listing(problems, 5)}. A lemma is measured only with every pair."
-    )
+    message = f"{source}: {listing(gaps, 5)}. A lemma is measured only with every pair."
     if len(gaps) == table["lemma"].nunique():
         raise ClusterabilityError(
             f"{message} For annotators' ratings of some pairs, give the columns "
             "`annotator` and `judgment` instead. To score some pairs against people's "
             "ratings, run `clusterability gold RATINGS --scores FILE`."
         )
-    warn(message)
-    table = pd.concat([table, pd.DataFrame(gaps, columns=table.columns)])
-    return table.drop_duplicates(PAIR).sort_values(PAIR, ignore_index=True)
+    if gaps:
+        warn(message)
 
 
 def check_distances(frame: pd.DataFrame, source: str) -> pd.DataFrame:

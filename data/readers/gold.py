@@ -7,7 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from clusterability.data.errors import ClusterabilityError, listing, require_known, warn
+from clusterability.data.errors import (
+    ClusterabilityError,
+    listing,
+    note,
+    require_known,
+    warn,
+)
 from clusterability.data.tables.cells import (
     MISSING,
     header_key,
@@ -61,7 +67,7 @@ def read_gold(
     Parameters
     ----------
     *paths : path or DataFrame
-        The tables, which are joined on `lemma`. No two may have the same column.
+        The tables, which are joined on `lemma`. No two may define one gold standard.
     encoding : str or dict
         Of all text files, or of some, as in {"bo.csv": "cp1252"}.
     columns : dict, optional
@@ -168,14 +174,8 @@ def _gold_table(sheet: Sheet, extra: set[str], used: set[str]) -> pd.DataFrame:
     if remarks:
         warn(f"{sheet.name}: left out text and row numbers: {listing(remarks)}.")
     table = _table(sheet, readers, {*extra, *used, "umid", "uiaa"})
-    for name in table.columns.difference(["lemma", *kept, *auxiliary_columns(table)]):
-        _require_in_range(sheet, name, table[name])
-    table = table.rename(columns=_standard_name)
-    table.attrs["extra"] = list(map(_standard_name, kept))
-    table.attrs["extra"] += [
-        name for name in auxiliary_columns(table) if name not in table.attrs["extra"]
-    ]
-    return table
+    require_in_range(table.drop(columns=kept, errors="ignore"), sheet.where)
+    return table.rename(columns=_standard_name)
 
 
 def _is_remark(sheet: Sheet, name: str) -> bool:
@@ -186,16 +186,24 @@ def _is_remark(sheet: Sheet, name: str) -> bool:
     return not any(map(looks_numeric, filled)) and not _STANDARD.match(name)
 
 
-def _require_in_range(sheet: Sheet, name: str, values: pd.Series) -> None:
-    """Refuse a code such as -99 in Umid. Umid_z, mostly out of range, is no share."""
-    standard = _standard_name(name)
-    lowest = _LOWEST.get(standard[:4]) if _STANDARD.match(name) else None
-    if lowest is None:
-        return
-    valid = values.isna() | values.round(9).between(lowest, 1)
-    if standard in _LOWEST or valid.mean() > 0.8:
-        advice = "Leave a missing value empty, or rename a column on another scale"
-        sheet.require(valid, name, f"from {lowest} to 1. {advice}")
+def require_in_range(gold: pd.DataFrame, where: Callable[[int], str]) -> None:
+    """Refuse a code such as -99 in Umid or Uiaa. `where` names the n-th row."""
+    for name in gold.select_dtypes("number").columns.drop(
+        auxiliary_columns(gold), errors="ignore"
+    ):
+        if not _STANDARD.match(str(name)):
+            continue
+        standard = _standard_name(name)
+        lowest = _LOWEST[standard[:4]]
+        outside = ~gold[name].fillna(0).round(9).between(lowest, 1).to_numpy()
+        # A column such as Umid_z, much of which is outside, is on another scale.
+        if outside.any() and (standard in _LOWEST or outside.mean() < 0.2):
+            row = int(outside.argmax())
+            raise ClusterabilityError(
+                f"{where(row)}: '{name}' is {gold[name].iloc[row]:g}. It must be from "
+                f"{lowest} to 1. Leave a missing value empty, or rename a column that "
+                "is on another scale."
+            )
 
 
 def _standard_name(name: str) -> str:
@@ -249,12 +257,11 @@ def auxiliary_columns(gold: pd.DataFrame) -> list[str]:
     and counts of raters or ratings. Names and values alone decide, so a merge or a trip
     through a file changes no role.
     """
-    names = gold.columns.drop(["lemma", "dataset"], errors="ignore")
-    words = {name: re.findall(r"[^\W_]+", str(name).casefold()) for name in names}
+    gold = gold.drop(columns=["lemma", "dataset"], errors="ignore")
+    words = {name: re.findall(r"[^\W_]+", str(name).casefold()) for name in gold}
     plain = [set(name) - _MEANS for name in words.values()]
     auxiliary = []
-    for name in names:
-        values = gold[name]
+    for name, values in gold.items():
         is_whole = values.dtype.kind in "iuf" and not (values.dropna() % 1).any()
         markers = set(words[name]) & (_ERRORS | _COUNTS if is_whole else _ERRORS)
         stem = set(words[name]) - markers - _MEANS
@@ -263,7 +270,7 @@ def auxiliary_columns(gold: pd.DataFrame) -> list[str]:
         if (markers and describes) or counts or "shrunk" in words[name]:
             auxiliary.append(str(name))
     # A table's only column was meant as its gold standard.
-    return auxiliary if len(names) > 1 else []
+    return auxiliary if len(words) > 1 else []
 
 
 def join_gold(tables: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
@@ -273,25 +280,25 @@ def join_gold(tables: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
             "No gold standard was given. Name a table with a `lemma` column."
         )
     sources: dict[str, str] = {}
+    repeated = []
     for source, table in tables:
         for name in table.columns.drop("lemma"):
             key = header_key(name)
-            if key in sources:
+            if key in sources and name not in auxiliary_columns(table):
                 raise ClusterabilityError(
                     f"{sources[key]} and {source} both define the gold standard "
                     f"'{name}'. Rename one column (`gold --name X` does so), or remove "
                     "one file."
                 )
+            if key in sources:
+                note(f"{sources[key]} and {source} both have '{name}': left out.")
+                repeated.append(key)
             sources[key] = source
-    joined = pd.concat(
+    gold = pd.concat(
         [table.set_index("lemma") for _, table in tables], axis=1, sort=False
     )
-    gold = joined.sort_index().rename_axis("lemma").reset_index()
-    gold.attrs["sources"] = sources
-    gold.attrs["extra"] = [
-        name for _, table in tables for name in table.attrs.get("extra", [])
-    ]
-    return gold
+    gold = gold.loc[:, ~gold.columns.map(header_key).isin(repeated)]
+    return gold.sort_index().rename_axis("lemma").reset_index()
 
 
 def gold_directions(

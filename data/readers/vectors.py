@@ -82,10 +82,6 @@ class Vectors:
         """One lemma's instances in order, and their vectors."""
         return self._lemmas[name]["instance"].tolist(), self._rows(name).astype(float)
 
-    def by_lemma(self) -> Iterator[tuple[str, list[str], NDArray[np.float64]]]:
-        for name in self._lemmas:
-            yield name, *self.lemma(name)
-
     def blocks(self) -> Iterator[Block]:
         for name, ids in self._lemmas.items():
             yield ids, self._rows(name)

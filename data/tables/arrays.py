@@ -1,6 +1,7 @@
 """NumPy archives and Parquet files, a block of rows at a time."""
 
 import json
+import re
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from math import prod
@@ -65,7 +66,7 @@ def parquet_frames(path: Path) -> Iterator[pd.DataFrame]:
 def npz_blocks(path: Path, stated: Mapping[str, str]) -> Iterator[Block]:
     """The rows of one matrix beside arrays of ids, or of one matrix per lemma."""
     names = column_names(path)
-    roles = {header_key(name).removesuffix("s"): name for name in names}
+    roles = {re.sub("(?<!po)s$", "", header_key(name)): name for name in names}
     roles |= {role: name for role, name in stated.items() if name in names}
     with zipfile.ZipFile(path) as archive:
         if not set(IDS) <= set(roles):
@@ -78,16 +79,16 @@ def npz_blocks(path: Path, stated: Mapping[str, str]) -> Iterator[Block]:
                 instances = range(1, len(rows) + 1)
                 yield pd.DataFrame({"lemma": lemma, "instance": instances}), rows
             return
-        roles.setdefault("pos", "pos")
         ids = pd.DataFrame()
-        for role in (*IDS, "pos"):
-            if roles[role] in names:
-                ids[role] = _words(_array(archive, roles[role]))
-        matrices = [name for name in names if len(_shape(archive, name)) == 2]
-        if "vectors" in names:
-            matrices = ["vectors"]
+        for role in roles.keys() & {*IDS, "pos"}:
+            values = _array(archive, roles[role])
+            ids[role] = np.char.decode(values) if values.dtype.kind == "S" else values
+            names.remove(roles[role])
+        matrices = ["vectors"] if "vectors" in names else names
         if len(matrices) != 1:
-            raise ValueError("it needs just one matrix, or one named `vectors`")
+            raise ValueError(
+                "it needs one matrix besides the ids, or one named `vectors`"
+            )
         with archive.open(f"{matrices[0]}.npy") as file:
             shape, by_column, kind = _header(file)
             if not kind.hasobject and (len(shape) != 2 or shape[0] != len(ids)):
@@ -101,11 +102,6 @@ def npz_blocks(path: Path, stated: Mapping[str, str]) -> Iterator[Block]:
 def _array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
     with archive.open(f"{name}.npy") as file:
         return _values(file, *_header(file))
-
-
-def _shape(archive: zipfile.ZipFile, name: str) -> tuple[int, ...]:
-    with archive.open(f"{name}.npy") as file:
-        return _header(file)[0]
 
 
 def _header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
@@ -131,10 +127,6 @@ def _values(
         )
     values = np.frombuffer(file.read(size), kind)
     return values.reshape(shape, order="F" if by_column else "C")
-
-
-def _words(values: NDArray[Any]) -> NDArray[Any]:
-    return np.char.decode(values, "utf-8") if values.dtype.kind == "S" else values
 
 
 def write_npz(

@@ -19,6 +19,7 @@ from .headers import (
     describe,
     header_keys,
     header_row,
+    listed_keys,
     no_header,
     numbered_header,
 )
@@ -103,8 +104,6 @@ def with_index(frame: pd.DataFrame, stated: Stated) -> pd.DataFrame:
 def _with_columns(
     sheet: Sheet, columns: Iterable[tuple[str, Column]], line: int
 ) -> Sheet:
-    if not sheet.lines:
-        raise NoRows(f"{sheet.name}: the table has a header and no rows.")
     headers: dict[str, str] = {}
     cells: dict[str, Column] = {}
     faults = {}
@@ -133,9 +132,16 @@ def _with_columns(
             )
         headers[key] = header
         cells[key] = column
-    return _without_subheaders(
-        replace(sheet, headers=headers, cells=cells, faults=faults)
-    )
+    stated = {
+        role: header
+        for role, header in sheet.stated.items()
+        if cells.keys() >= set(listed_keys(header, cells))
+    }
+    sheet = replace(sheet, headers=headers, cells=cells, stated=stated, faults=faults)
+    start = _subheaders(sheet)
+    if start == len(sheet):
+        raise NoRows(f"{sheet.name}: the table has a header and no rows.")
+    return sheet.only(range(start, len(sheet))) if start else sheet
 
 
 def _are_row_numbers(column: Iterable[object]) -> bool:
@@ -143,14 +149,12 @@ def _are_row_numbers(column: Iterable[object]) -> bool:
     return all(map(str.isdigit, cells)) and len(set(cells)) == len(cells)
 
 
-def _without_subheaders(sheet: Sheet) -> Sheet:
-    """Qualtrics writes each question's text under the header, and then its ImportId."""
-    start = 0
+def _subheaders(sheet: Sheet) -> int:
+    """Qualtrics writes a row of the questions' texts, and then one of ImportIds."""
+    rows = 0
     for key, column in sheet.cells.items():
-        for row, cell in enumerate(map(str, column[:2])):
+        for row, cell in enumerate(map(str, column[:2]), 1):
             restated = key in ("responseid", "startdate") and header_key(cell) == key
             if restated or cell.startswith('{"ImportId"'):
-                start = max(start, row + 1)
-    if start == len(sheet):
-        raise NoRows(f"{sheet.name}: the table has a header and no rows.")
-    return sheet.only(range(start, len(sheet))) if start else sheet
+                rows = max(rows, row)
+    return rows

@@ -117,10 +117,8 @@ def _are_rows(lines: list[str], separator: str, width: int) -> bool:
     """Whether the lines of one quoted cell are in truth rows of the table."""
     if width == 1:
         return lines[0].strip() == '"'
-    # A comma in prose has a space after it.
-    counts = [line.count(separator) - line.count(f"{separator} ") for line in lines]
-    whole = [line.count(separator) == width - 1 for line in lines]
-    is_ditto = '"' in map(str.strip, lines[0].split(separator))
-    if is_ditto and whole[0] and any(whole[1:]):
-        return True
-    return counts[0] >= width - 1 and max(counts[1:]) >= width - 1
+    counts = [line.count(separator) for line in lines]
+    # A comma in prose has a space after it, unless the table's own have one too.
+    if f"{separator} " not in lines[0].partition('"')[0]:
+        counts = [len(re.findall(f"[{separator}](?! )", line)) for line in lines]
+    return min(counts[0], max(counts[1:])) >= width - 1

@@ -1,6 +1,5 @@
 """Which row of a table is its header, and which column has which role."""
 
-import re
 import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
@@ -109,16 +108,11 @@ def header_row(
 def numbered_header(cells: Sequence[str], stated: Stated) -> list[str]:
     """V1, V2 and so on, if the user names columns so and this first row is data."""
     keys = header_keys(cells)
-    named = header_keys(",".join(stated.values()).split(","))
-    if not named or not all(re.fullmatch(r"v\d+", key) for key in named):
-        return []
-    if named & keys:
-        return []
-    has_names = not lacking(list(stated), keys, {})
-    if has_names and not any(map(is_number, keys)):
-        return []
     header = [f"V{number + 1}" for number in range(len(cells))]
-    return header if named <= header_keys(header) else []
+    numbers = header_keys(header) - keys
+    roles = [role for role in stated if header_keys(stated[role].split(",")) <= numbers]
+    is_data = lacking(roles, keys, {}) == roles or any(map(is_number, keys))
+    return header if roles and is_data else []
 
 
 def describe(layout: Sequence[str]) -> str:
@@ -138,7 +132,7 @@ def no_header(
         line, cells = row
         present = max(len(layout) - len(absent(layout, cells)) for layout in layouts)
         # With nothing to go by, it is the first line, split as finely as it can be.
-        return present, 0 if present else -line, len(header_keys(cells))
+        return present, 0 if present else -line, len(cells)
 
     line, cells = max(rows[: 4 * HEADER_WITHIN], key=likeness)
     layout = layouts[0]

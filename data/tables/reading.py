@@ -34,7 +34,6 @@ from .sheet import Sheet
 
 Source = AnyPath | pd.DataFrame
 Encoding = str | Mapping[str, str]  # one name, or a name for each file
-Columns = Mapping[str, Any]  # {role: header}, and {file: {role: header}}
 
 ALL = "*"  # in place of a file's name
 MAX_LINES = 5_000_000
@@ -164,9 +163,9 @@ class Input:
 
 @dataclass(frozen=True)
 class Reading:
-    """The encoding and the named columns of each input, and of `ALL` others.
+    """The encoding and the named columns of some files, and of `ALL` inputs.
 
-    An input's empty header says that it lacks the one that was named for all.
+    A header that is named for several inputs serves those that have it.
     """
 
     encodings: dict[str, str]
@@ -174,64 +173,64 @@ class Reading:
 
     @classmethod
     def of(
-        cls, encoding: Encoding, columns: Columns | None, *sources: object
+        cls, encoding: Encoding, columns: "Columns | None", *sources: object
     ) -> "Reading":
         """Refuse a setting that matches nothing among the sources, before any work."""
-        names = {ALL: encoding} if isinstance(encoding, str) else encoding
-        roles: dict[str, dict[str, str]] = defaultdict(dict)
+        if isinstance(columns, Reading):
+            return columns
+        codecs = {ALL: encoding} if isinstance(encoding, str) else encoding
+        named: dict[str, dict[str, str]] = defaultdict(dict)
         for name, value in (columns or {}).items():
             if isinstance(value, Mapping):
-                roles[str(name)] |= stated_columns(value)
+                named[str(name)] |= stated_columns(value)
             else:
-                roles[ALL] |= stated_columns({name: value})
+                named[ALL] |= stated_columns({name: value})
         reading = cls({ALL: "utf-8"}, defaultdict(dict))
-        inputs = _inputs(sources) if roles or set(names) - {ALL} else {}
-        for name, codec in names.items():
-            for key in [ALL] if name == ALL else _matches(str(name), inputs):
+        inputs = _inputs(sources) if named or set(codecs) - {ALL} else []
+        for name, codec in codecs.items():
+            for key in _matches(str(name), inputs):
                 reading.encodings[key] = files.require_encoding("--encoding", codec)
-        for name, stated in roles.items():
-            if name != ALL:
-                reading._name_columns(_matches(name, inputs), stated, inputs)
-        reading.columns[ALL] = roles[ALL]
-        reading._name_columns(list(inputs), roles[ALL], inputs)
+        opened = list(map(reading.open, inputs))
+        # A file's own setting comes first.
+        for name in sorted(named, key=lambda name: name == ALL):
+            keys = _matches(name, inputs)
+            for role, header in named[name].items():
+                tables = []
+                for table in opened:
+                    key = _key(table.source)
+                    if (name == ALL or key in keys) and role not in reading.columns[
+                        key
+                    ]:
+                        tables.append(table)
+                _require_header(tables, role, header)
+                for key in keys:
+                    reading.columns[key].setdefault(role, header)
         return reading
-
-    def _name_columns(
-        self, keys: list[str], stated: Stated, inputs: Mapping[str, Source]
-    ) -> None:
-        """Give each header to those inputs that have it."""
-        opened = {key: self.open(inputs[key]) for key in keys if key in inputs}
-        for role, header in stated.items():
-            tables = {
-                key: table
-                for key, table in opened.items()
-                if role not in self.columns[key] and header
-            }
-            holders = _holders(tables, role, header) if tables else []
-            for key in keys:
-                is_lacking = key in tables and key not in holders
-                self.columns[key].setdefault(role, "" if is_lacking else header)
 
     @property
     def keywords(self) -> dict[str, Any]:
         """`encoding` and `columns`, for a reader of any of the sources."""
-        return {"encoding": self.encodings, "columns": dict(self.columns)}
+        return {"encoding": self.encodings, "columns": self}
 
     def open(self, source: Source, label: str = "") -> Input:
         """Any input, also one that lies beside the sources. `label` names a frame."""
-        name = f"{FRAME} {label}".strip()
-        if isinstance(source, str | os.PathLike):
+        if isinstance(source, pd.DataFrame):
+            name = f"{FRAME} {label}".strip()
+        elif isinstance(source, str | os.PathLike):
             source = as_path(source)
             name = str(source)
-        elif not isinstance(source, pd.DataFrame):
+        else:
             raise ClusterabilityError(
                 f"Expected a path or a data frame, not {type(source).__name__}."
             )
         key = _key(source)
-        stated = self.columns[ALL] | self.columns.get(key, {})
         encoding = self.encodings.get(key, self.encodings[ALL])
-        named = {role: header for role, header in stated.items() if header}
-        return Input(source, name, encoding, named)
+        stated = self.columns.get(ALL, {}) | self.columns.get(key, {})
+        return Input(source, name, encoding, stated)
+
+
+# {role: header} and {file: {role: header}}, or options that have been checked.
+Columns = Mapping[str, Any] | Reading
 
 
 def open_input(
@@ -247,78 +246,61 @@ def read_sheet(source: Source, *layouts: Sequence[str]) -> Sheet:
 
 
 def _key(source: Source) -> str:
-    if isinstance(source, pd.DataFrame):
-        return f"/{FRAME} {id(source)}"
-    return os.path.realpath(as_path(source))
+    return FRAME if isinstance(source, pd.DataFrame) else os.path.realpath(source)
 
 
-def _inputs(sources: Sequence[object]) -> dict[str, Source]:
+def _inputs(sources: Sequence[object]) -> list[Path | pd.DataFrame]:
     """The data frames and files, with the tables and XML files of each folder."""
-    inputs: list[Source] = []
+    inputs: list[Path | pd.DataFrame] = []
     for source in sources:
         if isinstance(source, pd.DataFrame):
             inputs.append(source)
-        elif isinstance(source, str | os.PathLike) and as_path(source).is_dir():
-            paths = sorted(as_path(source).rglob("[!.~]*"))
-            inputs += filter(files.is_table, paths)
-            inputs += [path for path in paths if files.suffix(path) == ".xml"]
         elif isinstance(source, str | os.PathLike):
-            inputs.append(source)
-    return {_key(source): source for source in inputs}
+            path = as_path(source)
+            if not path.is_dir():
+                inputs.append(path)
+            for file in sorted(path.rglob("[!.~]*")):
+                if files.is_table(file) or files.suffix(file) == ".xml":
+                    inputs.append(file)
+    return inputs
 
 
-def _matches(name: str, inputs: Mapping[str, Source]) -> list[str]:
-    """The keys of the inputs that a name means: a path, its end, or a folder's."""
-    key = _key(name)
-    if key in inputs or name.startswith(f"/{FRAME}"):
-        return [key]
-    paths = {
-        key: as_path(source).absolute()
-        for key, source in inputs.items()
-        if not isinstance(source, pd.DataFrame)
-    }
-    parts = Path(name).parts
-    matches = [
-        other
-        for other, path in paths.items()
-        if path.parts[-len(parts) :] == parts or Path(other).is_relative_to(key)
-    ]
-    if matches:
-        return matches
-    # A command checks the names against all its inputs, and then passes whole paths.
-    if Path(name).is_absolute() and Path(name).exists():
-        return [key]
-    known = [path.name for path in paths.values()]
-    raise ClusterabilityError(
-        f"An encoding or a column is given for '{name}', which is none of the files to "
-        f"read. {suggest(name, known) if known else ''}"
-    )
-
-
-def _holders(tables: Mapping[str, Input], role: str, header: str) -> list[str]:
-    """The keys of the tables that have this header. The others use a usual one."""
-    # A pipe can be read only once, so it is taken on trust.
-    if any(Path(table.name).is_fifo() for table in tables.values()):
-        return list(tables)
-    rows = {key: table.row_with(role, header) for key, table in tables.items()}
-    holders = [key for key in rows if rows[key]]
-    if not holders:
-        first = next(iter(tables.values()))
-        top = [cells for rows in first.top_rows for cells in rows[:1]]
+def _matches(name: str, inputs: Sequence[Source]) -> list[str]:
+    """The keys of the files that a name means: a path, its end, or a folder's."""
+    if name == ALL:
+        return [ALL]
+    named = as_path(name)
+    paths = [path.absolute() for path in inputs if isinstance(path, Path)]
+    matches = [path for path in paths if Path(_key(path)).is_relative_to(_key(named))]
+    if not matches:
+        matches = [path for path in paths if str(path).endswith(os.sep + str(named))]
+    # A whole path can also name a table that is read because it lies beside an input.
+    if not matches and named.is_absolute() and named.exists():
+        matches = [named]
+    if not matches:
         raise ClusterabilityError(
-            f"{listing((table.name for table in tables.values()), 3)}: no header is "
-            f"'{header}', which was named for {role}. "
-            f"{suggest(header, max(top, key=len, default=[]))}"
+            f"An encoding or a column is given for '{name}', which is none of the "
+            f"files to read. {suggest(name, [path.name for path in paths])}"
         )
-    # The user passed over this column, so it may not stand in for the one named.
-    example = tables[holders[0]]
-    others = header_keys(rows[holders[0]]) - header_keys([header])
-    passed_over = find_column(role, others, {})
-    for key, table in tables.items():
-        if passed_over and not rows[key] and table.row_with(role, passed_over):
+    return list(map(_key, matches))
+
+
+def _require_header(tables: Sequence[Input], role: str, header: str) -> None:
+    # A pipe cannot be looked at first.
+    if not tables or any(Path(table.name).is_fifo() for table in tables):
+        return
+    rows = {table: table.row_with(role, header) for table in tables}
+    holder = max(tables, key=lambda table: bool(rows[table]))
+    problem = f"no header is '{header}', which was named for {role}."
+    if not rows[holder]:
+        headers = max((top[0] for top in holder.top_rows), key=len, default=[])
+        names = listing((table.name for table in tables), 3)
+        raise ClusterabilityError(f"{names}: {problem} {suggest(header, headers)}")
+    # A usual column that the user passed over in one table may not serve in another.
+    usual = find_column(role, header_keys(rows[holder]) - header_keys([header]), {})
+    for table in tables:
+        if usual and not rows[table] and table.row_with(role, usual):
             raise ClusterabilityError(
-                f"{table.name}: no header is '{header}', which was named for {role}. "
-                "To name it for one file alone, write "
-                f"{column_advice(example.name, role, header)}."
+                f"{table.name}: {problem} To name it for one file alone, write "
+                f"{column_advice(holder.name, role, header)}."
             )
-    return holders

@@ -81,9 +81,7 @@ class Sheet:
     def several(self, role: str) -> list[str]:
         """The headers that the user named for one role as A,B,C."""
         keys = listed_keys(self.stated.get(role, ""), self.cells)
-        if len(keys) < 2 or not set(keys) <= set(self.cells):
-            return []
-        return [self.headers[key] for key in keys]
+        return [self.headers[key] for key in keys] if len(keys) > 1 else []
 
     def fits(self, layout: Sequence[str]) -> bool:
         """Whether each of these roles has a column of its own."""
