@@ -16,7 +16,7 @@ import typst
 from conftest import CORPORA, need
 from matplotlib.text import Text
 from playwright.sync_api import sync_playwright
-from test_render import AWKWARD, awkward_table, numbered_table
+from test_render import AWKWARD, awkward_table, empty_tables, numbered_table
 
 from clusterability import reports
 from clusterability.reports.render.document import write_report
@@ -336,7 +336,7 @@ def test_tables_of_any_width_and_length_fit_the_layout(tmp_path, layout):
     awkward = Table(
         "awkward", " ".join(AWKWARD[:11]), frame, columns, notes=AWKWARD[:11]
     )
-    sections = {AWKWARD[0]: [awkward, numbered_table(3, 60)]}
+    sections = {AWKWARD[0]: [awkward, numbered_table(3, 60), *empty_tables()]}
     write_report(AWKWARD[0], AWKWARD[3], sections, tmp_path, layout=layout)
     assert faults(tmp_path / "report.tex") == []
 

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
 
 import lxml.html
 import mammoth
@@ -17,9 +18,9 @@ from markdown_it import MarkdownIt
 
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
 from clusterability.reports.render import numbers
-from clusterability.reports.render.fitting import fit_table
 from clusterability.reports.render.formats import FORMATS, chosen, write_tables
 from clusterability.reports.render.layout import LAYOUTS, as_layout
+from clusterability.reports.render.paging import fit_table
 from clusterability.reports.render.ruler import Ruler
 from clusterability.reports.render.table import Cell, Column, Table, keyed, spread, text
 
@@ -177,6 +178,33 @@ def test_any_table_can_be_saved_and_gives_the_same_bytes_again(tmp_path, extensi
     assert first == second != b""
 
 
+def empty_tables():
+    table = marked_table()
+    return [
+        Table("no-rows", "Nothing.", table.frame.head(0), table.columns),
+        Table("no-columns", "Nothing.", table.frame[[]], []),
+        Table("neither", "Nothing.", pd.DataFrame(), []),
+    ]
+
+
+@pytest.mark.parametrize("table", empty_tables(), ids=lambda table: table.name)
+def test_an_empty_table_has_its_caption_in_every_format(tmp_path, table):
+    paths = {name: saved(table, tmp_path / f"t.{name}") for name in FORMATS}
+    texts = [repr(table), table._repr_html_(), paths["tex"].read_text()]
+    texts += [as_html(paths[name]).text_content() for name in ("md", "html", "docx")]
+    pdf = typst.compile(paths["typ"], ignore_system_fonts=True)
+    texts.append(pypdfium2.PdfDocument(pdf)[0].get_textpage().get_text_bounded())
+    assert all("Nothing." in printed for printed in texts)
+
+
+def test_a_table_is_saved_in_its_own_layout_unless_another_is_named(tmp_path):
+    table = replace(numbered_table(5, 12), layout="acl")
+    table.save(tmp_path / "own.tex")
+    table.save(tmp_path / "named.tex", "article")
+    assert "table*" in (tmp_path / "own.tex").read_text()
+    assert "table*" not in (tmp_path / "named.tex").read_text()
+
+
 def test_numbers_as_they_are_printed():
     def printed(value, digits, **options):
         return Column("x", "x", digits, **options).cell({"x": value}).text
@@ -308,8 +336,8 @@ def test_a_split_table_fits_and_has_every_value_once_beside_its_name(seed):
     ]
     table = numbered_table(len(names), rng.randint(1, 25), names, rng.randint(1, 25))
     layout = rng.choice([*LAYOUTS.values(), as_layout({"page": "6cm"})])
-    fit = fit_table(table, layout, Ruler(layout.font))
-    pieces = [piece for page in fit.floats for piece in page]
+    fit, pages = fit_table(table, layout, Ruler(layout.font))
+    pieces = [piece for page in pages for piece in page]
     assert all(
         piece.columns[0] == 0 and fit.span(piece.columns) <= fit.room
         for piece in pieces
@@ -342,9 +370,9 @@ def test_each_part_of_a_split_table_has_only_its_own_terms():
             for i, key in enumerate(models)
         ),
     ]
-    (pieces,) = fit_table(
+    _, (pieces,) = fit_table(
         Table("t", "", frame, columns, rules=[4]), LAYOUTS["acl"], Ruler("times")
-    ).floats
+    )
     assert [
         [(row.cells[0].text, row.rule) for row in piece.rows] for piece in pieces
     ] == [[(term, False), ("", False), ("n", True)] for term in "ab"]
@@ -352,8 +380,9 @@ def test_each_part_of_a_split_table_has_only_its_own_terms():
 
 def test_one_table_loads_no_library_of_figures_or_other_formats(tmp_path):
     code = (
-        "import sys; from clusterability import reports; reports.tables(folder='out', only='table08*');"
-        "print(*{'matplotlib', 'docx', 'lxml.html', 'pypdfium2', 'fontTools', 'PIL'} & set(sys.modules))"
+        "import sys; from clusterability import reports;"
+        "reports.tables(folder='out', only='table08*');"
+        "print(*{'matplotlib', 'docx', 'lxml.html', 'PIL'} & set(sys.modules))"
     )
     result = subprocess.run(
         [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True

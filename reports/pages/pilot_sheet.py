@@ -31,7 +31,7 @@ from clusterability.data.writing import (
     writing,
 )
 from clusterability.reports.render.archive import undated
-from clusterability.reports.render.cells import one_line
+from clusterability.reports.render.prose import one_line
 
 FORMATS = (".xlsx", ".csv")
 

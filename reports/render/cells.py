@@ -1,20 +1,18 @@
 """Columns, and the cells that they print. Numbers stay numbers until `Column.cell`."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
-from .prose import Part, prose_parts
+from .prose import Part, one_line, prose_parts
 
 LEVELS = (0.05, 0.01, 0.001)
 GAP = "–"
 # The keys of the columns that we add to a frame have this sign, and no name does.
 ADDED = "\x1f"
 
-_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
 _KEY_FIELDS = ("key", "stars", "bold", "dagger", "target")
 
 Row = Mapping[Any, Any]
@@ -93,10 +91,7 @@ class Column:
         start = end = 0
         if _is_set(row, self.target):
             # `one_line` may have shortened the text before the target.
-            start, end = (
-                len(_CONTROLS.sub(" ", value[:offset]).lstrip())
-                for offset in row[self.target]
-            )
+            start, end = (len(one_line(value[:i] + ".")) - 1 for i in row[self.target])
         return Cell(self._text(value), mark, _is_set(row, self.bold), (start, end))
 
     def _text(self, value: Any) -> str:
@@ -131,11 +126,6 @@ def records(frame: pd.DataFrame) -> list[Row]:
     names = frame.columns.tolist()
     rows = frame.to_numpy(object).tolist()
     return [dict(zip(names, row, strict=True)) for row in rows]
-
-
-def one_line(text: str) -> str:
-    """Without line breaks and control characters, which no format holds in a cell."""
-    return _CONTROLS.sub(" ", text).strip()
 
 
 def number(value: float, digits: int) -> str:

@@ -21,8 +21,8 @@ from matplotlib.text import Text
 from clusterability.data.errors import warn
 from clusterability.data.writing import write_file
 
-from .cells import one_line
 from .layout import POINTS_PER, AnyLayout, as_layout
+from .prose import one_line
 from .ruler import Ruler
 
 # From Paul Tol's schemes for colour blindness. The first four also differ in grey.

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from .cells import Cell, Column, legend, one_line, records
+from .cells import Cell, Column, legend, records
 from .layout import AnyLayout
+from .prose import one_line
 
 OPPOSITE = "† Opposite to the expected direction."
 

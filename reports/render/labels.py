@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,23 +15,20 @@ from .drawing import RULER, SMALL, Drawing, canvas, short, wrapped
 from .layout import Layout
 
 _MOST_LABELS = 60
-_WAYS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
-# In points.
-_GAPS = np.vstack(
-    [_WAYS * gap for gap in (2.3, 8, 13, 19)]
-)  # from a point to its name, the best first
-_MARKER, _CLEAR = 2.2, 3
+_DIRECTIONS = [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)]
+# The rest are in points. `_OFFSETS` lead from a point to its name, the best first.
+_OFFSETS = np.vstack([np.multiply(_DIRECTIONS, gap) for gap in (2.3, 8, 13, 19)])
+_MARKER = 2.2
+_CLEARANCE = 3
 _NARROWEST_PANEL = 140
 _HEADING = 12
-_AROUND_ROWS = (
-    40,
-    130,
-)  # a plot's height beyond its rows: without and with its legend and caption
+_AXIS = 40  # a plot's height beyond its rows
+_AXIS_LEGEND_AND_CAPTION = 130
 
 
 @dataclass(frozen=True)
 class RowPlot:
-    """`panels` has each panel's rows, with their place on its axis as `y`. `note` is for the caption."""
+    """`panels` has each panel's rows, with places as `y`. `note` is for the caption."""
 
     figure: Drawing
     panels: list[tuple[Axes, pd.DataFrame]]
@@ -40,78 +38,71 @@ class RowPlot:
 def row_plot(
     rows: pd.DataFrame, xlabel: str, layout: Layout, pitch: float = 10.5
 ) -> RowPlot:
-    """Axes with a row, `pitch` points high, for each `label`, in blocks under their `heading`.
+    """Axes with a row, `pitch` points high, for each `label` under its `heading`.
 
-    Rows that are too many for a column go on in panels beside it, as far as the page has room.
+    Rows that are too many for a column go on in panels, as far as the page has room.
     """
-    most = layout.height - _AROUND_ROWS[1]
+    tallest = layout.height - _AXIS_LEGEND_AND_CAPTION
     for count in range(1, int(layout.page // _NARROWEST_PANEL) + 1):
-        even = (
-            len(rows) * pitch + (rows["heading"].nunique() + count - 1) * _HEADING
-        ) / count + pitch
-        placed = _placed(rows, pitch, min(even, most))
+        headings = rows["heading"].nunique() + count - 1
+        even = (len(rows) * pitch + headings * _HEADING) / count + pitch
+        placed = _placed(rows, pitch, min(even, tallest))
         if placed["panel"].max() < count:
             break
     placed = placed[placed["panel"] < count]
     bottom = placed["y"].max() + pitch / 2 + 1
-    height = (bottom + _AROUND_ROWS[0]) / 72
+    inches = (bottom + _AXIS) / 72
     figure, all_axes = canvas(
-        height, 1, count, layout=layout, wide=count > 1, sharex=True
+        inches, 1, count, layout=layout, wide=count > 1, sharex=True
     )
-    ems = figure.points / count / SMALL
-    panels = [
-        (axes, placed[placed["panel"] == place]) for place, axes in enumerate(all_axes)
-    ]
-    for axes, part in panels:
-        # Plain texts, since a tick costs several times as much to draw.
-        look: dict[str, Any] = {
-            "size": SMALL,
-            "va": "center_baseline",
-            "transform": axes.get_yaxis_transform(),
-        }
-        for label, y in zip(part["label"], part["y"], strict=True):
-            axes.text(-0.02, y, short(label, 0.42 * ems), ha="right", **look)
-        for heading, y in part.groupby("heading", sort=False)["y"].min().items():
-            top = y - pitch / 2 - _HEADING
-            axes.axhspan(
-                top + 1, top + _HEADING - 1, color="0.9", linewidth=0, zorder=2.5
-            )
-            axes.text(
-                0.5,
-                top + _HEADING / 2,
-                short(str(heading), 0.5 * ems),
-                ha="center",
-                **look,
-            )
+    xlabel = wrapped(xlabel, 0.5 * figure.get_figwidth() / count)
+    panels = []
+    for panel, axes in enumerate(all_axes):
+        part = placed[placed["panel"] == panel]
+        _name_rows(axes, part, pitch, figure.points / count / SMALL)
         axes.axvline(0, color="0.5", linewidth=0.6, zorder=1)
-        axes.set(
-            yticks=[],
-            ylim=(bottom, 0),
-            xlabel=wrapped(xlabel, 0.5 * figure.get_figwidth() / count),
-        )
+        axes.set(yticks=[], ylim=(bottom, 0), xlabel=xlabel)
         axes.spines["left"].set_visible(False)
-    note = (
-        f" The page has room for {len(placed)} of the {len(rows)} rows."
-        if len(placed) < len(rows)
-        else ""
+        panels.append((axes, part))
+    note = f" The page has room for {len(placed)} of the {len(rows)} rows."
+    return RowPlot(figure, panels, note if len(placed) < len(rows) else "")
+
+
+def _name_rows(axes: Axes, rows: pd.DataFrame, pitch: float, ems: float) -> None:
+    # Plain texts, since a tick costs several times as much to draw.
+    text = partial(
+        axes.text,
+        size=SMALL,
+        va="center_baseline",
+        transform=axes.get_yaxis_transform(),
     )
-    return RowPlot(figure, panels, note)
+    for label, y in rows[["label", "y"]].to_numpy():
+        text(-0.02, y, short(label, 0.42 * ems), ha="right")
+    for heading, y in rows.groupby("heading", sort=False)["y"].min().items():
+        top = y - pitch / 2 - _HEADING
+        axes.axhspan(top + 1, top + _HEADING - 1, color="0.9", linewidth=0, zorder=2.5)
+        text(0.5, top + _HEADING / 2, short(str(heading), 0.5 * ems), ha="center")
 
 
 def _placed(rows: pd.DataFrame, pitch: float, height: float) -> pd.DataFrame:
-    """With each row's `panel`, and the points from its top as `y`. A panel begins with a heading."""
-    places, panel, used, above = [], 0, 0.0, None
+    """Adds `panel`, and the points from its top as `y`. A heading opens each panel."""
+    places = []
+    panel = 0
+    used = 0.0
+    above = None
     for heading in rows["heading"]:
         used += pitch if heading == above else pitch + _HEADING
         if used > height:
-            panel, used = panel + 1, pitch + _HEADING
+            panel += 1
+            used = pitch + _HEADING
         places.append((panel, used - pitch / 2))
         above = heading
-    return rows.assign(panel=[panel for panel, _ in places], y=[y for _, y in places])
+    panels, ys = zip(*places, strict=True)
+    return rows.assign(panel=panels, y=ys)
 
 
 def label_points(axes: Axes, x: ArrayLike, y: ArrayLike, names: Sequence[str]) -> int:
-    """Name each point that has room beside it, the farthest from the middle first, and count those named.
+    """Name each point that has room beside it, the outermost first, and count them.
 
     Call it last: it settles the figure's margins.
     """
@@ -121,51 +112,44 @@ def label_points(axes: Axes, x: ArrayLike, y: ArrayLike, names: Sequence[str]) -
     axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
     # All in points. A box is its lower left and upper right corners.
     scale = 72 / figure.dpi
+    to_data = axes.transData.inverted().transform
     spots = axes.transData.transform(np.column_stack([x, y])) * scale
-    frame, to_data = axes.bbox.get_points() * scale, axes.transData.inverted()
-    marks, texts, leaders = (
-        np.stack([spots - _MARKER, spots + _MARKER], axis=1),
-        np.empty((0, 2, 2)),
-        [],
-    )
-    taken = marks
-    outermost = np.argsort(
-        -np.linalg.norm(spots - spots.mean(axis=0), axis=1), kind="stable"
-    )
-    for index in outermost[:_MOST_LABELS]:
-        name, others = short(names[index], 9), np.delete(marks, index, axis=0)
-        half = np.array([RULER.width(name) / 2 + 0.1, 0.5]) * SMALL
-        centres = spots[index] + _GAPS + np.sign(_GAPS) * half
-        low, high = centres - half, centres + half
-        free = ((low >= frame[0]) & (high <= frame[1])).all(axis=1) & ~_touch(
-            low, high, taken
-        )
-        # A name without a leader keeps clear of other points, or it could be taken for theirs.
-        beside = slice(len(_WAYS))
-        free[beside] &= ~_touch(low[beside] - _CLEAR, high[beside] + _CLEAR, others)
+    corners = axes.bbox.get_points() * scale
+    taken = markers = np.stack([spots - _MARKER, spots + _MARKER], axis=1)
+    labels = np.empty((0, 2, 2))
+    leaders = []
+    distances = np.linalg.norm(spots - spots.mean(axis=0), axis=1)
+    for index in np.argsort(-distances, kind="stable")[:_MOST_LABELS]:
+        name = short(names[index], 9)
+        others = np.delete(markers, index, axis=0)
+        half_size = np.array([RULER.width(name) / 2 + 0.1, 0.5]) * SMALL
+        centres = spots[index] + _OFFSETS + np.sign(_OFFSETS) * half_size
+        low = centres - half_size
+        high = centres + half_size
+        blocked = ((low < corners[0]) | (high > corners[1])).any(axis=1)
+        blocked |= _touch(low, high, taken)
+        # A name without a leader keeps clear of other points, lest it seem theirs.
+        near = slice(len(_DIRECTIONS))
+        blocked[near] |= _touch(low[near] - _CLEARANCE, high[near] + _CLEARANCE, others)
         # A leader passes under no other name or point.
-        paths = spots[index] + _GAPS[:, None] * np.linspace(0, 1, 8)[:, None]
-        free &= ~_touch(
-            paths[:, 2:], paths[:, 2:], np.concatenate([texts, others])
-        ).any(axis=1)
-        if not free.any():
+        paths = spots[index] + _OFFSETS[:, None] * np.linspace(0, 1, 8)[:, None]
+        steps = paths[:, 2:]
+        blocked |= _touch(steps, steps, np.concatenate([labels, others])).any(axis=1)
+        if blocked.all():
             continue
-        best = free.argmax()
-        texts = np.concatenate([texts, [[low[best], high[best]]]])
-        taken = np.concatenate([taken, texts[-1:], np.stack([paths[best]] * 2, axis=1)])
-        across, up = to_data.transform(centres[best] / scale)
+        best = blocked.argmin()
+        box = [[low[best], high[best]]]
+        labels = np.concatenate([labels, box])
+        taken = np.concatenate([taken, box, np.stack([paths[best]] * 2, axis=1)])
+        across, up = to_data(centres[best] / scale)
         axes.text(across, up, name, size=SMALL, ha="center", va="center")
-        leaders.append(to_data.transform(paths[best, [0, -1]] / scale))
-    axes.add_collection(
-        LineCollection(leaders, linewidths=0.4, colors="0.3", zorder=1), autolim=False
-    )
-    return len(texts)
+        leaders.append(to_data(paths[best, [0, -1]] / scale))
+    lines = LineCollection(leaders, linewidths=0.4, colors="0.3", zorder=1)
+    axes.add_collection(lines, autolim=False)
+    return len(labels)
 
 
 def _touch(low: NDArray[Any], high: NDArray[Any], boxes: NDArray[Any]) -> NDArray[Any]:
     """Whether each box from `low` to `high` overlaps any of `boxes`."""
-    across, up = (
-        (high[..., [i]] > boxes[:, 0, i]) & (low[..., [i]] < boxes[:, 1, i])
-        for i in (0, 1)
-    )
-    return np.asarray((across & up).any(axis=-1))
+    overlaps = (high[..., None, :] > boxes[:, 0]) & (low[..., None, :] < boxes[:, 1])
+    return np.asarray(overlaps.all(axis=-1).any(axis=-1))

@@ -10,93 +10,123 @@ from .prose import Part, prose_parts
 BREAK = "\u200b"  # a space of no width: a line may end here
 NEEDS_UNICODE = r"\ifdefined\Umathcode"  # true in XeLaTeX and LuaLaTeX
 
-# The series b has digits as wide as plain type, unlike \textbf, so bold decimals stay aligned.
+# Unlike \textbf, the series b has digits as wide as plain type, so decimals align.
 _LOOKS = {"": "%s", "i": "$%s$", "b": r"{\fontseries{b}\selectfont %s}"}
-_GREEK = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi - pi rho varsigma sigma tau "
-    "upsilon phi chi psi omega"
-)
-_MATHS = {
-    **{
-        chr(0x3B1 + index): f"\\{name}"
-        for index, name in enumerate(_GREEK.split())
-        if name != "-"
-    },
-    **{
-        "ο": "o",
-        "Δ": r"\Delta",
-        "−": "-",
-        "×": r"\times",
-        "≤": r"\leq",
-        "≥": r"\geq",
-        "±": r"\pm",
-    },
-    **{"²": "^2", "→": r"\rightarrow", "<": "<", ">": ">", "|": "|", "~": r"\sim"},
-    **{
-        "≈": r"\approx",
-        "≠": r"\neq",
-        "∞": r"\infty",
-        "·": r"\cdot",
-        "Σ": r"\Sigma",
-        "³": "^3",
-    },
-}
-_LETTERS = dict(
-    zip(
-        "ßæÆœŒøØłŁı",
-        ["ss", "ae", "AE", "oe", "OE", "o", "O", "l", "L", "i"],
-        strict=True,
-    )
-)
-_T1_LETTERS = dict(
-    zip("ðÐþÞŋŊđĐ", ["dh", "DH", "th", "TH", "ng", "NG", "dj", "DJ"], strict=True)
-)
 _T1 = r"{\fontencoding{T1}\selectfont%s}"
+_MATHS = {
+    "α": r"\alpha",
+    "β": r"\beta",
+    "γ": r"\gamma",
+    "δ": r"\delta",
+    "ε": r"\epsilon",
+    "ζ": r"\zeta",
+    "η": r"\eta",
+    "θ": r"\theta",
+    "ι": r"\iota",
+    "κ": r"\kappa",
+    "λ": r"\lambda",
+    "μ": r"\mu",
+    "ν": r"\nu",
+    "ξ": r"\xi",
+    "π": r"\pi",
+    "ρ": r"\rho",
+    "ς": r"\varsigma",
+    "σ": r"\sigma",
+    "τ": r"\tau",
+    "υ": r"\upsilon",
+    "φ": r"\phi",
+    "χ": r"\chi",
+    "ψ": r"\psi",
+    "ω": r"\omega",
+    "ο": "o",
+    "Δ": r"\Delta",
+    "−": "-",
+    "×": r"\times",
+    "≤": r"\leq",
+    "≥": r"\geq",
+    "±": r"\pm",
+    "²": "^2",
+    "→": r"\rightarrow",
+    "<": "<",
+    ">": ">",
+    "|": "|",
+    "~": r"\sim",
+    "≈": r"\approx",
+    "≠": r"\neq",
+    "∞": r"\infty",
+    "·": r"\cdot",
+    "Σ": r"\Sigma",
+    "³": "^3",
+}
+_T1_SIGNS = {
+    "ð": r"\dh",
+    "Ð": r"\DH",
+    "þ": r"\th",
+    "Þ": r"\TH",
+    "ŋ": r"\ng",
+    "Ŋ": r"\NG",
+    "đ": r"\dj",
+    "Đ": r"\DJ",
+    "«": r"\guillemotleft",
+    "»": r"\guillemotright",
+    "„": r"\quotedblbase",
+}
+_LETTERS = {
+    "ß": r"{\ss}",
+    "æ": r"{\ae}",
+    "Æ": r"{\AE}",
+    "œ": r"{\oe}",
+    "Œ": r"{\OE}",
+    "ø": r"{\o}",
+    "Ø": r"{\O}",
+    "ł": r"{\l}",
+    "Ł": r"{\L}",
+    "ı": r"{\i}",
+}
 _SYMBOLS = {
     **{sign: f"\\{sign}" for sign in "_%&#${}"},
-    **{
-        sign: f"{{{sign}}}" for sign in "[]*"
-    },  # after \\, a bare [ or * is read as its option
-    **{sign: f"\\ensuremath{{{code}}}" for sign, code in _MATHS.items()},
-    **{sign: f"{{\\{code}}}" for sign, code in _LETTERS.items()},
-    **{sign: _T1 % f"\\{code}" for sign, code in _T1_LETTERS.items()},
-    **{
-        "\\": r"\textbackslash{}",
-        "^": r"\textasciicircum{}",
-        '"': r"\texttt{\char34}",
-        "`": "{`}",
-    },
-    **{
-        "–": "--{}",
-        "—": "---{}",
-        "†": r"\dag{}",
-        "…": r"\dots{}",
-        "¿": "?`",
-        "¡": "!`",
-        "\u00a0": "~",
-    },
-    **{
-        "‘": "{`}",
-        "’": "{'}",
-        "“": "``",
-        "”": "''",
-        "°": r"\textdegree{}",
-        "§": r"\S{}",
-    },
-    **{
-        "«": _T1 % r"\guillemotleft",
-        "»": _T1 % r"\guillemotright",
-        "„": _T1 % r"\quotedblbase",
-    },
-    **{BREAK: r"\allowbreak{}"},
+    **{sign: rf"\ensuremath{{{code}}}" for sign, code in _MATHS.items()},
+    **{sign: _T1 % code for sign, code in _T1_SIGNS.items()},
+    **_LETTERS,
+    # After \\, a bare [ or * is read as its option.
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    '"': r"\texttt{\char34}",
+    "`": "{`}",
+    "–": "--{}",
+    "—": "---{}",
+    "†": r"\dag{}",
+    "…": r"\dots{}",
+    "¿": "?`",
+    "¡": "!`",
+    "\u00a0": "~",
+    "‘": "{`}",
+    "’": "{'}",
+    "“": "``",
+    "”": "''",
+    "°": r"\textdegree{}",
+    "§": r"\S{}",
+    BREAK: r"\allowbreak{}",
 }
-_ACCENTS = dict(
-    zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327\u0328",
-        "`'^~=u.\"rHvdck",
-        strict=True,
-    )
-)
+_ACCENTS = {
+    "\u0300": "`",
+    "\u0301": "'",
+    "\u0302": "^",
+    "\u0303": "~",
+    "\u0304": "=",
+    "\u0306": "u",
+    "\u0307": ".",
+    "\u0308": '"',
+    "\u030a": "r",
+    "\u030b": "H",
+    "\u030c": "v",
+    "\u0323": "d",
+    "\u0327": "c",
+    "\u0328": "k",  # only in T1
+}
 
 
 @lru_cache(maxsize=65_536)
@@ -126,15 +156,11 @@ def _character(sign: str) -> str:
     if sign.isascii():
         return sign if sign.isprintable() else " "
     base, *marks = list(unicodedata.normalize("NFD", sign))
-    if (
-        marks
-        and (base.isascii() or base in _LETTERS)
-        and base.isalpha()
-        and set(marks) <= set(_ACCENTS)
-    ):
+    is_latin = base.isalpha() and (base.isascii() or base in _LETTERS)
+    if marks and is_latin and set(marks).issubset(_ACCENTS):
         code = _character(base)
         for mark in marks:
             code = f"\\{_ACCENTS[mark]}{{{code}}}"
         return _T1 % code if "\u0328" in marks else code
-    # pdflatex has no font for other scripts, and prints the code point. XeLaTeX and LuaLaTeX print the sign.
+    # pdflatex has no font for other scripts, and prints the code point.
     return rf"{NEEDS_UNICODE} {sign}\else{{[U+{ord(sign):04X}]}}\fi{{}}"

@@ -8,7 +8,7 @@ from typing import Any
 from clusterability.data.errors import ClusterabilityError, listing, require_known
 
 POINTS_PER = {"pt": 1.0, "in": 72.27, "cm": 72.27 / 2.54, "mm": 72.27 / 25.4}
-# LaTeX's sizes of type and their distances between lines, for each size of the body text.
+# LaTeX's sizes of type and distances between lines, by the size of the body text.
 _TYPE_SIZES: dict[int, dict[str, tuple[float, float]]] = {
     10: {"normalsize": (10, 12), "small": (9, 11), "footnotesize": (8, 9.5)},
     11: {"normalsize": (10.95, 13.6), "small": (10, 12), "footnotesize": (9, 11)},
@@ -19,20 +19,20 @@ _CHOICES = {
     "font": ("modern", "times"),
     "captions": ("above", "below"),
 }
-_NARROWEST, _WIDEST, _LOWEST = (
-    140,
-    1_400,
-    340,
-)  # points: just under 5 cm, 50 cm and 12 cm
+# In points: just under 5 cm, 50 cm and 12 cm.
+_NARROWEST = 140
+_WIDEST = 1_400
+_LOWEST = 340
+_LENGTH = re.compile(r"\s*(\d*[.,]?\d+)\s*(pt|in|cm|mm)\s*")
 
 
 @dataclass(frozen=True)
 class Layout:
-    r"""The text block of a paper. Lengths are in TeX's points, as `\the\columnwidth` prints them.
+    r"""The text block of a paper, in TeX's points, as `\the\columnwidth` prints them.
 
-    `column` and `page` are the widths of one column and of all; they are equal in a paper of one column.
-    `font_size` is 10, 11 or 12. `font` is "times", or "modern" for Computer Modern and other wide fonts.
-    `captions` go "above" or "below" a table.
+    `column` and `page` are the widths of one column and of all. `font` is "times", or
+    "modern" for Computer Modern and other wide fonts. `captions` go "above" or
+    "below" a table.
     """
 
     column: float
@@ -43,23 +43,20 @@ class Layout:
     captions: str = "above"
 
     def __post_init__(self) -> None:
-        if not (
-            _NARROWEST <= self.column <= self.page <= _WIDEST
-            and _LOWEST <= self.height <= _WIDEST
-        ):
-            column, page, height = (
-                size / POINTS_PER["cm"]
-                for size in (self.column, self.page, self.height)
-            )
+        widths_fit = _NARROWEST <= self.column <= self.page <= _WIDEST
+        if not (widths_fit and _LOWEST <= self.height <= _WIDEST):
+            cm = POINTS_PER["cm"]
             raise ClusterabilityError(
-                f"The layout has a column of {column:.1f} cm, on a page {page:.1f} cm wide and {height:.1f} "
-                "cm high. A column is at least 5 cm wide and no wider than the page; a page is at least "
-                "12 cm high, and at most 49 cm either way."
+                f"The layout has a column of {self.column / cm:.1f} cm, on a page "
+                f"{self.page / cm:.1f} cm wide and {self.height / cm:.1f} cm high. A "
+                "column is at least 5 cm wide and no wider than the page; a page is "
+                "at least 12 cm high, and at most 49 cm either way."
             )
         for key, choices in _CHOICES.items():
-            if getattr(self, key) not in choices:
+            value = getattr(self, key)
+            if value not in choices:
                 raise ClusterabilityError(
-                    f"The layout's {key} is {getattr(self, key)!r}. Choose from: {listing(choices)}."
+                    f"The layout's {key} is {value!r}. Choose from: {listing(choices)}."
                 )
 
     @property
@@ -67,17 +64,15 @@ class Layout:
         return 2 * self.column <= self.page
 
     def type_size(self, size: str) -> tuple[float, float]:
-        """The points of one of LaTeX's sizes of type, and the distance between its lines."""
+        """The points of one of LaTeX's sizes of type, and those between its lines."""
         return _TYPE_SIZES[self.font_size][size]
 
     def em(self, size: str) -> float:
         """The points in an em. Computer Modern's small sizes are drawn wider."""
         points = self.type_size(size)[0]
-        return (
-            points * (1.0625 if points < 9 else 1.028)
-            if self.font == "modern" and points < 10
-            else points
-        )
+        if self.font == "modern":
+            return points * {8: 1.0625, 9: 1.028}.get(int(points), 1)
+        return points
 
 
 LAYOUTS = {
@@ -89,35 +84,29 @@ AnyLayout = str | Layout | Mapping[str, str | float]
 
 
 def as_layout(layout: AnyLayout) -> Layout:
-    """A layout from its name, or from lengths with units: `{"column": "7.7cm", "page": "16cm"}`."""
+    """From its name, or from lengths such as `{"column": "7.7cm", "page": "16cm"}`."""
     if isinstance(layout, Layout):
         return layout
     if isinstance(layout, str):
         return LAYOUTS[require_known(layout, LAYOUTS, "layout")]
     keys = [field.name for field in fields(Layout)]
-    given: dict[str, Any] = {
-        require_known(key, keys, "key of a layout"): layout[key] for key in layout
-    }
-    lengths: dict[str, float] = {
-        key: _length(key, given[key])
-        for key in ("column", "page", "height")
-        if key in given
-    }
-    width = lengths.get("column", lengths.get("page"))
+    settings: dict[str, Any] = {}
+    for name, value in layout.items():
+        key = require_known(name, keys, "key of a layout")
+        settings[key] = value if key in _CHOICES else _points(key, value)
+    width = settings.get("column", settings.get("page"))
     if width is None:
         raise ClusterabilityError(
             'A layout needs its widths, such as { column = "7.7cm", page = "16cm" }.'
         )
-    settings: dict[str, Any] = {"column": width, "page": width, **given, **lengths}
-    return Layout(**settings)
+    return Layout(**{"column": width, "page": width} | settings)
 
 
-def _length(key: str, length: str | float) -> float:
-    found = re.fullmatch(
-        rf"\s*(\d*[.,]?\d+)\s*({'|'.join(POINTS_PER)})\s*", str(length).lower()
-    )
-    if not found:
+def _points(key: str, length: str | float) -> float:
+    match = _LENGTH.fullmatch(str(length).lower())
+    if not match:
         raise ClusterabilityError(
-            f'The layout\'s {key} is {length!r}. Give a length in cm, mm, in or pt, such as "7.7cm".'
+            f"The layout's {key} is {length!r}. Give a length in cm, mm, in or pt, "
+            'such as "7.7cm".'
         )
-    return float(found[1].replace(",", ".")) * POINTS_PER[found[2]]
+    return float(match[1].replace(",", ".")) * POINTS_PER[match[2]]

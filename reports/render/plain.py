@@ -9,42 +9,42 @@ from tabulate import tabulate
 
 from clusterability.data.writing import csv_text
 
-from .cells import Cell, one_line
+from .cells import Cell
 from .grid import Grid
 from .layout import Layout
+from .prose import one_line
 from .report import Heading, Report, as_report
 
-_WIDEST_CELL, _WIDEST_LINE = 60, 100
+_WIDEST_CELL = 60
+_WIDEST_LINE = 100
 _BULLET = "•"  # follows a cell that would be bold
 _MARKUP = re.compile(r"[\\|*`~$]|\](?=[(\[:])|<(?! )|&(?=\S)|(?<!\w)_|_(?!\w)|_(?=_)")
-_BLOCK = re.compile(
-    r"^(?:(?=[#>+-])|\d+(?=[.)] ))"
-)  # would start a heading, a quotation or a list
+# This would start a heading, a quotation or a list.
+_BLOCK = re.compile(r"^(?:(?=[#>+-])|\d+(?=[.)] ))")
 
 
 def csv(report: Report, layout: Layout) -> str:
-    """Several tables are stacked. If they have different names, a first column tells their rows apart."""
+    """Several tables are stacked. If their names differ, a first column has them."""
     tables = report.tables
     if len(tables) == 1:
         return csv_text(tables[0].frame)
     # As objects, whole numbers stay whole beside the gaps.
     frames = [table.frame.astype(object) for table in tables]
-    stacked = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
-    if len({table.name for table in tables}) > 1:
+    stacked = pd.concat(frames or [pd.DataFrame()], ignore_index=True)
+    names = pd.Index([table.name for table in tables])
+    if names.nunique() > 1:
         key = "table"
         while key in stacked:
             key += "_"
-        stacked.insert(
-            0, key, [table.name for table in tables for _ in range(len(table.frame))]
-        )
+        stacked.insert(0, key, names.repeat(list(map(len, frames))))
     return csv_text(stacked)
 
 
 def markdown(report: Report, layout: Layout) -> str:
-    parts = [f"# {_escape(one_line(report.title))}"] if report.title else []
+    parts = ["# " + _escape(one_line(report.title))] if report.title else []
     for block in report.flow():
         if isinstance(block, Heading):
-            parts.append(f"## {_escape(one_line(block.text))}")
+            parts.append("## " + _escape(block.text))
         elif isinstance(block, str):
             parts.append(_paragraph(block))
         elif isinstance(block, Grid):
@@ -53,7 +53,7 @@ def markdown(report: Report, layout: Layout) -> str:
                 for column in block.columns
             ]
             rows = [list(map(_markdown_cell, row)) for row in block.cells]
-            grid = _grid(block, rows, headers, "pipe")
+            grid = _tabulated(block, rows, headers, "pipe")
             parts += [_paragraph(block.caption), grid, _paragraph(block.footnote())]
     return "\n\n".join(filter(None, parts)) + "\n"
 
@@ -67,28 +67,25 @@ def _paragraph(text: str) -> str:
 
 
 def _markdown_cell(cell: Cell) -> str:
-    parts = (
-        f"**{_escape(text)}**" if look == "b" else _escape(text)
-        for text, look in cell.parts()
-    )
-    return "".join(parts) + _escape(cell.mark)
+    code = ""
+    for text, look in cell.parts():
+        code += f"**{_escape(text)}**" if look == "b" else _escape(text)
+    return code + _escape(cell.mark)
 
 
 def terminal(content: Grid | Sequence[Grid] | Report) -> str:
     report = as_report(content)
     parts = [report.title]
     for block in report.flow():
-        if isinstance(block, Grid):
-            parts += [
-                _filled(block.caption),
-                _terminal_grid(block),
-                _filled(block.footnote(_BULLET)),
-            ]
-        elif isinstance(block, Heading | str):
-            parts.append(_filled(block if isinstance(block, str) else block.text))
-    return "".join(
-        f"{line.rstrip()}\n" for line in "\n\n".join(filter(None, parts)).split("\n")
-    )
+        if isinstance(block, Heading):
+            parts.append(_filled(block.text))
+        elif isinstance(block, str):
+            parts.append(_filled(block))
+        elif isinstance(block, Grid):
+            grid = _terminal_grid(block)
+            parts += [_filled(block.caption), grid, _filled(block.footnote(_BULLET))]
+    text = "\n\n".join(filter(None, parts)) + "\n"
+    return re.sub(r" +\n", "\n", text)
 
 
 def _filled(text: str) -> str:
@@ -98,45 +95,36 @@ def _filled(text: str) -> str:
 
 
 def _terminal_grid(table: Grid) -> str:
-    headers = (
-        [one_line(column.header) for column in table.columns] if table.headed else []
-    )
-    if any(column.group for column in table.columns):
-        headers = [
-            f"{one_line(column.group)}\n{one_line(column.header)}"
-            for column in table.columns
-        ]
-    # Marks are padded to keep the decimals aligned, with NUL because tabulate strips spaces.
-    marks = [
-        [cell.mark + (_BULLET if cell.bold else "") for cell in row]
-        for row in table.cells
-    ]
-    sizes = [max(map(len, column)) for column in zip(*marks, strict=True)]
-    rows = [
-        [
-            _terminal_text(cell) + mark.ljust(size, "\0")
-            for cell, mark, size in zip(*row, sizes, strict=True)
-        ]
-        for row in zip(table.cells, marks, strict=True)
-    ]
-    return _grid(table, rows, headers, "simple").replace("\0", " ")
+    grouped = any(column.group for column in table.columns)
+    headers = []
+    rows: list[list[str]] = [[] for _ in table.cells]
+    for index, column in enumerate(table.columns):
+        above = one_line(column.group) + "\n" if grouped else ""
+        headers.append(above + one_line(column.header))
+        cells = [row[index] for row in table.cells]
+        marks = [cell.mark + _BULLET * cell.bold for cell in cells]
+        size = max(map(len, marks), default=0)
+        for row, cell, mark in zip(rows, cells, marks, strict=True):
+            # Padding aligns the decimals. It is NUL, because tabulate strips spaces.
+            row.append(_terminal_text(cell) + mark.ljust(size, "\0"))
+    text = _tabulated(table, rows, headers if table.headed else [], "simple")
+    return text.replace("\0", " ")
 
 
 def _terminal_text(cell: Cell) -> str:
-    text, (start, end) = cell.text, cell.target
+    text = cell.text
+    start, end = cell.target
     if start < end:
         text = f"{text[:start]}[{text[start:end]}]{text[end:]}"
-    return (
-        fill(text, _WIDEST_CELL, break_on_hyphens=False)
-        if len(text) > _WIDEST_CELL
-        else text
-    )
+    if len(text) > _WIDEST_CELL:
+        return fill(text, _WIDEST_CELL, break_on_hyphens=False)
+    return text
 
 
-def _grid(table: Grid, rows: list[list[str]], headers: list[str], style: str) -> str:
-    sides = (
-        ["right" if column.numeric else "left" for column in table.columns]
-        if rows
-        else None
-    )
-    return str(tabulate(rows, headers, style, disable_numparse=True, colalign=sides))
+def _tabulated(
+    table: Grid, rows: list[list[str]], headers: list[str], style: str
+) -> str:
+    sides = ["right" if column.numeric else "left" for column in table.columns]
+    alignment = sides if rows else None
+    text = tabulate(rows, headers, style, disable_numparse=True, colalign=alignment)
+    return str(text)

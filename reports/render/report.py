@@ -7,10 +7,10 @@ from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from .cells import one_line
 from .grid import Grid
 from .layout import Layout
 from .names import SAFE_NAME, slug
+from .prose import one_line
 
 if TYPE_CHECKING:
     from .drawing import Drawing
@@ -42,6 +42,11 @@ Sections = Mapping[str, Sequence[Item]]
 class Heading:
     text: str
     part: str  # "opening", "main" or "appendix"
+    new_page: bool = False  # it is the first of a later part
+
+    @property
+    def level(self) -> int:
+        return 2 if self.part == "opening" else 1
 
 
 @dataclass(frozen=True)
@@ -68,11 +73,13 @@ class Report:
             if heading:
                 yield Heading(one_line(heading), "opening")
             yield from filter(None, map(one_line, text.split("\n")))
+        part_above = "opening" if any(self.opening) else "main"
         for part, sections in (("main", self.sections), ("appendix", self.appendix)):
             prefix = "Appendix: " if part == "appendix" else ""
             for heading, items in sections.items():
                 if heading and items:
-                    yield Heading(prefix + one_line(heading), part)
+                    yield Heading(prefix + one_line(heading), part, part != part_above)
+                    part_above = part
                 yield from items
 
     def numbered(self) -> "Report":

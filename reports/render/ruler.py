@@ -4,46 +4,40 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from .latex_text import BREAK, printable
 
-# Ems, by the metrics of Latin Modern and Times. Signs that LaTeX sets as mathematics are left to _OTHER.
+# Ems, by the metrics of Latin Modern and Times.
 _WIDTHS = {
     "modern": {
-        **{
-            0.28: "!',.:;[]`il|‘’",
-            0.34: " -fj",
-            0.4: "()Irst",
-            0.45: "cez†",
-            0.5: "$*/0123456789?ago{}–",
-        },
-        **{
-            0.53: '"Jkqvxy\\',
-            0.56: "S^bdhnpu",
-            0.68: "EFLPZ",
-            0.75: "ABCHNRTUVXY_w",
-            0.84: "#%m",
-        },
-        **{1.03: "MW—…"},
+        0.28: "!',.:;[]`il|‘’",
+        0.34: " -fj",
+        0.4: "()Irst",
+        0.45: "cez†",
+        0.5: "$*/0123456789?ago{}–",
+        0.53: '"Jkqvxy\\',
+        0.56: "S^bdhnpu",
+        0.68: "EFLPZ",
+        0.75: "ABCHNRTUVXY_w",
+        0.84: "#%m",
+        1.03: "MW—…",
     },
     "times": {
-        **{
-            0.25: " ,.",
-            0.28: "/:;ijlt|",
-            0.34: "!'()-I[]`fr‘’",
-            0.39: "Js",
-            0.45: "?acez",
-        },
-        **{
-            0.5: "#$*0123456789^_bdghknopquvxy{}†–\\",
-            0.56: '"FPS',
-            0.67: "BCELRTZ",
-            0.84: "%",
-        },
-        **{0.73: "ADHKNOQUVXYw", 1.0: "@MW—…"},
+        0.25: " ,.",
+        0.28: "/:;ijlt|",
+        0.34: "!'()-I[]`fr‘’",
+        0.39: "Js",
+        0.45: "?acez",
+        0.5: "#$*0123456789^_bdghknopquvxy{}†–\\",
+        0.56: '"FPS',
+        0.67: "BCELRTZ",
+        0.73: "ADHKNOQUVXYw",
+        0.84: "%",
+        1.0: "@MW—…",
     },
 }
-_OTHER = 0.79
+_OTHER = 0.79  # such as the signs that LaTeX sets as mathematics
 _CODE_POINT = 5.6  # what pdflatex prints for a sign that it lacks: [U+94F6]
 _PIECE = re.compile(r"[^_/+:*-]+[_/+:*-]*|.")
 _UNBROKEN = re.compile(rf"[^ {BREAK}]*[ {BREAK}]?")
@@ -63,35 +57,29 @@ class Ruler:
         return max(map(self.width, text.split()), default=0)
 
     def breaks(self, text: str, ems: float) -> list[int]:
-        """Places inside the words that are wider than `ems`: after punctuation or, failing that, anywhere."""
+        """Places inside words wider than `ems`: after punctuation, or else anywhere."""
         places: list[int] = []
         for word in re.finditer(r"\S+", text):
-            if self.width(word[0]) > ems:
-                for piece in _PIECE.finditer(text, word.start(), word.end()):
-                    places += (
-                        range(*piece.span())
-                        if self.width(piece[0]) > ems
-                        else [piece.start()]
-                    )
-                places.remove(word.start())
-        return [
-            place
-            for place in places
-            if not unicodedata.category(text[place]).startswith("M")
-        ]
+            if self.width(word[0]) <= ems:
+                continue
+            for piece in _PIECE.finditer(text, *word.span()):
+                too_wide = self.width(piece[0]) > ems
+                places += range(*piece.span()) if too_wide else [piece.start()]
+            places.remove(word.start())
+        # An accent stays with its letter.
+        return [i for i in places if unicodedata.category(text[i])[0] != "M"]
 
-    def breakable(self, text: str, ems: float) -> str:
-        """The text with `BREAK` at its `breaks`."""
-        places = self.breaks(text, ems)
-        return BREAK.join(
-            text[a:b] for a, b in zip([0, *places], [*places, len(text)], strict=True)
-        )
+    def breakable(self, text: str, ems: float = 8) -> str:
+        """The text with `BREAK` at its `breaks`. The default suits running text."""
+        edges = [0, *self.breaks(text, ems), None]
+        return BREAK.join(text[start:end] for start, end in pairwise(edges))
 
     def wrap(self, text: str, ems: float) -> list[str]:
-        """Lines of at most this width. They keep their last spaces, so they join to give the text."""
+        """Lines of at most this width. They keep their last spaces."""
         if self.width(text) <= ems:
             return [text]
-        lines, used = [""], 0.0
+        lines = [""]
+        used = 0.0
         for piece in filter(None, _UNBROKEN.findall(self.breakable(text, ems))):
             if lines[-1] and used + self.width(piece.rstrip()) > ems:
                 lines.append("")
@@ -112,5 +100,7 @@ def _width(text: str, font: str, any_script: bool) -> float:
     if unicodedata.east_asian_width(text) in "WF" or text in "ÆŒæœ→∞":
         return 1.03
     letter = unicodedata.normalize("NFD", text)[0]
-    known = (ems for ems, signs in _WIDTHS[font].items() if letter in signs)
-    return next(known, 0.65 if text.islower() and not text.isascii() else _OTHER)
+    for ems, signs in _WIDTHS[font].items():
+        if letter in signs:
+            return ems
+    return 0.65 if text.islower() and not text.isascii() else _OTHER

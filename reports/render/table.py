@@ -17,7 +17,6 @@ from .cells import (
     Row,
     legend,
     number,
-    one_line,
     records,
     stars,
 )
@@ -26,6 +25,7 @@ from .grid import OPPOSITE, Grid, Result
 from .layout import AnyLayout
 from .names import slug, slugs
 from .plain import terminal
+from .prose import one_line
 
 __all__ = [
     "GAP",
