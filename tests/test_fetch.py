@@ -21,7 +21,7 @@ FILES = {
 
 @pytest.fixture
 def refusals():
-    """The status and headers that the server answers with, before it serves files again."""
+    """The status and headers that the server answers with before it serves files."""
     return []
 
 

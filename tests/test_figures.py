@@ -97,7 +97,8 @@ def test_a_figure_shows_in_a_notebook_and_ignores_the_users_settings(study):
     ):
         pdf = reports.Study(layout="acl").figure("figure2-components").as_bytes("pdf")
         assert matplotlib.rcParams["font.size"] == 4
-    assert pdf == figure.as_bytes("pdf") and b"/Type3" not in pdf and b"/FontFile2" in pdf
+    assert pdf == figure.as_bytes("pdf")
+    assert b"/Type3" not in pdf and b"/FontFile2" in pdf
     picture, _ = figure._repr_png_()
     assert Image.open(io.BytesIO(picture)).width == pytest.approx(
         7.7 / 2.54 * 200, abs=1
@@ -160,7 +161,7 @@ def test_another_script_is_drawn_or_else_announced(monkeypatch):
         pdf("银行")
 
 
-# Machado, Oliveira and Fernandes (2009), for full protanopia and deuteranopia, on linear RGB.
+# Machado, Oliveira and Fernandes (2009): protanopia and deuteranopia, on linear RGB.
 SIGHTS = [
     [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]],
     [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]],

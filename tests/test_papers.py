@@ -53,12 +53,13 @@ FORMULAS = [
     ),
     "gold ~ scale(clust) * scale(poly) + pos",
     f"gold ~ SEP_LEXSUB + VR_{LONG_SET}",
-    "a model with a very long name, as some people give them = gold ~ sqrt(poly) * clust",
+    "a model with a very long name, as some people give them"
+    " = gold ~ sqrt(poly) * clust",
 ]
 
 
 def large_study(stored, usim):
-    """Twelve formulas, six gold standards, and long names for them, a set and some lemmas."""
+    """Twelve formulas, six gold standards, and long names of every kind."""
     rng = np.random.default_rng(0)
     lemmas = {
         "fire.v": "Donaudampfschifffahrtsgesellschaftskapitän.n",
@@ -183,7 +184,10 @@ def test_figures_have_their_final_size_and_legible_text_that_is_not_cut_off(writ
 def test_typst_sets_everything_within_the_margins_of_two_columns(written):
     study, folder = written
     source = folder.parent / "paper.typ"
-    page = '#set page(paper: "a4", margin: 2.5cm, columns: 2)\n#set columns(gutter: 0.6cm)\n#set text(11pt)\n'
+    page = (
+        '#set page(paper: "a4", margin: 2.5cm, columns: 2)\n'
+        "#set columns(gutter: 0.6cm)\n#set text(11pt)\n"
+    )
     source.write_text(
         page
         + "".join(
@@ -214,7 +218,7 @@ def test_another_reader_finds_every_value_in_the_word_tables(written):
             return lxml.html.document_fromstring(mammoth.convert_to_html(file).value)
 
     tables = [name for name in study.names if not name.startswith("figure")]
-    # The reader is slow, so of the tables that differ only in their gold standard it opens the last.
+    # The reader is slow, so it opens one gold standard's tables.
     for name in {re.sub(r"-.*", "", name): name for name in tables}.values():
         table, found = (
             study.table(name),

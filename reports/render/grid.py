@@ -51,6 +51,8 @@ class Grid:
     @cached_property
     def cells(self) -> list[list[Cell]]:
         rows = records(self.frame if self.shown is None else self.shown)
+        if not self.columns:
+            return []
         return [[column.cell(row) for column in self.columns] for row in rows]
 
     def groups(

@@ -38,7 +38,7 @@ def rows_of(table: Grid, columns: Sequence[int] | None = None) -> list[Row]:
     cells = [all_cells[place] for place in kept]
     rules = {bisect_left(kept, place) for place in table.rules} - {0}
     # A row without a name belongs to the row above.
-    names = [row[0].text if row else "" for row in cells]
+    names = [row[0].text for row in cells]
     names = list(accumulate(names, lambda above, name: name or above))
     in_blocks = table.stub > 0 and 2 * len(list(groupby(names))) <= len(names)
     # The last name of a row is always printed.

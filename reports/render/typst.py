@@ -148,7 +148,7 @@ def _table(fit: Fit, piece: Piece) -> str:
             if ems:
                 code += f" + box(width: {ems:.2f}em, align(left, {_string(cell.mark)}))"
             codes.append(f"table.cell({space}{code})" if space else code)
-        lines.append(", ".join(codes) or '""')
+        lines.append(", ".join(codes))
     lines.append(_RULE % (across, 0.08))
     return "table(\n    " + ",\n    ".join(lines) + ",\n  )"
 

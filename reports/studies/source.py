@@ -20,7 +20,8 @@ from clusterability.data.runs import AnyPath, guarded, memory
 from clusterability.data.study import RawGold, Settings, Variables, read_study
 from clusterability.data.tables.cells import header_key
 from clusterability.data.writing import require_storable
-from clusterability.reports.stored import FETCH, Derived, Stored
+
+from .stored import FETCH, Derived, Stored
 
 if TYPE_CHECKING:
     from clusterability.clustering.sets import UsageSet

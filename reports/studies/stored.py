@@ -97,7 +97,8 @@ class Stored:
                 f"{listing(changes)}, and the corpora are absent. {FETCH}"
             )
         # A user's own set may have changed, so no stored pair with it is used.
-        corpora = {name for name in covered if study.sets[name].startswith(IN_CORPORA)}
+        sets = study.set_entries
+        corpora = {name for name in covered if sets[name].path.startswith(IN_CORPORA)}
         names = {name: name for name in absent}
         lost = []
         for first, second in combinations(study.sets, 2):
