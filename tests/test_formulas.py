@@ -1,4 +1,4 @@
-"""What is refused in a formula, and that no text gives anything but a result or our error."""
+"""What a formula may not hold, and that any text gives a result or our error."""
 
 import random
 from pathlib import Path
@@ -15,7 +15,8 @@ VALID = (R / "formulas.txt").read_text().splitlines()
 VARIABLES = ["clust", "poly", "pos", "group", "frequency", "n", "gold", "`age (years)`"]
 NUMBERS = ["0", "1", "2", "3", "-1", "0.6", "1e308", "1e-320", "1e999", "Inf"]
 CONSTANTS = [*NUMBERS, "TRUE", "F", "NA", '"n"', '""']
-OPERATORS = [*"+++-**::/^|&>~", "%in%", "%%", "%/%", "||", "==", "!="]
+OPERATORS = [*"+++-**::/^|&>~", "%in%", "%%", "%/%", "||", "==", "!=", "%", "//"]
+SETTINGS = ["c(0.5, 0.7)", "2:4", "[2, 3]", "Sum", "Treatment(1)", "Poly(poly)"]
 
 
 @pytest.fixture(scope="module")
@@ -37,15 +38,14 @@ def expression(rng, depth):
     if depth == 0 or kind < 0.25:
         return rng.choice(VARIABLES if rng.random() < 0.75 else CONSTANTS)
     if kind < 0.55:
-        text = f"{expression(rng, depth - 1)} {rng.choice(OPERATORS)} {expression(rng, depth - 1)}"
+        left = expression(rng, depth - 1)
+        text = f"{left} {rng.choice(OPERATORS)} {expression(rng, depth - 1)}"
         return rng.choice(["{}", "({})", "I({})", "-{}", "I(!{})"]).format(text)
     name = rng.choice(list(FUNCTIONS))
     arguments = [expression(rng, depth - 1)]
     for parameter in (parameter_names(name) or ["", ""])[1:]:
         if rng.random() < 0.5:
-            value = rng.choice(
-                [*CONSTANTS, "c(0.5, 0.7)", "2:4", expression(rng, depth - 1)]
-            )
+            value = rng.choice([*CONSTANTS, *SETTINGS, expression(rng, depth - 1)])
             arguments.append(f"{parameter} = {value}" if parameter else value)
     return f"{name}({', '.join(arguments)})"
 
@@ -74,7 +74,7 @@ def noise(rng):
 
 
 def survives(regress, new, rng, text):
-    """Whether the text gave a fit. Anything but that, a row of gaps or our error fails the test."""
+    """Whether the text gave a fit, and not a row of gaps or our error."""
     weights = expression(rng, 1) if rng.random() < 0.1 else None
     family = rng.choice(["gaussian"] * 8 + ["beta", "quasibinomial"])
     try:
@@ -126,6 +126,17 @@ def test_any_text_gives_a_result_or_our_error(regress, covariates, make, count):
         ("gold ~ clust, data = d", "given apart"),
         ("lm(gold ~ clust)", "formula alone"),
         ("I(gold - clust) ~ poly", "offset()"),
+        ("gold ~ Treatment(pos)", 'C(pos, Treatment("n"))'),
+        ("gold ~ C(pos, Helmert(2))", "takes no setting"),
+        ('gold ~ C(pos, Treatment(ref="n"))', "C() takes"),
+        ("gold ~ C(pos, Simple)", "Treatment, Sum, Poly, Helmert, Diff"),
+        ("gold ~ np.logg(clust)", "Did you mean 'np.log'"),
+        ("gold ~ bs(clust, df=None)", "Leave this argument out"),
+        ("gold ~ I(~(poly > 3))", "Write ! for"),
+        ("gold ~ addNA(pos)", "ifelse(is.na(x)"),
+        ("gold ~ scale(clust, na.rm = TRUE)", "takes x, center, scale"),
+        ("gold ~ pmin(clust, 1, na.rm = poly)", "TRUE or FALSE"),
+        ("gold ~ cr(clust, df=3, upper_bound=2:4)", "one number"),
         # R fits these, but not as they read.
         ('gold ~ I(pos == c("n", "v"))', "%in%"),
         ('gold ~ ifelse(pos == "r", "a", factor(pos))', "as.character()"),

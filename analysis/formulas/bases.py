@@ -137,7 +137,10 @@ def _bounds(
 ) -> tuple[float, ...]:
     lower = values.min() if lower is None else lower
     upper = values.max() if upper is None else upper
-    return (*constant_numbers(lower), *constant_numbers(upper))
+    bounds = (*constant_numbers(lower), *constant_numbers(upper))
+    if len(bounds) != 2:
+        raise ValueError("a bound must be one number")
+    return bounds
 
 
 def _knots(

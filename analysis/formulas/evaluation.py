@@ -29,7 +29,7 @@ class Evaluator:
         except ValueError:
             raise node.error(f"{what} must be a number for each lemma.") from None
 
-    def _value(self, node: Node, data: Data) -> Value:
+    def _value(self, node: Node, data: Data) -> Any:
         if node.kind == "constant":
             return node.value
         if node.kind == "variable":
@@ -41,6 +41,8 @@ class Evaluator:
             raise node.error(f"This cannot be computed: {error}.") from None
 
     def _apply(self, node: Node, values: list[Value]) -> Any:
+        if node.is_operator("||", "~"):
+            raise ValueError("write | for 'or', and ! for 'not'")
         if node.kind == "operator":
             return OPERATORS[node.name, len(values)](*values)
         name = WITH_NA_RM.get(node.name, node.name) if node.na_rm else node.name

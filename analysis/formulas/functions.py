@@ -78,7 +78,7 @@ def _round(x: Value, digits: Value = 0.0) -> Value:
 
 def _numpy_round(x: Value, decimals: Value = 0.0) -> Value:
     digits = whole_number(decimals, "decimals", -10, 10)
-    return calculate(partial(np.round, decimals=digits), x)
+    return calculate(lambda values: np.round(values, digits), x)
 
 
 def _ifelse(test: Value, yes: Value | None = None, no: Value | None = None) -> Value:
@@ -151,7 +151,8 @@ def _type_7_quantiles(values: Array, probs: Array) -> Array:
     fraction, rank = np.modf(1 + (len(values) - 1) * probs)
     low = ordered[rank.astype(int) - 1]
     high = ordered.take(rank.astype(int), mode="clip")
-    return np.where(low == high, low, (1 - fraction) * low + fraction * high)
+    between = (1 - fraction) * low + fraction * high
+    return np.asarray(np.where(low == high, low, between))
 
 
 def _quantile(x: Value, probs: Value = (0, 0.25, 0.5, 0.75, 1)) -> Transform:

@@ -91,7 +91,7 @@ def as_column(values: Any) -> Column:
         return values
     values = pd.Series(values)
     if values.dtype.kind in "iuf":
-        return values.to_numpy(float, na_value=np.nan)
+        return np.asarray(values, dtype=float)
     labels = [label(x) if isinstance(x, bool) else str(x) for x in values.tolist()]
     return words(np.where(values.isna(), np.array(None), labels))
 
@@ -251,10 +251,6 @@ def _or(left: Value, right: Value) -> Factor:
     return logical(np.where((first == 1) | (second == 1), 1, first + second))
 
 
-def _double_or(left: Value, right: Value) -> Factor:
-    raise ValueError("write | for 'or'")
-
-
 def sequence(start: Value, to: Value, by: Value | None = None) -> tuple[float, ...]:
     """R's `seq` and `:`."""
     first = constant_numbers(start)
@@ -297,7 +293,6 @@ OPERATORS: dict[tuple[str, int], Callable[..., Value]] = {
     ("!", 1): _not,
     ("&", 2): _and,
     ("|", 2): _or,
-    ("||", 2): _double_or,
     ("%in%", 2): is_in,
     (":", 2): sequence,
 }
