@@ -82,3 +82,16 @@ save(lapply(predicting, function(text) {
   limits <- suppressWarnings(predict(lm(text, data), new, interval = "prediction"))
   data.frame(formula = text, new, predicted = limits[, 1], pred_low = limits[, 2], pred_high = limits[, 3])
 }), "predict.csv")
+
+# Missing values and rounding. R gets every lemma, and is fitted again on those that it kept.
+gaps <- read.csv(here("gaps.csv"), na.strings = "")
+data <- cbind(data, gaps[match(data$lemma, gaps$lemma), -1])
+save(lapply(readLines(here("gaps.txt")), function(text) {
+  fit <- lm(text, data)
+  kept <- rownames(fit$model)
+  refit <- lm(text, data[kept, ])
+  data.frame(
+    formula = text, term = names(coef(refit)), estimate = coef(refit), std_error = coef(summary(refit))[, 2],
+    same_on_all = isTRUE(all.equal(coef(fit), coef(refit))), dropped = paste(setdiff(data$lemma, kept), collapse = " ")
+  )
+}), "gaps-tidy.csv")
