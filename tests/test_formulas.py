@@ -3,10 +3,13 @@
 import random
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from clusterability import analysis, data
+from clusterability.analysis.formulas.design import NoDesign, build_design
+from clusterability.analysis.formulas.formula import parse
 from clusterability.analysis.formulas.functions import FUNCTIONS, parameter_names
 from clusterability.data import ClusterabilityError
 
@@ -90,7 +93,7 @@ def survives(regress, new, rng, text):
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("make", [generated, mistyped, noise])
-@pytest.mark.parametrize("count", [40, pytest.param(500, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [15, pytest.param(100, marks=pytest.mark.slow)])
 def test_any_text_gives_a_result_or_our_error(regress, covariates, make, count):
     new = covariates.head(3).assign(clust=0.6, poly=12, gold=0.5, n=10, pos="v")
     rng, outcomes = random.Random(count), []
@@ -102,6 +105,30 @@ def test_any_text_gives_a_result_or_our_error(regress, covariates, make, count):
             error.add_note(repr(text))
             raise
     assert not all(outcomes) and (any(outcomes) or make is noise)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("make", [generated, mistyped, noise])
+@pytest.mark.parametrize("count", [150, pytest.param(1_500, marks=pytest.mark.slow)])
+def test_any_design_can_be_rebuilt_from_its_variables(
+    sep, usim, covariates, make, count
+):
+    """Without the fits, many more formulas can be tried in the same time."""
+    measured = sep.rename(columns={"value": "clust", "k": "poly"})
+    frame = usim.merge(covariates).merge(measured[["lemma", "clust", "poly", "n"]])
+    frame = frame.assign(gold=frame.Umid, pos=frame.lemma.str[-1])
+    rng = random.Random(count)
+    for _ in range(count):
+        text = make(rng)
+        try:
+            formula = parse(text, list(frame))
+            if not formula.response.variables:
+                continue
+            design = build_design(formula, frame, min_lemmas=5)
+        except (ClusterabilityError, NoDesign):
+            continue
+        rebuilt = design.for_new(frame).x[design.rows]
+        np.testing.assert_allclose(rebuilt, design.x, atol=1e-12, err_msg=text)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """patsy's spellings against plain patsy, and patsy's part in our own designs."""
 
 import builtins
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -184,8 +185,19 @@ def test_python_is_refused_and_not_run(regress, tmp_path, monkeypatch, terms):
     assert not list(tmp_path.iterdir())
 
 
-def test_no_part_of_a_formula_reaches_pythons_eval(regress, frame, monkeypatch):
-    formula = 'np.log(clust) + C(pos, Treatment("v")) + bs(poly, df=3)'
-    expected = regress(formula).fit().predict(frame)
-    monkeypatch.setattr(builtins, "eval", lambda *_: pytest.fail("eval was called"))
-    pd.testing.assert_series_equal(regress(formula).fit().predict(frame), expected)
+def test_no_part_of_a_formula_is_compiled(regress, frame, monkeypatch):
+    sources = []
+    original = builtins.compile
+
+    def recording(source, *arguments, **options):
+        sources.append(str(source))
+        return original(source, *arguments, **options)
+
+    monkeypatch.setattr(builtins, "compile", recording)
+    terms = "np.log(clust + 0.125) + C(pos, Sum)"
+    results = pickle.loads(pickle.dumps(regress(terms).fit()))
+    assert results.predict(frame).notna().all()
+    assert not any("clust + 0.125" in source for source in sources)
+    # Plain patsy does compile it, so this test would notice.
+    smf.ols(f"Umid ~ {terms}", frame)
+    assert any("clust + 0.125" in source for source in sources)

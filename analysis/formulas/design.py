@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import reduce  # TEMPORARY
-from math import prod  # TEMPORARY
 from typing import Any
 
 import numpy as np
@@ -11,32 +9,18 @@ import pandas as pd
 
 from clusterability.data.errors import listing
 
-from .coding import (
-    INTERCEPT,  # TEMPORARY
-    Coding,
-    ReducedCoding,
-    build_matrix,
-)
 from .coding import RANK_TOLERANCE as RANK_TOLERANCE
+from .coding import Coding, ReducedCoding, build_matrix
 from .evaluation import Evaluator
-from .factors import contrast_matrix  # TEMPORARY
-from .formula import (
-    Formula,
-    Term,
-    Terms,  # TEMPORARY
-)
-from .syntax import Node  # TEMPORARY
-from .values import (  # TEMPORARY
+from .formula import Formula, Term
+from .values import (
     Array,
-    Column,
     Data,
     Degenerate,
     Factor,
-    Value,
     as_column,
     count_lemmas,
     defined,
-    numbers,
     text,
 )
 
@@ -112,7 +96,7 @@ class Design:
     offset: Array
     weights: Array
     random: list[Block]
-    rows: Array = field(default_factory=lambda: np.empty(0))  # TEMPORARY default
+    rows: Array  # the lemmas' positions in the frame
     notes: list[str] = field(default_factory=list)  # what a reader of the fit must know
     recipe: _Recipe | None = None
 
@@ -148,7 +132,7 @@ class Design:
             offset=self.offset[rows],
             weights=self.weights[rows],
             random=random,
-            rows=self.rows[rows] if len(self.rows) else self.rows,  # TEMPORARY
+            rows=self.rows[rows],
         )
 
     @np.errstate(all="ignore")
@@ -354,226 +338,3 @@ def _independent(x: Array) -> Array:
         if independent[-1]:
             basis = np.column_stack([basis, residual / norm])
     return np.array(independent)
-
-
-# TEMPORARY from here
-@dataclass
-class Coder:
-    """Builds a formula's design, and remembers what the fitted lemmas decided, to code new ones alike."""
-
-    formula: Formula
-    left_out: list[str] = field(
-        default_factory=list
-    )  # columns that follow from the others
-    _seen: dict[Node, dict[str, Value]] = field(
-        default_factory=dict
-    )  # each learner's first arguments
-    _levels: dict[Node, tuple[str, ...]] = field(default_factory=dict)
-    _aliases: tuple[list[int], Array] | None = (
-        None  # the kept columns, and all columns in terms of them
-    )
-
-    def evaluate(self, node: Node, data: Data) -> Column:
-        with np.errstate(all="ignore"):
-            value = self._value(node, data)
-        if not isinstance(value, np.ndarray | Factor):
-            raise node.error("This has one value for all the lemmas.")
-        return value
-
-    def numbers(self, node: Node, data: Data, what: str) -> Array:
-        try:
-            return numbers(self.evaluate(node, data))
-        except ValueError:
-            raise node.error(f"{what} must be a number for each lemma.") from None
-
-    def _value(self, node: Node, data: Data) -> Value:
-        if node.kind == "variable":
-            return data[node.name]
-        if node.kind == "constant":
-            return node.value
-        values = [self._value(child, data) for child in node.children]
-        try:
-            return Evaluator(self._seen)._apply(node, values)
-        except ValueError as error:
-            raise node.error(f"This cannot be computed: {error}.") from None
-
-    def values(self, data: Data) -> dict[Node, Column]:
-        """The value of everything that the design multiplies or adds."""
-        return {
-            node: self.evaluate(node, data)
-            for node in (*self.formula.factors, *self.formula.offsets)
-        }
-
-    def fitted(self, y: Array, values: dict[Node, Column], weights: Array) -> Design:
-        """The design of the lemmas to fit. Raises Degenerate where they cannot support a term."""
-        for node, value in values.items():
-            if isinstance(value, Factor):
-                self._levels[node] = value.present()
-                if len(self._levels[node]) < 2:
-                    raise Degenerate(f"singular: {node.text} has one level")
-        # A crossing of factors can have millions of columns, so they are counted before they are built.
-        for terms in (
-            self.formula.fixed,
-            *(random.effects for random in self.formula.random),
-        ):
-            coded = _contrast_choices(terms, values)
-            width = sum(
-                prod(self._width(n, values[n], c) for n, c in choices.items())
-                for choices in coded
-            )
-            if width >= len(y):
-                raise Degenerate(
-                    f"saturated: {width:,} coefficients for {len(y)} lemmas"
-                )
-        design = self._design(y, values, weights)
-        crossed = [
-            len(term) > 1 and any(node in self._levels for node in term)
-            for term in design.terms
-        ]
-        if not any(crossed) or not np.isfinite(design.x).all():
-            return design
-        independent = _independent(design.x)
-        kept = [
-            i
-            for i, is_crossed in enumerate(crossed)
-            if independent[i] or not is_crossed
-        ]
-        if len(kept) < len(crossed):
-            self.left_out = [
-                name for i, name in enumerate(design.names) if i not in kept
-            ]
-            self._aliases = kept, np.linalg.lstsq(design.x[:, kept], design.x)[0]
-        return design.with_columns(kept)
-
-    def new(self, data: Data, size: int) -> Design:
-        """The design of other lemmas. Its rows are NaN where a term is undefined or a level is new."""
-        weights = np.ones(size)
-        if self.formula.weights:
-            weights = self.numbers(self.formula.weights, data, "A weight")
-        values = self.values(data)
-        for node in self.formula.factors:
-            if (
-                isinstance(values[node], Factor) != (node in self._levels)
-                and defined(values[node]).any()
-            ):
-                raise node.error(
-                    "This was fitted on words and is now given numbers, or the reverse."
-                )
-        with np.errstate(all="ignore"):
-            design = self._design(np.full(size, np.nan), values, weights)
-            design.x[~defined(design.x)] = np.nan
-        if self._aliases is None:
-            return design
-        kept, combinations = self._aliases
-        # No fitted lemma speaks for a combination of levels that needs a column which was left out.
-        error = abs(design.x[:, kept] @ combinations - design.x).max(axis=1)
-        design.x[error > RANK_TOLERANCE * abs(design.x).max(axis=1)] = np.nan
-        return design.with_columns(kept)
-
-    def _design(self, y: Array, values: dict[Node, Column], weights: Array) -> Design:
-        offset = sum(
-            (numbers(values[node]) for node in self.formula.offsets), np.zeros(len(y))
-        )
-        blocks = []
-        for random in self.formula.random:
-            z, names, _ = self._matrix(random.effects, values, len(y))
-            blocks.append(Block(z, names, _groups(random.group, values), random.group))
-        return Design(
-            y,
-            *self._matrix(self.formula.fixed, values, len(y)),
-            offset,
-            weights,
-            blocks,
-        )
-
-    def _matrix(
-        self, terms: Terms, values: dict[Node, Column], n: int
-    ) -> tuple[Array, list[str], list[Term]]:
-        parts, names, owners = [], [], []
-        for choices in _contrast_choices(terms, values):
-            matrix, labels = np.ones((n, 1)), [""]
-            for node, contrasted in choices.items():
-                columns, suffixes = self._columns(node, values[node], contrasted)
-                # The first factor of a term varies fastest.
-                with np.errstate(all="ignore"):
-                    matrix = (columns[:, :, None] * matrix[:, None, :]).reshape(n, -1)
-                labels = [
-                    f"{label}:{node.text}{suffix}"
-                    for suffix in suffixes
-                    for label in labels
-                ]
-            parts.append(matrix)
-            names += [label[1:] or INTERCEPT for label in labels]
-            owners += [tuple(choices)] * len(labels)
-        return np.hstack(parts), names, owners
-
-    def _width(self, node: Node, value: Column, contrasted: bool) -> int:
-        if isinstance(value, Factor):
-            return (
-                len(self._levels[node]) - 1 if contrasted else len(self._levels[node])
-            )
-        return value.shape[1] if value.ndim > 1 else 1
-
-    def _columns(
-        self, node: Node, value: Column, contrasted: bool
-    ) -> tuple[Array, list[str]]:
-        """One factor's columns, and what R adds to its name for each."""
-        if node not in self._levels:
-            columns = (value.codes if isinstance(value, Factor) else value).reshape(
-                len(value), -1
-            )
-            return columns, [
-                str(i + 1) for i in range(columns.shape[1])
-            ] if columns.shape[1] > 1 else [""]
-        levels = list(self._levels[node])
-        codes = value.with_levels(levels).codes if isinstance(value, Factor) else value
-        indicators = (codes[:, None] == np.arange(len(levels))).astype(float)
-        indicators[np.isnan(codes)] = np.nan
-        if not contrasted:
-            return indicators, levels
-        coded = contrast_matrix(
-            value.with_levels(levels)
-            if isinstance(value, Factor)
-            else Factor(codes, tuple(levels)),
-            True,
-        )
-        return indicators @ coded.matrix, coded.column_suffixes
-
-
-def _contrast_choices(
-    terms: Terms, values: dict[Node, Column]
-) -> list[dict[Node, bool]]:
-    """For each term, the intercept included: which of its factors get contrasts, not a column per level.
-
-    R gives a factor contrasts if the rest of its term lies within an earlier term. Without an intercept, the
-    first factor that would have them has a column per level instead.
-    """
-    choices: list[dict[Node, bool]] = []
-    for term in terms.terms:
-        earlier = [set(), *map(set, choices)]
-        choices.append(
-            {
-                node: any(set(term) - {node} <= other for other in earlier)
-                for node in term
-            }
-        )
-    if terms.intercept:
-        return [{}, *choices]
-    for chosen in choices:
-        for node in chosen:
-            if isinstance(values[node], Factor):
-                chosen[node] = False
-                return choices
-    return choices
-
-
-def _groups(grouping: Term, values: dict[Node, Column]) -> Array:
-    labels = []
-    for node in grouping:
-        try:
-            labels.append(np.array([label or "" for label in text(values[node])]))
-        except ValueError:
-            raise node.error(
-                "A group must be one word or number for each lemma."
-            ) from None
-    return reduce(lambda first, second: first + ":" + second, labels)

@@ -1,17 +1,12 @@
 """A formula's response, terms, offsets and random effects."""
 
-from collections import OrderedDict  # TEMPORARY
-from collections.abc import Callable, Collection, Iterable, Sequence  # TEMPORARY
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Any  # TEMPORARY
-
-import patsy  # TEMPORARY
 
 from .functions import GAP_TOLERANT, STEPS, SUMMARIES
 from .syntax import COMPARISONS, Node, fault, read
-from .values import Array  # TEMPORARY
 
 MAX_TERMS = 100
 
@@ -276,53 +271,3 @@ def _power(node: Node, base: _Products) -> _Products:
     for _ in range(1, min(int(power), len(base))):
         terms = _limited(node, _interact(terms, base))
     return terms
-
-
-# TEMPORARY from here
-def design_info(
-    names: list[str], terms: Sequence[Term], code: Callable[[Any], Array]
-) -> Any:
-    """What statsmodels needs to know of a design: the term of each column, and how to `code` a frame.
-
-    patsy codes factors otherwise than R, so each of its terms is handed its columns ready-made. A term also
-    lists the terms within it, which is how `anova_lm` knows an interaction.
-    """
-    places = {
-        term: [i for i, owner in enumerate(terms) if owner == term] for term in terms
-    }
-    factors = {
-        term: _ReadyMade(term, columns, code)
-        for term, columns in places.items()
-        if term
-    }
-    codings = OrderedDict()
-    for term, columns in places.items():
-        within = [factors[other] for other in factors if set(other) <= set(term)]
-        subterm = patsy.SubtermInfo([factors[term]] if term else [], {}, len(columns))
-        codings[_NamedTerm(within) if term else patsy.INTERCEPT] = [subterm]
-    infos = {
-        f: patsy.FactorInfo(f, "numerical", {}, num_columns=len(f.columns))
-        for f in factors.values()
-    }
-    return patsy.DesignInfo(names, infos, codings)
-
-
-@dataclass(frozen=True, eq=False)
-class _ReadyMade:
-    """A factor in patsy's sense, that holds all the columns of one term."""
-
-    term: Term
-    columns: list[int]
-    code: Callable[[Any], Array]
-    origin: None = None
-
-    def name(self) -> str:
-        return ":".join(node.text for node in self.term)
-
-    def eval(self, state: object, frame: Any) -> Array:
-        return self.code(frame)[:, self.columns]
-
-
-class _NamedTerm(patsy.Term):  # type: ignore[misc]  # patsy ships no types
-    def name(self) -> str:
-        return str(self.factors[-1].name())
