@@ -27,7 +27,8 @@ _TAGGER = re.compile(
 )
 
 
-def _word_and_pos(lemma: str) -> tuple[str, str | None]:
+def word_and_pos(lemma: str) -> tuple[str, str | None]:
+    """The word as written, and n, v, a or r if the name carries a part of speech."""
     name = clean(lemma)
     tagged = _TAGGED.fullmatch(name)
     if tagged is None:
@@ -41,7 +42,7 @@ def split_lemma(lemma: str) -> tuple[str, str | None]:
 
     Different lemmas may give the same result, so it is no key for a lemma.
     """
-    word, pos = _word_and_pos(lemma)
+    word, pos = word_and_pos(lemma)
     return clean(word.casefold()), pos
 
 
@@ -61,8 +62,8 @@ def join_pos(
 ) -> list[str]:
     """The lemmas that a `lemma` and a `pos` column give.
 
-    A word with several parts of speech, or with `tag_all` any that has one, becomes
-    `fire.n` and `fire.v`. A name that carries its part of speech stays as it is.
+    A word with several parts of speech, or with `tag_all` any noun, verb, adjective or
+    adverb, becomes `fire.n` or `fire.v`. A name that carries its tag stays as it is.
     """
     rows = list(zip(words, tags, strict=True))
     parts = defaultdict(set)
@@ -77,23 +78,24 @@ def join_pos(
                 f"The lemma '{word}' has several parts of speech ({listing(known)}), "
                 "and a row with none. Give its part of speech on every row."
             )
-        if len(known) > 1 or (known and tag_all):
+        if len(known) > 1 or (tag_all and known and known[0] in _SUFFIXES):
             lemmas[word, tag] = f"{word}.{part_of_speech(tag) or known[0]}"
     return [lemmas.get(row, row[0]) for row in rows]
 
 
 def _distance(name: str, lemma: str) -> int | None:
     """How far apart two spellings of one word are; None if their tags conflict."""
-    word, pos = _word_and_pos(name)
-    other_word, other_pos = _word_and_pos(lemma)
+    word, pos = word_and_pos(name)
+    other_word, other_pos = word_and_pos(lemma)
     if pos and other_pos and pos != other_pos:
         return None
     return (name != lemma) + (pos != other_pos) + 2 * (word != other_word)
 
 
-def _spelling(lemma: str) -> str:
+@lru_cache(maxsize=65_536)
+def spelling(lemma: str) -> str:
     """The word in lower case, which unlike `casefold` keeps Maße and Masse apart."""
-    return clean(_word_and_pos(lemma)[0].lower())
+    return clean(word_and_pos(lemma)[0].lower())
 
 
 def match_lemmas(names: Iterable[str], known: Iterable[str]) -> dict[str, list[str]]:
@@ -105,11 +107,11 @@ def match_lemmas(names: Iterable[str], known: Iterable[str]) -> dict[str, list[s
     """
     by_spelling = defaultdict(list)
     for lemma in dict.fromkeys(known):
-        by_spelling[_spelling(lemma)].append(lemma)
+        by_spelling[spelling(lemma)].append(lemma)
     matches: dict[str, list[str]] = {name: [] for name in names}
     candidates = []
     for name in matches:
-        for lemma in by_spelling[_spelling(name)]:
+        for lemma in by_spelling[spelling(name)]:
             distance = _distance(name, lemma)
             if distance is not None:
                 candidates.append((distance, name, lemma))
@@ -131,16 +133,14 @@ def rename_lemmas(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
     return {name: lemma for name, lemma in unique.items() if claims[lemma] == 1}
 
 
-def unify_lemmas(names: Iterable[str]) -> dict[str, str]:
-    """Every name as itself."""
-    return {name: name for name in names}
-
-
 def warn_of_twins(names: Iterable[str], source: object) -> None:
     """Name the lemmas that differ only in case or in the spelling of their tag."""
     spellings = defaultdict(list)
     for name in sorted(set(names)):
-        spellings[_spelling(name), _word_and_pos(name)[1]].append(name)
+        spellings[spelling(name), word_and_pos(name)[1]].append(name)
     twins = [" / ".join(group) for group in spellings.values() if len(group) > 1]
     if twins:
         warn(f"{source}: lemmas spelled differently are kept apart: {listing(twins)}.")
+
+
+_word_and_pos = word_and_pos

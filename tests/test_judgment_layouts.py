@@ -143,7 +143,7 @@ def test_sense_labels_beside_a_graph(write, tmp_path):
 
 def test_zero_may_be_a_rating_in_a_graph(save):
     path = save("j.tsv", flat("judgments").eval("judgment = judgment - 1"))
-    with pytest.warns(ClusterabilityWarning, match="no rating reaches 4"):
+    with pytest.raises(ClusterabilityError, match="the scale may not be 1 to 4"):
         data.read_judgments(path)
     assert gold(path, scale=(0, 3)) == BOTH
 
@@ -199,7 +199,7 @@ def test_pairs_keep_the_ids_of_the_uses(write):
         "w/judgments.csv",
         "identifier1,identifier2,annotator,judgment\na,b,A,1\nb,a,A,2\na,c,A,0\na,b,B,3\n",
     )
-    pairs = data.read_judgments(path, min_annotators=1).pairs
+    pairs = data.read_judgments(path, scale=(1, 4), min_annotators=1).pairs
     assert pairs.table.value.tolist() == [1.5, 3]
     assert pairs.usages[["rated", "undecided"]].values.tolist() == [
         [3, 1],
@@ -273,10 +273,10 @@ def test_lists_as_programs_write_them(write, cell):
 
 def test_annotators_with_names_are_asked_for(save, run):
     path = save("wide.tsv", wide("Ann", "Bo", "Cem"))
-    assert "--column annotator=Ann,Bo,Cem" in run("gold", path, status=2).err
+    assert "wide.tsv:annotator=Ann,Bo,Cem" in run("gold", path, status=2).err
     assert "0.556" in run("gold", path, "--column", "annotator=Ann,Bo,Cem").out
     assert (
-        "Did you mean 'Cem'"
+        "no header is 'Ann,Bo,Cen'"
         in run("gold", path, "--column", "annotator=Ann,Bo,Cen", status=2).err
     )
 
@@ -295,7 +295,7 @@ def test_numbers_are_ratings_or_senses_as_the_user_says(write, header):
     )
     with pytest.raises(
         ClusterabilityError,
-        match=f"--scale LOW HIGH; for senses, --column sense={header}",
+        match=f"--scale LOW HIGH; for senses, --column .*:sense={header}",
     ):
         gold(path)
     assert gold(path, scale=(1, 5)) == {"crane": [0.611, 0.725, 0.738]}
@@ -360,13 +360,3 @@ def test_instances_of_one_usage_or_of_too_many(write):
         write("instances.tsv", header + rows)
         with pytest.raises(ClusterabilityError, match=message):
             gold(path)
-
-
-def test_parts_of_speech_that_are_taken_together_are_warned_of(write):
-    rows = "".join(f"post,{pos},1,2,{who},5\n" for pos in "nv" for who in "AB")
-    with pytest.warns(
-        data.ClusterabilityWarning, match="write the lemmas as post.n, post.v"
-    ):
-        data.read_judgments(
-            write("r.csv", "lemma,pos,instance1,instance2,annotator,judgment\n" + rows)
-        )

@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 from pathlib import Path
+from threading import Thread
 
 import pandas as pd
 import pytest
@@ -156,6 +157,7 @@ def test_the_stated_target_wins_over_stray_markup(write, text, expected):
             "tokens.jsonl",
             json.dumps({"word": "crane", "text": TEXT.split(), "index": 5}),
         ),
+        ("document.txt", json.dumps([{"text": TEXT, "span": "22:28"}], indent=1)),
         ("tokens.csv", f'context,token_index\n"{TEXT.split()}",5\n'),
     ],
 )
@@ -173,7 +175,6 @@ def test_other_tools_exports(write, name, content):
         ("crane | 1 | a crane flew\n", "no header"),
         ("A DT B-NP O\ncrane NN I-NP O\n. . O O\n", "a word on each line"),
         ("1  crane  crane  NOUN  _  _  0  root  _  _\n", "ten fields, with tabs"),
-        (json.dumps([{"text": TEXT}], indent=1), "JSON Lines"),
         (json.dumps([TEXT, TEXT]), "JSON Lines"),
         ('<!DOCTYPE html><p class="crane">A crane</p>', "markup"),
         (r"{\rtf1\ansi A crane \par}", "markup"),
@@ -249,7 +250,7 @@ def test_the_advised_columns_mend_a_refusal(write):
     named = write("a.csv", "Stichwort;Beleg\nKran;Ein Kran\n")
     with pytest.raises(
         ClusterabilityError,
-        match=r"lacks context.*Stichwort, Beleg.*--column context=HEADER",
+        match=r"lacks context.*Stichwort, Beleg.*--column .*context=HEADER",
     ):
         data.read_usages(named)
     assert marked(named, columns={"lemma": "Stichwort", "context": "Beleg"}) == [
@@ -281,7 +282,7 @@ def test_xml_that_was_saved_as_utf_8_and_says_latin_1(write):
 
 
 def test_a_table_with_only_its_lemma_known_is_no_concordance(write):
-    with pytest.raises(ClusterabilityError, match="add --column context=HEADER"):
+    with pytest.raises(ClusterabilityError, match=r"add --column .*context=HEADER"):
         data.read_usages(write("x.csv", "lemma,Beleg\nBank,eine Bank\n"))
 
 
@@ -315,8 +316,9 @@ def test_xml_that_is_cut_short_is_refused(write):
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs pipes")
 def test_a_pipe_is_not_read_in_part(tmp_path):
     os.mkfifo(tmp_path / "pipe")
-    with pytest.raises(ClusterabilityError, match="is a pipe"):
-        data.read_usages(tmp_path / "pipe", target="crane")
+    lines = f"{TEXT}\n" * 5_000
+    Thread(target=(tmp_path / "pipe").write_text, args=[lines], daemon=True).start()
+    assert len(data.read_usages(tmp_path / "pipe", target="crane")) == 5_000
 
 
 @pytest.mark.slow

@@ -1,184 +1,193 @@
-"""What each row of a table of judgments is about: its lemma, and its usage, pair or sense.
+"""What each row of a table of judgments is about: its lemma, and its usage or pair.
 
-That comes from the table's columns and its data set's `uses`, `instances` and `senses`, and nowhere else.
+That comes from the table's own columns and its data set's `uses`, `instances` and
+`senses`, and nowhere else.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError, count, listing, warn
-from clusterability.data.lemmas import match_lemmas, unify_lemmas
+from clusterability.data.lemmas import join_pos, match_lemmas, split_lemma
 from clusterability.data.tables.cells import header_key, identifier
 from clusterability.data.tables.folders import companions, kind_of
-from clusterability.data.tables.headers import Columns
-from clusterability.data.tables.sheet import NoRows, Sheet, read_sheet
-from clusterability.data.usages.layouts import own_lemmas
+from clusterability.data.tables.reading import Reading
+from clusterability.data.tables.sheet import NoRows, Sheet
+from clusterability.data.usages.layouts import groupings, pair_ids, parts_of_speech
 
 _LAYOUTS = {
     "uses": ["instance"],
     "instances": ["instanceID", "dataIDs"],
     "senses": ["sense"],
 }
+_COLUMNS = ["lemma", "pos", "first", "second"]
 
-Usage = tuple[str, str]  # its lemma and its id
-Names = dict[
-    str, dict[str, str]
-]  # for an id in the judgments, its usage's id under each lemma that has one
 Target = Literal["usage", "pair", "sense"]
+Word = tuple[str, str]  # a lemma as written, and its part of speech or ""
+Row = tuple[str, str, str, str]  # as in _COLUMNS
 
 
-@dataclass
+class Usage(NamedTuple):
+    """What one table says of a usage."""
+
+    lemma: str
+    pos: str
+    instance: str
+    sentence: str
+    grouping: str
+    table: str
+
+
+# For an id in the judgments, its rows in `uses` under each word that has it.
+Index = dict[str, dict[Word, list[Usage]]]
+
+
 class Companions:
     """The other tables of the data sets that `paths` belong to, each read once."""
 
-    paths: Sequence[Path]
-    encoding: str = "utf-8"
-    columns: Columns | None = None
-    _found: dict[str, dict[Path, Path]] = field(default_factory=dict)
-    _read: dict[Path, Sheet | None] = field(default_factory=dict)
+    def __init__(self, paths: Sequence[Path], reading: Reading | None = None) -> None:
+        self._reading = reading or Reading.of("utf-8", None)
+        self._paths = paths
+        self._by_kind: dict[str, dict[Path, Path]] = {}
+        self._sheets: dict[Path, Sheet | None] = {}
 
     def of(self, sheet: Sheet, kind: str) -> Sheet | None:
-        if kind not in self._found:
-            self._found[kind] = companions(self.paths, kind)
-        path = self._found[kind].get(sheet.path)
-        if path is None:
+        if kind not in self._by_kind:
+            self._by_kind[kind] = companions(self._paths, kind)
+        if sheet.path not in self._by_kind[kind]:
             return None
-        if path not in self._read:
-            self._read[path] = None
-            with suppress(
-                NoRows
-            ):  # the DURel tool exports the tables that a project does not use, too
-                self._read[path] = read_sheet(
-                    path, _LAYOUTS[kind], encoding=self.encoding, columns=self.columns
-                )
-        return self._read[path]
+        path = self._by_kind[kind][sheet.path]
+        if path not in self._sheets:
+            self._sheets[path] = None
+            # The DURel tool also exports the tables that a project does not use.
+            with suppress(NoRows):
+                self._sheets[path] = self._reading.open(path).table(_LAYOUTS[kind])
+        return self._sheets[path]
 
 
 @dataclass(frozen=True)
 class Items:
     target: Target
-    rows: pd.DataFrame  # lemma, first (a usage), second (a usage, a sense or ""), and whether they are known
-    usages: list[Usage]  # all that the uses file lists for these lemmas
+    # lemma, pos, first (a usage), second (a usage, a sense or ""), and whether known
+    rows: pd.DataFrame
+    usages: list[Usage]  # all that `uses` lists for these lemmas
     uses: Path | None = None
     instances: Sheet | None = None
 
 
-def locate(sheet: Sheet, others: Companions, *, with_sense: bool = False) -> Items:
-    """The item of every row. `with_sense` says that the `sense` column is part of it."""
+def locate(
+    sheet: Sheet, others: Companions, *, with_sense: bool = False, number: int = 0
+) -> Items:
+    """The item of every row. `with_sense` says that `sense` is part of it.
+
+    With no ids, each line is an item, which the table's `number` keeps from others.
+    """
     paired = sheet.fits(["instance1", "instance2"])
-    by_instance = (
-        header_key(sheet.header("instance")) == "instanceid"
-        and not paired
-        and not with_sense
-    )
+    by_instance = header_key(sheet.header("instance")) == "instanceid"
+    by_instance = by_instance and not paired and not with_sense
     instances = others.of(sheet, "instances") if by_instance else None
-    # A table that is complete in itself has nothing to do with a uses file that happens to lie beside it.
-    belongs = instances or kind_of(sheet.path) == "judgments" or "lemma" not in sheet
-    uses = (
-        others.of(sheet, "uses")
-        if belongs and (paired or "instance" in sheet)
-        else None
-    )
+    # A table that is complete in itself ignores a `uses` table that lies beside it.
+    in_data_set = sheet.path is not None and kind_of(sheet.path) == "judgments"
+    uses = None
+    if instances or in_data_set or "lemma" not in sheet:
+        uses = others.of(sheet, "uses") if paired or "instance" in sheet else None
     if "lemma" not in sheet and (uses is None or "lemma" not in uses):
         raise sheet.error(
             0,
-            "nothing says which lemma this is. Add a `lemma` column, here or in a `uses` table beside this "
-            "one, or name it with --column lemma=HEADER.",
-        )
-    if instances and uses is None:
-        raise sheet.error(
-            0, f"the `uses` table, which {instances.path.name} refers to, is missing."
+            "nothing says which lemma this is. Add a `lemma` column, here or in a "
+            f"`uses` table beside this one, or give {sheet.advice('lemma', 'HEADER')}.",
         )
 
-    target: Target = "usage"
-    second = blank = [""] * len(sheet.lines)
-    if instances and uses:
-        first, second = _data_ids(sheet, instances, set(uses.ids("instance")))
-        target = "pair" if any(second) else "usage"
+    second = [""] * len(sheet)
+    if instances:
+        first, second = _data_ids(sheet, instances, uses)
     elif paired:
-        target, first, second = "pair", sheet.ids("instance1"), sheet.ids("instance2")
-    elif with_sense:
-        target, first, second = "sense", sheet.ids("instance"), sheet.ids("sense")
+        first = pair_ids(sheet, "1")
+        second = pair_ids(sheet, "2")
     elif "instance" in sheet:
         first = sheet.ids("instance")
+        second = sheet.ids("sense") if with_sense else second
     else:
-        first = [f"{sheet.path.name}:{line}" for line in sheet.lines]
-    lemmas = sheet.text("lemma") if "lemma" in sheet else blank
+        first = [f"{number}:{line}" for line in sheet.lines]
+    target: Target = "sense" if with_sense else "pair" if any(second) else "usage"
+    lemmas = sheet.text("lemma") if "lemma" in sheet else [""] * len(sheet)
+    tags = parts_of_speech(sheet, lemmas)
     if uses is None:
-        rows = pd.DataFrame(
-            {
-                "lemma": own_lemmas(sheet),
-                "first": first,
-                "second": second,
-                "known": True,
-            }
-        )
-        return Items(target, rows, [])
+        columns = dict(zip(_COLUMNS, (lemmas, tags, first, second), strict=True))
+        return Items(target, pd.DataFrame(columns).assign(known=True), [])
 
-    names = _names(uses, {*first, *second})
-    if target == "pair" and (
-        instances or names.keys().isdisjoint(first) or names.keys().isdisjoint(second)
-    ):
-        senses = others.of(sheet, "senses")
-        listed = set(senses.ids("sense")) if senses else set()
-        if _are_senses(first, listed, names) and not _are_senses(second, listed, names):
+    index = _index(uses, {*first, *second})
+    no_first = index.keys().isdisjoint(first)
+    no_second = index.keys().isdisjoint(second)
+    if target == "pair" and (instances or no_first or no_second):
+        table = others.of(sheet, "senses")
+        senses = set(table.ids("sense")) if table else set()
+        if no_first and not senses.isdisjoint(first):
             first, second = second, first
-        if _are_senses(second, listed, names) or (
-            instances and names.keys().isdisjoint(second)
-        ):
+        no_usages = index.keys().isdisjoint(second)
+        some_senses = instances or not senses.isdisjoint(second)
+        if senses.issuperset(second) or (no_usages and some_senses):
             target = "sense"
-    rows, usages = _look_up(
-        sheet, list(zip(lemmas, first, second, strict=True)), names, target
-    )
+    if target == "pair":
+        _join_compared_words(index, set(zip(first, second, strict=True)))
+    given = list(zip(lemmas, tags, first, second, strict=True))
+    rows, usages = _look_up(sheet, given, index, target)
     unknown = rows.index[~rows["known"]]
     if len(unknown):
         problem = sheet.error(
             unknown[0],
-            f"{count(len(unknown), 'judgment')} name ids that match no usage in {uses.path.name}.",
+            f"{count(len(unknown), 'judgment')} name ids that match no usage in "
+            f"{Path(uses.name).name}.",
         )
-        if len(unknown) == len(rows):
-            absent = by_instance and instances is None
-            raise (
-                ClusterabilityError(f"{problem} Its `instances` table is missing.")
-                if absent
-                else problem
-            )
-        warn(f"{problem} They are left out.")
+        if len(unknown) < len(rows):
+            warn(f"{problem} They are left out.")
+        elif by_instance and not instances:
+            raise ClusterabilityError(f"{problem} Its `instances` table is missing.")
+        else:
+            raise problem
     return Items(target, rows, usages, uses.path, instances)
 
 
 def _data_ids(
-    sheet: Sheet, instances: Sheet, usages: Collection[str]
+    sheet: Sheet, instances: Sheet, uses: Sheet | None
 ) -> tuple[list[str], list[str]]:
-    """The one or two ids that each instance stands for. Some data sets give these in place of its own id."""
-    names, listed = instances.ids("instanceID"), instances.text("dataIDs")
-    meaning = dict(zip(names, listed, strict=True))
-    if len(meaning) < len(set(zip(names, listed, strict=True))):
+    """The one or two ids that each instance stands for, or that replace its own."""
+    if uses is None:
+        raise sheet.error(
+            0, f"the `uses` table, which {instances.name} refers to, is missing."
+        )
+    usages = set(uses.ids("instance"))
+    names = instances.ids("instanceID")
+    entries = set(zip(names, instances.text("dataIDs"), strict=True))
+    data_ids = dict(entries)
+    if len(data_ids) < len(entries):
         instances.require_unique(names, names, "the instance")
     given = sheet.text("instance")
     parts = {}
     for name in dict.fromkeys(given):
-        usage, rest = parts[name] = _split(meaning.get(identifier(name), name), usages)
+        usage, rest = _split(data_ids.get(identifier(name), name), usages)
         if usage and rest not in usages and _split(rest, usages)[0]:
             raise sheet.error(
                 given.index(name),
                 f"'{name}' stands for more than two usages. Pairs are read.",
             )
+        parts[name] = usage, rest
     return [parts[name][0] for name in given], [parts[name][1] for name in given]
 
 
 def _split(ids: str, usages: Collection[str]) -> tuple[str, str]:
-    """The usage in a list of ids, at either end, and the rest. An id may itself hold commas."""
-    words = [word.strip() for word in ids.split(",")]
-    for size in range(1, len(words) + 1):
+    """The usage at either end of a list of ids, and the rest. An id may hold commas."""
+    pieces = [piece.strip() for piece in ids.split(",")]
+    for size in range(1, len(pieces) + 1):
         for usage, rest in (
-            (words[:size], words[size:]),
-            (words[-size:], words[:-size]),
+            (pieces[:size], pieces[size:]),
+            (pieces[-size:], pieces[:-size]),
         ):
             name = identifier(",".join(usage))
             if name in usages:
@@ -186,74 +195,110 @@ def _split(ids: str, usages: Collection[str]) -> tuple[str, str]:
     return "", ""
 
 
-def _names(uses: Sheet, wanted: set[str]) -> Names:
-    """The usages that each id can mean. The DURel tool's exports go by ids of its own."""
-    ids = uses.ids("instance")
-    lemmas = uses.text("lemma") if "lemma" in uses else [""] * len(ids)
-    unified, spellings = unify_lemmas(lemmas), [ids]
+def _index(uses: Sheet, wanted: set[str]) -> Index:
+    """The usages that each id can mean. The DURel tool goes by ids of its own."""
+    blank = [""] * len(uses)
+    ids = names = uses.ids("instance")
     if "identifier_system" in uses:
-        spellings.append(
-            [identifier(name) for name in uses.text("identifier_system", optional=True)]
-        )
-    used = max(spellings, key=lambda names: len(wanted.intersection(names)))
-    names: Names = {}
-    for name, lemma, usage in zip(used, lemmas, ids, strict=True):
-        names.setdefault(name, {})[unified[lemma]] = usage
-    return names
+        system = list(map(identifier, uses.text("identifier_system", optional=True)))
+        if len(wanted.intersection(system)) > len(wanted.intersection(ids)):
+            names = system
+    lemmas = uses.text("lemma") if "lemma" in uses else blank
+    sentences = uses.peek("context") if "context" in uses else blank
+    tags = parts_of_speech(uses, lemmas)
+    rows = zip(lemmas, tags, ids, sentences, groupings(uses, "grouping"), strict=True)
+    index: Index = {}
+    for name, row in zip(names, rows, strict=True):
+        usages = index.setdefault(name, {}).setdefault(row[:2], [])
+        usages.append(Usage(*row, uses.name))
+    return index
 
 
-def _are_senses(ids: Sequence[str], senses: set[str], usages: Names) -> bool:
-    return senses.issuperset(ids) or (
-        not senses.isdisjoint(ids) and usages.keys().isdisjoint(ids)
-    )
+def _join_compared_words(index: Index, pairs: set[tuple[str, str]]) -> None:
+    """Usages that are rated against each other are of one lemma.
+
+    Where `uses` gives them another case or part of speech, its commonest one holds.
+    """
+    joined = set()
+    for first, second in pairs:
+        ones = index.get(first, {})
+        others = index.get(second, {})
+        if ones.keys().isdisjoint(others):
+            spellings = {lemma.lower() for lemma, _ in ones}
+            joined |= spellings & {lemma.lower() for lemma, _ in others}
+    if not joined:
+        return
+    frequency = Counter(word for words in index.values() for word in words)
+    commonest: dict[str, Word] = {}
+    for word in sorted(frequency, key=lambda word: (-frequency[word], word)):
+        commonest.setdefault(word[0].lower(), word)
+    for words in index.values():
+        for word in list(words):
+            if word[0].lower() in joined:
+                usages = words.pop(word)
+                words.setdefault(commonest[word[0].lower()], []).extend(usages)
 
 
 def _look_up(
-    sheet: Sheet, given: list[tuple[str, str, str]], names: Names, target: Target
+    sheet: Sheet, given: list[Row], index: Index, target: Target
 ) -> tuple[pd.DataFrame, list[Usage]]:
-    """Each row's lemma and ids as the uses file has them, and all its usages under the rows' lemmas."""
-    listed = {lemma for usages in names.values() for lemma in usages}
-    stated = {lemma for lemma, _, _ in given} - {""}
-    # Ids need be unique only within a lemma, so in a pooled table a row's own lemma narrows the search.
-    scope = {
-        name: found for name, found in match_lemmas(stated, listed).items() if found
+    """Each row as `uses` has it, and all its usages of those rows' lemmas."""
+    words_of = defaultdict(set)
+    for words in index.values():
+        for word in words:
+            words_of[word[0]].add(word)
+    stated = {row[0] for row in given} - {""}
+    matches = match_lemmas(stated, words_of)
+    # Ids need be unique only within a lemma, so a row's own lemma narrows the search.
+    scopes = {
+        lemma: [word for match in matches[lemma] for word in words_of[match]]
+        for lemma in stated
     }
-    found, called, overruled = {}, {}, set()
+    narrow = any(scopes.values())
+    located, lemmas, overruled = {}, {}, set()
     for row in dict.fromkeys(given):
-        lemma, first, second = row
-        homes = set(names.get(first, ()))
-        if target == "pair":
-            homes &= set(names.get(second, ()))
-        if lemma and scope:
-            homes &= set(scope.get(lemma, ()))
+        lemma, pos, first, second = row
+        ones = index.get(first, {})
+        others = index.get(second, {}) if target == "pair" else ones
+        scope = scopes[lemma] if lemma and narrow else ones
+        homes = [word for word in scope if word in ones and word in others]
         if len(homes) > 1:
+            homes = [word for word in homes if word[1] == pos] or homes
+        if len(homes) > 1:
+            names = sorted(join_pos(*zip(*homes, strict=True)))
             raise sheet.error(
                 given.index(row),
-                f"the usage '{first}' could belong to {listing(sorted(homes))}. Add a `lemma` column that "
-                "names one of them.",
+                f"the usage '{first}' could belong to {listing(names)}. Add a `lemma` "
+                "column that names one of them.",
             )
-        if homes and (target == "usage" or second):
-            home = homes.pop()
-            agrees = not home or len(scope.get(lemma, ())) == 1
-            called[home] = lemma if agrees else home
-            if lemma and not agrees:
-                overruled.add(f"{home} for {lemma}")
-            found[row] = (
-                called[home],
-                names[first][home],
-                names[second][home] if target == "pair" else second,
-            )
+        if not homes or (target != "usage" and not second):
+            continue
+        (home,) = homes
+        if not home[0] or (narrow and lemma and _is_fuller(lemma, home[0])):
+            lemmas[home] = lemma, pos
+        else:
+            lemmas[home] = home[0], home[1] or pos
+        if lemma and home[0] and not narrow:
+            overruled.add(f"{home[0]} for {lemma}")
+        if target == "pair":
+            second = others[home][0].instance
+        located[row] = (*lemmas[home], ones[home][0].instance, second)
     if overruled:
         warn(
-            f"{sheet.path}: took the lemmas of the `uses` table, which has {listing(sorted(overruled), 3)}."
+            f"{sheet.name}: took the lemmas of the `uses` table, which has "
+            f"{listing(sorted(overruled), 3)}."
         )
-    rows = pd.DataFrame(
-        [found.get(row, row) for row in given], columns=["lemma", "first", "second"]
-    )
-    usages = [
-        (called[home], usage)
-        for each in names.values()
-        for home, usage in each.items()
-        if home in called
+    rows = pd.DataFrame([located.get(row, row) for row in given], columns=_COLUMNS)
+    listed = [
+        Usage(*lemmas[word], *usage[2:])
+        for words in index.values()
+        for word, usages in words.items()
+        if word in lemmas
+        for usage in usages
     ]
-    return rows.assign(known=[row in found for row in given]), usages
+    return rows.assign(known=[row in located for row in given]), listed
+
+
+def _is_fuller(lemma: str, other: str) -> bool:
+    """Whether this spelling gives a part of speech that the other lacks."""
+    return bool(split_lemma(lemma)[1]) and not split_lemma(other)[1]

@@ -1,17 +1,14 @@
-"""One table of judgments, in any layout, as a row per judgment."""
+"""One table's judgments: their kind, annotators, values and scale."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
-from pathlib import Path
-from string import ascii_lowercase
 
 import numpy as np
 import pandas as pd
 
-from clusterability.data.errors import ClusterabilityError, listing, suggest, warn
+from clusterability.data.errors import ClusterabilityError, warn
 from clusterability.data.tables.cells import (
     MISSING,
     header_key,
@@ -19,45 +16,39 @@ from clusterability.data.tables.cells import (
     is_no_answer,
     is_number,
 )
-from clusterability.data.tables.headers import Columns, stated_columns
-from clusterability.data.tables.sheet import Sheet, read_sheet
-from clusterability.data.tables.summaries import without_summaries
+from clusterability.data.tables.sheet import Sheet
+from clusterability.data.usages.layouts import groupings, is_named_by_sentence
 
-from .items import Companions, Items, locate
-
-PAIRS, RATINGS, ITEMS, LABELS = (
-    "usage-pair ratings",
-    "graded sense ratings",
-    "ratings",
-    "sense labels",
+from .items import Companions, Items, Usage, locate
+from .stacking import (
+    NO_ANSWER,
+    PAIR,
+    Stacked,
+    are_numbers,
+    has_repeats,
+    is_prose,
+    numeric_others,
 )
+from .stacking import PILOT as PILOT
+
+PAIRS = "usage-pair ratings"
+RATINGS = "graded sense ratings"
+ITEMS = "ratings"
+LABELS = "sense labels"
+
+CANNOT_DECIDE = "cannot decide"  # the words for 0 in a pilot's `scale`
 
 Scale = tuple[float, float]
 
-PILOT = ["lemma", "instance1", "instance2", "judgment", "scale"]
-CANNOT_DECIDE = "cannot decide"  # the words for 0 in a pilot's `scale`
-_PAIR = ["instance1", "instance2"]
-# A refusal names the first of the nearest.
-_LAYOUTS = [
-    ["lemma", *_PAIR, "annotator", "judgment"],
-    *([*_PAIR, "annotator", value] for value in ("judgment", "label")),
-    *(["instance", "annotator", value] for value in ("sense", "label", "judgment")),
-    [*_PAIR, "judgments"],
-    ["instance", "judgments"],
-    PILOT,
-]
-_ROLES = ["lemma", "instance", *_PAIR, "sense", "annotator", "judgment", "label"]
-_ANNOTATOR = re.compile(
-    r"(annotator|rater|coder|judge|worker|judgment|rating)(?:\d+|[a-z])|(ann|a|r)\d+"
-)
-_NO_ANSWER = ["-", "–", "—", "?"]
+_ID_HEADERS = ("annotator_id", "worker_id", "rater_id", "coder_id", "judge_id")
 
 
 @dataclass(frozen=True)
 class Conventions:
     """What a layout implies."""
 
-    scale: Scale | None = None
+    scale: Scale = (1.0, 5.0)
+    states_scale: bool = False  # otherwise the ratings must bear it out
     zero_is_undecided: bool = False
     sparse: bool = False  # annotators share few pairs
     rounds: bool = False  # a later file supersedes a lemma's ratings
@@ -65,292 +56,218 @@ class Conventions:
     pilot: bool = False
 
 
-_GRAPH = Conventions((1, 4), zero_is_undecided=True, sparse=True)
-_BY_HEADER = {"identifier1": _GRAPH, "lexsubid1": Conventions((1, 5), rounds=True)}
+_BY_HEADER = {
+    "identifier1": Conventions((1.0, 4.0), zero_is_undecided=True, sparse=True),
+    "lexsubid1": Conventions(rounds=True),
+}
 
 
 @dataclass(frozen=True)
 class Part:
+    """The judgments of one table."""
+
+    sheet: Sheet
     kind: str
     conventions: Conventions
-    rows: (
-        pd.DataFrame
-    )  # those of `items`, with annotator, value (missing if undecided), path and line
+    # Those of `items`, with the annotator ("" if unnamed) and the value (or NaN).
+    rows: pd.DataFrame
     items: Items
-
-
-def open_table(
-    path: Path, encoding: str, columns: Columns | None, *, one_is_enough: bool
-) -> Sheet:
-    """The table, with a column per annotator turned into a row per judgment.
-
-    Where `one_is_enough`, a table that rates each pair once needs no annotator: it is named after the file.
-    """
-    stated = stated_columns(columns)
-    role = next(
-        (role for role in ("annotator", "sense") if "," in stated.get(role, "")), ""
-    )
-    named = [name.strip() for name in stated.pop(role, "").split(",") if name.strip()]
-    refusal = ClusterabilityError()
-    if not named:
-        try:
-            return read_sheet(
-                path, *_LAYOUTS, encoding=encoding, columns=stated
-            ).filled_down("lemma")
-        except ClusterabilityError as error:
-            refusal = error
-    sheet = read_sheet(
-        path,
-        *_LAYOUTS,
-        ["lemma"],
-        _PAIR,
-        ["instance"],
-        encoding=encoding,
-        columns=stated,
-    )
-    for name in named:
-        if header_key(name) not in sheet.cells:
-            raise sheet.error(
-                0, f"no column is headed '{name}'. {suggest(name, sheet.others())}"
-            )
-    sheet = sheet.filled_down("lemma")
-    if "lemma" in sheet and sheet.raw("lemma").count(sheet.raw("lemma")[-1]) == 1:
-        sheet = without_summaries(sheet)
-    if not named and sheet.fits(["annotator", "judgment"]):
-        raise ClusterabilityError(
-            f"{refusal} If one id names what is rated, add --column instance=HEADER."
-        )
-    if not named and "annotator" in sheet:
-        raise refusal
-    if not named and "judgment" in sheet and sheet.raw("judgment")[0].startswith("["):
-        return replace(sheet, stated={**stated, "judgments": sheet.header("judgment")})
-    numeric = [name for name in sheet.others(*_ROLES) if _are_numbers(sheet.raw(name))]
-    named = named or _annotator_headers(sheet.others(*_ROLES))
-    if not named and len(numeric) > 1:
-        raise ClusterabilityError(
-            f"{refusal} If each annotator has a column, list them: --column annotator={','.join(numeric)}."
-        )
-    if (
-        not named
-        and one_is_enough
-        and sheet.fits([*_PAIR, "judgment"])
-        and not _repeats(sheet, *_PAIR)
-    ):
-        cells = [
-            (row, path.stem, cell) for row, cell in enumerate(sheet.raw("judgment"))
-        ]
-        return _long(sheet, cells, "judgment")
-    if not named:
-        raise refusal
-    unused = [
-        name for name in numeric if header_key(name) not in map(header_key, named)
-    ]
-    if unused and not role:
-        warn(
-            f"{path}: took {listing(named)} for annotators, and not {listing(unused)}. If that is wrong, "
-            "list them with --column annotator=A,B,C."
-        )
-    cells = [
-        (row, name, cell)
-        for name in named
-        for row, cell in enumerate(sheet.cells[header_key(name)])
-    ]
-    return _long(sheet, cells, "sense" if role == "sense" else "judgment")
-
-
-def _annotator_headers(headers: Iterable[str]) -> list[str]:
-    """The one series of headers such as rater1, rater2 or A, B."""
-    by_key, series = (
-        {header_key(header): header for header in headers},
-        defaultdict(list),
-    )
-    for key, header in by_key.items():
-        match = _ANNOTATOR.fullmatch(key)
-        if match:
-            series[match[1] or match[2]].append(header)
-    series[""] = [
-        by_key[letter] for letter in takewhile(by_key.__contains__, ascii_lowercase)
-    ]
-    found = [names for names in series.values() if len(names) > 1]
-    return found[0] if len(found) == 1 else []
-
-
-def _long(sheet: Sheet, judgments: Sequence[tuple[int, str, str]], role: str) -> Sheet:
-    """The sheet with a row for each (row, annotator, value). Only the items' columns are kept."""
-    rows, annotators, values = zip(*judgments, strict=True)
-    roles = ["lemma", "instance", *_PAIR, "sense", "scale", "non_label"]
-    headers = {header_key(name): name for name in map(sheet.header, roles) if name}
-    cells: dict[str, Sequence[str]] = {
-        key: [sheet.cells[key][row] for row in rows] for key in headers
-    }
-    return replace(
-        sheet,
-        headers=headers | {"annotator": "annotator", role: role},
-        cells=cells | {"annotator": annotators, role: values},
-        lines=[sheet.lines[row] for row in rows],
-        stated={key: name for key, name in sheet.stated.items() if key in roles}
-        | {role: role},
-    )
-
-
-def _from_lists(sheet: Sheet) -> Sheet:
-    """A row for each rating in cells such as [3, 4]. Its stand-in for an annotator is its list and place."""
-    cells = sheet.text("judgments", optional=True)
-    if all(is_number(cell) for cell in cells if cell):
-        raise sheet.error(
-            0,
-            f"'{sheet.header('judgments')}' could hold single numbers. Write lists as [3, 4], or give a row "
-            "for each annotator's judgment.",
-        )
-    bare = (re.sub(r"[\w.]*\(|[][)'\"]", "", cell).strip() for cell in cells)
-    # Between semicolons, a comma is a decimal mark.
-    lists = [
-        re.split(r"\s*[;|]\s*" if re.search("[;|]", cell) else r"[\s,]+", cell)
-        for cell in bare
-    ]
-    judgments = [
-        (row, f"{values} {place}", value)
-        for row, values in enumerate(lists)
-        for place, value in enumerate(values)
-    ]
-    return _long(sheet, judgments, "judgment")
-
-
-def _are_numbers(cells: Iterable[str]) -> bool:
-    filled = {cell.strip().casefold() for cell in cells} - MISSING - set(_NO_ANSWER)
-    return bool(filled) and all(map(is_number, filled))
+    described: list[Usage]  # the sentences and groupings that the table itself gives
+    refusal: ClusterabilityError | None
 
 
 def read_part(
-    sheet: Sheet, others: Companions, *, scale_given: bool, undecided: str
+    table: Stacked, others: Companions, number: int, *, scaled: bool, undecided: str
 ) -> Part:
-    """The judgments in a sheet from `open_table`. `undecided` is the user's mark for "cannot decide"."""
-    pilot = sheet.fits(PILOT) and any(
-        CANNOT_DECIDE in cell for cell in set(sheet.raw("scale"))
-    )
-    anonymous = "annotator" not in sheet and not pilot and "judgments" in sheet
-    if anonymous:
-        sheet = _from_lists(sheet)
-    elif "annotator" not in sheet and not pilot:
-        raise sheet.error(
-            0,
-            "there is no `annotator` column. Add one, or give --column annotator=HEADER.",
-        )
+    """The judgments in a table. `scaled` says that the user has given a scale."""
+    sheet = table.sheet
+    pilot = sheet.fits(PILOT) and CANNOT_DECIDE in " ".join(set(sheet.peek("scale")))
     with_sense = _rates_senses(sheet)
-    items = locate(sheet, others, with_sense=with_sense)
+    items = locate(sheet, others, with_sense=with_sense, number=number)
     about = items.instances or sheet
-    gaps = [undecided, *_NO_ANSWER]
+    gaps = [undecided, *NO_ANSWER]
+    if "non_label" in about:
+        gaps += set(about.text("non_label", optional=True))
     if pilot:
         gaps.append("0")
         _check_pilot(sheet)
-    if "non_label" in about:
-        gaps += set(about.text("non_label", optional=True))
+
+    roles = ["judgment", "label"]
+    if items.target == "usage" and not (table.columns or table.anonymous):
+        roles = ["sense", "label", "judgment"]
+    role = next((role for role in roles if role in sheet), "sense")
     if items.target == "usage":
-        role = next(
-            role
-            for role in ("sense", "label", "judgment", "judgments")
-            if role in sheet
-        )
-        kind = _labels_or_ratings(sheet, role, items, scale_given, gaps)
+        kind = _labels_or_ratings(table, role, items, scaled, gaps)
+    elif role == "sense":
+        advice = sheet.advice("judgment", "HEADER")
+        raise sheet.error(0, f"there is no `judgment` column. Name it with {advice}.")
     else:
-        role = "judgment" if "judgment" in sheet else "label"
         kind = PAIRS if items.target == "pair" else RATINGS
-    if role not in sheet:
-        raise sheet.error(
-            0,
-            "there is no `judgment` column. Add one, or give --column judgment=HEADER.",
-        )
+    read_values = _labels if kind == LABELS else _ratings
     rows = items.rows.assign(
-        annotator=_signed(sheet) if pilot else sheet.ids("annotator"),
-        value=_labels(sheet, role, gaps)
-        if kind == LABELS
-        else _ratings(sheet, role, gaps),
-        path=str(sheet.path),
-        line=sheet.lines,
+        value=read_values(sheet, role, gaps),
+        annotator=_annotators(table, pilot),
     )
+
     conventions = _BY_HEADER.get(header_key(sheet.header("instance1")), Conventions())
     if items.instances and kind == PAIRS:
         conventions = Conventions(sparse=True)
-    scale = None if kind == LABELS else _stated_scale(about, gaps) or conventions.scale
-    return Part(
-        kind,
-        replace(conventions, scale=scale, anonymous=anonymous, pilot=pilot),
-        rows,
-        items,
+    conventions = replace(conventions, anonymous=table.anonymous, pilot=pilot)
+    scale = None if kind == LABELS else _stated_scale(about, gaps)
+    if scale:
+        conventions = replace(conventions, scale=scale, states_scale=True)
+    described = _described(sheet, items)
+    return Part(sheet, kind, conventions, rows, items, described, table.refusal)
+
+
+def _described(sheet: Sheet, items: Items) -> list[Usage]:
+    """Each usage's sentence and grouping, where the judgments stand beside them."""
+    sides = {"first": "1", "second": "2"} if items.target == "pair" else {"first": ""}
+    usages: list[Usage] = []
+    for column, side in sides.items():
+        # A lone `text` could as well be the annotator's comment.
+        header = sheet.header(f"context{side}")
+        has_sentences = header_key(header) not in ("", "text")
+        if has_sentences or f"grouping{side}" in sheet:
+            rows = items.rows[["lemma", "pos", column]].assign(
+                sentence=sheet.peek(header) if has_sentences else "",
+                grouping=groupings(sheet, f"grouping{side}"),
+                table=sheet.name,
+            )
+            usages += map(Usage._make, rows.drop_duplicates().to_numpy())
+    return usages
+
+
+def _annotators(table: Stacked, pilot: bool) -> list[str]:
+    """Each row's annotator, by the column of ids if the names do not tell them apart."""
+    sheet = table.sheet
+    if "annotator" not in sheet:
+        if pilot or table.refusal:
+            return [""] * len(sheet)
+        advice = sheet.advice("annotator", "HEADER")
+        raise sheet.error(0, f"there is no `annotator` column. Name it with {advice}.")
+    if pilot:
+        return _signed(sheet)
+    names = sheet.ids("annotator")
+    if "annotator" in sheet.stated or table.columns or table.anonymous:
+        return names
+    for header in (sheet.header("annotator") + "_id", *_ID_HEADERS):
+        if header in sheet and any(sheet.peek(header)):
+            ids = sheet.ids(header)
+            people = set(zip(names, ids, strict=True))
+            return names if len(people) == len(set(names)) == len(set(ids)) else ids
+    return names
+
+
+def _signed(sheet: Sheet) -> list[str]:
+    """A pilot's annotators. One name stands for the whole sheet."""
+    names = sheet.text("annotator", optional=True)
+    if len(set(names) - {""}) <= 1:
+        return [max(names)] * len(names)
+    ratings = sheet.text("judgment", optional=True)
+    sheet.require(
+        (name or not rating for name, rating in zip(names, ratings, strict=True)),
+        "annotator",
+        "given for every rating, since the sheet has several names",
     )
+    return names
 
 
-def _repeats(sheet: Sheet, *item: str) -> bool:
-    """Whether an annotator has several rows for what these roles name."""
-    keys = [sheet.raw(role) for role in ("lemma", *item, "annotator") if role in sheet]
-    return len(set(zip(*keys, strict=True))) < len(sheet.lines)
+def _check_pilot(sheet: Sheet) -> None:
+    """Warn of what an annotator may have done to the sheet."""
+    if is_named_by_sentence(sheet, "1") and "instance1" not in sheet.stated:
+        warn(f"{sheet.name}: its hidden ids are gone, so its sentences serve as ids.")
+    for header in numeric_others(sheet):
+        advice = sheet.advice("annotator", f"judgment,{header}")
+        warn(
+            f"{sheet.name}: did not use the numbers in '{header}'. If they are another "
+            f"annotator's ratings, add {advice}."
+        )
 
 
 def _rates_senses(sheet: Sheet) -> bool:
-    """Beside an annotator's one sense for a usage, a `score` is a confidence and no rating."""
-    if not sheet.fits(["instance", "sense", "judgment"]):
+    """Beside an annotator's one sense for a usage, a `score` is only a confidence."""
+    if not sheet.fits(["instance", "sense", "judgment"]) or sheet.fits(PAIR):
         return False
-    named = (
-        "judgment" in sheet.stated or header_key(sheet.header("judgment")) == "judgment"
-    )
-    return named or _repeats(sheet, "instance")
+    if "judgment" in sheet.stated or header_key(sheet.header("judgment")) == "judgment":
+        return True
+    return "sense" not in sheet.stated and has_repeats(sheet, "instance")
 
 
 def _labels_or_ratings(
-    sheet: Sheet, role: str, items: Items, scale_given: bool, gaps: list[str]
+    table: Stacked, role: str, items: Items, scaled: bool, gaps: list[str]
 ) -> str:
-    """What the judgments of single ids are. Numbers can be either, and then the user must say."""
-    header = sheet.header(role)
-    if (
-        items.instances
-        and "scale" in items.instances
-        and not any(items.instances.raw("scale"))
-    ):
+    """What the judgments of single ids are. Numbers can be either, so the user says."""
+    sheet = table.sheet
+    header = table.columns or sheet.header(role)
+    instances = items.instances
+    if instances and "scale" in instances and not any(instances.raw("scale")):
         raise sheet.error(
-            0,
-            f"'{header}' holds substitutes, which are no judgments. `measure` reads them.",
+            0, f"'{header}' holds substitutes, not judgments. `measure` reads them."
         )
-    if role != "sense" and _are_numbers(
-        cell for cell in sheet.raw(role) if cell.strip() not in gaps
-    ):
-        if scale_given:
+    cells = [cell.strip() for cell in sheet.raw(role) if cell.strip() not in gaps]
+    if table.anonymous or (role != "sense" and are_numbers(cells)):
+        if scaled:
             return ITEMS
+        _ratings(sheet, role, gaps)  # names a stray word
+        advice = f"; for senses, {sheet.advice('sense', header)}"
         raise sheet.error(
             0,
-            f"the numbers in '{header}' could be ratings or senses. For ratings, give --scale LOW HIGH; "
-            f"for senses, --column sense={header} (with a column per annotator, list them there).",
+            f"the numbers in '{header}' could be ratings or senses. For ratings, give "
+            f"--scale LOW HIGH{'' if table.anonymous else advice}.",
         )
-    # Ratings under another header would leave every sense chosen, and agreement perfect.
-    used = ["lemma", "instance", "annotator", role]
-    extra = [
-        name for name in sheet.others(*used) if any(map(is_number, sheet.raw(name)))
-    ]
-    if extra and _repeats(sheet, "instance"):
-        raise sheet.error(
-            0,
-            f"if '{extra[0]}' rates the senses, add --column judgment={extra[0]}; if not, remove it.",
-        )
-    if extra:
-        warn(
-            f"{sheet.path}: read '{header}' as sense labels, and did not use {listing(extra)}."
-        )
-    elif (
-        role != "sense" and sum(map(is_number, sheet.raw(role))) > len(sheet.lines) / 2
-    ):
-        # Ratings with a stray word among them: reading them as such names that word.
-        return ITEMS
+    sheet.require(
+        (not re.match(r"\s*(\{|\[[\s\d'\"{[])", cell) for cell in sheet.raw(role)),
+        role,
+        "one label, not a list or JSON. Give each label its own row",
+    )
+    if "sense" not in sheet.stated:
+        _check_labels(sheet, role, header, cells)
     return LABELS
 
 
-def _stated_scale(sheet: Sheet, gaps: Sequence[str] = ()) -> Scale | None:
+def _check_labels(sheet: Sheet, role: str, header: str, cells: list[str]) -> None:
+    """Refuse what is more likely free text, or senses whose ratings stand apart."""
+    as_labels = f"If they are sense labels, add {sheet.advice('sense', header)}"
+    frequency = Counter(filter(None, cells))
+    # Annotators share labels, which under `sense` may be whole definitions.
+    free_text = [
+        cell
+        for cell in cells
+        if (frequency[cell] == 1 and " " in cell)
+        or (role != "sense" and is_prose(cell))
+    ]
+    if len(free_text) > max(frequency.total() / 2, 1):
+        raise sheet.error(
+            0, f"'{header}' holds free text, as in {free_text[0][:40]!r}. {as_labels}."
+        )
+    # Where each annotator has a row for every sense, agreement would be perfect.
+    keys = [
+        sheet.raw(key) for key in ("lemma", "instance", "annotator") if key in sheet
+    ]
+    rows = Counter(zip(*keys, strict=True))
+    if "instance" in sheet and 2 * sum(n > 1 for n in rows.values()) > len(rows):
+        for other in numeric_others(sheet):
+            raise sheet.error(
+                0,
+                f"if '{other}' rates the senses in '{header}', add "
+                f"{sheet.advice('judgment', other)}. {as_labels}.",
+            )
+    if role != "judgment" and "judgment" in sheet:
+        unused = sheet.header("judgment")
+        warn(
+            f"{sheet.name}: read '{header}' as sense labels, and did not use {unused}."
+        )
+
+
+def _stated_scale(sheet: Sheet, gaps: Sequence[str]) -> Scale | None:
     """The ends of the scale in a column that names its points, as `1,2,3,4` does."""
+    if "scale" not in sheet:
+        return None
     scales = set()
-    for cell in set(sheet.raw("scale")) if "scale" in sheet else ():
-        points = {
-            float(n)
-            for n in re.findall(r"(?<!\w)-?\d+(?:\.\d+)?", cell)
-            if n not in gaps
-        }
+    for cell in set(sheet.peek("scale")):
+        numbers = re.findall(r"(?<!\w)-?\d+(?:\.\d+)?", cell)
+        points = {float(number) for number in numbers if number not in gaps}
         if len(points) > 1:
             scales.add((min(points), max(points)))
     if len(scales) > 1:
@@ -360,46 +277,12 @@ def _stated_scale(sheet: Sheet, gaps: Sequence[str] = ()) -> Scale | None:
     return scales.pop() if scales else None
 
 
-def _check_pilot(sheet: Sheet) -> None:
-    """Warn of what an annotator may have done to the sheet."""
-    if sheet.header("instance1") == "sentence1":
-        warn(
-            f"{sheet.path}: its hidden ids are gone, so its pairs match none in a sheet that has them."
-        )
-    for name in sheet.others(*_ROLES):
-        if _are_numbers(sheet.raw(name)):
-            warn(
-                f"{sheet.path}: did not use the numbers in '{name}'. If they are another annotator's "
-                f"ratings, add --column annotator=judgment,{name}."
-            )
-
-
-def _signed(sheet: Sheet) -> list[str]:
-    """A pilot's annotators. One name stands for the whole sheet; with none, they are left empty."""
-    names = (
-        sheet.text("annotator", optional=True)
-        if "annotator" in sheet
-        else [""] * len(sheet.lines)
-    )
-    given = set(names) - {""}
-    if len(given) > 1:
-        rated = sheet.text("judgment", optional=True)
-        signed = (name or not rating for name, rating in zip(names, rated, strict=True))
-        sheet.require(
-            signed,
-            "annotator",
-            "given for every rating, since the sheet has several names",
-        )
-        return names
-    return [max(names)] * len(names)
-
-
 def _ratings(sheet: Sheet, role: str, gaps: Sequence[str]) -> pd.Series:
     values = sheet.numbers(role, missing=gaps)
-    undecided = [
-        float(gap.replace(",", ".").replace("−", "-")) for gap in gaps if is_number(gap)
+    numbers = [
+        gap.replace(",", ".").replace("−", "-") for gap in filter(is_number, gaps)
     ]
-    return pd.Series(values).mask(np.isin(values, undecided))
+    return pd.Series(values).mask(np.isin(values, list(map(float, numbers))))
 
 
 def _labels(sheet: Sheet, role: str, gaps: Sequence[str]) -> pd.Series:

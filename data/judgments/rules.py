@@ -1,16 +1,21 @@
-"""Which judgments count, and how repeats are merged. Whatever a rule leaves out is added to `counts`."""
+"""Which judgments count, and how repeats are merged.
+
+Whatever a rule leaves out is added to `counts`, under its reason.
+"""
 
 from collections import Counter
+from collections.abc import Iterable
 
 import pandas as pd
 
-from clusterability.data.errors import ClusterabilityError
+from clusterability.data.errors import ClusterabilityError, require_known
 
 from .layouts import PAIRS, Conventions, Scale
 
 ITEM = ["lemma", "first", "second"]
 _KEYS = [*ITEM, "annotator"]
-_SUMMARIES = ["avg", "average", "mean", "median"]
+
+Names = str | Iterable[str] | None
 
 
 def drop(
@@ -20,94 +25,89 @@ def drop(
     return rows[~unwanted]
 
 
+def chosen_annotators(known: set[str], annotators: Names, without: Names) -> set[str]:
+    """The annotators who are asked for, or else all, less those to be left out."""
+    chosen = _known_names(annotators, known) or known
+    chosen = chosen - _known_names(without, known)
+    if not chosen:
+        raise ClusterabilityError("Every annotator is left out. Keep at least one.")
+    return chosen
+
+
+def _known_names(names: Names, known: set[str]) -> set[str]:
+    if isinstance(names, str):
+        names = [names] if names in known else names.split(",")
+    stripped = [] if names is None else [str(name).strip() for name in names]
+    options = sorted(known)
+    return {require_known(name, options, "annotator") for name in stripped if name}
+
+
 def apply_rules(
     rows: pd.DataFrame, kind: str, conventions: Conventions, counts: Counter[str]
 ) -> pd.DataFrame:
     """The judgments that count, and those that are undecided."""
-    rows = drop(
-        rows, rows["annotator"].str.lower().isin(_SUMMARIES), "'avg' rows", counts
-    )
     rows = drop(rows, ~rows["known"], "whose ids match no usage", counts)
     if kind == PAIRS:
-        rows = drop(
-            rows, rows["first"] == rows["second"], "of a usage with itself", counts
-        )
-        flipped, first, second = (
-            rows["first"] > rows["second"],
-            rows["first"],
-            rows["second"],
-        )
+        with_itself = rows["first"] == rows["second"]
+        rows = drop(rows, with_itself, "of a usage with itself", counts)
+        flipped = rows["first"] > rows["second"]
         rows = rows.assign(
-            first=first.mask(flipped, second), second=second.mask(flipped, first)
+            first=rows["first"].mask(flipped, rows["second"]),
+            second=rows["second"].mask(flipped, rows["first"]),
         )
         if not conventions.pilot:  # which shuffles the sides on purpose
-            counts["reversed pairs put in order"] = int(
-                (flipped & rows["value"].notna()).sum()
-            )
-    tables = rows.groupby("lemma")["part"].nunique()
-    if len(tables) and tables.max() > 1:
-        rows = drop(
-            rows,
-            _copies(rows, conventions.anonymous),
-            "copies in another table",
-            counts,
-        )
+            rated = rows["value"].notna()
+            counts["reversed pairs put in order"] = int((flipped & rated).sum())
+    if (rows.groupby("lemma")["part"].nunique() > 1).any():
+        copies = _copies(rows, conventions.anonymous)
+        rows = drop(rows, copies, "copies in another table", counts)
     if conventions.rounds:
-        raters = rows["annotator"].where(rows["value"].notna())
-        size = raters.groupby([rows["lemma"], rows["part"]]).transform("nunique")
-        rank = size * (rows["part"].max() + 1) + rows["part"]
-        rows = drop(
-            rows,
-            rank < rank.groupby(rows["lemma"]).transform("max"),
-            "from a superseded round",
-            counts,
-        )
+        rows = drop(rows, _superseded(rows), "from a superseded round", counts)
     return rows
 
 
 def _copies(rows: pd.DataFrame, anonymous: bool) -> pd.Series:
-    """Where a table's judgments of a lemma, or one list of ratings, are all in a table at least as full."""
-    tables, same = [rows["lemma"], rows["part"]], [*_KEYS, "value"]
+    """Where a table's judgments of a lemma, or one list, are all in a fuller table."""
+    tables = [rows["lemma"], rows["part"]]
+    same = [*_KEYS, "value"]
     rows = rows.assign(
         turn=rows.groupby([*same, "part"], dropna=False).cumcount(),
         size=rows["part"].groupby(tables).transform("size"),
     )
-    seen = (
-        rows.sort_values("size", ascending=False, kind="stable")
-        .duplicated([*same, "turn"])
-        .sort_index()
-    )
+    fullest_first = rows.sort_values("size", ascending=False, kind="stable")
+    seen = fullest_first.duplicated([*same, "turn"]).sort_index()
     return seen if anonymous else seen.groupby(tables).transform("all")
 
 
-def check_scale(rows: pd.DataFrame, ends: Scale) -> None:
-    outside = rows[~rows["value"].between(*ends)]
-    if len(outside):
-        row = outside.iloc[0]
-        raise ClusterabilityError(
-            f"{row['path']}, line {row['line']}: the rating {row['value']:g} is outside the scale "
-            f"{ends[0]:g} to {ends[1]:g}. Correct it, or set --scale LOW HIGH or "
-            f"--cannot-decide {row['value']:g}."
-        )
+def _superseded(rows: pd.DataFrame) -> pd.Series:
+    """Where another table has more annotators for the lemma, or as many and is later."""
+    raters = rows["annotator"].where(rows["value"].notna())
+    n_raters = raters.groupby([rows["lemma"], rows["part"]]).transform("nunique")
+    rank = n_raters * (rows["part"].max() + 1) + rows["part"]
+    return rank < rank.groupby(rows["lemma"]).transform("max")
 
 
 def merge_ratings(
-    rows: pd.DataFrame, counts: Counter[str]
+    rows: pd.DataFrame, scale: Scale, counts: Counter[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The median of each annotator's repeats; and the same without those between two points of the scale."""
-    merged = rows.groupby(_KEYS)["value"].median().reset_index()
-    counts["repeats merged by their median"] = len(rows) - len(merged)
-    split = (merged["value"] % 1 != 0) & bool((rows["value"] % 1 == 0).all())
-    return merged, drop(
-        merged, split, "medians not whole and so in no gold standard", counts
-    ).reset_index(drop=True)
+    """The median of each annotator's repeats: for a partition, and for gold standards.
+
+    Repeats that lie evenly at the two ends contradict each other. Their median would
+    be a mid-range rating that nobody gave.
+    """
+    repeats = rows.assign(at_end=rows["value"].isin(scale)).groupby(_KEYS)
+    medians = repeats["value"].median().reset_index()
+    counts["repeats merged by their median"] = len(rows) - len(medians)
+    opposite = ~medians["value"].isin(scale) & repeats["at_end"].all().to_numpy()
+    medians = drop(medians, opposite, "rated at both ends and so left out", counts)
+    fractional = rows.loc[rows["value"] % 1 != 0, "annotator"].unique()
+    between = (medians["value"] % 1 != 0) & ~medians["annotator"].isin(fractional)
+    reason = "medians not whole and so in no gold standard"
+    return medians.reset_index(drop=True), drop(medians, between, reason, counts)
 
 
 def merge_labels(rows: pd.DataFrame, counts: Counter[str]) -> pd.DataFrame:
+    """Each annotator's set of labels for an item."""
     distinct = drop(rows, rows.duplicated([*_KEYS, "value"]), "repeats merged", counts)
-    return (
-        distinct.astype({"value": object})
-        .groupby(_KEYS)["value"]
-        .agg(frozenset)
-        .reset_index()
-    )
+    labels = distinct.astype({"value": object}).groupby(_KEYS)["value"]
+    return labels.agg(frozenset).reset_index()

@@ -1,18 +1,18 @@
-"""Data sets that come as several tables: `uses`, `judgments`, `instances` and `senses`.
+"""Data sets in several tables: `uses`, `judgments`, `instances` and `senses`.
 
-A table's kind is in its name (bank/uses.csv, bank_uses.csv) or its folder's (uses/bank.csv). The rest of
-a path tells only which tables belong together, never what lemma they hold.
+A table's kind is in its name (bank/uses.csv, bank_uses.csv) or its folder's
+(uses/bank.csv). The rest of a path tells only which tables belong together, never what
+lemma they hold.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 from clusterability.data.errors import ClusterabilityError, listing, warn
-from clusterability.data.files import unpacked
-
-from .sheet import is_table
+from clusterability.data.files import is_table, unpacked
 
 _JUDGMENTS = ("judgments", "judgements", "judgment", "judgement")
 _LOOSE = ("annotations", "labels")  # the DURel tool's and CoMeDi's names for judgments
@@ -23,19 +23,18 @@ Place = tuple[Path, str]  # a folder, and what a table's name says besides its k
 
 
 def _parse(path: Path) -> tuple[str, Place]:
-    """The word that tells a table's kind ("" if none does), and the place it shares with its companions."""
-    words, folder = (
-        re.split(r"[_. -]", unpacked(path).stem.casefold()),
-        path.absolute().parent,
-    )
-    if (
-        words[-1] in _KINDS and words[0] not in _JUDGMENTS
-    ):  # DWUG DE has judgments_senses.csv
-        return words[-1], (folder, " ".join(words[:-1]))
-    if words[0] in _KINDS:
-        return words[0], (folder, " ".join(words[1:]))
-    if folder.name.casefold() in _KINDS:
-        return folder.name.casefold(), (folder.parent, " ".join(words))
+    """The word for a table's kind, or "", and the place that its companions share."""
+    # Essen_uses.csv and essen_uses.csv are of different lemmas, so case is kept.
+    words = re.split(r"[_. -]", unpacked(path).stem)
+    first = words[0].lower()
+    last = words[-1].lower()
+    folder = path.absolute().parent
+    if last in _KINDS and first not in _JUDGMENTS:  # DWUG DE has judgments_senses.csv
+        return last, (folder, " ".join(words[:-1]))
+    if first in _KINDS:
+        return first, (folder, " ".join(words[1:]))
+    if folder.name.lower() in _KINDS:
+        return folder.name.lower(), (folder.parent, " ".join(words))
     return "", (folder, "")
 
 
@@ -46,33 +45,32 @@ def kind_of(path: Path) -> str:
 
 def tables_in(folder: Path, pattern: str = "*") -> list[Path]:
     """The tables that match, without hidden files and a spreadsheet's lock files."""
-    found = (
-        path
-        for path in sorted(folder.glob(pattern))
-        if is_table(path) and path.is_file()
-    )
-    return [
-        path
-        for path in found
-        if not any(name[0] in ".~" for name in path.relative_to(folder).parts)
-    ]
+    tables = []
+    for path in filter(is_table, sorted(folder.glob(pattern))):
+        is_hidden = any(name[0] in ".~" for name in path.relative_to(folder).parts)
+        if path.is_file() and not is_hidden:
+            tables.append(path)
+    return tables
+
+
+def has_tables(root: Path, kind: str) -> bool:
+    return kind in map(kind_of, tables_in(root, "**/*"))
 
 
 def _by_place(paths: Iterable[Path], kind: str) -> dict[Place, Path]:
-    found: dict[Place, Path] = {}
+    tables: dict[Place, Path] = {}
     for path in paths:
-        if kind_of(path) != kind:
-            continue
-        first = found.setdefault(_parse(path)[1], path)
-        if first != path:
-            raise ClusterabilityError(
-                f"{path.parent}: holds both {first.name} and {path.name}. Keep one."
-            )
-    return found
+        if kind_of(path) == kind:
+            first = tables.setdefault(_parse(path)[1], path)
+            if first != path:
+                raise ClusterabilityError(
+                    f"{path.parent}: holds both {first.name} and {path.name}. Keep one."
+                )
+    return tables
 
 
-def find_tables(root: Path, kind: str) -> list[Path]:
-    """The tables of this kind at or below `root`. Where they are named in several ways, the plainest."""
+def find_tables(root: Path, kind: str, *, notices: bool = True) -> list[Path]:
+    """The tables of this kind at or below `root`: those with the plainest names."""
     ranked = defaultdict(list)
     for path in tables_in(root, "**/*"):
         word, (_, rest) = _parse(path)
@@ -83,56 +81,55 @@ def find_tables(root: Path, kind: str) -> list[Path]:
             f"{root}: found no {kind}.csv or {kind}.tsv in it or in its folders."
         )
     chosen = ranked.pop(min(ranked))
-    if ranked:
-        skipped = [
-            path.relative_to(root) for paths in ranked.values() for path in paths
-        ]
+    skipped = [path.relative_to(root) for path in chain(*ranked.values())]
+    if skipped and notices:
         warn(
-            f"{root}: read the tables named like {chosen[0].name}, and not {listing(skipped, 3)}."
+            f"{root}: read the tables named like {chosen[0].name}, and not "
+            f"{listing(skipped, 3)}."
         )
     return list(_by_place(chosen, kind).values())
 
 
-def judgment_tables(path: Path) -> list[Path]:
-    """A table itself, a data set's tables of judgments, or all tables in a folder that is no data set."""
-    if not path.is_dir():
-        return [path]
-    own, below = tables_in(path), tables_in(path, "**/*")
-    in_parts = any(
-        kind_of(table) == "uses" or unpacked(table).stem.lower() in _JUDGMENTS
-        for table in below
-    )
-    if own and not in_parts:
-        return own
-    unnamed = [table for table in own if not kind_of(table)]
-    if unnamed and "judgments" not in map(kind_of, below):
+def judgment_tables(folder: Path, *, notices: bool = True) -> list[Path]:
+    """A data set's tables of judgments, or all tables in a folder that is no data set."""
+    top = tables_in(folder)
+    below = tables_in(folder, "**/*")
+    kinds = set(map(kind_of, below))
+    stems = {unpacked(table).stem.lower() for table in below}
+    if top and "uses" not in kinds and stems.isdisjoint(_JUDGMENTS):
+        return top
+    unnamed = [table for table in top if not kind_of(table)]
+    if unnamed and "judgments" not in kinds:
         return unnamed
-    found = find_tables(path, "judgments")
-    if unnamed and found[0].parent == path:
-        warn(
-            f"{path}: read its tables of judgments, and not {listing(table.name for table in unnamed)}."
-        )
-    return found
+    tables = find_tables(folder, "judgments", notices=notices)
+    if unnamed and tables[0].parent == folder and notices:
+        names = listing(table.name for table in unnamed)
+        warn(f"{folder}: read its tables of judgments, and not {names}.")
+    return tables
 
 
 def companions(paths: Sequence[Path], kind: str) -> dict[Path, Path]:
-    """For each table that has one, its data set's table of this kind: its own, or else a pooled one."""
+    """For each table that has one, its own table of this kind, or else a pooled one."""
     places = {path: _parse(path)[1] for path in paths}
     near: list[Path] = []
     for folder in sorted({folder for folder, _ in places.values()}):
         near += tables_in(folder) + tables_in(folder / kind)
-    index = _by_place(dict.fromkeys(near), kind)
-    found = {
-        path: index.get(place) or index.get((place[0], ""))
-        for path, place in places.items()
-    }
-    return {path: other for path, other in found.items() if other}
+    exact = _by_place(dict.fromkeys(near), kind)
+    loose = {(folder, name.lower()): path for (folder, name), path in exact.items()}
+    tables = {}
+    for path, (folder, name) in places.items():
+        table = exact.get((folder, name)) or loose.get((folder, name.lower()))
+        table = table or exact.get((folder, ""))
+        if table:
+            tables[path] = table
+    return tables
 
 
-def require_one_data_set(root: Path, lemmas: Iterable[tuple[str, Path]]) -> None:
-    """Refuse a folder that has a lemma in two data sets, given each lemma with a table that holds it.
+def require_one_data_set(root: object, lemmas: Iterable[tuple[str, Path]]) -> None:
+    """Refuse a folder with a lemma in two data sets, given each lemma's tables.
 
-    Tables in neighbouring folders are one data set, and so is a pooled table with those below it.
+    Tables in neighbouring folders are one data set, as is a pooled table with those
+    below it.
     """
     homes = defaultdict(set)
     for lemma, path in lemmas:
@@ -140,7 +137,8 @@ def require_one_data_set(root: Path, lemmas: Iterable[tuple[str, Path]]) -> None
     for lemma, folders in homes.items():
         pooled = {above for folder in folders for above in folder.parents}
         apart = sorted({folder.parent for folder in folders - pooled})
-        if len(apart) > 1:
+        if lemma and len(apart) > 1:
             raise ClusterabilityError(
-                f"{root}: holds several data sets ({listing(apart)}), each with {lemma}. Name one of them."
+                f"{root}: holds several data sets ({listing(apart)}), each with "
+                f"{lemma}. Name one of them."
             )

@@ -1,29 +1,31 @@
-"""The sentences and groupings of one lemma's usages, to show beside its clusters."""
+"""The sentences and groupings of usages, to show beside their clusters."""
 
-from collections.abc import Iterator
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
-from clusterability.data.errors import ClusterabilityError, quietly, warn
-from clusterability.data.lemmas import match_lemmas, split_lemma
-from clusterability.data.runs import will_read
+from clusterability.data.errors import ClusterabilityError, warn
+from clusterability.data.files import is_table
+from clusterability.data.lemmas import join_pos, rename_lemmas
 from clusterability.data.tables.folders import companions, kind_of, tables_in
-from clusterability.data.tables.headers import Columns
-from clusterability.data.tables.sheet import Sheet, is_table, read_sheet
+from clusterability.data.tables.reading import Input, Reading, Source
+from clusterability.data.tables.sheet import Sheet
 
-from .layouts import LAYOUTS, table_targets
+from .layouts import (
+    LAYOUTS,
+    SENTENCE_PAIR,
+    both_sides,
+    groupings,
+    parts_of_speech,
+    table_targets,
+)
 from .reader import grouped_usages
-from .targets import Placed, Span, search
+from .targets import Placed, Span
 
-_PAIRS = [
-    ["instance1", "instance2", f"{header}1", f"{header}2"]
-    for header in ("context", "sentence", "text")
-]
 _LAYOUTS = [
     ["instance", "context"],
     ["instance", "left", "right"],
     ["instance", "grouping"],
-    *_PAIRS,
+    SENTENCE_PAIR,
 ]
 
 
@@ -33,90 +35,83 @@ class Context(NamedTuple):
     grouping: str = ""
 
 
-def read_contexts(
-    path: Path,
-    lemma: str,
-    *,
-    target: str | None,
-    encoding: str,
-    columns: Columns | None,
-) -> dict[str, Context]:
-    """By instance, from anything that `read_usages` reads."""
-    usages = grouped_usages(path, target=target, encoding=encoding, columns=columns)
-    rows = usages[
-        usages["lemma"] == _spelling(lemma, usages["lemma"].tolist())
-    ].to_dict("records")
-    return {
-        row["instance"]: Context(
-            row["context"], (row["start"], row["end"]), row["grouping"]
-        )
-        for row in rows
-    }
+Contexts = dict[str, dict[str, Context]]  # by lemma and instance
 
 
-def contexts_of_set(
-    path: Path, lemma: str, *, encoding: str, columns: Columns | None
-) -> dict[str, Context]:
-    """By instance, whatever a set's own tables or its data set's `uses` tables have. That may be nothing."""
-    if path.is_dir():
-        below = tables_in(path, "**/*")
-        tables = [table for table in below if kind_of(table) == "uses"] or below
-    else:
-        tables = [path]
-        if is_table(path) and kind_of(path):
-            tables += companions([path], "uses").values()
-    will_read(*tables)
-    found: dict[str, Context] = {}
-    for table in tables:
+def contexts_in_usages(
+    source: Source, lemmas: Sequence[str], reading: Reading, target: str | None = None
+) -> Contexts:
+    """The contexts of these lemmas, from anything that `read_usages` reads."""
+    usages = grouped_usages(source, reading, target)
+    names = rename_lemmas(usages["lemma"].unique(), lemmas)
+    contexts: Contexts = {lemma: {} for lemma in lemmas}
+    for lemma, instance, sentence, start, end, grouping in usages.to_numpy():
+        if lemma in names:
+            contexts[names[lemma]][instance] = Context(sentence, (start, end), grouping)
+    return contexts
+
+
+def contexts_in_set(
+    source: Source, lemmas: Sequence[str], reading: Reading
+) -> Contexts:
+    """Whatever a set's own tables, or its `uses` tables, have. That may be nothing."""
+    files = _tables(reading.open(source), reading)
+    contexts: Contexts = {lemma: {} for lemma in lemmas}
+    for file in files:
         try:
-            with quietly():
-                sheet = read_sheet(table, *_LAYOUTS, encoding=encoding, columns=columns)
-                sheet = sheet.filled_down("lemma").filled_down("instance")
-                # Ids need be unique only within a lemma, so one of many tables must name its own.
-                if "lemma" in sheet or not path.is_dir() or len(tables) == 1:
-                    found |= _contexts(_rows_of(sheet, lemma), lemma)
+            sheet = file.table(*_LAYOUTS, notices=False)
+            # Ids need be unique only within a lemma, so one of many tables must name it.
+            if "lemma" in sheet or len(lemmas) == len(files) == 1:
+                for lemma, instance, context in _contexts(sheet, lemmas):
+                    contexts[lemma][instance] = context
         except ClusterabilityError as error:
-            if kind_of(table) == "uses":
+            if file.path and kind_of(file.path) == "uses":
                 warn(f"Some sentences may be missing. {error}")
-    return found
+    return contexts
 
 
-def _rows_of(sheet: Sheet, lemma: str) -> Sheet:
-    if "lemma" not in sheet:
-        return sheet
-    names = sheet.text("lemma")
-    ours = _spelling(lemma, names)
-    return sheet.only([row for row, name in enumerate(names) if name == ours])
+def _tables(source: Input, reading: Reading) -> list[Input]:
+    path = source.path
+    if path and path.is_dir():
+        below = tables_in(path, "**/*")
+        uses = [table for table in below if kind_of(table) == "uses"]
+        return list(map(reading.open, uses or below))
+    if path and is_table(path) and kind_of(path):
+        return [source, *map(reading.open, companions([path], "uses").values())]
+    return [source]
 
 
-def _spelling(lemma: str, names: list[str]) -> str | None:
-    found = match_lemmas([lemma], names)[lemma]
-    return found[0] if len(found) == 1 else None
-
-
-def _contexts(sheet: Sheet, lemma: str) -> Iterator[tuple[str, Context]]:
-    if not sheet.lines:
+def _contexts(
+    sheet: Sheet, lemmas: Sequence[str]
+) -> Iterator[tuple[str, str, Context]]:
+    sheet = sheet.filled_down("lemma").filled_down("instance")
+    if sheet.fits(SENTENCE_PAIR):
+        sheet = both_sides(sheet)
+    words = sheet.text("lemma") if "lemma" in sheet else [lemmas[0]] * len(sheet)
+    words = join_pos(words, parts_of_speech(sheet, words))
+    names = rename_lemmas(words, lemmas)
+    rows = [row for row, word in enumerate(words) if word in names]
+    if not rows:
         return
-    pair = next(filter(sheet.fits, _PAIRS), None)
-    if pair:
-        for ids, sentences in zip(pair[:2], pair[2:], strict=True):
-            for instance, text in zip(
-                sheet.ids(ids), sheet.raw(sentences), strict=True
-            ):
-                placed = search(text, [split_lemma(lemma)[0]])
-                yield instance, Context(placed.context, placed.span)
-        return
-    size = len(sheet.lines)
+    sheet = sheet.only(rows)
+    words = [names[words[row]] for row in rows]
     has_sentences = any(map(sheet.fits, LAYOUTS))
-    targets = (
-        table_targets(sheet, [lemma] * size, [])
-        if has_sentences
-        else [Placed("", None)] * size
-    )
-    groups = sheet.labels("grouping") if "grouping" in sheet else [""] * size
-    for instance, placed, group in zip(
-        sheet.ids("instance"), targets, groups, strict=True
-    ):
+    targets = [Placed("", None)] * len(sheet)
+    if has_sentences:
+        targets = table_targets(sheet, words, [])
+    groups = groupings(sheet, "grouping")
+    for row, instance in enumerate(sheet.ids("instance")):
+        context = Context(targets[row].context, targets[row].span, groups[row])
         # In a table with several rows for a usage, its sentence may stand on just one.
-        if placed.context or (group and not has_sentences):
-            yield instance, Context(placed.context, placed.span, group)
+        if context.sentence or (context.grouping and not has_sentences):
+            yield words[row], instance, context
+
+
+def read_contexts(path: Any, lemma: str, *, target: Any, **options: Any) -> Any:
+    reading = Reading.of(options["encoding"], options["columns"])
+    return contexts_in_usages(path, [lemma], reading, target)[lemma]
+
+
+def contexts_of_set(path: Any, lemma: str, **options: Any) -> Any:
+    reading = Reading.of(options["encoding"], options["columns"])
+    return contexts_in_set(path, [lemma], reading)[lemma]

@@ -1,17 +1,25 @@
-"""Usages in a table: sentences with their positions or marks, or the three parts of a concordance."""
+"""Usages in a table: sentences, pairs of sentences, or the parts of a concordance."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from pathlib import Path
-from shlex import quote
+from dataclasses import replace
+from itertools import chain
 
-from clusterability.data.errors import listing, note, warn
-from clusterability.data.files import read_text, suffix
-from clusterability.data.lemmas import split_lemma
-from clusterability.data.tables.cells import MISSING, clean, header_key, identifier
-from clusterability.data.tables.headers import Columns
-from clusterability.data.tables.sheet import Sheet, has_header, read_sheet
+from clusterability.data.errors import note, warn
+from clusterability.data.files import suffix
+from clusterability.data.lemmas import part_of_speech, spelling
+from clusterability.data.tables.cells import (
+    MISSING,
+    clean,
+    header_key,
+    identifier,
+    is_no_answer,
+)
+from clusterability.data.tables.headers import stated_columns
+from clusterability.data.tables.reading import Input
+from clusterability.data.tables.roles import HEADERS
+from clusterability.data.tables.sheet import Sheet
 from clusterability.data.writing import unguard
 
 from .passages import sentence
@@ -19,217 +27,209 @@ from .positions import USUAL, Given, choose_counting, parse_positions, place
 from .targets import Placed, is_form, joined, search, without_formatting
 from .words import splits_word
 
-LAYOUTS = [
-    ["context"],
-    *(["left", role, "right"] for role in ("keyword", "target", "lemma")),
-]
+CONCORDANCES = [["left", role, "right"] for role in ("keyword", "target", "lemma")]
+SENTENCE_PAIR = ["context1", "context2"]
+LAYOUTS = [["context"], *CONCORDANCES, SENTENCE_PAIR]
 
-# Two layouts are published with no header: LEXSUB's preprocessed sentences, and the Leipzig corpora.
+# LEXSUB's preprocessed sentences and the Leipzig corpora are published with no header.
 _HEADERLESS = {
-    r"[^\t]+\t[^\t]+\t\d+\t[^\t]+": {
-        "lemma": "V1",
-        "instance": "V2",
-        "token_index": "V3",
-        "context": "V4",
-    },
-    r"\d+\t[^\t]+ [^\t]+": {"instance": "V1", "context": "V2"},
+    r"[^\t]+\t[^\t]+\t\d+\t[^\t]+": ("lemma", "instance", "token_index", "context"),
+    r"\d+\t[^\t]+ [^\t]+": ("instance", "context"),
 }
-_SURELY_POSITIONS = ("start", "indexestargettoken", "indicestargettoken")
-_NO_POSITIONS = (
-    "lemma",
-    "instance",
-    "context",
-    "sense",
-    "grouping",
-    "span",
-    "start",
-    "end",
-    "token_index",
-)
+_GRAPH_SPANS = ("indexestargettoken", "indicestargettoken")
+_POSITIONS = ("span", "start", "token_index")
+_OF_A_USAGE = ("context", "target", "sense", "grouping", "end", *_POSITIONS)
 _MOST_TRIED = 20  # further columns of numbers
-_WORD_OR_FORM = ("word", "targetword", "target")
 
 
-def usage_sheet(path: Path, encoding: str, columns: Columns | None) -> Sheet:
-    if (
-        not columns
-        and suffix(path) != ".xlsx"
-        and not has_header(path, *LAYOUTS, encoding=encoding)
+def usage_sheet(file: Input) -> Sheet:
+    """The file's table, with a row for each sentence."""
+    is_text = file.path is not None and suffix(file.path) != ".xlsx"
+    if is_text and not file.columns and not file.has_header(*LAYOUTS):
+        lines = list(filter(None, file.top[:20_000].split("\n")))
+        for pattern, roles in _HEADERLESS.items():
+            if lines and all(map(re.compile(pattern).fullmatch, lines[:-1] or lines)):
+                note(f"{file.name}: has no header. Its columns are {', '.join(roles)}.")
+                columns = {role: f"V{place}" for place, role in enumerate(roles, 1)}
+                file = replace(file, columns=stated_columns(columns))
+    sheet = file.table(*LAYOUTS).filled_down("lemma")
+    is_pairs = sheet.fits(SENTENCE_PAIR) and "context" not in sheet
+    return both_sides(sheet) if is_pairs else sheet
+
+
+def both_sides(sheet: Sheet) -> Sheet:
+    """A table of pairs as one of usages. Its ids are those that its ratings have."""
+    columns = {"instance": pair_ids(sheet, "1") + pair_ids(sheet, "2")}
+    for role in _OF_A_USAGE:
+        for name in (role, *HEADERS[role]):
+            if sheet.fits([f"{name}1", f"{name}2"]):
+                columns[role] = [*sheet.raw(f"{name}1"), *sheet.raw(f"{name}2")]
+                break
+    words = sheet.without(*sheet.others("lemma", "pos", "target"))
+    return words.only([*range(len(sheet))] * 2).assign(**columns)
+
+
+def is_named_by_sentence(sheet: Sheet, side: str) -> bool:
+    return sheet.header(f"instance{side}") in ("", sheet.header(f"context{side}"))
+
+
+def pair_ids(sheet: Sheet, side: str) -> list[str]:
+    """The ids of each pair's first or second usage. Without ids, its sentence is one."""
+    if not is_named_by_sentence(sheet, side):
+        return sheet.ids(f"instance{side}")
+    sentences = [" ".join(cell.split()) for cell in sheet.raw(f"context{side}")]
+    return sheet.assign(instance=sentences).ids("instance")
+
+
+def groupings(sheet: Sheet, role: str) -> list[str]:
+    """Each row's group, or ""."""
+    if role not in sheet:
+        return [""] * len(sheet)
+    cells = sheet.peek(role)
+    groups = {}
+    for cell in set(cells):
+        group = unguard(clean(cell))
+        is_missing = group.casefold() in MISSING or is_no_answer(group)
+        groups[cell] = "" if is_missing else identifier(group)
+    return [groups[cell] for cell in cells]
+
+
+def parts_of_speech(sheet: Sheet, words: Sequence[str]) -> list[str]:
+    """The part of speech of each row's lemma, or ""."""
+    if "pos" not in sheet:
+        return [""] * len(sheet)
+    cells = sheet.peek("pos")
+    tags = list(map(part_of_speech, cells))
+    is_plain = re.compile(r".?|noun|verb|adj\w*|adv\w*").fullmatch
+    if header_key(sheet.header("span")) not in _GRAPH_SPANS or all(
+        map(is_plain, cells)
     ):
-        lines = list(filter(None, read_text(path, encoding, most=20_000).split("\n")))
-        for pattern, known in _HEADERLESS.items():
-            if lines and all(
-                re.fullmatch(pattern, line) for line in lines[:-1] or lines
-            ):
-                note(
-                    f"{path}: has no header. Its columns are read as {', '.join(known)}."
-                )
-                columns = known
-    return read_sheet(path, *LAYOUTS, encoding=encoding, columns=columns).filled_down(
-        "lemma"
-    )
+        return tags
+    # A Word Usage Graph has a tagger's tag for each token, and one lemma may get several.
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for word, tag in sorted(zip(words, tags, strict=True)):
+        counts[word][tag] += 1
+    return [counts[word].most_common(1)[0][0] for word in words]
 
 
-def usage_names(sheet: Sheet, forms: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Each row's lemma and instance."""
-    rows = range(1, len(sheet.lines) + 1)
-    return _lemmas(sheet, forms), sheet.ids(
-        "instance"
-    ) if "instance" in sheet else list(map(str, rows))
+def usage_names(sheet: Sheet, forms: Sequence[str]) -> list[tuple[str, str, str]]:
+    """Each row's word, part of speech and instance."""
+    words = _words(sheet, forms)
+    numbers = list(map(str, range(1, len(sheet) + 1)))
+    instances = sheet.ids("instance") if "instance" in sheet else numbers
+    return list(zip(words, parts_of_speech(sheet, words), instances, strict=True))
 
 
-def _lemmas(sheet: Sheet, forms: Sequence[str]) -> list[str]:
-    if "lemma" in sheet and (
-        "lemma" in sheet.stated
-        or header_key(sheet.header("lemma")) not in _WORD_OR_FORM
-    ):
-        return own_lemmas(sheet)
-    role = next(
-        (role for role in ("lemma", "target", "keyword") if role in sheet), None
-    )
-    words = (
-        [word.lower() for word in sheet.text(role, optional=bool(forms))]
-        if role
-        else []
-    )
-    stems = [split_lemma(form)[0] for form in forms]
-    # Such a column may hold the forms of one word, or many words, of which --target gives one's forms.
-    if forms and (
-        role == "keyword"
-        or 2 * sum(not word or is_form(word, stems) for word in words) >= len(words)
-    ):
-        return [forms[0]] * len(sheet.lines)
-    if role is None or (role == "keyword" and len(set(words)) > 1):
+def _words(sheet: Sheet, forms: Sequence[str]) -> list[str]:
+    """The lemmas. Under `word`, `target` or `keyword`, a table may have their forms."""
+    header = header_key(sheet.header("lemma"))
+    if "lemma" in sheet.stated or header not in ("", "word", "targetword", "target"):
+        return sheet.text("lemma")
+    role = next((role for role in ("lemma", "target", "keyword") if role in sheet), "")
+    words = sheet.text(role, optional=bool(forms)) if role else []
+    stems = [spelling(form) for form in forms]
+    of_target = sum(not word or is_form(word, stems) for word in words)
+    if forms and (role == "keyword" or 2 * of_target >= len(words)):
+        return [forms[0]] * len(sheet)
+    if role == "keyword":
+        words = list(map(str.lower, words))
+    if not role or (role == "keyword" and len(set(words)) > 1):
         raise sheet.error(
             0,
-            f"nothing gives the lemma; the headers are {', '.join(sheet.others())}. Name the word with "
-            "--target, or its column with --column lemma=HEADER.",
+            f"nothing gives the lemma; the headers are {', '.join(sheet.others())}. "
+            f"Name the word with --target, or its column with {sheet.advice('lemma')}.",
         )
-    return _with_parts_of_speech(
-        sheet, [forms[0] if word in stems or not word else word for word in words]
-    )
+    if header != "word" and "context" in sheet:
+        words = _without_initial_capitals(words, sheet.raw("context"))
+    return [forms[0] if not word or word in forms else word for word in words]
 
 
-def own_lemmas(sheet: Sheet) -> list[str]:
-    """The `lemma` column as it is, since other tables refer to it."""
-    lemmas = sheet.text("lemma")
-    parted = set(_with_parts_of_speech(sheet, lemmas)) - set(lemmas)
-    if parted:
-        warn(
-            f"{sheet.path}: a lemma's parts of speech are taken together. To keep them apart, write the "
-            f"lemmas as {listing(sorted(parted), 4)}."
-        )
-    return lemmas
-
-
-def _with_parts_of_speech(sheet: Sheet, words: list[str]) -> list[str]:
-    """A word that the table has as a noun and as a verb is two lemmas."""
-    header = next((header for header in ("target_pos", "pos") if header in sheet), None)
-    if header is None:
-        return words
-    tagged = [
-        f"{word}.{tag}"
-        for word, tag in zip(words, sheet.text(header, optional=True), strict=True)
-    ]
-    parts = defaultdict(set)
-    for word, name in zip(words, tagged, strict=True):
-        parts[word].add(split_lemma(name)[1])
-    twofold = {
-        word for word, found in parts.items() if len(found) > 1 and None not in found
-    }
+def _without_initial_capitals(words: list[str], contexts: Sequence[str]) -> list[str]:
+    """`Bank` is a form of `bank` if it has its capital only where a sentence starts."""
+    lemmas = set()
+    for word, context in zip(words, contexts, strict=True):
+        if not re.sub(r"^(<\w+>|\W)*", "", context).startswith(word):
+            lemmas.add(word)
     return [
-        name if word in twofold else word
-        for word, name in zip(words, tagged, strict=True)
+        word.lower() if word not in lemmas and word.lower() in lemmas else word
+        for word in words
     ]
 
 
 def table_targets(
     sheet: Sheet, lemmas: Sequence[str], forms: Sequence[str]
 ) -> list[Placed]:
-    if not sheet.fits(["context"]) or sheet.fits(LAYOUTS[1]):
-        middle = next(layout[1] for layout in LAYOUTS[1:] if sheet.fits(layout))
-        parts = zip(
-            *(sheet.raw(role) for role in ("left", middle, "right")), strict=True
-        )
-        return [
-            _concordance_line(*map(unguard, map(without_formatting, line)))
-            for line in parts
-        ]
-    named = (
-        sheet.text("target", optional=True) if "target" in sheet else [""] * len(lemmas)
-    )
-    stems, single = [split_lemma(form)[0] for form in forms], len(set(lemmas)) == 1
-    words = []
-    for lemma, form in zip(lemmas, named, strict=True):
-        word = split_lemma(lemma)[0]
+    """Each row's target: in a concordance, at a position, marked, or by its spelling."""
+    if "context" not in sheet or sheet.fits(CONCORDANCES[0]):
+        roles = next(filter(sheet.fits, CONCORDANCES))
+        return list(map(_concordance_line, *map(sheet.raw, roles)))
+    targets = [""] * len(sheet)
+    if "target" in sheet:
+        targets = sheet.text("target", optional=True)
+    stems = [spelling(form) for form in forms]
+    one_lemma = len(set(lemmas)) == 1
+    spellings = []
+    for lemma, target in zip(lemmas, targets, strict=True):
+        word = spelling(lemma)
         # In a table of several lemmas, --target gives the forms of one.
-        others = stems if single or word in stems else []
-        words.append([split_lemma(form)[0] or word, *others, word])
+        others = stems if one_lemma or word in stems else []
+        spellings.append([spelling(target) or word, *others, word])
     contexts = list(map(sentence, sheet.raw("context")))
-    placed = _at_positions(sheet, contexts, words)
+    placed = _at_positions(sheet, contexts, spellings)
     if placed:
         return placed
-    # A form in the `target` column picks one of several occurrences, unless it is the lemma again.
-    return [
-        search(
-            unguard(text).replace("\r\n", "\n"),
-            own[:1] if own[0] != own[-1] else own,
-            stated=bool(forms),
-        )
-        for text, own in zip(contexts, words, strict=True)
-    ]
+    for context, words in zip(contexts, spellings, strict=True):
+        # A `target` that is not just the lemma picks one of several occurrences.
+        wanted = words[:1] if words[0] != words[-1] else words
+        text = unguard(context).replace("\r\n", "\n")
+        placed.append(search(text, wanted, stated=bool(forms)))
+    return placed
 
 
-def _concordance_line(left: str, keyword: str, right: str) -> Placed:
+def _concordance_line(*cells: str) -> Placed:
     """Spaces are put back around the keyword, in scripts that have them."""
-    left, keyword, right = left.strip(), keyword.strip(), right.strip()
+    left, keyword, right = (unguard(without_formatting(cell)).strip() for cell in cells)
     if splits_word(f"a{keyword}", 1):
-        left += "" if left.endswith(("(", "[", "“", "‘", "«")) else " "
+        left += "" if left.endswith(tuple("([“‘«")) else " "
         right = right if right.startswith(tuple(",.;:!?)]”’»")) else f" {right}"
     return joined(left, keyword, right)
 
 
 def _at_positions(
-    sheet: Sheet, contexts: Sequence[str], words: list[list[str]]
+    sheet: Sheet, contexts: Sequence[str], spellings: list[list[str]]
 ) -> list[Placed]:
     """The targets at the table's positions; none if it gives none."""
-    roles = [role for role in ("span", "start", "token_index") if role in sheet]
-    # A stated column comes first, and one that can only mean positions before one such as `position`.
-    roles.sort(
-        key=lambda role: (
-            header_key(role) not in sheet.stated,
-            not _is_sure(sheet, role),
-        )
-    )
-    # Under any other header, numbers are positions only if nearly all of them point at the word.
-    others = [
-        name
-        for name in sheet.others(*_NO_POSITIONS)
-        if parse_positions(sheet.first(name))
-    ]
+    roles = [role for role in _POSITIONS if role in sheet]
+    roles.sort(key=lambda role: _certainty(sheet, role), reverse=True)
+    # Under other headers, numbers are positions only if nearly all point at the word.
+    others = sheet.others("lemma", "instance", *_OF_A_USAGE)
+    others = [header for header in others if parse_positions(sheet.peek(header)[0])]
     for role in roles + others[:_MOST_TRIED]:
-        cells = list(map(_position, sheet.raw(role)))
+        column = sheet.raw(role) if role in roles else sheet.peek(role)
+        cells = list(map(_position, column))
         if role == "start" and "end" in sheet:
             pairs = zip(cells, map(_position, sheet.raw("end")), strict=True)
             cells = [f"{start}:{end}" if start and end else "" for start, end in pairs]
         if not any(cells):
             continue
-        rows = list(map(Given, contexts, cells, words))
+        rows = list(map(Given, contexts, cells, spellings))
         counting, share = choose_counting(rows)
-        with_ends = any(
-            end is not None for cell in cells[:100] for _, end in parse_positions(cell)
-        )
-        needed = (0 if with_ends else 0.5) if role in roles else 0.8
-        if _is_sure(sheet, role) or share > needed:
+        needed = 0.8
+        if role in roles:
+            positions = chain.from_iterable(map(parse_positions, cells[:100]))
+            needed = 0 if any(end for _, end in positions) else 0.5
+        header = sheet.header(role)
+        if _certainty(sheet, role) or share > needed:
             if counting is not USUAL or role in others:
                 note(
-                    f"{sheet.path}: the positions in '{sheet.header(role)}' count {counting.name}."
+                    f"{sheet.name}: the positions in '{header}' count {counting.name}."
                 )
             return place(rows, counting)
         if role in roles or share > 0.5:
             warn(
-                f"{sheet.path}: '{sheet.header(role)}' is not used, as too few of its values point at the "
-                f"targets. If they are positions, add --column span={quote(sheet.header(role))}."
+                f"{sheet.name}: '{header}' is not used, as too few of its values point "
+                f"at the targets. If they are positions, add "
+                f"{sheet.advice('span', header)}."
             )
     return []
 
@@ -238,7 +238,9 @@ def _position(cell: str) -> str:
     return "" if clean(cell).casefold() in MISSING else identifier(unguard(clean(cell)))
 
 
-def _is_sure(sheet: Sheet, role: str) -> bool:
-    if header_key(sheet.header(role)) in _SURELY_POSITIONS:
-        return role != "start" or "end" in sheet
-    return header_key(role) in sheet.stated
+def _certainty(sheet: Sheet, role: str) -> int:
+    """2 for a column that the user named, 1 if its header can only mean positions."""
+    if header_key(role) in sheet.stated:
+        return 2
+    header = header_key(sheet.header(role))
+    return header in _GRAPH_SPANS or (header == "start" and "end" in sheet)

@@ -2,32 +2,35 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
-from pathlib import Path
+from itertools import groupby, islice
 from typing import Any, Literal, NamedTuple
 
 import regex
 
 from clusterability.data.errors import ClusterabilityError
-from clusterability.data.files import AnyPath, read_lines, read_text, suffix
+from clusterability.data.files import suffix
+from clusterability.data.lemmas import part_of_speech
 from clusterability.data.tables import records
 from clusterability.data.tables.cells import clean, header_key, literal
-from clusterability.data.tables.headers import (
+from clusterability.data.tables.headers import find_column, no_header
+from clusterability.data.tables.reading import (
     Columns,
-    find_column,
-    no_header,
-    stated_columns,
+    Encoding,
+    Input,
+    Source,
+    open_input,
 )
-from clusterability.data.tables.sheet import has_header, is_table, read_sheet
 from clusterability.data.writing import unguard
+
+MAX_SENTENCE = 100_000  # lines of CoNLL-U
 
 _TOP = 100_000  # characters by which a file's form is told
 _CONLLU = re.compile(
     r"(\s*+#.*\n)*+\s*+1(-\d+)?((\t[^\t\n]*){9}|(?=.* _ )( ++\S++){9})\n"
 )
-_MARKUP = re.compile(r"\s*(<\?xml|<!doctype|<html|<tei\b|\{\\rtf)", re.IGNORECASE)
+_MARKUP = re.compile(r"\s*(<!doctype|<html|<tei\b|\{\\rtf)", re.IGNORECASE)
 # Prose has a space after a comma, but for numbers and in scripts without spaces.
 _SEPARATOR = regex.compile(
     r'\||[,;](?!(?<=\d,)\d+[\s.])"?[\w--\p{Han}--\p{Hiragana}--\p{Katakana}]', regex.V1
@@ -35,23 +38,22 @@ _SEPARATOR = regex.compile(
 _TAGGED = re.compile(r"\S{1,40}[/_][!-~]{1,15}")  # bank/nn, bank_NN1
 # Fields under other names are not parsed, which saves most of the time.
 _FIELDS = ("id", "form", "lemma", "upos", "5", "6", "7", "8", "9", "miscellany")
-_PARTS = {
-    "NOUN": "n",
-    "PROPN": "n",
-    "VERB": "v",
-    "AUX": "v",
-    "ADJ": "a",
-    "ADV": "r",
-    "X": "",
-    "_": "",
-}
+# A name such as Bill is no usage of the noun.
+_OWN_TAGS = {"PROPN": "name", "NNP": "name", "NNPS": "name", "X": ""}
+_LAYOUTS = [
+    ["context", "lemma"],
+    ["context", "target"],
+    ["context", "instance"],
+    ["context1", "context2"],
+    ["left", "right"],
+]
 
 
 class Word(NamedTuple):
     start: int
     end: int
     lemma: str  # "" if the corpus gives none
-    pos: str  # n, v, a or r; the corpus's own tag for other parts of speech; "" if unknown
+    pos: str  # n, v, a, r or another tag; "" if unknown
 
 
 @dataclass(frozen=True)
@@ -62,44 +64,44 @@ class Passage:
     words: list[Word] | None = None  # in CoNLL-U, whose passages are sentences
 
 
-def text_form(
-    path: Path, encoding: str, columns: Columns | None
-) -> Literal["conllu", "json", "table", "prose"]:
-    """What a file is, by its name or else by its first lines."""
-    if suffix(path) in (".xlsx", ".xls", ".ods", ".numbers"):
+def text_form(file: Input) -> Literal["xml", "conllu", "json", "table", "prose"]:
+    """How a file holds its sentences."""
+    if file.path is None or suffix(file.path) == ".xlsx":
         return "table"
-    top = read_text(path, encoding, most=_TOP)
-    if suffix(path) == ".conllu" or _CONLLU.match(top + "\n"):
+    if file.kind == "xml":
+        return "xml"
+    top = file.top[:_TOP]
+    if suffix(file.path) == ".conllu" or _CONLLU.match(top + "\n"):
         return "conllu"
-    if records.is_json(path, top):
+    if records.is_json(file.path, top) and re.match(r"\s*\{.*\}\s*\n\s*\{", top):
         return "json"
-    lines = list(filter(None, map(str.strip, top.split("\n"))))[:200]
-    tabbed = sum("\t" in line for line in lines) > 0.5 * len(lines)
-    separated = sum(bool(_SEPARATOR.search(line)) for line in lines) > 0.9 * len(lines)
-    layouts = [["context", role] for role in ("lemma", "target", "instance")] + [
-        ["left", "right"]
-    ]
-    if is_table(path) or has_header(path, *layouts, encoding=encoding, columns=columns):
+    if file.holds(*_LAYOUTS):
         return "table"
     if _MARKUP.match(top):
         raise ClusterabilityError(
-            f"{path}: holds markup, whose tags would pass for words. Save it as plain text."
+            f"{file.name}: holds markup, whose tags would pass for words. Save it as "
+            "plain text."
         )
+    lines = list(filter(None, map(str.strip, top.split("\n"))))[:200]
+    fields = list(map(str.split, lines))
     pieces = " ".join(lines).split()
-    if sum(bool(_TAGGED.fullmatch(piece)) for piece in pieces) > 0.9 * len(pieces):
+    if _nearly_all(_TAGGED.fullmatch, pieces):
         raise ClusterabilityError(
-            f"{path}: has a tag on each word, as in {pieces[0][:40]!r}. Remove the tags, or give CoNLL-U."
+            f"{file.name}: has a tag on each word, as in {pieces[0][:40]!r}. Remove "
+            "the tags, or give CoNLL-U."
         )
-    if tabbed or separated:
+    is_tabbed = 2 * sum("\t" in line for line in lines) > len(lines)
+    if is_tabbed or _nearly_all(_SEPARATOR.search, lines):
         return "table"
-    fields = [line.split() for line in lines]
-    if all(len(line) <= 4 for line in fields) and any(
-        line[0] == "." for line in fields
-    ):
+    if any(line[0] == "." for line in fields) and max(map(len, fields)) <= 4:
         raise ClusterabilityError(
-            f"{path}: has a word on each line. Give a sentence per line, or CoNLL-U."
+            f"{file.name}: has a word on each line. Give a sentence per line, or CoNLL-U."
         )
     return "prose"
+
+
+def _nearly_all(matches: Callable[[str], object], texts: list[str]) -> bool:
+    return sum(map(bool, map(matches, texts))) > 0.9 * len(texts)
 
 
 def sentence(cell: str) -> str:
@@ -109,69 +111,74 @@ def sentence(cell: str) -> str:
 
 
 def read_passages(
-    path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None
+    path: Source, *, encoding: Encoding = "utf-8", columns: Columns | None = None
 ) -> Iterator[Passage]:
     """A file's lines, sentences or texts. Only a table is held whole."""
-    path = Path(path)
-    form = text_form(path, encoding, columns)
+    return passages_in(open_input(path, encoding, columns))
+
+
+def passages_in(file: Input) -> Iterator[Passage]:
+    form = text_form(file)
+    if form == "xml":
+        raise ClusterabilityError(f"{file.name}: holds markup. Save it as plain text.")
     if form == "table":
-        sheet = read_sheet(path, ["context"], encoding=encoding, columns=columns)
+        sheet = file.table(["context"])
         for line, text in zip(sheet.lines, sheet.raw("context"), strict=True):
             yield Passage(str(line), unguard(sentence(text)), line)
     elif form == "conllu":
-        yield from _sentences(path, read_lines(path, encoding))
+        yield from _sentences(file)
     elif form == "json":
-        yield from _texts(path, read_lines(path, encoding), stated_columns(columns))
+        yield from _texts(file)
     else:
-        yield from (
-            Passage(str(n), line, n)
-            for n, line in read_lines(path, encoding)
-            if line.strip()
-        )
+        for line, text in file.lines():
+            if text.strip():
+                yield Passage(str(line), text, line)
 
 
-def _texts(
-    path: Path, lines: Iterable[tuple[int, str]], stated: Columns
-) -> Iterator[Passage]:
-    for line, record in records.records(path, lines):
+def _texts(file: Input) -> Iterator[Passage]:
+    for line, record in records.records(file.name, file.lines()):
         fields = {header_key(name): text for name, text in record.items()}
-        key = find_column("context", fields, stated)
+        key = find_column("context", fields, file.columns)
         if key is None:
-            raise no_header(path, [(line, list(record))], [["context"]], stated)
+            header = (line, list(record))
+            raise no_header(file.name, [header], [["context"]], file.columns)
         yield Passage(str(line), sentence(fields[key]), line)
 
 
-def _sentences(path: Path, lines: Iterable[tuple[int, str]]) -> Iterator[Passage]:
+def _sentences(file: Input) -> Iterator[Passage]:
     from conllu.exceptions import ParseException
     from conllu.parser import parse_token_and_metadata
 
-    blocks = (
-        list(block)
-        for filled, block in groupby(lines, lambda line: bool(line[1].strip()))
-        if filled
-    )
+    runs = groupby(file.lines(), lambda line: bool(line[1].strip()))
+    blocks = (list(islice(run, MAX_SENTENCE)) for filled, run in runs if filled)
     for number, block in enumerate(blocks, 1):
+        first_line = block[0][0]
+        if len(block) == MAX_SENTENCE:
+            raise ClusterabilityError(
+                f"{file.name}, line {first_line}: a sentence has {MAX_SENTENCE:,} lines "
+                "or more. CoNLL-U has an empty line after each sentence."
+            )
         for line, text in block:
             if not text.startswith("#") and text.count("\t") != 9:
                 raise ClusterabilityError(
-                    f"{path}, line {line}: found {text.strip()[:60]!r}. CoNLL-U has ten fields, with tabs."
+                    f"{file.name}, line {line}: found {text.strip()[:60]!r}. CoNLL-U "
+                    "has ten fields, with tabs."
                 )
+        content = clean("\n".join(text.rstrip("\n") for _, text in block))
         try:
-            parsed = parse_token_and_metadata(
-                clean("".join(text for _, text in block)), _FIELDS
-            )
+            parsed = parse_token_and_metadata(content, _FIELDS)
             text, words = _aligned(list(parsed), parsed.metadata.get("text") or "")
         except (ParseException, KeyError, ValueError) as error:
             raise ClusterabilityError(
-                f"{path}, line {block[0][0]}: is not CoNLL-U ({error})."
+                f"{file.name}, line {first_line}: is not CoNLL-U ({error})."
             ) from None
-        yield Passage(
-            parsed.metadata.get("sent_id") or str(number), text, block[0][0], words
-        )
+        name = parsed.metadata.get("sent_id") or str(number)
+        yield Passage(name, text, first_line, words)
 
 
 def _aligned(tokens: list[Any], text: str) -> tuple[str, list[Word]]:
-    """Each word's place in the text, which is rebuilt if it does not hold them. `del` spans `de` and `el`."""
+    """Each word's place in the text, which is rebuilt if it does not hold them."""
+    # Each token as written, with its words: `del` is `de` and `el`.
     written: list[tuple[Any, list[Any]]] = []
     covered = 0
     for token in tokens:
@@ -183,37 +190,29 @@ def _aligned(tokens: list[Any], text: str) -> tuple[str, list[Word]]:
         elif number and number[1] == "-":
             written.append((token, []))
             covered = number[2]
-    if "".join(text.split()) != "".join(
-        "".join(token["form"] for token, _ in written).split()
-    ):
+    forms = [token["form"] for token, _ in written]
+    same_letters = "".join(text.split()) == "".join("".join(forms).split())
+    if not same_letters or not all(form in text for form in forms):
         text = ""
-    if not text or any(token["form"] not in text for token, _ in written):
-        spaces = [
-            "" if "SpaceAfter=No" in token["miscellany"] else " "
-            for token, _ in written
-        ]
-        text = "".join(
-            token["form"] + space
-            for (token, _), space in zip(written, spaces, strict=True)
-        )
-    words, end = [], 0
+        for token, _ in written:
+            text += token["form"]
+            text += "" if "SpaceAfter=No" in token["miscellany"] else " "
+    words = []
+    end = 0
     for token, parts in written:
         start = text.index(token["form"], end)
         end = start + len(token["form"])
         for part in parts:
             lemma = "" if part["lemma"] == "_" else part["lemma"]
-            words.append(
-                Word(start, end, lemma, _PARTS.get(part["upos"], part["upos"]))
-            )
+            pos = _OWN_TAGS.get(part["upos"], part_of_speech(part["upos"]))
+            words.append(Word(start, end, lemma, pos))
     return text.rstrip(), words
 
 
 def with_unique_ids(passages: Iterable[Passage]) -> Iterator[tuple[str, Passage]]:
-    """Parsers number each document's sentences from 1, so a second `7` becomes `7#2`."""
+    """Parsers number each document's sentences anew, so a second `7` becomes `7#2`."""
     seen: Counter[str] = Counter()
     for passage in passages:
         seen[passage.id] += 1
-        yield (
-            passage.id if seen[passage.id] == 1 else f"{passage.id}#{seen[passage.id]}",
-            passage,
-        )
+        repeat = f"#{seen[passage.id]}" if seen[passage.id] > 1 else ""
+        yield passage.id + repeat, passage

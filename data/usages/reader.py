@@ -1,30 +1,34 @@
 """Usages in context, from every supported layout, as one table."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
-from clusterability.data.files import AnyPath, read_lines, suffix
-from clusterability.data.lemmas import split_lemma, warn_of_twins
-from clusterability.data.runs import as_path
-from clusterability.data.tables.cells import clean, header_key
+from clusterability.data.files import suffix
+from clusterability.data.lemmas import join_pos, spelling, split_lemma, warn_of_twins
+from clusterability.data.tables.cells import clean
 from clusterability.data.tables.folders import (
     find_tables,
-    kind_of,
+    has_tables,
     require_one_data_set,
-    tables_in,
 )
 from clusterability.data.tables.frames import require_columns
-from clusterability.data.tables.headers import Columns, find_column, stated_columns
-from clusterability.data.tables.records import records
+from clusterability.data.tables.headers import find_column, header_keys
+from clusterability.data.tables.reading import (
+    Columns,
+    Encoding,
+    Input,
+    Reading,
+    Source,
+    open_input,
+)
 
-from .layouts import table_targets, usage_names, usage_sheet
-from .passages import Passage, read_passages, text_form, with_unique_ids
-from .senseval import is_xml, read_instances
+from .layouts import groupings, table_targets, usage_names, usage_sheet
+from .passages import Passage, passages_in, text_form, with_unique_ids
+from .senseval import read_instances
 from .targets import Placed, is_marked, search
 
 COLUMNS = ["lemma", "instance", "context", "start", "end"]
@@ -32,209 +36,211 @@ COLUMNS = ["lemma", "instance", "context", "start", "end"]
 
 @dataclass(frozen=True)
 class _Usage:
-    path: Path
-    line: int
+    file: Input
+    where: str
     lemma: str
     instance: str
     placed: Placed
+    pos: str = ""
     grouping: str = ""
-
-    @property
-    def where(self) -> str:
-        return f"{self.path}, line {self.line}"
 
 
 def read_usages(
-    path: AnyPath,
+    path: Source,
     *,
     target: str | None = None,
-    encoding: str = "utf-8",
+    encoding: Encoding = "utf-8",
     columns: Columns | None = None,
 ) -> pd.DataFrame:
-    """Read usages into `lemma`, `instance`, `context`, and the target's `start` and `end` in the context.
+    """Read sentences, each with the place of its target word.
 
-    `path` is Senseval-2, LEXSUB or SemEval-2013 XML; a folder with `uses` files; a table with a `context`
-    column; a concordance; CoNLL-U; or plain text with one context per line. `target` names the word, with
-    its other forms after commas, where the file does not. `columns` gives a table's unusual headers, as in
-    {"context": "Beleg"}. Usages with no sound target are counted and left out.
+    Usages with no sound target are counted and left out.
 
-    >>> from clusterability import data
-    >>> first = read_usages(data.PACKAGE / "examples/bank.csv").iloc[0]
-    >>> first.lemma, first.context[first.start : first.end]
-    ('bank.n', 'bank')
+    Parameters
+    ----------
+    path : path or DataFrame
+        A table with `context`, or with `sentence1` and `sentence2`; a concordance; a
+        folder with `uses` files; Senseval-2, LEXSUB or SemEval-2013 XML; CoNLL-U; or
+        plain text with one context per line.
+    target : str, optional
+        The word, with its other forms after commas, where the file does not name it.
+    encoding : str, or dict from file name to str
+    columns : dict, optional
+        A table's unusual headers, as in {"context": "Beleg"}.
+
+    Returns
+    -------
+    DataFrame
+        `lemma`, `instance`, `context`, and the target's `start` and `end` in the context.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> read_usages(pd.DataFrame({"lemma": ["bank"], "sentence": ["Two [[banks]]."]}))
+      lemma instance     context  start  end
+    0  bank        1  Two banks.      4    9
     """
-    return grouped_usages(path, target=target, encoding=encoding, columns=columns)[
-        COLUMNS
-    ]
+    return grouped_usages(path, Reading.of(encoding, columns, path), target)[COLUMNS]
 
 
 def grouped_usages(
-    path: AnyPath,
-    *,
-    target: str | None = None,
-    encoding: str = "utf-8",
-    columns: Columns | None = None,
+    source: Source, reading: Reading, target: str | None
 ) -> pd.DataFrame:
-    """As `read_usages`, with each usage's `grouping`, such as its period; "" where the file gives none."""
-    path, forms = as_path(path), target_forms(target)
-    usages = [
-        usage
-        for file in usage_files(path)
-        for usage in _read(file, forms, encoding, columns)
-    ]
-    if path.is_dir():
-        require_one_data_set(path, {(usage.lemma, usage.path) for usage in usages})
-    return _collect(_once(usages), path)
+    """As `read_usages`, with each usage's `grouping`; "" where the file gives none."""
+    forms = target_forms(target)
+    usages: list[_Usage] = []
+    for file in usage_files(source, reading):
+        usages += _read(file, forms)
+    words = [usage.lemma for usage in usages]
+    lemmas = join_pos(words, [usage.pos for usage in usages])
+    if lemmas != words:
+        usages = [
+            replace(u, lemma=lemma) for u, lemma in zip(usages, lemmas, strict=True)
+        ]
+    name = reading.open(source).name
+    homes = {(usage.lemma, usage.file.path) for usage in usages if usage.file.path}
+    require_one_data_set(name, homes)
+    warn_of_twins(lemmas, name)
+    return _collect(_once(usages), name)
 
 
-def usage_files(path: Path) -> list[Path]:
+def usage_files(source: Source, reading: Reading) -> list[Input]:
     """A file itself, a data set's `uses` tables, or else a folder's XML files."""
-    if not path.is_dir():
-        return [path]
-    documents = [file for file in sorted(path.glob("[!.]*")) if suffix(file) == ".xml"]
-    return documents if documents and not _has_uses(path) else find_tables(path, "uses")
+    file = reading.open(source)
+    if file.path is None or not file.path.is_dir():
+        return [file]
+    paths = _documents(file.path)
+    if not paths or has_tables(file.path, "uses"):
+        paths = find_tables(file.path, "uses")
+    return list(map(reading.open, paths))
 
 
-def _has_uses(folder: Path) -> bool:
-    return "uses" in map(kind_of, tables_in(folder, "**/*"))
+def _documents(folder: Path) -> list[Path]:
+    return [path for path in sorted(folder.glob("[!.]*")) if suffix(path) == ".xml"]
 
 
 def holds_usages(
-    path: AnyPath, *, encoding: str = "utf-8", columns: Columns | None = None
+    path: Source, *, encoding: Encoding = "utf-8", columns: Columns | None = None
 ) -> bool:
-    """Whether a file or folder names its own lemmas and targets. Running text does not."""
-    path = as_path(path)
-    if path.is_dir():
-        return _has_uses(path) or any(suffix(file) == ".xml" for file in path.iterdir())
-    if is_xml(path):
-        return True
-    form, roles = text_form(path, encoding, columns), ("lemma", "target", "keyword")
+    """Whether a source names its own lemmas and targets. Running text does not."""
+    file = open_input(path, encoding, columns)
+    if file.path and file.kind == "folder":
+        return has_tables(file.path, "uses") or bool(_documents(file.path))
+    roles = ("lemma", "target", "keyword")
+    form = text_form(file)
     if form == "json":
-        first = islice(records(path, read_lines(path, encoding)), 1)
-        keys = {header_key(name) for _, record in first for name in record}
-        return any(find_column(role, keys, stated_columns(columns)) for role in roles)
-    return form == "table" and any(
-        map(usage_sheet(path, encoding, columns).__contains__, roles)
-    )
+        keys = header_keys(file.top_rows[0][0])
+        return any(find_column(role, keys, file.columns) for role in roles)
+    if form == "table":
+        return any(map(usage_sheet(file).__contains__, roles))
+    return form == "xml"
 
 
 def target_forms(target: str | None) -> list[str]:
-    return [form for form in map(clean, (target or "").split(",")) if form]
+    return list(filter(None, map(clean, (target or "").split(","))))
 
 
-def _read(
-    path: Path, forms: list[str], encoding: str, columns: Columns | None
-) -> list[_Usage]:
-    if is_xml(path):
-        return [
-            _Usage(path, i.line, i.lemma, i.id, i.placed)
-            for i in read_instances(path, encoding)
-        ]
-    if text_form(path, encoding, columns) in ("prose", "conllu"):
-        return _running_text(path, forms, encoding)
-    sheet = usage_sheet(path, encoding, columns)
-    lemmas, instances = usage_names(sheet, forms)
-    groups = sheet.labels("grouping") if "grouping" in sheet else [""] * len(lemmas)
-    rows = zip(
-        sheet.lines,
-        lemmas,
-        instances,
-        table_targets(sheet, lemmas, forms),
-        groups,
-        strict=True,
-    )
-    return [_Usage(path, *row) for row in rows]
+def _read(file: Input, forms: list[str]) -> Iterator[_Usage]:
+    form = text_form(file)
+    if form == "xml":
+        for usage in read_instances(file):
+            where = f"{file.name}, line {usage.line}"
+            yield _Usage(file, where, usage.lemma, usage.id, usage.placed)
+    elif form in ("prose", "conllu"):
+        yield from _running_text(file, forms)
+    else:
+        sheet = usage_sheet(file)
+        names = usage_names(sheet, forms)
+        targets = table_targets(sheet, [name[0] for name in names], forms)
+        groups = groupings(sheet, "grouping")
+        for row, (word, pos, instance) in enumerate(names):
+            where = sheet.where(row)
+            yield _Usage(file, where, word, instance, targets[row], pos, groups[row])
 
 
-def _running_text(path: Path, forms: Sequence[str], encoding: str) -> list[_Usage]:
+def _running_text(file: Input, forms: Sequence[str]) -> list[_Usage]:
     """A passage without the word is no usage of it."""
     if not forms:
         raise ClusterabilityError(
-            f"{path}: is read as running text, which needs its word: --target bank,banks."
+            f"{file.name}: is read as running text, which needs its word: "
+            "--target bank,banks."
         )
-    words = [split_lemma(form)[0] for form in forms]
-    all_marked = all(
-        is_marked(passage.text) for passage in read_passages(path, encoding=encoding)
-    )
-    usages, passages = [], 0
-    for name, passage in with_unique_ids(read_passages(path, encoding=encoding)):
-        passages += 1
+    words = [spelling(form) for form in forms]
+    all_marked = all(is_marked(passage.text) for passage in passages_in(file))
+    usages = []
+    n_passages = 0
+    for name, passage in with_unique_ids(passages_in(file)):
+        n_passages += 1
         if passage.words is None or " " in words[0]:
             placed = search(passage.text, words, stated=True, any_mark=all_marked)
         else:
             placed = _tagged(passage, words, split_lemma(forms[0])[1])
         if placed.span:
-            usages.append(_Usage(path, passage.line, forms[0], name, placed))
+            where = f"{file.name}, line {passage.line}"
+            usages.append(_Usage(file, where, forms[0], name, placed))
     if not usages:
         raise ClusterabilityError(
-            f"{path}: the target {' / '.join(forms)} is not in it. No usage is left. Give --target its "
-            "other forms too, as in bank,banks."
+            f"{file.name}: the target {' / '.join(forms)} is not in it. No usage is "
+            "left. Give --target its other forms too, as in bank,banks."
         )
-    if len(usages) < passages:
-        note(
-            f"{path}: found {forms[0]} in {len(usages):,} of {count(passages, 'passage')}."
-        )
+    if len(usages) < n_passages:
+        passages = count(n_passages, "passage")
+        note(f"{file.name}: found {forms[0]} in {len(usages):,} of {passages}.")
     return usages
 
 
 def _tagged(passage: Passage, words: Sequence[str], pos: str | None) -> Placed:
-    """The first word with the target's lemma and part of speech, or in one of its other stated forms."""
+    """The first word with the target's lemma and part of speech, or a stated form."""
     for word in passage.words or ():
-        form = passage.text[word.start : word.end].casefold()
-        same = (word.lemma.casefold() or form) == words[0] or form in words[1:]
+        form = passage.text[word.start : word.end].lower()
+        same = (word.lemma.lower() or form) == words[0] or form in words[1:]
         if same and (pos is None or word.pos in (pos, "")):
             return Placed(passage.text, (word.start, word.end))
     return Placed(passage.text, None)
 
 
 def _once(usages: Iterable[_Usage]) -> Iterator[_Usage]:
-    """A usage that is both in a pooled file and in its lemma's own counts once."""
+    """A usage may stand on several rows or in several files, with the same target."""
     seen: dict[tuple[str, str], _Usage] = {}
     for usage in usages:
         first = seen.setdefault((usage.lemma, usage.instance), usage)
         if first is usage:
             yield usage
-        elif first.path == usage.path or first.placed != usage.placed:
+        elif first.placed != usage.placed:
             raise ClusterabilityError(
-                f"{usage.where}: instance {usage.instance} of {usage.lemma} is repeated (first at "
-                f"{first.where}). Keep one, or name a column of unique ids with --column instance=HEADER."
+                f"{usage.where}: instance {usage.instance} of {usage.lemma} is repeated "
+                f"with another sentence or target (first at {first.where}). Keep one, "
+                "or name a column of unique ids with --column instance=HEADER."
             )
 
 
-def _collect(usages: Iterable[_Usage], source: Path) -> pd.DataFrame:
+def _collect(usages: Iterable[_Usage], source: str) -> pd.DataFrame:
     rows, lost, doubtful = [], [], []
     for usage in usages:
         placed = usage.placed
         if placed.span is None:
             lost.append(f"{usage.where}: {placed.reason}")
             continue
-        rows.append(
-            (usage.lemma, usage.instance, placed.context, *placed.span, usage.grouping)
-        )
+        name = (usage.lemma, usage.instance)
+        rows.append((*name, placed.context, *placed.span, usage.grouping))
         if placed.doubtful:
-            file = (
-                "" if usage.path == source else f" of {usage.path.relative_to(source)}"
-            )
-            doubtful.append(
-                f"'{placed.target[:40]}' for {usage.lemma} on line {usage.line}{file}"
-            )
+            where = usage.where.removeprefix(source).lstrip(", /\\")
+            doubtful.append(f"'{placed.target[:40]}' for {usage.lemma} on {where}")
     if not rows:
         raise ClusterabilityError(
-            f"{lost[0]}. No usage is left. Mark each target as <head>word</head> or [[word]], give its "
-            "position, or name it with --target."
+            f"{lost[0]}. No usage is left. Mark each target as <head>word</head> or "
+            "[[word]], give its position, or name it with --target."
         )
     if lost:
-        warn(
-            f"Left out {count(len(lost), 'usage')} without a sound target. {listing(lost, 3)}."
-        )
+        left_out = count(len(lost), "usage")
+        warn(f"Left out {left_out} without a sound target. {listing(lost, 3)}.")
     if doubtful:
         warn(
-            f"{source}: kept as irregular forms, but may be on the wrong word: {listing(doubtful, 3)}."
+            f"{source}: kept as irregular forms, but may be on the wrong word: "
+            f"{listing(doubtful, 3)}."
         )
-    warn_of_twins({row[0] for row in rows}, source)
-    return pd.DataFrame(rows, columns=[*COLUMNS, "grouping"]).sort_values(
-        COLUMNS[:2], ignore_index=True
-    )
+    table = pd.DataFrame(rows, columns=[*COLUMNS, "grouping"])
+    return table.sort_values(COLUMNS[:2], ignore_index=True)
 
 
 def marked_usages(texts: Iterable[str]) -> pd.DataFrame:
@@ -255,22 +261,17 @@ def marked_usages(texts: Iterable[str]) -> pd.DataFrame:
 
 
 def check_usages(usages: pd.DataFrame) -> pd.DataFrame:
-    """A user's own frame with only the usages table's columns, so that no sense tag goes further."""
-    frame = require_columns(usages, COLUMNS[:2], "The usages table", *COLUMNS[2:])[
-        COLUMNS
-    ]
-    start, end = (
-        pd.to_numeric(frame[name], errors="coerce") for name in ("start", "end")
-    )
+    """A user's frame with only the columns of usages: no sense tag goes further."""
+    frame = require_columns(usages, COLUMNS[:2], "The usages table", *COLUMNS[2:])
+    start = pd.to_numeric(frame["start"], errors="coerce")
+    end = pd.to_numeric(frame["end"], errors="coerce")
     inside = (start >= 0) & (start < end) & (end <= frame["context"].str.len())
     for wrong, problem in (
         (~inside, "has a span outside its sentence"),
         (frame.duplicated(COLUMNS[:2]), "is repeated"),
     ):
         if wrong.any():
-            raise ClusterabilityError(
-                f"The usage {' '.join(frame.loc[wrong, COLUMNS[:2]].iloc[0])} {problem}."
-            )
-    return frame.assign(start=start.astype(int), end=end.astype(int)).sort_values(
-        COLUMNS[:2], ignore_index=True
-    )
+            usage = " ".join(frame.loc[wrong, COLUMNS[:2]].iloc[0])
+            raise ClusterabilityError(f"The usage {usage} {problem}.")
+    frame = frame[COLUMNS].assign(start=start.astype(int), end=end.astype(int))
+    return frame.sort_values(COLUMNS[:2], ignore_index=True)

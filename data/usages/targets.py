@@ -20,12 +20,16 @@ _MARK = re.compile(
     r"|\[\[(?P<linked>[^\[].{0,300}?)\]\]|\*\*\*?(?P<starred>[^*].{0,300}?)\*\*\*?",
     re.DOTALL | re.IGNORECASE,
 )
-_EMPHASIS = re.compile(r"<(i|em|u|mark)>([^<>]{1,100})</\1>", re.IGNORECASE)
+_EMPHASIS = re.compile(
+    r"<(i|em|u|mark)>(?P<tagged>[^<>]{1,100})</\1>|\B\*(?P<starred>\w+)\*\B",
+    re.IGNORECASE,
+)
 _FORMATTING = re.compile(
     r"</?(i|em|u|s|span|font|mark)(\s[^<>]*=[^<>]*)?>", re.IGNORECASE
 )
 WORDS = regex.compile(r"\w(.*\w)?", regex.DOTALL)  # from the first letter to the last
 _VOWELS = "aeiouyæøœаеиоуыэюяьйіїєαεηιουω"
+_LONGEST_MARK = 3  # words; a longer mark covers a clause
 
 
 @dataclass(frozen=True)
@@ -35,9 +39,7 @@ class Placed:
     context: str
     span: Span | None
     reason: str = ""
-    doubtful: bool = (
-        False  # the target is unlike the word: an irregular form, or a mistake
-    )
+    doubtful: bool = False  # unlike the word: an irregular form, or a mistake
 
     @property
     def target(self) -> str:
@@ -52,7 +54,7 @@ def plain(word: str) -> str:
 
 @lru_cache(maxsize=4_096)
 def stem(word: str) -> str:
-    """The start of a word that inflection leaves alone in most languages: a longer word may lose more."""
+    """The start of a word that inflection leaves alone in most languages."""
     word = plain(word.partition(" ")[0])
     if len(word) >= 6:
         return word[:-3] if len(word) >= 8 else word[:-2]
@@ -67,23 +69,20 @@ def is_form(form: str, words: Sequence[str]) -> bool:
 
 @lru_cache(maxsize=65_536)
 def _is_form(form: str, word: str) -> bool:
-    if (
-        word in form
-        or form.startswith(stem(word))
-        or (len(word) >= 6 and stem(word) in form)
-    ):
+    if word in form or form.startswith(stem(word)):
+        return True
+    if len(word) >= 6 and stem(word) in form:
         return True
     # A last vowel may drop out before an ending, as in замок, замка and Segel, Segler.
-    if re.fullmatch(
-        f".{{2,}}[^{_VOWELS}][{_VOWELS}][^{_VOWELS}]", word
-    ) and form.startswith(word[:-2] + word[-1]):
+    may_drop = re.fullmatch(f".{{2,}}[^{_VOWELS}][{_VOWELS}][^{_VOWELS}]", word)
+    if may_drop and form.startswith(word[:-2] + word[-1]):
         return True
     # One letter makes another short word, but only another spelling of a long one.
     return len(word) >= 8 and SequenceMatcher(None, word, form[:100]).ratio() >= 0.8
 
 
 def is_inflected(form: str, words: Sequence[str]) -> bool:
-    """Whether this is one of the words with at most a short ending: `banks`, but not `bankruptcy`."""
+    """Whether this is a word with at most a short ending: banks, not bankruptcy."""
     return any(
         plain(form).startswith(stem(word)) and len(form) <= len(word) + 3
         for word in words
@@ -98,15 +97,15 @@ def differs_in_vowels(form: str, words: Sequence[str]) -> bool:
     return consonants[0] in consonants[1:]
 
 
+def is_regular(form: str, words: Sequence[str]) -> bool:
+    return is_form(form, words) or differs_in_vowels(form, words)
+
+
 def joined(before: str, target: str, after: str) -> Placed:
-    before, after = (
-        re.sub(r"\s+", " ", normalize("NFC", text)) for text in (before, after)
-    )
-    before, target, after = (
-        before.lstrip(),
-        " ".join(clean(target).split()),
-        after.rstrip(),
-    )
+    """The three parts as one context, with single spaces."""
+    before = re.sub(r"\s+", " ", normalize("NFC", before)).lstrip()
+    target = " ".join(clean(target).split())
+    after = re.sub(r"\s+", " ", normalize("NFC", after)).rstrip()
     # SENSEVAL-2 often has no space after </head>.
     if splits_word(before + target, len(before)):
         before += " "
@@ -130,66 +129,67 @@ def search(
 ) -> Placed:
     """The target by its mark, or else the first of `words`.
 
-    Bold type and wiki links may be the text's own. They yield to a word that the user `stated`, or if they
-    cover a clause, and without `any_mark` they count only on a form of the word. <head> always counts.
+    <head> always counts. Bold type and wiki links may be the text's own: on anything
+    but a form of the word they count only with `any_mark`, and they yield to a word
+    that the user `stated`.
     """
     text = clean(text)
     if not is_marked(text):
-        # Italics and underlining mark the target only on a form of the word.
-        text = _EMPHASIS.sub(
-            lambda mark: (
-                f"<b>{mark[2]}</b>" if is_inflected(mark[2], words) else mark[2]
-            ),
-            text,
-        )
-    context, marks = _unmarked(text)
-    found = find_words(context, words) if words else []
-    chosen = [span for kind, span in marks if kind in ("head", "target", "tgt")]
-    fits = is_inflected if stated and found else is_form
+        text = _EMPHASIS.sub(lambda mark: _bold_if_target(mark, words), text)
+    context, marks = text, []
+    if is_marked(text):
+        context, marks = _unmarked(without_formatting(text), 0)
+    occurrences = find_words(context, words) if words else []
+    fits = is_inflected if stated and occurrences else is_form
+    heads, on_word, elsewhere = [], [], []
     for kind, (start, end) in marks:
-        inside = [span for span in found if start <= span[0] and span[1] <= end]
-        size = len(context[start:end].split())
-        if inside and (kind != "linked" or size > 3):
-            chosen.append(inside[0])
-        elif size <= 3 and fits(context[start:end], words):
-            chosen.append((start, end))
-    if any_mark and not (stated and found):
-        chosen += [
-            (a, b) for _, (a, b) in marks if not found or len(context[a:b].split()) <= 3
-        ]
-    if chosen:
-        start, end = chosen[0]
+        marked = context[start:end]
+        is_short = len(marked.split()) <= _LONGEST_MARK
+        inside = [span for span in occurrences if start <= span[0] and span[1] <= end]
+        # In mid-sentence, a capital shows a name and not a form such as `went`.
+        is_name = start > 0 and marked.istitle()
+        if kind in ("head", "target", "tgt"):
+            heads.append((start, end))
+        elif inside and not (kind == "linked" and is_short):
+            on_word.append(inside[0])
+        elif is_short and fits(marked, words):
+            on_word.append((start, end))
+        elif any_mark and not occurrences:
+            if is_short or kind == "linked" or " " in "".join(words):
+                elsewhere.append((start, end))
+        elif any_mark and not stated and is_short and not is_name:
+            elsewhere.append((start, end))
+    for start, end in heads + on_word + elsewhere:
         placed = joined(context[:start], context[start:end], context[end:])
-        regular = is_form(placed.target, words) or differs_in_vowels(
-            placed.target, words
-        )
-        return Placed(placed.context, placed.span, doubtful=bool(words) and not regular)
-    if found:
-        return Placed(context, found[0])
-    return Placed(
-        context, None, f"the target {' / '.join(dict.fromkeys(words))} is not in it"
-    )
+        doubtful = bool(words) and not is_regular(placed.target, words)
+        return Placed(placed.context, placed.span, doubtful=doubtful)
+    if occurrences:
+        return Placed(context, occurrences[0])
+    wanted = " / ".join(dict.fromkeys(words))
+    return Placed(context, None, f"the target {wanted} is not in it")
 
 
-def _unmarked(text: str) -> tuple[str, list[tuple[str, Span]]]:
-    """The text without its marks, and each mark's kind and place, which leaves out punctuation."""
-    if not is_marked(text):
-        return text, []
-    text, pieces, marks, done, size = without_formatting(text), [], [], 0, 0
+def _bold_if_target(mark: re.Match[str], words: Sequence[str]) -> str:
+    """Italics and underlining mark the target only on a form of the word."""
+    word = mark["tagged"] or mark["starred"]
+    return f"<b>{word}</b>" if is_inflected(word, words) else mark["tagged"] or mark[0]
+
+
+def _unmarked(text: str, offset: int) -> tuple[str, list[tuple[str, Span]]]:
+    """The text without its marks, and each one's kind and span, inner marks first."""
+    context = ""
+    marks = []
+    done = 0
     for mark in _MARK.finditer(text):
-        before, inner = text[done : mark.start()], mark[mark.lastgroup or 0]
-        inner = _MARK.sub(lambda nested: nested[nested.lastgroup or 0], inner).strip(
-            "*_"
-        )
-        size += len(before)
+        context += text[done : mark.start()]
+        start = offset + len(context)
+        inner, nested = _unmarked(mark[mark.lastgroup or 0].strip("_"), start)
+        inner = inner if nested else inner.strip("*")
+        marks += nested
         word = WORDS.search(inner) or regex.search(r"\S+", inner)
         if word:
-            marks.append(
-                (
-                    (mark["tag"] or mark.lastgroup or "").lower(),
-                    (size + word.start(), size + word.end()),
-                )
-            )
-        pieces += [before, inner]
-        done, size = mark.end(), size + len(inner)
-    return "".join(pieces) + text[done:], marks
+            kind = (mark["tag"] or str(mark.lastgroup)).lower()
+            marks.append((kind, (start + word.start(), start + word.end())))
+        context += inner
+        done = mark.end()
+    return context + text[done:], marks

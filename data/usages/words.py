@@ -8,7 +8,7 @@ import regex
 
 from clusterability.data.tables.cells import clean
 
-# Chinese and Japanese put no spaces between words, so each of their characters stands alone.
+# Chinese and Japanese put no spaces between words, so each character stands alone.
 _ALONE = r"[\p{Han}\p{Hiragana}]"
 _LETTER = rf"[\w--{_ALONE}]"
 _TOKEN = regex.compile(rf"{_ALONE}|{_LETTER}+", regex.V1)
@@ -29,11 +29,10 @@ def splits_word(text: str, position: int) -> bool:
 @lru_cache(maxsize=1_024)
 def _pattern(forms: tuple[str, ...]) -> Any:
     edge = rf"(?:(?<!{_SPACED})|(?!{_SPACED}))"
-    return regex.compile(
-        rf"{edge}\L<forms>{edge}", regex.V1 | regex.IGNORECASE, forms=forms
-    )
+    # Without full case folding, which would take Busse for Buße.
+    return regex.compile(rf"(?V1i-f){edge}\L<forms>{edge}", forms=forms)
 
 
 def find_words(text: str, forms: Iterable[str]) -> list[tuple[int, int]]:
-    """Where any of the forms stands in the text as a whole word or phrase, in any letter case."""
-    return [found.span() for found in _pattern(tuple(forms)).finditer(text)]
+    """Where any of the forms stands as a whole word or phrase, in any letter case."""
+    return [match.span() for match in _pattern(tuple(forms)).finditer(text)]

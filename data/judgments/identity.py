@@ -1,0 +1,114 @@
+"""Lemmas, usages and annotators across tables: what the files keep apart stays so."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from clusterability.data.errors import ClusterabilityError, listing, warn
+from clusterability.data.files import unpacked
+from clusterability.data.lemmas import join_pos
+from clusterability.data.tables.cells import clean
+from clusterability.data.tables.sheet import Sheet
+from clusterability.data.usages.layouts import is_named_by_sentence
+
+from .items import Usage
+from .layouts import Part
+
+_USAGE = ["lemma", "instance"]
+_BY_SENTENCES = "--column instance1=sentence1 --column instance2=sentence2"
+
+
+def names_after_files(sheets: Sequence[Sheet]) -> list[str]:
+    """For each table, its file's stem; or its path, where two files share a stem."""
+    stems = [unpacked(sheet.path).stem if sheet.path else "frame" for sheet in sheets]
+    namesakes = Counter(stem.casefold() for stem in stems)
+    names = []
+    for number, (sheet, stem) in enumerate(zip(sheets, stems, strict=True), 1):
+        if namesakes[stem.casefold()] == 1:
+            names.append(stem)
+        else:
+            names.append(Path(sheet.path or f"frame{number}").as_posix())
+    return names
+
+
+def require_distinct(annotators: set[str], source: str) -> None:
+    """Refuse names that may be one person's."""
+    spellings = {name: "".join(name.casefold().split()) for name in annotators}
+    frequency = Counter(spellings.values())
+    twins = sorted(name for name in annotators if frequency[spellings[name]] > 1)
+    if twins:
+        raise ClusterabilityError(
+            f"{source}: the annotators {listing(twins)} differ only in case or "
+            "spacing. Spell each one way."
+        )
+
+
+def gather(parts: Sequence[Part]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """All tables' judgments, and what they say of usages, under whole lemmas."""
+    tables = [part.rows.assign(part=number) for number, part in enumerate(parts)]
+    rows = pd.concat(tables).rename_axis("row").reset_index()
+    listed = [usage for part in parts for usage in part.items.usages]
+    described = [usage for part in parts for usage in part.described]
+    usages = pd.DataFrame([*listed, *described], columns=Usage._fields, dtype=str)
+    usages["listed"] = usages.index < len(listed)
+    if rows["pos"].any():
+        words = [*rows["lemma"], *usages["lemma"]]
+        lemmas = join_pos(words, [*rows["pos"], *usages["pos"]])
+        rows["lemma"] = lemmas[: len(rows)]
+        usages["lemma"] = lemmas[len(rows) :]
+    pilots = [part.sheet for part in parts if part.conventions.pilot]
+    by_sentence = [sheet.name for sheet in pilots if is_named_by_sentence(sheet, "1")]
+    if 0 < len(by_sentence) < len(pilots):
+        raise ClusterabilityError(
+            f"{listing(by_sentence, 3)}: its ids are gone, so its pairs would match "
+            f"none in the other sheets. To match them by sentence, add {_BY_SENTENCES}."
+        )
+    _require_one_sentence(usages, parts[0].sheet)
+    return rows, _with_one_grouping(usages)
+
+
+def _letters(sentence: str) -> str:
+    """What stays the same when a sentence is marked, retyped or saved again."""
+    return re.sub(r"</?\w+>|[\W_]", "", clean(sentence).casefold())
+
+
+def _conflicts(usages: pd.DataFrame, column: str) -> pd.DataFrame:
+    """The rows of usages that have several values in this column."""
+    given = usages[usages[column] != ""].drop_duplicates([*_USAGE, column])
+    return given[given.duplicated(_USAGE, keep=False)].sort_values(_USAGE)
+
+
+def _require_one_sentence(usages: pd.DataFrame, sheet: Sheet) -> None:
+    suspects = _conflicts(usages[usages.duplicated(_USAGE, keep=False)], "sentence")
+    suspects = suspects.assign(letters=suspects["sentence"].map(_letters))
+    conflicts = _conflicts(suspects, "letters")
+    if conflicts.empty:
+        return
+    first, second = conflicts.head(2).itertuples()
+    advice = "give them different ids"
+    for sides in (("1", "2"), ("",)):
+        if sheet.fits([f"context{side}" for side in sides]) and not first.listed:
+            options = [
+                f"--column instance{side}={sheet.header(f'context{side}')}"
+                for side in sides
+            ]
+            advice += f", or tell them apart by sentence with {' '.join(options)}"
+    raise ClusterabilityError(
+        f"The usage {first.instance} of {first.lemma} has two sentences: "
+        f"{first.sentence!r:.80} in {first.table}, and {second.sentence!r:.80} in "
+        f"{second.table}. If they are one usage, write it one way. If not, {advice}."
+    )
+
+
+def _with_one_grouping(usages: pd.DataFrame) -> pd.DataFrame:
+    """A usage that is given two groupings has none."""
+    conflicts = _conflicts(usages, "grouping")[_USAGE].drop_duplicates()
+    if conflicts.empty:
+        return usages
+    names = conflicts["lemma"] + " " + conflicts["instance"]
+    warn(f"Usages with several groupings are put in none: {listing(names, 3)}.")
+    doubtful = (usages["lemma"] + " " + usages["instance"]).isin(names)
+    return usages.assign(grouping=usages["grouping"].mask(doubtful, ""))
