@@ -56,7 +56,7 @@ def require_writable(path: AnyPath) -> None:
     with writing(path):
         if target.is_dir():
             raise ClusterabilityError(f"{path}: is a folder. Name a file.")
-        if target.exists() and not target.stat().st_mode & 0o200:
+        if target.exists() and not os.access(target, os.W_OK):
             raise ClusterabilityError(
                 f"{path}: is write-protected. Name another file, or allow writing."
             )
@@ -97,7 +97,7 @@ def replacing(path: AnyPath, *, cache: bool = False) -> Iterator[Path]:
             scratch = Path(folder, as_path(path).name)
             yield scratch
             # The package's own figures are under version control.
-            if cache or _is_refreshed(target) or scratch.is_dir():
+            if cache or _is_refreshed(target):
                 scratch.replace(target)
             else:
                 _replace_safely(scratch, target)
@@ -181,9 +181,6 @@ def write_file(path: AnyPath, content: str | bytes) -> None:
     """Write bytes, or text as UTF-8."""
     with replacing(path) as scratch:
         scratch.write_bytes(as_bytes(content))
-
-
-write_text = write_file
 
 
 def unguard(text: str) -> str:

@@ -95,7 +95,9 @@ def test_links_and_modes_survive(run, write):
     assert "other" in target.read_text()
 
 
-def test_a_protected_file_and_a_folder_are_refused(run, write):
+def test_a_protected_file_and_a_folder_are_refused(run, write, monkeypatch):
+    # As for any user but root.
+    monkeypatch.setattr("os.access", lambda path, _: Path(path).stat().st_mode & 0o200)
     paper = write("paper.tex", "mine")
     paper.chmod(0o444)
     assert "write-protected" in run(*GOLD, "-o", paper, status=2).err
