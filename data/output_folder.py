@@ -11,12 +11,13 @@ import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from .errors import ClusterabilityError, count, listing, note, warn
 from .runs import real_path, will_write
-from .writing import checksum, file_checksum, reserve_backup, writing
+from .writing import backup_path, checksum, file_checksum, is_linked, writing
 
 _SCRATCH = ".part-clusterability"
 _LOCK = ".lock-clusterability"
@@ -71,7 +72,14 @@ class OutputFolder:
                 self._swap(plan)
         self._report(plan)
 
-    @property
+    @cached_property
+    def _entries(self) -> list[Entry]:
+        return [
+            Entry(name, checksum(content), self.data, self.settings)
+            for name, content in self.files.items()
+        ]
+
+    @cached_property
     def _real(self) -> Path:
         return real_path(self.path)
 
@@ -79,7 +87,12 @@ class OutputFolder:
         path = self._real / self.list_name
         text = path.read_text("utf-8-sig", "replace") if path.exists() else ""
         lines = filter(None, map(str.split, text.splitlines()))
-        return [*self.unlisted, *(Entry(*words[:4]) for words in lines)]
+        entries = [*self.unlisted, *(Entry(*words[:4]) for words in lines)]
+        # If a file comes out differently, something changed that no checksum covers.
+        for entry in set(entries).difference(self._entries):
+            if entry.name in self.files and self._is_current(entry):
+                return [entry._replace(settings="") for entry in entries]
+        return entries
 
     def _plan(self) -> _Plan:
         listed: dict[str, dict[str, Entry]] = {}
@@ -153,43 +166,38 @@ class OutputFolder:
     def _swap(self, plan: _Plan) -> None:
         """Each step is undone if a later one fails."""
         folder = self._real
-        # A summary arrives last and leaves first.
-        names = sorted(self.files, key=self.summaries.__contains__)
-        entries = [
-            Entry(name, checksum(self.files[name]), self.data, self.settings)
-            for name in names
+        # A summary leaves first and arrives last.
+        arriving = sorted(self.files, key=self.summaries.__contains__)
+        leaving = {*plan.ours, *plan.backed_up} - {entry.name for entry in plan.left}
+        # These are overwritten in place, so that their other names see the change.
+        linked = [
+            name for name in arriving if name in plan.ours and is_linked(folder / name)
         ]
         with _scratch_in(folder) as scratch, ExitStack() as undo:
-            for name in names:
+            for name in arriving:
                 (scratch / name).write_bytes(self.files[name])
+                if (folder / name).exists():
+                    shutil.copymode(folder / name, scratch / name)
             # Until the end the list has both versions, for the run after a kill.
-            self._write_list([*self._listed(), *entries], scratch, undo)
-            linked = {name for name in names if name in plan.ours}
-            linked = {name for name in linked if _is_linked(folder / name)}
-            leaving = dict.fromkeys([*plan.ours, *plan.backed_up])
-            for entry in plan.left:
-                leaving.pop(entry.name, None)
+            self._write_list([*self._listed(), *self._entries], scratch, undo)
             order = sorted(leaving, key=self.summaries.__contains__, reverse=True)
             for number, name in enumerate(order):
                 path = folder / name
                 aside = scratch / f"old-{number}"
                 with writing(self.path / name):
-                    if name in self.files and path.exists():
-                        shutil.copymode(path, scratch / name)
                     if name in linked:
                         shutil.copyfile(path, aside)
                         undo.callback(shutil.copyfile, aside, path)
-                        continue
-                    if name in plan.backed_up:
-                        aside = reserve_backup(path)
-                        aside.unlink()
-                    _move(path, aside, undo)
-            for name in names:
+                    elif name in plan.backed_up:
+                        _move(path, backup_path(path), undo)
+                    else:
+                        _move(path, aside, undo)
+            for name in arriving:
                 if name in linked:
                     shutil.copyfile(scratch / name, folder / name)
                 else:
                     _move(scratch / name, folder / name, undo)
-            self._write_list([*plan.left, *entries], scratch, undo)
+            self._write_list([*plan.left, *self._entries], scratch, undo)
             undo.pop_all()
 
     def _write_list(
@@ -257,10 +265,6 @@ def _scratch_in(folder: Path) -> Iterator[Path]:
         cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
         scratch.mkdir()
         yield scratch
-
-
-def _is_linked(path: Path) -> bool:
-    return path.is_symlink() or path.stat().st_nlink > 1
 
 
 def _move(source: Path, target: Path, undo: ExitStack) -> None:

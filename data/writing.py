@@ -11,7 +11,6 @@ import re
 import shutil
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -108,13 +107,13 @@ def _replace_safely(scratch: Path, target: Path) -> None:
     if target.is_file():
         shutil.copymode(target, scratch)
         if would_lose(target, new_checksum):
-            copy = Path(shutil.copy2(target, scratch.with_suffix(".old")))
-            backup = copy.replace(reserve_backup(target))
+            copy = Path(shutil.copy2(target, f"{scratch}~"))
+            backup = copy.replace(backup_path(target))
             warn(
                 f"{target}: the file that was there may hold your own work, and is "
                 f"kept as {backup.name}."
             )
-    if target.exists() and (target.stat().st_nlink > 1 or not target.is_file()):
+    if target.exists() and (is_linked(target) or not target.is_file()):
         # A new file would part it from its other names, or take a device's place.
         target.write_bytes(scratch.read_bytes())
     else:
@@ -146,14 +145,16 @@ def would_lose(target: Path, new_checksum: str) -> bool:
     return present != new_checksum
 
 
-def reserve_backup(path: Path) -> Path:
-    """Create the first unused of NAME.~1~, NAME.~2~, as `cp --backup=numbered` does."""
-    numbers = count(1)
-    while True:
-        backup = path.with_name(f"{path.name}.~{next(numbers)}~")
-        with suppress(FileExistsError):
-            backup.touch(exist_ok=False)
-            return backup
+def backup_path(path: Path) -> Path:
+    """The first unused of NAME.~1~, NAME.~2~, as `cp --backup=numbered` names them."""
+    number = 1
+    while os.path.lexists(f"{path}.~{number}~"):
+        number += 1
+    return Path(f"{path}.~{number}~")
+
+
+def is_linked(path: Path) -> bool:
+    return path.is_symlink() or path.stat().st_nlink > 1
 
 
 def checksum(content: bytes) -> str:

@@ -151,6 +151,12 @@ def test_a_partial_run_with_other_settings_leaves_no_summary(tmp_path):
     assert stems(tmp_path) == {"a"}
 
 
+def test_a_change_that_only_a_table_shows_leaves_no_summary_either(tmp_path):
+    write_tables(tmp_path, a=1, b=1)
+    write_tables(tmp_path, a=2, partial=True)
+    assert {path.stem for path in tmp_path.glob("[!.]*")} == {"a", "b"}
+
+
 def test_a_partial_run_with_other_data_leaves_no_old_number(tmp_path):
     write_tables(tmp_path, a=1, b=1)
     write_tables(tmp_path, a=2, partial=True, gold=1)

@@ -125,23 +125,23 @@ class Drawing(Figure):
                 self.set_layout_engine(None)
 
     def as_bytes(self, extension: str, **options: Any) -> bytes:
-        """Equal figures give equal bytes, because no date is written."""
         file = BytesIO()
-        options.setdefault("metadata", _UNDATED.get(extension))
-        self.settle()
-        with style():
-            super().savefig(file, format=extension, **options)
+        self.savefig(file, format=extension, **options)
         return file.getvalue()
 
     def savefig(self, fname: Any, *, format: str | None = None, **options: Any) -> None:
-        """As matplotlib's, but a path is written by the package's writer."""
-        if not isinstance(fname, str | os.PathLike):
-            fname.write(self.as_bytes(format or "png", **options))
+        """As matplotlib's, but with no date, and a path goes through our writer."""
+        if isinstance(fname, str | os.PathLike):
+            path = Path(fname)
+            if not format and not path.suffix:
+                path = path.with_suffix(".png")
+            extension = format or path.suffix[1:].lower()
+            write_file(path, self.as_bytes(extension, **options))
             return
-        path = Path(fname)
-        if not format and not path.suffix:
-            path = path.with_suffix(".png")
-        write_file(path, self.as_bytes(format or path.suffix[1:].lower(), **options))
+        options.setdefault("metadata", _UNDATED.get(format or ""))
+        self.settle()
+        with style():
+            super().savefig(fname, format=format, **options)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         return self.as_bytes("png"), {"width": round(self.get_figwidth() * 125)}
