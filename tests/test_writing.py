@@ -97,7 +97,9 @@ def test_links_and_modes_survive(run, write):
 
 def test_a_protected_file_and_a_folder_are_refused(run, write, monkeypatch):
     # As for any user but root.
-    monkeypatch.setattr("os.access", lambda path, _: Path(path).stat().st_mode & 0o200)
+    monkeypatch.setattr(
+        "os.access", lambda path, mode: Path(path).stat().st_mode >> 6 & mode
+    )
     paper = write("paper.tex", "mine")
     paper.chmod(0o444)
     assert "write-protected" in run(*GOLD, "-o", paper, status=2).err

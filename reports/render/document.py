@@ -54,7 +54,7 @@ def write_report(
     report = Report(title, paragraphs, sections, appendix or {}).numbered()
     _check_names(report.items)
 
-    files = {}
+    files: dict[str, bytes] = {}
     for item in report.items:
         files |= _files_of(item, extensions, page)
     if not partial:

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, groupby
+from itertools import groupby
 
 from .cells import GAP, Cell
 from .grid import Grid
@@ -39,7 +39,8 @@ def rows_of(table: Grid, columns: Sequence[int] | None = None) -> list[Row]:
     rules = {bisect_left(kept, place) for place in table.rules} - {0}
     # A row without a name belongs to the row above.
     names = [row[0].text for row in cells]
-    names = list(accumulate(names, lambda above, name: name or above))
+    for place in range(1, len(names)):
+        names[place] = names[place] or names[place - 1]
     in_blocks = table.stub > 0 and 2 * len(list(groupby(names))) <= len(names)
     # The last name of a row is always printed.
     most_repeats = max(table.stub - 1, int(in_blocks))
