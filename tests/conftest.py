@@ -7,6 +7,7 @@ import pytest
 
 from clusterability import cli, data
 from clusterability.data.sources.corpora import corpora_folder
+from clusterability.reports.pages.opening import opening
 
 CORPORA = corpora_folder()
 
@@ -27,6 +28,8 @@ def _no_corpora(tmp_path_factory):
         patch.setenv(
             "CLUSTERABILITY_CORPORA", str(tmp_path_factory.mktemp("no-corpora"))
         )
+        # The writer notes there which files are its own.
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         yield
 
 
@@ -82,6 +85,16 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def opening_page():
+    """The text of a study's report up to its first table."""
+
+    def opening_page(study):
+        return " ".join(opening(study).values())
+
+    return opening_page
 
 
 @dataclass

@@ -2,14 +2,20 @@ import ast
 import configparser
 import doctest
 import importlib
+import importlib.metadata
+import inspect
 import os
+import re
 import subprocess
 import sys
 import sysconfig
 from importlib.util import resolve_name
 from pathlib import Path
 
+import networkx as nx
 import pytest
+
+import clusterability
 
 ROOT = Path(__file__).parent.parent
 LEVELS = {"data": 0, "analysis": 1, "clustering": 1, "reports": 2, "cli": 3}
@@ -39,6 +45,32 @@ def test_imports_run_one_way(package):
     assert [other for other in used if LEVELS[other] >= LEVELS[package]] == []
 
 
+def import_graph():
+    """Each module of the source, with the modules that it imports, whether at once or on demand."""
+    paths = [path for package in LEVELS for path in (ROOT / package).rglob("*.py")]
+    modules = {dotted(path) for path in paths}
+    graph = nx.DiGraph()
+    for path in paths:
+        for name in imports(path):
+            for module in {name, name.rpartition(".")[0]} & modules:
+                graph.add_edge(dotted(path), module)
+    return graph
+
+
+def test_no_modules_import_each_other():
+    circles = nx.strongly_connected_components(import_graph())
+    assert [sorted(circle) for circle in circles if len(circle) > 1] == []
+
+
+def test_no_sub_packages_import_each_other():
+    folders = nx.DiGraph()
+    for importer, imported in import_graph().edges:
+        source, target = importer.rpartition(".")[0], imported.rpartition(".")[0]
+        if source.count(".") > 1 and target.count(".") > 1 and source != target:
+            folders.add_edge(source, target)
+    assert list(nx.simple_cycles(folders)) == []
+
+
 def test_setup_lists_every_package():
     (config := configparser.ConfigParser()).read(ROOT / "setup.cfg")
     folders = {
@@ -47,7 +79,7 @@ def test_setup_lists_every_package():
     assert set(config["options"]["packages"].split()) == folders | {"clusterability"}
 
 
-@pytest.mark.parametrize("package", ["data", "analysis", "clustering"])
+@pytest.mark.parametrize("package", ["data", "analysis", "clustering", "reports"])
 def test_the_examples_in_docstrings(package):
     found = (
         dotted(path).removesuffix(".__init__")
@@ -59,6 +91,43 @@ def test_the_examples_in_docstrings(package):
         > 0
         == sum(result.failed for result in results)
     )
+
+
+def test_the_package_shows_what_is_in_it():
+    assert {"analysis", "clustering", "data", "reports"} <= set(dir(clusterability))
+    assert clusterability.__version__ == importlib.metadata.version("clusterability")
+    assert doctest.testmod(clusterability) == (0, 3)
+
+
+@pytest.mark.parametrize("package", ["data", "analysis", "clustering", "reports"])
+def test_every_public_function_documents_its_parameters_and_has_an_example(package):
+    module = getattr(clusterability, package)
+    faults = []
+    for name in module.__all__:
+        function = getattr(module, name)
+        if not inspect.isfunction(function):
+            continue
+        text = inspect.getdoc(function)
+        documented = text.partition("Parameters\n----------\n")[2]
+        for parameter in inspect.signature(function).parameters:
+            if not re.search(rf"^(\S.*\W|\W*){parameter}\b", documented, re.MULTILINE):
+                faults.append(f"{name}: {parameter}")
+        if ">>>" not in text:
+            faults.append(f"{name}: no example")
+    assert faults == []
+
+
+def test_a_study_runs_on_the_libraries_that_its_report_credits_and_not_on_the_text_side():
+    program = (
+        "import sys; from clusterability import reports; study = reports.Study(); "
+        "study.as_table(study.fits.tidy()); study.table('plain-Umid'); print(*sys.modules)"
+    )
+    output = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    ).stdout
+    modules = set(output.split())
+    assert {"statsmodels.regression", "patsy", "pingouin.correlation"} <= modules
+    assert "clusterability.clustering.text" not in modules
 
 
 @pytest.mark.slow
@@ -84,7 +153,7 @@ def test_an_installed_copy_works_outside_the_checkout(tmp_path, way):
     path = os.pathsep.join(
         [str(tmp_path / "site"), str(tmp_path), sysconfig.get_path("purelib")]
     )
-    for command in ("tables", "automatic", "discrimination"):
+    for command in ("tables", "benchmark", "discrimination"):
         call(
             sys.executable,
             "-S",

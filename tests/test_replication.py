@@ -3,16 +3,14 @@
 import pandas as pd
 import pytest
 
-from clusterability import data
+from clusterability import data, reports
 from clusterability.data.study import read_study
-from clusterability.reports import inputs
-from clusterability.reports.experiments.replication import comparison
-from clusterability.reports.results import Given, Results
+from clusterability.reports.studies import source
 
 
 @pytest.fixture(scope="module")
 def figures():
-    table = comparison(Results(read_study(), Given()))
+    table = reports.Study().table("replication").frame
     return table.assign(gap=table.difference.abs())
 
 
@@ -21,7 +19,7 @@ def test_the_stored_figures_equal_fresh_ones(with_corpora, tmp_path, name):
     """So every test below holds for the corpora too."""
     study = read_study(name)
     (tmp_path / "study.toml").write_text(study.path.read_text())
-    inputs.store(tmp_path)
+    source.store(tmp_path)
     fresh, shipped = tmp_path / "stored", study.locate("stored")
     assert sorted(path.name for path in fresh.iterdir()) == sorted(
         path.name for path in shipped.iterdir()

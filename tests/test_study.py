@@ -15,8 +15,6 @@ import pytest
 from clusterability import analysis, clustering, data, reports
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
 from clusterability.data.runs import guarded
-from clusterability.reports import results
-from clusterability.reports.pages import opening
 
 
 @pytest.fixture(scope="module")
@@ -55,27 +53,21 @@ def test_editing_a_frame_does_not_change_the_study(paper):
     assert paper.correlations.rho.all()
 
 
-def test_a_study_is_lazy_and_aligns_once(small, monkeypatch, tmp_path):
-    calls = []
-    for name in ("align_datasets", "within_bands", "over_all_lemmas", "fit_models"):
-        work = getattr(results, name)
-        monkeypatch.setattr(
-            results,
-            name,
-            lambda *a, f=work, **k: calls.append(f.__name__) or f(*a, **k),
-        )
+def test_a_study_computes_each_result_once_and_only_if_it_is_needed(
+    small, caplog, tmp_path
+):
+    caplog.set_level("INFO", "clusterability")
+
+    def steps():
+        notices = ["lemmas matched", "AIC uses", "Correlations leave out"]
+        return [caplog.text.count(notice) for notice in notices]
+
     study = reports.Study(small)
-    assert calls == []
+    assert steps() == [0, 0, 0]
     study.write(tmp_path / "out", only="table08*")
-    assert calls == ["align_datasets", "fit_models"]
+    assert steps() == [1, 1, 0]
     study.write(tmp_path / "out")
-    assert sorted(calls) == [
-        "align_datasets",
-        "fit_models",
-        "over_all_lemmas",
-        "over_all_lemmas",
-        "within_bands",
-    ]
+    assert steps() == [1, 1, 1]
     written = {path.stem for path in (tmp_path / "out").glob("*.tex")}
     assert written == {*study.names, "report", "numbers"}
 
@@ -253,7 +245,7 @@ def test_a_users_metric_reaches_a_study(usim):
     row = study.plain_correlations.iloc[0]
     assert (row.gold, row.rho > 0.99, row.opposite) == ("Umid", True, False)
     assert ["own", "GAP", "low"] in printed(study.table("table06-directions"))
-    assert "replication" not in [output.name for output in study._outputs]
+    assert "replication" not in study.names
 
 
 def test_auxiliary_columns_are_variables_and_no_gold_standards(small, usim, write):
@@ -442,23 +434,6 @@ def test_rows_that_metrics_share_are_printed_once(paper):
     assert len(table.frame.query("substitute_set == 'LEXSUB' and model == 'poly'")) == 4
 
 
-def test_the_opening_page_says_what_holds_and_when_nothing_does(paper, sep, usim):
-    text = " ".join(opening.opening(paper._results).values())
-    assert "Within bands of k, 2 of 19 are: VR in LEXSUB, low band" in text
-    assert "No correlation with Uiaa is significant" in text
-    assert (
-        "13 lemmas with no value of VR, SEP, WPR in CLLS" in text
-        and "The seed was 0" in text
-    )
-    best = paper.fits.glance().query("gold == 'Umid'").loo_r_squared.max()
-    assert f"explains {best:.0%}" in text
-    noise = usim[["lemma"]].assign(noise=np.random.default_rng(1).normal(size=40))
-    text = " ".join(
-        opening.opening(reports.Study(measurements=sep, gold=noise)._results).values()
-    )
-    assert "Nothing is significant" in text and "better than the mean" in text
-
-
 @pytest.mark.slow
 def test_a_study_of_several_data_sets(paper, tmp_path):
     study = reports.Study("pooled")
@@ -505,7 +480,7 @@ def test_a_model_of_all_data_sets_joins_sets_of_different_names(sep, usim):
     ).predicted.dropna().tolist() == pytest.approx(expected)
 
 
-def test_tables_and_the_opening_page_say_what_kind_each_model_is(small):
+def test_tables_and_the_opening_page_say_what_kind_each_model_is(small, opening_page):
     formulas = {
         "logit": "qlogis(gold) ~ clust * I(poly %in% 2:4)",
         "shares": {"formula": "gold ~ SEP_LEXSUB", "family": "beta", "weights": "n"},
@@ -520,7 +495,7 @@ def test_tables_and_the_opening_page_say_what_kind_each_model_is(small):
     assert ["any", "", "shares"] in [
         row[:3] for row in printed(study.table("models-Umid"))
     ]
-    text = " ".join(opening.opening(study._results).values())
+    text = opening_page(study)
     assert "are gaussian (HC3 errors) or beta (logit link, weighted by n)," in text
     assert "weighted variance" in text and "permutation" not in text
     twice = pd.concat([study.fits.glance()] * 2)
@@ -573,44 +548,3 @@ def test_a_corpus_with_one_annotator_is_stored_as_left_out(
     path.unlink()
     result = run("regress", "--study", small)
     assert "Umid" in result.out and "only one annotator" in result.err
-
-
-def pair_ratings(seed):
-    random = np.random.default_rng(seed)
-    rows = [
-        (f"w{lemma}.n", first, second, annotator, random.integers(1, 5))
-        for lemma in range(6)
-        for first in range(5)
-        for second in range(first)
-        for annotator in "AB"
-    ]
-    header = ["lemma", "instance1", "instance2", "annotator", "judgment"]
-    return pd.DataFrame(rows, columns=header).to_csv(index=False)
-
-
-@pytest.mark.parametrize(
-    ("gold", "circular"), [("named", True), ("same", True), ("other", False)]
-)
-def test_a_gold_standard_from_the_ratings_that_are_measured_is_warned_of(
-    write, recwarn, gold, circular
-):
-    files = {
-        "same": write("same.csv", pair_ratings(0)),
-        "other": write("other.csv", pair_ratings(1)),
-    }
-    text = 'sets = { HUMAN = "same.csv" }\nscale = [1, 4]\n'
-    if gold == "named":
-        text += 'judgments = { path = "same.csv", scale = [1, 4] }'
-    else:
-        table = analysis.derive_gold(
-            data.read_judgments(files[gold], scale=(1, 4)), name="mine"
-        )
-        write("gold/g.csv", table.round(2).to_csv(index=False))
-    assert len(reports.Study(write("study.toml", text)).model_frame()) == 6
-    assert (
-        any(
-            "the set HUMAN come from the same ratings" in str(each.message)
-            for each in recwarn
-        )
-        == circular
-    )

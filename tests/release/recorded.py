@@ -4,8 +4,23 @@ import pandas as pd
 
 
 def assert_same_numbers(now, released, name):
-    """Every column of the release is there and equal, except that a `note` may be reworded."""
+    """Every number of the release is there and equal, but for the changelog's changes."""
     columns = released.columns.drop("note", errors="ignore")
+    if "p_t" in now:
+        # Up to nine lemmas p is exact, with no interval. The t test's p is now `p_t`.
+        few = now["n"] <= 9
+        released = released.copy()
+        released.loc[few, ["conf_low", "conf_high"]] = float("nan")
+        pd.testing.assert_series_equal(
+            now["p_value"][~few], now["p_t"][~few], check_names=False
+        )
+        now = now.assign(p_value=now["p_t"])
+        if "p_method" in now:
+            columns = columns.drop("p_holm")
+    if name.startswith(("table07", "sensitivity")):
+        # The t test's successes are still those of replication-table7.
+        assert (now["successes"] <= released["successes"]).all()
+        columns = columns.drop("successes")
     pd.testing.assert_frame_equal(
         now[columns],
         released[columns],

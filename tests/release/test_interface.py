@@ -6,6 +6,16 @@ from pathlib import Path
 import interface
 
 RELEASED = json.loads((Path(__file__).parent / "interface.json").read_text())
+
+# The breaks that CHANGELOG.md lists.
+del RELEASED["commands"]["automatic"]
+for flag in ("--metric", "--cutoffs"):
+    del RELEASED["commands"]["rank"]["flags"][flag]
+REMOVED = {("reports.rank", "metric"), ("reports.rank", "cutoffs")}
+NEW_DEFAULTS = {("analysis.regress", "hc3"), ("analysis.sensitivity", "hc3")}
+# Only `regress` could ever call this.
+del RELEASED["names"]["analysis.Fits"]
+
 POSITIONAL = ("POSITIONAL_OR_KEYWORD", "VAR_POSITIONAL")
 
 
@@ -17,7 +27,11 @@ def test_every_name_takes_the_parameters_that_it_took():
         positions = [parameter for parameter, kind, _ in released if kind in POSITIONAL]
         assert list(now)[: len(positions)] == positions, name
         for parameter, kind, default in released:
+            if (name, parameter) in REMOVED:
+                continue
             kind_now, default_now = now.pop(parameter)
+            if (name, parameter) in NEW_DEFAULTS:
+                default = "None"
             assert kind_now == kind and default in (None, default_now), (
                 name,
                 parameter,
