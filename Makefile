@@ -14,7 +14,7 @@ NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
 LOWEST := sed -n 's/^ *\([A-Za-z0-9_-]*\)\(\[.*\]\)\{0,1\}>=\([0-9.]*\)$$/\1==\3/p' setup.cfg
 
 .NOTPARALLEL:
-.PHONY: tables pdf discrimination benchmark automatic corpora measurements embeddings test test-slow test-lowest lint bench clean python
+.PHONY: tables pdf discrimination benchmark corpora measurements embeddings test test-slow test-lowest lint bench clean python
 
 tables: .venv/base
 	$(RUN) tables $(if $(STUDY),"$(STUDY)") -o "$(OUT)" $(foreach pattern,$(ONLY),--only '$(pattern)') $(OPTIONS)
@@ -22,7 +22,7 @@ tables: .venv/base
 # Compiles every report that has been written.
 pdf: tables
 	@command -v pdflatex >/dev/null || { echo "make pdf needs pdflatex, with booktabs and lmodern." >&2; exit 2; }
-	@for folder in "$(OUT)" build/discrimination build/benchmark build/automatic; do \
+	@for folder in "$(OUT)" build/discrimination build/benchmark; do \
 	  [ -f "$$folder/report.tex" ] || continue; \
 	  (cd "$$folder" && pdflatex -interaction=batchmode -halt-on-error report.tex >/dev/null) \
 	    || { tail -n 20 "$$folder/report.log" >&2; exit 1; }; \
@@ -32,15 +32,15 @@ pdf: tables
 discrimination: .venv/base
 	$(RUN) discrimination --jobs $(JOBS)
 
-benchmark automatic: .venv/base
-	$(RUN) $@
+benchmark: .venv/base
+	$(RUN) benchmark
 
 corpora: .venv/base
 	$(RUN) fetch $(if $(STUDY),--study "$(STUDY)")
 
 measurements: .venv/base
-	$(RUN) store paper
-	$(RUN) store wssim2
+	CLUSTERABILITY_REFRESH=1 $(RUN) store paper
+	CLUSTERABILITY_REFRESH=1 $(RUN) store wssim2
 
 embeddings: .venv/embeddings
 

@@ -32,14 +32,14 @@ def joint_tests(frame: ModelFrame, fits: Fits, bands: Bands, seed: int) -> pd.Da
         correlations = joint_test(frame, gold, bands, seed)
         rows += correlations.assign(model="").to_dict("records")
         smallest_p = correlations["p_adjusted"].min()
-        best = _best_model(frame, fits, gold, seed) if smallest_p < LEVEL else None
+        best = best_model(frame, fits, gold, seed) if smallest_p < LEVEL else None
         if best:
             best["p_adjusted"] = max(best["p_adjusted"], smallest_p)
             rows.append(best)
     return frame.as_result(pd.DataFrame(rows, columns=_COLUMNS))
 
 
-def _best_model(
+def best_model(
     frame: ModelFrame, fits: Fits, gold: str, seed: int
 ) -> dict[str, Any] | None:
     """The model with the highest leave-one-out R², against the best on shuffled gold.

@@ -9,12 +9,12 @@ from clusterability.data.errors import (
     ClusterabilityError,
     count,
     listing,
-    note,
     require_known,
     warn,
 )
 from clusterability.data.lemmas import match_lemmas, rename_lemmas
 from clusterability.data.metrics import METRICS, metric_direction, metric_order
+from clusterability.data.readers.gold import require_in_range
 from clusterability.data.tables.cells import is_number
 from clusterability.data.tables.frames import require_columns
 
@@ -117,6 +117,7 @@ def match_standards(
     gold: pd.DataFrame, index: pd.Index, named: bool, origins: Mapping[str, str]
 ) -> tuple[pd.DataFrame, dict[tuple[str, str], int]]:
     """The gold standards by data set and lemma, and how many lemmas each one listed."""
+    require_in_range(gold, lambda row: f"The gold table, {gold['lemma'].iloc[row]}")
     parts = []
     listed = {}
     for dataset, lemmas, table in _by_dataset(gold, index, named):
@@ -203,12 +204,12 @@ def _usable_standards(
             )
         values, unmatched = _match_column(gold, name, lemmas)
         n_matched = int(values.count())
-        total = count(n_matched + len(unmatched), "lemma")
-        report = f"{name}{place}: {n_matched} of {total} matched."
         if n_matched and unmatched:
-            warn(f"{report} Not matched: {listing(unmatched, 50)}.")
-        elif n_matched:
-            note(report)
+            total = count(n_matched + len(unmatched), "lemma")
+            warn(
+                f"{name}{place}: {n_matched} of {total} matched. Not matched: "
+                f"{listing(unmatched, 50)}."
+            )
 
         label = f"{name}{place}"
         if name in origins:

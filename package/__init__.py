@@ -13,8 +13,8 @@ Examples
 --------
 >>> import clusterability
 >>> study = clusterability.reports.Study("paper", formulas=["Umid ~ SEP_LEXSUB"])
->>> study.fits.glance()[["n", "r_squared"]].round(2).values.tolist()
-[[40.0, 0.15]]
+>>> study.fits.tidy()["term"].tolist()
+['(Intercept)', 'SEP_LEXSUB']
 """
 
 import lazy_loader

@@ -9,12 +9,11 @@ import pandas as pd
 from clusterability.analysis.correlations.correlation import banded
 from clusterability.data.metrics import METRICS
 
-from .experiments import replication
 from .render.report import Item
 from .render.table import Table, slugs
 from .studies import lemmas
 from .studies.results import Results
-from .tabular import checks, correlations, models, paper, paper_lemmas
+from .tabular import checks, correlations, models, paper, paper_lemmas, replication
 from .tabular.side_by_side import has_models, side_by_side
 
 RESULTS = "Results"

@@ -35,7 +35,7 @@ def _no_corpora(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def corpora():
-    need((CORPORA / "lexsub").exists(), "the corpora: run `make corpora`")
+    need((CORPORA / "lexsub").exists(), "the corpora: run `clusterability fetch`")
     return CORPORA
 
 

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from clusterability import analysis
-from clusterability.analysis.correlations.ranks import permutation_p
 
 
 def expected(name):
@@ -45,6 +44,10 @@ def test_partial_correlations(stored, usim):
 def test_exact_p_values():
     for ranks, p_value in expected("exact").to_numpy():
         y = np.array(ranks.split(), dtype=float)
-        assert permutation_p(np.arange(len(y)), y, seed=0) == pytest.approx(
-            p_value, rel=1e-8
+        lemmas = [f"w{place}.n" for place in range(len(y))]
+        table = pd.DataFrame(
+            {"lemma": lemmas, "value": np.arange(len(y)), "k": 2, "n": 10}
         )
+        table = table.assign(substitute_set="S", metric="VR", selected=True)
+        result = analysis.correlate(table, pd.DataFrame({"lemma": lemmas, "mine": y}))
+        assert result["p_value"].item() == pytest.approx(p_value, rel=1e-8)

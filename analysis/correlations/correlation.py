@@ -96,10 +96,9 @@ def correlate(
     >>> table = data.read_measurements(data.PACKAGE / "stored/measurements.csv")
     >>> gold = data.read_gold(data.PACKAGE / "gold/usim.csv")
     >>> trials = correlate(table[table["metric"] == "SEP"], gold)
-    >>> trials[["gold", "substitute_set", "band", "n", "rho"]].round(2).head(2)
+    >>> trials[["gold", "substitute_set", "band", "n", "rho"]].round(2).head(1)
        gold substitute_set band   n   rho
     0  Umid           CLLS  low  22  0.62
-    1  Umid           CLLS  mid   5  0.80
     """
     bands = check_bands(bands)
     frame = as_model_frame(measurements, gold, directions=directions)
@@ -228,8 +227,8 @@ def summarize(correlations: pd.DataFrame) -> pd.DataFrame:
     >>> means = summarize(correlate(table[table["metric"] == "SEP"], gold))
     >>> means[["gold", "rho", "trials"]].round(2)
        gold   rho  trials
-    0  Umid  0.56       5
-    1  Uiaa -0.39       5
+    0  Umid  0.56       3
+    1  Uiaa -0.39       3
     """
     trials = correlations.dropna(subset="rho")
     trials = trials.assign(

@@ -31,7 +31,9 @@ _COLUMNS += ["n", "rho", "p_adjusted", "opposite"]
 _FEWEST_DF = 3
 
 
-def joint_test(frame: ModelFrame, gold: str, bands: Bands, seed: int) -> pd.DataFrame:
+def joint_test(
+    frame: ModelFrame, gold: str, bands: Bands, seed: int, shuffles: int = PERMUTATIONS
+) -> pd.DataFrame:
     """A row for each plain, partial, banded and pooled correlation, with `p_adjusted`.
 
     Measures that come from the gold standard's own ratings are not tested.
@@ -58,7 +60,7 @@ def joint_test(frame: ModelFrame, gold: str, bands: Bands, seed: int) -> pd.Data
         rows.append(_describe_pool(members))
     to_z = np.column_stack(weights)
 
-    observed, null = observed_and_shuffled_rho(frame, correlations, PERMUTATIONS, seed)
+    observed, null = observed_and_shuffled_rho(frame, correlations, shuffles, seed)
     largest = abs(null @ to_z).max(axis=1)
     p_values = share_as_large(largest, abs(observed @ to_z))
     for place, (row, p_value) in enumerate(zip(rows, p_values, strict=True)):

@@ -10,7 +10,13 @@ import pandas as pd
 from clusterability import analysis, data
 from clusterability.analysis.correlations.controls import Control
 from clusterability.analysis.frame import LEVEL, Measure, ModelFrame, model_frame
-from clusterability.data.errors import ClusterabilityError, listing, require_known, warn
+from clusterability.data.errors import (
+    ClusterabilityError,
+    listing,
+    note,
+    require_known,
+    warn,
+)
 from clusterability.data.readers.gold import join_gold
 from clusterability.data.runs import AnyPath, will_read
 from clusterability.data.study import Settings, read_study
@@ -109,6 +115,10 @@ class Results:
             self._measurements is None or "featured" in self._keys
         ):
             frame.measure(settings.featured)
+        for (dataset, gold), size in frame.listed.items():
+            if gold in frame.gold and frame.gold[gold].xs(dataset).count() == size:
+                place = f" in {dataset}" if frame.named else ""
+                note(f"{gold}{place}: {size} of {size} lemmas matched.")
         return replace(frame, same_ratings=self._same_ratings(frame))
 
     def model_frame(self) -> pd.DataFrame:

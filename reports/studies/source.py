@@ -19,7 +19,7 @@ from clusterability.data.readers.gold import auxiliary_columns, join_gold
 from clusterability.data.runs import AnyPath, guarded, memory
 from clusterability.data.study import RawGold, Settings, Variables, read_study
 from clusterability.data.tables.cells import header_key
-from clusterability.data.writing import require_storable
+from clusterability.data.writing import is_shipped, require_storable
 
 from .stored import FETCH, Derived, Stored
 
@@ -251,6 +251,13 @@ def store(study: AnyPath | None = None) -> None:
         whole = read_study(study)
         for settings in whole.dataset_studies().values() or [whole]:
             stored = Stored(settings)
+            # A user's study may have a shipped one among its data sets.
+            if (
+                whole.datasets
+                and is_shipped(stored.folder)
+                and not is_shipped(whole.path)
+            ):
+                continue
             require_storable(stored.folder)
             for name in settings.inputs():
                 if not settings.at_hand(name):

@@ -11,6 +11,18 @@ pick <- function(set, metric, column = "value") {
   rows[[column]][match(gold$lemma, rows$lemma)]
 }
 
+# cor.test has no exact p for ties, so every order is listed.
+orders <- function(n) {
+  if (n == 1) return(matrix(1))
+  shorter <- orders(n - 1)
+  do.call(rbind, lapply(seq_len(n), function(first) cbind(first, shorter + (shorter >= first))))
+}
+enumerated <- function(x, y) {
+  a <- rank(x) - mean(rank(x))
+  products <- matrix(rank(y)[orders(length(y))], ncol = length(y)) %*% a
+  mean(abs(products) >= abs(sum(a * rank(y))) - 1e-9)
+}
+
 bands <- list(low = c(2, 4.3), mid = c(4.3, 6.6), high = c(6.6, 9))
 measures <- unique(all[c("substitute_set", "metric")])
 banded <- partial <- list()
@@ -29,7 +41,8 @@ for (name in c("Umid", "Uiaa")) {
       test <- cor.test(b$x, b$y, method = "spearman", exact = FALSE)
       exact <- nrow(b) <= 9 && !anyDuplicated(b$x) && !anyDuplicated(b$y)
       banded[[length(banded) + 1]] <- cbind(
-        key, band = band, n = nrow(b), rho = unname(test$estimate), p_value = test$p.value,
+        key, band = band, n = nrow(b), rho = unname(test$estimate), p_t = test$p.value,
+        p_value = if (nrow(b) <= 9) enumerated(b$x, b$y) else test$p.value,
         p_exact = if (exact) cor.test(b$x, b$y, method = "spearman")$p.value else NA
       )
     }

@@ -5,7 +5,10 @@ import pandas as pd
 
 def assert_same_numbers(now, released, name):
     """Every number of the release is there and equal, but for the changelog's changes."""
-    columns = released.columns.drop("note", errors="ignore")
+    columns = released.columns.drop(["note", "rho[Umid_shrunk]"], errors="ignore")
+    if "gold" in released:
+        # A shrunk column is no longer a gold standard.
+        released = released[released["gold"] != "Umid_shrunk"].reset_index(drop=True)
     if "p_t" in now:
         # Up to nine lemmas p is exact, with no interval. The t test's p is now `p_t`.
         few = now["n"] <= 9

@@ -16,8 +16,9 @@ from clusterability.reports.render.table import (
     text,
 )
 from clusterability.reports.studies.results import Results
-from clusterability.reports.tabular.paper import PLAIN, beside_plain, plain_note
-from clusterability.reports.tabular.shaping import MEASURE, present
+
+from .paper import PLAIN, beside_plain, plain_note
+from .shaping import MEASURE, present
 
 
 class Source(NamedTuple):
