@@ -1,14 +1,17 @@
-"""Fits as a user meets them: statsmodels' results, prediction, what is compared, and bad input."""
+"""Fits as a user meets them: statsmodels, prediction, comparisons and bad input."""
 
 import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import ttest_1samp
 from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.multitest import multipletests
 
 from clusterability import analysis, data, reports
+from clusterability.analysis.frame import model_frame
+from clusterability.analysis.models.regression import overall_tests
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
 
 pytestmark = pytest.mark.filterwarnings(
@@ -41,9 +44,8 @@ def test_statsmodels_predicts_through_the_formula(regress):
     for new in (NEW, NEW.assign(Intercept=1), NEW[["poly", "clust"]]):
         assert results.predict(new)[0] == pytest.approx(expected)
     design = pd.DataFrame(results.model.exog, columns=results.params.index)
-    assert results.predict(design).tolist() == pytest.approx(
-        results.fittedvalues.tolist()
-    )
+    fitted = results.predict(design, transform=False)
+    assert fitted.tolist() == pytest.approx(results.fittedvalues.tolist())
     with pytest.raises(ClusterabilityError, match="needs the column poly"):
         results.predict(NEW[["clust"]])
 
@@ -57,14 +59,16 @@ def test_both_ways_to_predict_agree_and_survive_a_pickle(regress, family):
     assert results.predict(NEW).tolist() == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("options", [{}, {"weights": "ratings"}, {"hc3": True}])
+@pytest.mark.parametrize(
+    "options", [{}, {"weights": "ratings", "hc3": False}, {"hc3": True}]
+)
 def test_anova_lm_tests_whole_terms(regress, options):
     fits = regress("small = gold ~ clust", "large = gold ~ clust + pos", **options)
     table = anova_lm(fits.fit(model="large"), typ=2)
     assert table.loc["pos", ["df", "F"]].tolist() == pytest.approx(
         [3, fits.anova().f.item()]
     )
-    if "hc3" not in options:
+    if not options.get("hc3"):
         assert anova_lm(fits.fit(model="large")).F["pos"] == pytest.approx(
             table.F["pos"]
         )
@@ -198,6 +202,8 @@ def test_holm_adjusts_within_each_gold_standard(sep, usim):
             {"family": "beta"},
             "160 coefficients for 40 lemmas",
         ),
+        ("gold ~ clust", {"family": "binomial"}, "use quasibinomial or beta"),
+        ("I(gold > 0.45) ~ Umid", {"family": "binomial"}, "does not converge"),
         ("gold ~ (1 | clust)", {}, "40 random effects for 40 lemmas"),
         ("gold ~ pos + (1 | pos)", {}, "already account for the groups"),
         ("gold ~ clust + (1 | I(poly > 1))", {}, "one level"),
@@ -208,7 +214,8 @@ def test_bad_input_gives_a_row_of_gaps_in_every_verb(regress, formula, options, 
         fits = regress(formula, **options)
     assert fits.glance()[["statistic", "aic", "r_squared"]].isna().all(axis=None)
     assert fits.augment().empty and fits.anova().empty
-    for table in (fits.glance(), fits.tidy(), fits.predict(NEW.assign(Umid=0.5))):
+    predicted = fits.predict(NEW.assign(Umid=0.5))
+    for table in (fits.glance(), fits.tidy(), fits.terms(), predicted):
         assert reason in table.note[0]
 
 
@@ -291,9 +298,154 @@ def test_a_gold_standard_may_have_any_name_that_we_use(sep, umid, regress):
 
 
 def test_a_column_with_one_of_our_names_is_renamed_aloud_or_refused(sep, umid):
+    gold = umid.rename(columns={"Umid": "n"})
     with pytest.warns(ClusterabilityWarning, match="called n_gold"):
-        gold = umid.rename(columns={"Umid": "n"})
-        frame = reports.Study(measurements=sep, gold=gold).model_frame()
+        analysis.regress(sep, gold, ["gold ~ clust + n"])
+    frame = reports.Study(measurements=sep, gold=gold).model_frame()
     assert frame.n_gold.dropna().tolist() == umid.Umid.tolist() and frame.n.max() == 10
     with pytest.raises(ClusterabilityError, match="poly_covariate"):
         analysis.regress(sep, umid, covariates=umid.rename(columns={"Umid": "poly"}))
+
+
+def test_fit_is_the_object_that_holds_the_model(regress):
+    for family in ("gaussian", "quasibinomial"):
+        fits = regress("gold ~ clust + pos", family=family)
+        before = fits.terms()
+        assert fits.fit() is fits.fit()
+        assert fits.fit().params.tolist() == fits.tidy().estimate.tolist()
+        assert fits.fit().fittedvalues.index.tolist() == fits.augment().lemma.tolist()
+        assert "clust" in str(fits.fit().summary())
+        assert fits.terms().equals(before)
+
+
+def test_a_changed_table_does_not_change_the_next(regress):
+    fits = regress("gold ~ clust")
+    table = fits.glance()
+    table["n"] = 0
+    assert fits.glance().n.item() == 40
+
+
+def test_a_gold_standard_is_no_response_where_it_explains_or_weighs(sep, usim):
+    glance = analysis.regress(sep, usim, ["gold ~ clust", "gold ~ Uiaa"]).glance()
+    assert glance[["gold", "model"]].values.tolist() == [
+        ["Umid", "clust"],
+        ["Umid", "Uiaa"],
+        ["Uiaa", "clust"],
+    ]
+    for options in ({"weights": "Uiaa"}, {"weights": "1 / Uiaa^2"}, {"se": "Uiaa"}):
+        assert set(analysis.regress(sep, usim, **options).glance().gold) == {"Umid"}
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_weighted_fits_are_robust_unless_told_otherwise(regress, family):
+    options = {"family": family, "weights": "ratings"}
+    default = regress("gold ~ clust", **options).tidy()
+    as_in_r = regress("gold ~ clust", hc3=True, **options).tidy()
+    with pytest.warns(ClusterabilityWarning, match="exact precisions"):
+        classical = regress("gold ~ clust", hc3=False, **options).tidy()
+    assert default.std_error.equals(as_in_r.std_error)
+    assert (default.p_value > as_in_r.p_value).all()
+    assert [table.errors[0] for table in (default, classical)] == ["HC3", ""]
+    assert "too small unless" in reports.as_table(classical).footnote()
+    assert "effective" in reports.as_table(default).footnote()
+    assert regress("gold ~ clust", family=family).tidy().errors[0] == ""
+
+
+def test_a_large_weight_does_not_narrow_a_prediction_past_the_evidence(regress):
+    new = pd.DataFrame({"clust": 0.6, "ratings": [5, 10_000, 1_000_000]})
+    predicted = regress("gold ~ clust", weights="ratings").predict(new)
+    plain = regress("gold ~ clust").predict(new)
+    ratios = (predicted.pred_high - predicted.pred_low) / (
+        plain.pred_high - plain.pred_low
+    )
+    assert ratios[0] > 2
+    assert ratios[1:].tolist() == pytest.approx([1, 1], abs=0.02)
+
+
+@pytest.mark.parametrize("hc3", [None, True])
+@pytest.mark.parametrize("formula", ["gold ~ clust * poly", "gold ~ clust + (1 | pos)"])
+def test_sensitivity_leaves_each_lemma_out_as_a_refit_would(sep, umid, formula, hc3):
+    gold = umid.head(14)
+    frame = model_frame(sep, gold)
+    tests = overall_tests(frame, [formula], leave_out=True, hc3=hc3).set_index("lemma")
+    for lemma in ("", "call.v", "field.n"):
+        fits = analysis.regress(sep, gold[gold.lemma != lemma], [formula], hc3=hc3)
+        assert tests.p_value[lemma] == pytest.approx(fits.glance().p_value.item(), 1e-5)
+
+
+@pytest.mark.parametrize(
+    ("error", "reason"), [(0, "is 0"), (np.nan, "is missing"), (-1, "is negative")]
+)
+def test_a_faulty_standard_error_gives_a_gap(sep, umid, error, reason):
+    gold = umid.assign(Umid_se=np.where(umid.lemma == "call.v", error, 0.05))
+    with pytest.warns(ClusterabilityWarning, match=f"error {reason} for call.v"):
+        fits = analysis.regress(sep, gold, ["gold ~ clust"], se="Umid_se")
+    for table in (fits.glance(), fits.tidy(), fits.terms(), fits.slopes()):
+        assert np.isnan(table.p_value.item()) and reason in table.note.item()
+
+
+def test_standard_errors_serve_only_their_own_gold_standard(sep, usim):
+    gold = usim.assign(Umid_se=0.01)
+    fits = analysis.regress(sep, gold, ["gold ~ clust"], se="Umid_se")
+    plain = analysis.regress(sep, gold, ["Umid ~ clust"]).glance()
+    row = fits.glance().squeeze()
+    assert (row.gold, row.errors) == ("Umid", "Knapp-Hartung")
+    # With equal errors, a meta-regression is least squares.
+    assert row.p_value == pytest.approx(plain.p_value.item())
+    assert row.tau2 == pytest.approx(plain.sigma.item() ** 2 - 0.01**2)
+    with pytest.raises(ClusterabilityError, match="errors of Umid"):
+        analysis.regress(sep, gold, ["Uiaa ~ clust"], se="Umid_se")
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "message"),
+    [
+        ("gold ~ clust", {"se": "gappy", "weights": "n"}, "Give one of them"),
+        ("gold ~ clust", {"se": "gappy", "family": "beta"}, "family gaussian"),
+        ("gold ~ clust + (1 | pos)", {"se": "gappy"}, "no random effects"),
+        ("gold ~ clust", {"se": "gapy"}, "Did you mean 'gappy'"),
+        ("gold ~ clust", {"se": "pos"}, "must be numbers"),
+        ("I(gold > 0.45) ~ clust", {"family": "beta"}, "family binomial"),
+    ],
+)
+def test_settings_that_do_not_go_together_are_refused(
+    regress, formula, options, message
+):
+    with pytest.raises(ClusterabilityError, match=message):
+        regress(formula, **options)
+
+
+def test_a_formula_may_replace_the_usual_weights_by_standard_errors(regress):
+    fits = regress("gold ~ clust", {"formula": "gold ~ clust", "se": "n"}, weights="n")
+    assert fits.glance().errors.tolist() == ["HC3", "Knapp-Hartung"]
+    assert fits.anova().empty
+
+
+def test_a_true_or_false_gold_standard_costs_a_beta_run_only_its_own_rows(sep, umid):
+    gold = umid.assign(graded=1.0 * (umid.Umid > 0.45))
+    glance = analysis.regress(sep, gold, ["gold ~ clust"], family="beta").glance()
+    assert glance.p_value.isna().tolist() == [False, True]
+    assert "family binomial" in glance.note[1]
+
+
+def test_five_balanced_groups_give_a_random_slope_four_degrees_of_freedom():
+    random = np.random.default_rng(1)
+    group = np.repeat(list("abcde"), 8)
+    clust = np.tile(np.linspace(-1, 1, 8), 5)
+    levels, slopes = random.normal(0.5, 1, (2, 5)).repeat(8, axis=1)
+    y = levels + slopes * clust + random.normal(0, 0.2, 40)
+    table = pd.DataFrame({"lemma": [f"w{n:02}" for n in range(40)], "group": group})
+    measured = table.assign(
+        substitute_set="A", metric="SEP", k=2, n=10, selected=True, value=clust
+    )
+    fits = analysis.regress(
+        measured,
+        table[["lemma"]].assign(y=y),
+        ["y ~ clust + (clust | group)"],
+        covariates=table,
+    )
+    # The test is then that of the five groups' own slopes.
+    by_group = np.polyfit(clust[:8], y.reshape(5, 8).T, 1)[0]
+    row = fits.tidy().iloc[1]
+    assert row.df == pytest.approx(4)
+    assert row.p_value == pytest.approx(ttest_1samp(by_group, 0).pvalue, 1e-5)

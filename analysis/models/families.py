@@ -101,7 +101,7 @@ class MetaRegression(Gaussian):
         design = self.design
         variances = 1 / design.weights + tau2
         columns = np.column_stack([design.x, design.y - design.offset])
-        r = np.linalg.qr(columns / np.sqrt(variances)[:, None], mode="r")
+        r = np.linalg.qr(columns / np.sqrt(variances)[:, None]).R
         deviance = np.log(variances).sum() + r[-1, -1] ** 2
         if restricted:
             deviance += np.log(np.diag(r)[:-1] ** 2).sum()
@@ -148,7 +148,9 @@ class GeneralizedLinear(Fit):
     def _glm(self, design: Design) -> Any:
         offset = design.offset if design.offset.any() else None
         distribution = self.distribution(self.link)
-        model = GLM(design.y, design.x, distribution, offset, None, None, design.weights)
+        model = GLM(
+            design.y, design.x, distribution, offset, None, None, design.weights
+        )
         try:
             results = model.fit(
                 maxiter=35,
@@ -198,7 +200,9 @@ class GeneralizedLinear(Fit):
         """U' I^-1 U: what the larger design explains of the null's residuals."""
         sd = np.sqrt(self.variance(null_mean, larger.weights))
         gradient = larger.x / self.link.deriv(null_mean)[:, None]
-        scores = np.linalg.qr(gradient / sd[:, None]).Q.T @ ((larger.y - null_mean) / sd)
+        scores = np.linalg.qr(gradient / sd[:, None]).Q.T @ (
+            (larger.y - null_mean) / sd
+        )
         return chi_squared_test(scores @ scores, df, self.df_residual)
 
     def statsmodels(self, y: pd.Series, x: pd.DataFrame) -> Any:
@@ -355,7 +359,9 @@ class Beta(_Shares):
         means, mixed, precisions = self.weights * second
         x = self.design.x
         cross = x.T @ mixed
-        hessian = np.block([[x.T * means @ x, cross[:, None]], [cross, sum(precisions)]])
+        hessian = np.block(
+            [[x.T * means @ x, cross[:, None]], [cross, sum(precisions)]]
+        )
         return np.append(x.T @ by_mean, by_precision.sum()), -hessian
 
     def _log_likelihood(self, params: Array) -> float:

@@ -14,7 +14,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 from statsmodels.base.data import PandasData
 from statsmodels.genmod.families import links
 from statsmodels.regression.linear_model import OLS
@@ -140,7 +140,7 @@ class Fit(ABC):
         factor, df_residual = self.reference(contrast)
         test = f_test(factor * statistic / df, df, df_residual)
         if np.isnan(test.p_value):
-            return test._replace(note="too few lemmas or groups for this test")
+            return test._replace(note="too few lemmas for this robust test")
         return test
 
     def p_values_without_each(self) -> Array:
@@ -159,7 +159,7 @@ class Fit(ABC):
         """The 95% prediction interval, for normal errors."""
         mean = self.linear(new)
         variance = prediction_variance(self, new, mean)
-        half_width = stats.t.ppf(0.975, self.df_residual) * np.sqrt(variance)
+        half_width = special.stdtrit(self.df_residual, 0.975) * np.sqrt(variance)
         return mean - half_width, mean + half_width
 
 
@@ -199,12 +199,12 @@ def estimates(fit: Fit, contrasts: Array, constant: Any = 0.0) -> dict[str, Arra
     for row in np.flatnonzero(error > 0):
         _, df[row] = fit.reference(contrasts[[row]])
     statistic = estimate / np.where(error > 0, error, nan)
-    half_width = np.where(error == 0, 0, stats.t.ppf(0.975, df) * error)
+    half_width = np.where(error == 0, 0, special.stdtrit(df, 0.975) * error)
     return {
         "estimate": estimate,
         "std_error": error,
         "statistic": statistic,
-        "p_value": 2 * stats.t.sf(abs(statistic), df),
+        "p_value": 2 * special.stdtr(df, -abs(statistic)),
         "conf_low": estimate - half_width,
         "conf_high": estimate + half_width,
         "df": df,

@@ -1,6 +1,7 @@
 """Fitted models, seen as broom sees them: by model, by term and by lemma."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,18 @@ _PREDICTED = "lemma response predicted pred_low pred_high note lemma_dataset"
 Part = tuple[Mapping[str, Any], Mapping[str, Any]]
 
 
+def _once(method: Callable[["Fits"], pd.DataFrame]) -> Callable[["Fits"], pd.DataFrame]:
+    """Compute a table on the first call, and hand out copies of it."""
+
+    @wraps(method)
+    def copy(self: "Fits") -> pd.DataFrame:
+        if method.__name__ not in self._tables:
+            self._tables[method.__name__] = method(self)
+        return self._tables[method.__name__].copy()
+
+    return copy
+
+
 class Fits:
     """What `regress` returns. Every method gives a data frame, except `fit`.
 
@@ -55,15 +68,28 @@ class Fits:
     >>> gold = data.read_gold(data.PACKAGE / "gold/usim.csv")
     >>> fits = analysis.regress(sep, gold, ["Umid ~ poly", "Umid ~ poly * clust"])
     >>> fits.glance()[["model", "n", "f", "p_value"]].round(3)
+                   model   n      f  p_value
+    0        Umid ~ poly  40  0.043    0.837
+    1  Umid ~ poly*clust  40  6.068    0.002
     >>> fits.terms()[["term", "f", "p_value"]].tail(3).round(3)
+             term       f  p_value
+    1        poly   2.315    0.137
+    2       clust  14.002    0.001
+    3  poly:clust   4.142    0.049
     >>> fits.anova()[["smaller", "df", "f", "p_value"]].round(3)
+           smaller   df      f  p_value
+    0  Umid ~ poly  2.0  9.072    0.001
     >>> new = pd.DataFrame({"clust": [0.5], "poly": [4]})
     >>> fits.predict(new)[["predicted", "pred_low", "pred_high"]].round(2)
+       predicted  pred_low  pred_high
+    0       0.46      0.17       0.75
+    1       0.27      0.00       0.54
     """
 
     def __init__(self, models: list[Model], frame: ModelFrame) -> None:
         self._models = models
         self._frame = frame
+        self._tables: dict[str, pd.DataFrame] = {}
 
     def __repr__(self) -> str:
         table = self._overview()
@@ -97,6 +123,7 @@ class Fits:
         table["f"] = table["statistic"].where(table["test"] == "F")
         return table
 
+    @_once
     def glance(self) -> pd.DataFrame:
         """One row per model.
 
@@ -125,6 +152,7 @@ class Fits:
         table["p_holm"] = _holm(table)
         return self._frame.as_result(table)
 
+    @_once
     def tidy(self) -> pd.DataFrame:
         """One row per coefficient.
 
@@ -168,6 +196,7 @@ class Fits:
         rows = [row for model in self._models for row in term_tests(model)]
         return self._frame.as_result(self._tests(rows, [*IDS, "term", *_TEST.split()]))
 
+    @_once
     def augment(self) -> pd.DataFrame:
         """One row per model and lemma.
 
@@ -230,6 +259,7 @@ class Fits:
         columns = [*IDS[:-1], "smaller", "larger", *_TEST.split()]
         return self._frame.as_result(self._tests(rows, columns))
 
+    @_once
     def slopes(self) -> pd.DataFrame:
         """The slope of `clust` at a low, the middle and a high `poly`.
 

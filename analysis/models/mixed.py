@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, optimize, stats
+from scipy import linalg, optimize, special
 from statsmodels.regression.mixed_linear_model import MixedLM, MixedLMParams
 
 from clusterability.analysis.formulas.design import RANK_TOLERANCE, Block, Design
@@ -24,7 +24,7 @@ from clusterability.analysis.formulas.values import Array, Degenerate
 from clusterability.data.errors import ClusterabilityError
 
 from .families import Gaussian
-from .fit import NOT_CONVERGED, Fit, residual_variance
+from .fit import NOT_CONVERGED, Fit, residual_variance, silenced
 from .hypotheses import Test, chi_squared_test, spans
 
 FEW_GROUPS = 5
@@ -85,7 +85,6 @@ class Mixed(Fit):
 
     def estimate(self) -> tuple[Array, Array]:
         self._arrange()
-        self._ml_deviance, _ = self._minimum(restricted=False)
         _, self._theta = self._minimum(restricted=True)
         self._report()
 
@@ -95,12 +94,12 @@ class Mixed(Fit):
         relative = factor @ factor.T
         inverse = np.linalg.inv(np.eye(len(self._y)) + self._z @ relative @ self._z.T)
         root = np.linalg.cholesky(inverse).T
-        self._a = np.linalg.pinv(root @ self._x) @ root
+        scaled = np.linalg.pinv(root @ self._x)
+        self._a = scaled @ root
         residual_maker = inverse - inverse @ self._x @ self._a
         self._dispersion = self._y @ residual_maker @ self._y / self.df_residual
         self._p = residual_maker / self._dispersion
         self._blup = relative @ self._z.T @ residual_maker
-        scaled = np.linalg.pinv(root @ self._x)
         return self._a @ self._y, self._dispersion * scaled @ scaled.T
 
     def _arrange(self) -> None:
@@ -255,7 +254,7 @@ class Mixed(Fit):
             fits.append(Mixed(design) if design.random else Gaussian(design))
         statistic = 2 * (fits[1].log_likelihood() - fits[0].log_likelihood())
         df = fits[1].parameters - fits[0].parameters
-        test = chi_squared_test(max(statistic, 0), df, self.df_residual)
+        test = chi_squared_test(np.maximum(statistic, 0), df, self.df_residual)
         if self.robust:
             return test._replace(note="random effects are tested without the weights")
         return test
@@ -279,14 +278,20 @@ class Mixed(Fit):
         variance = self._dispersion * (of_effects + of_residuals)
         gradient = np.vstack([(missed @ by_g * missed).sum(axis=2), of_residuals])
         df = 2 * variance**2 / (w @ gradient * gradient).sum(axis=0)
-        half_width = stats.t.ppf(0.975, np.maximum(df, 1)) * np.sqrt(variance)
+        half_width = special.stdtrit(np.maximum(df, 1), 0.975) * np.sqrt(variance)
         return mean - half_width, mean + half_width
 
     def variance(self, mean: Array, weights: Array) -> Array:
         return np.asarray(self._dispersion * self.design.weights.mean() / weights)
 
     def log_likelihood(self) -> float:
-        return -self._ml_deviance / 2
+        """By maximum likelihood, since REML's cannot compare fixed effects."""
+        try:
+            with silenced():
+                deviance, _ = self._minimum(restricted=False)
+        except Degenerate:
+            return nan
+        return -deviance / 2
 
     def statistics(self) -> dict[str, float]:
         return {"sigma": np.sqrt(self._dispersion * self.design.weights.mean())}
@@ -333,4 +338,7 @@ def _kenward_roger(a1: float, a2: float, q: int) -> tuple[float, float]:
     rho = variance / (2 * expectation**2)
     df = 4 + (q + 2) / (q * rho - 1)
     factor = df / (expectation * (df - 2))
-    return (factor, df) if df > 0 and factor > 0 else (nan, nan)
+    if df > 0 and factor > 0:
+        return factor, df
+    # With very few groups no F has these moments, so take the contrasts' mean df.
+    return 1.0, 2 * q / a2

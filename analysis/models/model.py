@@ -159,7 +159,7 @@ class Model:
         return replace(design, weights=1 / np.where(errors > 0, errors**2, typical))
 
     def predict(self, new: pd.DataFrame) -> dict[str, Any]:
-        """`predicted`, `pred_low`, `pred_high` and `note`, from a frame of variables."""
+        """`predicted`, `pred_low`, `pred_high` and `note`, from raw variables."""
         if self.fit is None:
             return {"note": [self.reason] * len(new)}
         design = self.design_for(new)

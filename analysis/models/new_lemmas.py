@@ -1,6 +1,7 @@
 """Which fitted models can speak for which new lemmas."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -24,8 +25,8 @@ def predictions(
     if {"metric", "value"} <= set(new):
         cases = list(_measured(models, new, covariates))
     else:
-        lemmas = new["lemma"] if "lemma" in new else new.index
-        datasets = new["dataset"] if "dataset" in new else [""] * len(new)
+        lemmas = new.get("lemma", new.index.to_series())
+        datasets = new.get("dataset", [""] * len(new))
         table = new.set_axis(pd.MultiIndex.from_arrays([datasets, lemmas]))
         cases = [(model, table) for model in models]
 
@@ -71,7 +72,7 @@ def _measured(
         new = new.assign(substitute_set="new")
     frame = model_frame(new, covariates=covariates)
     columns = column_names(frame)
-    measures = set(sum(frame.measures.values(), []))
+    measures = set(chain(*frame.measures.values()))
     sets = {name for name, _ in measures}
     fitted_sets = {model.ids["substitute_set"] for model in models}
     stands_in = len(sets) == 1 and sets.isdisjoint(fitted_sets)

@@ -31,7 +31,7 @@ ADVICE = ("graded representation", "soft clustering", "hard senses")
 _COLUMNS = """
     lemma gold metric n k value predicted pred_low pred_high rank out_of advice
     loo_r_squared note
-""".split()
+"""
 _RANGES = {
     "n": "usages",
     "substitutes": "substitutes per usage",
@@ -100,6 +100,8 @@ def predict(
     >>> gold = data.read_gold(data.PACKAGE / "gold/usim.csv")
     >>> new = table.query("lemma == 'post.n' and substitute_set == 'LEXSUB'")
     >>> predict(new, table, gold)[["lemma", "predicted", "advice"]].round(2)
+        lemma  predicted           advice
+    0  post.n       0.44  soft clustering
     """
     if not (len(cutoffs) == 2 and 0 <= cutoffs[0] <= cutoffs[1] <= 1):
         raise ClusterabilityError(
@@ -111,7 +113,7 @@ def predict(
     known = measurements[(sets == substitute_set) & measurements["selected"]]
     metric = require_known(metric, known["metric"].unique(), "metric")
     known = known[known["metric"] == metric].drop(columns="dataset", errors="ignore")
-    frame = _frame(known, gold, f"{weights or ''} {se or ''}", directions)
+    frame = _frame(known, gold, weights or "", se or "", directions)
     family = require_known(family, FAMILIES, "family")
     model = _model(frame, formula, family=family, weights=weights, se=se, hc3=hc3)
     if model.fit is None:
@@ -152,7 +154,7 @@ def predict(
         note=notes,
     )
     _report(table, model, sign, cutoffs)
-    return table[_COLUMNS].sort_values(
+    return table[_COLUMNS.split()].sort_values(
         "predicted", ascending=sign < 0, kind="stable", ignore_index=True
     )
 
@@ -160,15 +162,18 @@ def predict(
 def _frame(
     known: pd.DataFrame,
     gold: pd.DataFrame,
-    weighting: str,
+    weights: str,
+    se: str,
     directions: Mapping[str, str] | None,
 ) -> ModelFrame:
     """A frame with one gold standard: the first that does not weigh the lemmas."""
     gold = require_columns(gold, ["lemma"], "The gold table").rename(columns=str)
     gold = gold.drop(columns="dataset", errors="ignore")
     names = list(gold.columns.drop(["lemma", *auxiliary_columns(gold)]))
-    words = [weighting.strip(), *re.findall(r"[\w.]+", weighting)]
+    words = [se, weights, *re.findall(r"[\w.]+", weights)]
     names.sort(key=lambda name: name in words)
+    if se.endswith("_se") and se.removesuffix("_se") in names[1:]:
+        raise ClusterabilityError(f"{se} is not the standard error of {names[0]}.")
     return model_frame(known, gold, auxiliary=names[1:], directions=directions)
 
 

@@ -7,6 +7,7 @@ and a `Model` fits it with its family. `Fits` turns the models into tables.
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import reduce
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -105,6 +106,11 @@ def regress(
         formulas, frame, hc3=hc3, family=family, weights=weights, se=se
     )
     _warn_of_renamed(specifications, frame)
+    if hc3 is False and any(each.formula.weights for each in specifications):
+        warn(
+            "With hc3 false, the errors take the weights for exact precisions, and are "
+            "often too small. Leave hc3 unset, also in a study file, for robust ones."
+        )
     models = list(expand(specifications, frame))
     if not models:
         raise ClusterabilityError(
@@ -185,7 +191,7 @@ def _cases(
         scopes[ALL_DATASETS] = list(frame.measures)
     for dataset, members in scopes.items():
         is_stacked = dataset not in frame.measures
-        holders = defaultdict(list)
+        holders: dict[str, list[Measure]] = defaultdict(list)
         for member in members:
             for gold in frame.golds(member):
                 holders[gold] += frame.measures[member]
@@ -205,7 +211,7 @@ def _across(frame: ModelFrame) -> list[Measure]:
     As in pooling, each data set may name its one set as it likes. A metric that then
     has several sets gets the set "".
     """
-    measures = list(dict.fromkeys(sum(frame.measures.values(), [])))
+    measures = list(dict.fromkeys(chain(*frame.measures.values())))
     for of_dataset in frame.measures.values():
         if len({metric for _, metric in of_dataset}) < len(of_dataset):
             return measures
@@ -219,15 +225,11 @@ def _explains(
 ) -> bool:
     """Whether a formula is for this gold standard.
 
-    `gold` passes over those that are among its terms or weigh the lemmas, and over
-    those whose standard errors it does not have.
+    `gold` passes over those that are among its terms or weigh the lemmas, unless that
+    leaves none.
     """
-    response = specification.formula.response.variables[0]
-    if response != "gold":
-        return response == gold
-    owner = specification.se.removesuffix("_se")
-    if owner != specification.se and owner in frame.gold:
-        return owner == gold
+    if specification.gold:
+        return specification.gold == gold
     # In a formula `n` keeps its meaning, even beside a gold standard of that name.
     named = weighting | set(specification.variables)
     used = {name for name in named if name in frame.variables}

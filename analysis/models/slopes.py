@@ -44,5 +44,7 @@ def slopes(model: Model) -> tuple[dict[str, Any], dict[str, Any]]:
         mean = by_lemma.reshape(len(levels), len(data), -1).mean(axis=1)
         columns = estimates(model.fit, mean[:, :-1], mean[:, -1])
     is_defined = np.isfinite(columns["estimate"])
-    notes = np.where(is_defined, "; ".join(model.remarks), "the slope is undefined here")
+    notes = np.where(
+        is_defined, "; ".join(model.remarks), "the slope is undefined here"
+    )
     return about, {"level": levels, "poly": poly, **columns, "note": notes}

@@ -28,6 +28,7 @@ class Specification:
 
     name: str
     formula: Formula
+    gold: str  # the one gold standard that it is for, or "" for each in turn
     family: type[Fit]
     se: str  # the variable with the response's known standard errors, or ""
     hc3: bool | None  # None: robust if weighted
@@ -81,7 +82,9 @@ def specify(
     if isinstance(formulas, Mapping):
         entries = [_settings(formulas[name]) | {"name": str(name)} for name in formulas]
     else:
-        entries = list(map(_settings, [formulas] if type(formulas) is str else formulas))
+        entries = list(
+            map(_settings, [formulas] if type(formulas) is str else formulas)
+        )
     if not entries:
         raise ClusterabilityError("No formula was given. Try gold ~ clust.")
     specifications: dict[str, Specification] = {}
@@ -149,7 +152,7 @@ def _specification(
     se = settings["se"] and require_known(settings["se"].strip("`"), names, "variable")
     family = _family(settings["family"], formula, se)
     name = name or _default_name(formula, settings, usual)
-    return Specification(name, formula, family, se, hc3)
+    return Specification(name, formula, _gold(formula, se, frame), family, se, hc3)
 
 
 def _split_name(text: str, name: str) -> tuple[str, str]:
@@ -169,9 +172,9 @@ def _check_names(formula: Formula, frame: ModelFrame) -> None:
     responses = _responses(frame)
     if len(names) != 1 or names[0] not in ("gold", *responses):
         raise formula.response.error(
-            f"The response must use `gold` or one gold standard ({listing(responses)}), "
-            "and no other variable. To subtract one, add it on the right inside "
-            "offset()."
+            "The response must use `gold` or one gold standard "
+            f"({listing(responses)}), and no other variable. To subtract one, add it "
+            "on the right inside offset()."
         )
     for name in formula.variables:
         renamed = frame.variables.get(f"{name}_covariate")
@@ -180,6 +183,20 @@ def _check_names(formula: Formula, frame: ModelFrame) -> None:
                 f"The covariate '{name}' has a name that formulas already use. Rename "
                 f"it, or write `{name}_covariate` for it."
             )
+
+
+def _gold(formula: Formula, se: str, frame: ModelFrame) -> str:
+    """The gold standard that the response names, or the one whose errors `se` has."""
+    response = formula.response.variables[0]
+    owner = se.removesuffix("_se")
+    if owner == se or owner not in _responses(frame):
+        return "" if response == "gold" else response
+    if response not in ("gold", owner):
+        raise ClusterabilityError(
+            f"{se} has the standard errors of {owner}, so it cannot serve "
+            f"'{formula.text}'. Give that formula its own `se`."
+        )
+    return owner
 
 
 def _family(name: str, formula: Formula, se: str) -> type[Fit]:
