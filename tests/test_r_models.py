@@ -113,7 +113,7 @@ def test_coefficients(case):
         assert sorted(ours.index) == sorted(theirs.term)
         assert (set(ours.errors) == {"HC3"}) == (errors != "classical")
         agree(ours.loc[theirs.term], theirs.drop(columns=["term", "errors"]), rtol)
-        formula, family, _, se = MODELS.iloc[case - 1]
+        formula, family = MODELS.iloc[case - 1, :2]
         if family != "beta" and "|" not in formula and "offset" not in formula:
             np.testing.assert_allclose(fits.fit().bse, theirs.std_error, rtol)
 
