@@ -133,7 +133,6 @@ def discriminate(
     check_output(write_gold, [*inputs, output, scores], [".csv"])
     check_output(write_vectors, [*inputs, output, scores, write_gold], WRITTEN)
     reading = reading_options(encoding, column, *inputs)
-    reading = {"encoding": reading["encoding"]["*"], "columns": reading["columns"].get("*")}
     stops = stop_list(stop_words, language, **reading)
     changes = given(
         vectors=vectors,

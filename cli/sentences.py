@@ -133,7 +133,6 @@ def substitute(
 
     check_output(output, [path], [".csv"])
     reading = reading_options(encoding, column, path)
-    reading = {"encoding": reading["encoding"]["*"], "columns": reading["columns"].get("*")}
     usages = data.read_usages(path, target=target, **reading)
     substitutes = clustering.substitute(
         usages, **given(model=model), top=top, max_tokens=max_tokens, cache=cache

@@ -219,6 +219,21 @@ def test_a_corpus_past_the_limit_is_refused_before_it_is_read(write, monkeypatch
         gather_usages([plain, packed], words=["bank"])
 
 
+def test_a_table_has_a_lower_limit_and_its_text_can_be_given_plain(write, monkeypatch):
+    monkeypatch.setattr(running_text, "MAX_TABLE", 1_000)
+    text = "We sat on the bank.\n" * 100
+    with pytest.raises(ClusterabilityError, match="as plain text"):
+        gather_usages(write("a.csv", f"text\n{text}"), words=["bank"])
+    assert gather_usages(write("a.txt", text), words=["bank"]).frequency["bank"] == 100
+
+
+def test_the_corpus_and_the_word_list_each_have_an_encoding(write):
+    corpus = write("text.txt", "Wir sitzen gern im Café am Markt.".encode("cp1252"))
+    words = write("words.txt", "Café")
+    sample = gather_usages(corpus, words=words, encoding={"text.txt": "cp1252"})
+    assert marked(sample) == ["Wir sitzen gern im [Café] am Markt."]
+
+
 def test_a_file_that_unpacks_out_of_all_proportion_is_refused(write, monkeypatch):
     monkeypatch.setattr(running_text, "_ALWAYS_UNPACKED", 1_000)
     text = "We sat on the bank.\n" * 3_000

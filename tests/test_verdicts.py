@@ -7,7 +7,7 @@ from lxml import html
 from scipy.spatial.distance import pdist
 
 from clusterability import clustering, data, reports
-from clusterability.analysis.models.verdicts import on_fitted_scale, shipped
+from clusterability.analysis.models.verdicts import BENCHMARK, on_fitted_scale, shipped
 from clusterability.clustering.standardising import ENCODERS, reference
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
 from clusterability.data.readers.vectors import Vectors
@@ -161,6 +161,22 @@ def test_a_file_keeps_its_encoder(run, words):
 def test_an_option_of_another_model_is_refused(run, words, option):
     data.write_vectors(vectors(words), "v.npz")
     assert "--study" in run("predict", "V=v.npz", *option.split(), status=2).err
+
+
+def test_vectors_get_any_model_from_a_study(run, write, words):
+    table = data.read_measurements(BENCHMARK / "usim/measurements.csv")
+    known = table.query("substitute_set == 'BERT11' and metric == 'CON'")
+    data.write_csv(known, "known.csv")
+    gold = data.read_gold(data.PACKAGE / "gold/usim.csv")
+    data.write_csv(gold, "gold.csv")
+    write("study.toml", 'measurements = ["known.csv"]\ngold = ["gold.csv"]\n')
+    data.write_vectors(vectors(words), "v.npz")
+    options = ["--study", "study.toml", "--metric", "CON", "--gold", "Uiaa"]
+    run("predict", "V=v.npz", *options, "-o", "p.csv")
+    predicted = pd.read_csv("p.csv")
+    rated = known.merge(gold)
+    line = np.polyfit(rated.value, rated.Uiaa, 1)
+    np.testing.assert_allclose(predicted.predicted, np.polyval(line, predicted.value))
 
 
 class Spelling:

@@ -154,7 +154,7 @@ def _held_out(table: pd.DataFrame, gold: pd.DataFrame) -> Iterator[pd.DataFrame]
             )
             if model.responses.empty:
                 note(
-                    f"{name}: no model for {dataset}, which takes another "
+                    f"{name}: no model for {dataset!s}, which takes another "
                     f"language's vectors too."
                 )
                 continue

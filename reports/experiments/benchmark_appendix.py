@@ -101,7 +101,7 @@ def measure_afresh(dataset: Dataset, jobs: int) -> tuple[pd.DataFrame, dict[str,
     usages = dataset.rated_usages()
     encoder = clustering.Encoder(dataset.model)
     sample = usages.sample(frac=1, random_state=0).groupby("lemma").head(_SAMPLE)
-    sets = {
+    sets: dict[str, Any] = {
         "BERT": encoder.vectors(usages),
         "MLM": clustering.substitute(sample, dataset.model),
     }

@@ -117,8 +117,8 @@ def conclusions_table(experiment: Experiment) -> Table:
     for group, claim, better, worse in _CLAIMS:
         high = scores.loc[group].loc[list(better)].groupby("lemma").mean()
         low = scores.loc[group].loc[list(worse)].groupby("lemma").mean()
-        gains = high - low
-        row = {"group": group, "claim": claim, "n": len(gains), **gains.mean()}
+        gains = pd.DataFrame(high - low)
+        row = {"group": group, "claim": claim, "n": len(gains), **dict(gains.mean())}
         row["words"] = (gains["f"] > 0).sum()
         if len(gains) >= _FEWEST_FOR_AN_INTERVAL:
             test = stats.ttest_1samp(gains["f"], 0)

@@ -103,7 +103,7 @@ def _by_word(experiment: Experiment) -> pd.DataFrame:
         scores["ari"][methods].add_prefix("ari_"),
         scores["clusters", "BERT"].rename("clusters_BERT"),
     ]
-    wide = experiment.words.set_index("lemma").join(parts)
+    wide = experiment.words.set_index("lemma").join(pd.concat(parts, axis=1))
     return wide.loc[published(1)["lemma"]].reset_index()
 
 

@@ -113,4 +113,4 @@ def _excerpts(usages: pd.DataFrame, width: int) -> pd.DataFrame:
             after = f"{after[:width]}…"
         sentences.append(before + context[start:end] + after)
         targets.append((len(before), len(before) + end - start))
-    return usages.assign(sentence=sentences, target=targets)
+    return usages.assign(sentence=sentences, target=pd.Series(targets, usages.index))

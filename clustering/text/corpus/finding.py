@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import regex
 
-from clusterability.data.lemmas import _word_and_pos as word_and_pos
+from clusterability.data.lemmas import word_and_pos
 from clusterability.data.usages.passages import Passage
 from clusterability.data.usages.words import find_words, tokens
 
@@ -86,7 +86,7 @@ class Finder:
     def _by_forms(
         self, text: str, only: set[str] | None = None
     ) -> dict[str, list[Span]]:
-        sought = defaultdict(set)
+        sought: dict[str, set[str]] = defaultdict(set)
         for word in set(_WORD.findall(text)):
             for lemma, forms in self._candidates(word):
                 if only is None or lemma in only:

@@ -1,23 +1,24 @@
 """Running text, a sentence at a time: its files, its sentences and its debris."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import regex
 
-from clusterability.data.errors import ClusterabilityError, listing
+from clusterability.data.errors import ClusterabilityError
 from clusterability.data.files import opened, suffix, unpacked
 from clusterability.data.tables.cells import clean
 from clusterability.data.usages.passages import Passage
 from clusterability.data.usages.words import tokens
 
 MAX_BYTES = 50 * 10**9  # of one run's text, unpacked: about eight billion words
+MAX_TABLE = 10**9
 # Real text shrinks to a third, or to a twentieth as CoNLL-U. A small file may unpack
 # to `_ALWAYS_UNPACKED` bytes however well it is packed.
 MAX_RATIO = 100
 _ALWAYS_UNPACKED = 250 * 10**6
-_TEXTS = (".txt", ".conllu", ".jsonl")
+TEXT_SUFFIXES = (".txt", ".conllu", ".jsonl")
 
 # A stop after an initial or a short capitalised word (J., e.g., Mrs.) ends no sentence.
 _SENTENCE_END = regex.compile(
@@ -28,41 +29,33 @@ _NO_LETTER = regex.compile(r"[^\p{L}\p{M}]")
 _MARKUP = regex.compile(r"://|\bwww\.|</\w+>")
 
 
-def text_files(paths: Sequence[Path]) -> list[Path]:
-    """The files that some paths name, with the text files inside any folder."""
-    files = []
-    for path in paths:
-        if not path.is_dir():
-            files.append(path)
-            continue
-        inside = [
-            file
-            for file in path.rglob("*")
-            if suffix(file) in _TEXTS and file.is_file()
-        ]
-        if not inside:
-            raise ClusterabilityError(
-                f"{path}: has no {listing(_TEXTS)} files. Name other text files one by "
-                "one."
-            )
-        files += sorted(inside)
-    return files
+def text_files(path: Path) -> list[Path]:
+    """The file itself, or the text files inside a folder."""
+    if not path.is_dir():
+        return [path]
+    inside = filter(Path.is_file, path.rglob("*"))
+    return sorted(file for file in inside if suffix(file) in TEXT_SUFFIXES)
 
 
 def check_size(files: Iterable[Path]) -> None:
     """Refuse a corpus past the limits, before any of it is searched."""
     total = 0
-    for file in files:
-        with opened(file) as stream:
-            size = file.stat().st_size
-            if unpacked(file) != file and total + size <= MAX_BYTES:
-                most = max(_ALWAYS_UNPACKED, MAX_RATIO * size)
+    for file in filter(Path.is_file, files):
+        size = file.stat().st_size
+        if unpacked(file) != file and size <= MAX_BYTES:
+            most = max(_ALWAYS_UNPACKED, MAX_RATIO * size)
+            with opened(file) as stream:
                 size = stream.seek(most + 1)  # unpacks that much, and keeps none
-                if size > most:
-                    raise ClusterabilityError(
-                        f"{file}: unpacks to over {MAX_RATIO} times its size, which "
-                        "no real text does. If it is text, unpack it first."
-                    )
+            if size > most:
+                raise ClusterabilityError(
+                    f"{file}: unpacks to over {MAX_RATIO} times its size, which no "
+                    "real text does. If it is text, unpack it first."
+                )
+        if size > MAX_TABLE and suffix(file) in (".csv", ".tsv", ".json"):
+            raise ClusterabilityError(
+                f"{file}: a table is held in memory whole, so its limit is "
+                f"{MAX_TABLE // 10**9} GB. Save its text as plain text or JSON Lines."
+            )
         total += size
         if total > MAX_BYTES:
             raise ClusterabilityError(

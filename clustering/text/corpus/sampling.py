@@ -24,7 +24,7 @@ from clusterability.data.usages.senses import read_senses
 
 from .finding import Finder, Span, frequent_words
 from .morphology import dictionary_of, language_code
-from .running_text import check_size, debris, sentences, text_files
+from .running_text import TEXT_SUFFIXES, check_size, debris, sentences, text_files
 from .targets import forms_of
 from .word_lists import AnyWords, Words, as_words
 
@@ -89,8 +89,10 @@ def gather_usages(
         raise ClusterabilityError(
             "Give --words for running text, or --target for one word, but not both."
         )
+    texts = {path: text_files(path) for path in sources}
+    files = list(chain(*texts.values()))
+    check_size(files)
     reading = Reading.of(encoding, columns, *sources, words).keywords
-    reading = {"encoding": reading["encoding"]["*"], "columns": reading["columns"].get("*")}
     language = language_code(language)
     listed = None if words is None else as_words(words, **reading)
     running = [
@@ -107,8 +109,12 @@ def gather_usages(
             f"{listing(running, 3)} is running text, and the other files mark their "
             "usages. Give one kind at a time."
         )
-    files = text_files(sources)
-    check_size(files)
+    for path, inside in texts.items():
+        if not inside:
+            raise ClusterabilityError(
+                f"{path}: has no {listing(TEXT_SUFFIXES)} files. Name other text files "
+                "one by one."
+            )
 
     def text() -> Iterator[Passage]:
         for file in track(files, "Reading", len(files)):

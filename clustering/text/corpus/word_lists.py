@@ -9,7 +9,7 @@ import regex
 
 from clusterability.data.errors import ClusterabilityError
 from clusterability.data.files import AnyPath
-from clusterability.data.lemmas import _word_and_pos as word_and_pos
+from clusterability.data.lemmas import word_and_pos
 from clusterability.data.tables.cells import clean, header_key, is_number
 from clusterability.data.tables.reading import open_input
 from clusterability.data.tables.sheet import Sheet

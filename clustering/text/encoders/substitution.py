@@ -156,7 +156,7 @@ def _candidates(model: LanguageModel, max_tokens: int, usages: pd.DataFrame) -> 
     inputs = list(map(partial(_masked_pair, model), usages.itertuples(), windows))
     vocabulary = len(model.tokenizer)
     head = model.network.get_output_embeddings()
-    ranked = {}
+    ranked: dict[int, list[int]] = {}
     for rows, batch in model.batches(inputs):
         masks = batch["input_ids"] == model.tokenizer.mask_token_id
         # Scoring the vocabulary only at the masks saves most of the memory.

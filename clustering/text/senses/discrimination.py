@@ -331,7 +331,7 @@ def _gather(outcomes: Iterable[_Outcome]) -> pd.DataFrame:
 
 
 def _warn_of_sparseness(table: pd.DataFrame, methods: Sequence[Method]) -> None:
-    small_lemmas = set()
+    small_lemmas: set[str] = set()
     featureless = []
     for method in methods:
         rows = table[table["method"] == method.name]
