@@ -10,6 +10,7 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from clusterability.data.errors import (
@@ -141,14 +142,15 @@ class ModelFrame:
     def trials(self) -> list[Trial]:
         """Each gold standard with each measure, within each data set."""
         trials = []
+        names = pd.Index(["clust", "poly", "n", "gold"])
         for dataset, measures in self.measures.items():
-            measured = {
-                measure: self.values(measure).xs(dataset) for measure in measures
-            }
+            golds = self.gold.xs(dataset)
+            measured = {m: self.values(m).xs(dataset).to_numpy() for m in measures}
             for gold in self.golds(dataset):
-                judged = self.gold[gold].xs(dataset)
                 for measure, values in measured.items():
-                    table = values.assign(gold=judged).dropna()
+                    rows = np.column_stack([values, golds[gold]])
+                    is_known = ~np.isnan(rows).any(axis=1)
+                    table = pd.DataFrame(rows[is_known], golds.index[is_known], names)
                     expected = self.direction(gold) * self.direction(measure)
                     trials.append(Trial(dataset, gold, measure, expected, table))
         return trials

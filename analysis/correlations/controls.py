@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from clusterability.analysis.frame import ModelFrame, Trial
 from clusterability.data.errors import require_known
@@ -15,9 +16,10 @@ Control = bool | str | Sequence[str]
 MAX_SPREAD_OF_N = 0.05
 
 
-def usages_differ(n: pd.Series) -> bool:
+def usages_differ(n: ArrayLike) -> bool:
     """Whether the lemmas' numbers of usages differ enough to move the measures."""
-    return bool(pd.Series(np.log(n)).std() > MAX_SPREAD_OF_N)
+    log_n = np.log(np.asarray(n, dtype=float))
+    return len(log_n) > 1 and bool(np.nanstd(log_n, ddof=1) > MAX_SPREAD_OF_N)
 
 
 def controls_of(frame: ModelFrame, trial: Trial, control: Control) -> pd.DataFrame:

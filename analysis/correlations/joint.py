@@ -13,22 +13,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.frame import ALL_DATASETS, LEVEL, ModelFrame, Trial
+from clusterability.analysis.frame import ALL_DATASETS, LEVEL, ModelFrame
 from clusterability.data.bands import Bands
 
-from .correlation import banded, rank_test
+from .correlation import rank_test
 from .pooling import pooled_rho, pooling_keys
 from .ranks import PERMUTATIONS
 from .shuffles import (
     Correlation,
-    correlation_of,
+    correlations_of,
     observed_and_shuffled_rho,
     share_as_large,
+    tested_trials,
 )
 
 _COLUMNS = ["dataset", "gold", "substitute_set", "metric", "test", "controlled_for"]
 _COLUMNS += ["n", "rho", "p_adjusted", "opposite"]
-_FEWEST_DF = 3
 
 
 def joint_test(
@@ -39,13 +39,14 @@ def joint_test(
     Measures that come from the gold standard's own ratings are not tested.
     """
     correlations = []
-    for trial in frame.trials:
-        if trial.gold == gold and not frame.is_circular(
-            trial.dataset, gold, trial.measure
-        ):
-            correlations.extend(_correlations_of(trial, bands))
-    correlations = [c for c in correlations if _df(c) >= _FEWEST_DF]
-    correlations = [c for c in correlations if not np.isnan(c.rho)]
+    for trial in tested_trials(frame, gold):
+        by_treatment = correlations_of(trial, bands)
+        correlations += by_treatment["ignored"]
+        # Where k is constant, or one band has all the lemmas, nothing is new.
+        correlations += [c for c in by_treatment["controlled"] if "k" in c.controls]
+        correlations += [
+            c for c in by_treatment["banded"] if len(c.lemmas) < len(trial.data)
+        ]
     if not correlations:
         return pd.DataFrame(columns=_COLUMNS)
     table = pd.DataFrame(map(_describe, correlations))
@@ -54,7 +55,7 @@ def joint_test(
     df = table["df"].to_numpy()
     weights = [np.diag(np.sqrt(df))]
     rows = table.to_dict("records")
-    for members in _pools(table):
+    for members in _pools(table) if frame.named else ():
         member_df = df * table.index.isin(members.index)
         weights.append(member_df / np.sqrt(member_df.sum()))
         rows.append(_describe_pool(members))
@@ -65,25 +66,11 @@ def joint_test(
     p_values = share_as_large(largest, abs(observed @ to_z))
     for place, (row, p_value) in enumerate(zip(rows, p_values, strict=True)):
         if p_value < LEVEL and place < len(correlations):
-            row |= rank_test(correlations[place].data, seed)
+            row |= rank_test(pd.DataFrame(correlations[place].columns.T), seed)
         # An adjusted p is never below the p of the test by itself.
         row["p_adjusted"] = max(p_value, row.get("p_value", 0))
         row["opposite"] = row["rho"] * row["expected"] < 0
     return pd.DataFrame(rows, columns=_COLUMNS)
-
-
-def _correlations_of(trial: Trial, bands: Bands) -> Iterator[Correlation]:
-    yield correlation_of(trial, with_k=False)
-    if trial.data["poly"].nunique() > 1:
-        yield correlation_of(trial, with_k=True)
-    for band, inside in banded(trial.data["poly"].to_numpy(), bands):
-        if not inside.all():
-            yield correlation_of(trial, with_k=False, band=band, inside=inside)
-
-
-def _df(correlation: Correlation) -> int:
-    """Over shuffles, rho has the variance 1 / df."""
-    return len(correlation.data) - 1 - len(correlation.controls)
 
 
 def _describe(correlation: Correlation) -> dict[str, Any]:
@@ -92,8 +79,9 @@ def _describe(correlation: Correlation) -> dict[str, Any]:
         **correlation.trial.keys,
         "test": test if correlation.band == "all" else f"{correlation.band} band",
         "controlled_for": ", ".join(correlation.controls),
-        "n": len(correlation.data),
-        "df": _df(correlation),
+        "n": len(correlation.lemmas),
+        # Over shuffles, rho has the variance 1 / df.
+        "df": len(correlation.lemmas) - 1 - len(correlation.controls),
         "rho": correlation.rho,
         "expected": correlation.trial.expected,
         "is_pooled": correlation.band == "all" and "k" not in correlation.controls,

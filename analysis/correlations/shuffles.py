@@ -10,9 +10,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from clusterability.analysis.frame import ModelFrame, Trial
+from clusterability.analysis.frame import MIN_LEMMAS, ModelFrame, Trial
+from clusterability.data.bands import Bands
 
 from .controls import usages_differ
+from .correlation import banded
 from .ranks import (
     ROUNDING,
     Array,
@@ -29,29 +31,55 @@ class Correlation(NamedTuple):
 
     trial: Trial
     band: str  # "all", or a band of k
-    data: pd.DataFrame  # by lemma: clust, gold, and then each control
-
-    @property
-    def controls(self) -> list[str]:
-        return self.data.columns[2:].tolist()
-
-    @property
-    def rho(self) -> float:
-        return float(spearman(*self.data.to_numpy().T))
+    lemmas: list[str]
+    controls: list[str]
+    columns: Array  # its rows are clust, gold, and then each control
+    rho: float
 
 
-def correlation_of(
-    trial: Trial, *, with_k: bool, band: str = "all", inside: Array | None = None
-) -> Correlation:
-    """It controls for n wherever the usages differ, so that n explains no result."""
-    data = trial.data.rename(columns={"poly": "k"})
-    columns = ["clust", "gold"]
-    if with_k and data["k"].nunique() > 1:
-        columns.append("k")
-    if usages_differ(data["n"]):
-        columns.append("n")
-    lemmas = data if inside is None else data[inside]
-    return Correlation(trial, band, lemmas[columns])
+def correlations_of(trial: Trial, bands: Bands) -> dict[str, list[Correlation]]:
+    """A trial's correlations with k "ignored", "controlled" and "banded".
+
+    Each controls for n where the usages differ, so that n explains no result. Those
+    that are undefined are left out.
+    """
+    values = dict(zip(trial.data.columns, trial.data.to_numpy().T, strict=True))
+    values["k"] = values["poly"]
+    lemmas = trial.data.index.to_numpy()
+    n_control = ["n"] if usages_differ(values["n"]) else []
+
+    def within(band: str, inside: Array, controls: list[str]) -> list[Correlation]:
+        if inside.sum() < max(MIN_LEMMAS, 4 + len(controls)):
+            return []
+        columns = np.array(
+            [values[name][inside] for name in ["clust", "gold", *controls]]
+        )
+        rho = float(spearman(*columns))
+        if np.isnan(rho):
+            return []
+        return [
+            Correlation(trial, band, lemmas[inside].tolist(), controls, columns, rho)
+        ]
+
+    everything = np.ones(len(lemmas), dtype=bool)
+    k_control = ["k"] if len(set(values["k"])) > 1 else []
+    in_bands = []
+    for band, inside in banded(values["k"], bands):
+        in_bands += within(band, inside, n_control)
+    return {
+        "ignored": within("all", everything, n_control),
+        "controlled": within("all", everything, k_control + n_control),
+        "banded": in_bands,
+    }
+
+
+def tested_trials(frame: ModelFrame, gold: str) -> Iterator[Trial]:
+    """Those of one gold standard, but for measures that come from its own ratings."""
+    for trial in frame.trials:
+        if trial.gold == gold and not frame.is_circular(
+            trial.dataset, gold, trial.measure
+        ):
+            yield trial
 
 
 def shuffled(
@@ -64,10 +92,10 @@ def shuffled(
     """
     fitted = np.zeros(len(values))
     datasets = list(values.groupby("dataset", sort=False).indices.values())
+    n = frame.data["n"].reindex(values.index).to_numpy()
     for rows in datasets:
-        n = frame.data["n"].reindex(values.index[rows])
-        if usages_differ(n):
-            (direction,) = rank_basis(n.to_numpy())
+        if usages_differ(n[rows]):
+            (direction,) = rank_basis(n[rows])
             fitted[rows] = direction * (direction @ values.to_numpy()[rows])
     residuals = values.to_numpy() - fitted
 
@@ -98,9 +126,10 @@ def observed_and_shuffled_rho(
     member = np.zeros(shape)
     q = np.zeros((3, *shape))  # the intercept, and at most k and n
     place_of = {key: place for place, key in enumerate(gold.index)}
-    for column, (trial, _, data) in enumerate(correlations):
-        rows = [place_of[trial.dataset, lemma] for lemma in data.index]
-        clust, _, *controls = data.to_numpy().T
+    for column, correlation in enumerate(correlations):
+        dataset = correlation.trial.dataset
+        rows = [place_of[dataset, lemma] for lemma in correlation.lemmas]
+        clust, _, *controls = correlation.columns
         basis = rank_basis(*controls)
         x[rows, column] = unit_residuals(centred_ranks(clust), basis)
         member[rows, column] = 1

@@ -8,21 +8,21 @@ Simonsohn, Simmons and Nelson (2020). Specification curve analysis. Nature Human
 Behaviour 4(11).
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag
 
-from clusterability.analysis.frame import MIN_LEMMAS, ModelFrame, Trial
+from clusterability.analysis.frame import ModelFrame
 from clusterability.data.bands import Bands
 
-from .correlation import banded
 from .shuffles import (
     Correlation,
-    correlation_of,
+    correlations_of,
     observed_and_shuffled_rho,
     share_as_large,
+    tested_trials,
 )
 
 SHUFFLES = 1_999
@@ -41,23 +41,18 @@ def specification_curve(
     correlations: list[Correlation] = []
     weights = []
     for threshold, frame in frames.items():
-        for trial in frame.trials:
-            if trial.gold != gold or frame.is_circular(
-                trial.dataset, gold, trial.measure
-            ):
-                continue
-            for treatment, parts in _treatments_of_k(trial, bands):
-                parts = [part for part in parts if not np.isnan(part.rho)]
-                if parts:
-                    rho = trial.expected * np.mean([part.rho for part in parts])
-                    rows.append(
-                        trial.keys
-                        | {"threshold": threshold, "k": treatment, "rho": rho}
-                    )
-                    correlations.extend(parts)
-                    weights.append(
-                        np.full((len(parts), 1), trial.expected / len(parts))
-                    )
+        for trial in tested_trials(frame, gold):
+            for treatment, parts in correlations_of(trial, bands).items():
+                if not parts:
+                    continue
+                # A specification's rho is the signed mean of its parts.
+                weight = np.full(len(parts), trial.expected / len(parts))
+                rho = weight @ [part.rho for part in parts]
+                rows.append(
+                    trial.keys | {"threshold": threshold, "k": treatment, "rho": rho}
+                )
+                correlations.extend(parts)
+                weights.append(weight[:, None])
     table = pd.DataFrame(rows, columns=_COLUMNS)
     if not rows:
         return table
@@ -68,19 +63,3 @@ def specification_curve(
     observed_median = np.median(observed @ to_specifications)
     p_value = float(share_as_large(abs(null_medians), abs(observed_median)))
     return table.assign(median=table["rho"].median(), p_value=p_value)
-
-
-def _treatments_of_k(
-    trial: Trial, bands: Bands
-) -> Iterator[tuple[str, list[Correlation]]]:
-    """Each with the correlations whose mean it takes."""
-    if len(trial.data) < MIN_LEMMAS:
-        return
-    yield "ignored", [correlation_of(trial, with_k=False)]
-    yield "controlled", [correlation_of(trial, with_k=True)]
-    within_bands = []
-    for band, inside in banded(trial.data["poly"].to_numpy(), bands):
-        within_bands.append(
-            correlation_of(trial, with_k=False, band=band, inside=inside)
-        )
-    yield "banded", within_bands

@@ -121,22 +121,24 @@ def confounded(by, random, samples, effect):
     A plain correlation is then a true finding under k, so only partial ones count there.
     """
     p_values = []
-    for sample in range(samples):
+    for start in range(0, samples, GOLDS_AT_ONCE):
         k = random.integers(2, 7, 40)
         n = random.integers(15, 60, 40) if by == "n" else np.full(40, 10)
         cause = n if by == "n" else k
-        own, noise = random.normal(size=(2, 40))
-        value = zscore(1 / cause) + 0.7 * own
-        gold = zscore(cause) + effect * 0.6 * own + noise
+        own = random.normal(size=40)
         lemmas = pd.DataFrame({"lemma": [f"w{place}.n" for place in range(40)]})
+        value = zscore(1 / cause) + 0.7 * own
         table = lemmas.assign(
             substitute_set="S", metric="VR", selected=True, k=k, n=n, value=value
         )
-        frame = analysis.model_frame(table, lemmas.assign(mine=gold))
-        tests = joint_test(frame, "mine", BANDS, sample, SHUFFLES)
-        p_values.append(
-            tests.loc[tests["controlled_for"].str.contains(by), "p_adjusted"].min()
-        )
+        draw = partial(random.normal, zscore(cause) + effect * 0.6 * own)
+        for frame, names in frames(
+            table, lemmas, draw, min(GOLDS_AT_ONCE, samples - start)
+        ):
+            for name in names:
+                tests = joint_test(frame, name, BANDS, start + int(name[1:]), SHUFFLES)
+                is_controlled = tests["controlled_for"].str.contains(by)
+                p_values.append(tests.loc[is_controlled, "p_adjusted"].min())
     return {"any claim": p_values}
 
 
