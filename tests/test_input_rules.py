@@ -52,7 +52,7 @@ def save(write):
 
 @pytest.fixture
 def follow(run):
-    """Run `gold`, which must refuse, and then again with the options that it advises."""
+    """Run `gold`, which must refuse, and then again with the options it advises."""
 
     def follow(*arguments, after):
         message = run("gold", *arguments, status=2).err.partition(after)[2]
@@ -101,8 +101,8 @@ def test_lemmas_that_are_spelled_differently_stay_apart(save, tmp_path, names):
         save(f"graph/{number}/judgments.csv", table.drop(columns="lemma"))
     assert gold(tmp_path / "graph").Umid.tolist() == pytest.approx([UMID, 1])
     assert tuple(data.read_usages(tmp_path / "graph").lemma.unique()) == names
-    words = pd.DataFrame({"word": names, "context": [f"A {name}" for name in names]})
-    assert tuple(data.read_usages(words, columns={"target": "word"}).lemma)[0] == names[0]
+    words = pd.DataFrame({"word": names, "context": "Mehr [[Essen]]"})
+    assert tuple(data.read_usages(words).lemma) == names
 
 
 @pytest.mark.parametrize("tags", [("n", "v"), ("NOUN", "VERB"), ("NNS", "VBD")])
@@ -206,6 +206,17 @@ def test_one_id_with_two_sentences_is_refused(save, follow):
     assert table.Umid.item() == pytest.approx(UMID / 2)
 
 
+def test_ids_that_a_spreadsheet_has_merged():
+    pairs = np.random.default_rng(0).permutation(list(combinations(range(1, 11), 2)))
+    ids = np.char.add("1.", pairs.astype(str))
+    typed = pd.DataFrame(ids, columns=["instance1", "instance2"])
+    options = {"lemma": "crane", "annotator": "Ann", "judgment": 5}
+    judgments = data.read_judgments(typed.assign(**options), min_annotators=1)
+    assert len(judgments.pairs.usages) == 10
+    with pytest.raises(ClusterabilityError, match=r"merged it with 1\.10"):
+        data.read_judgments(typed.astype(float).assign(**options), min_annotators=1)
+
+
 def test_a_sentence_that_is_only_saved_otherwise_is_the_same():
     retyped = [re.sub(r"\[\[(.*)]]", r" <b>\1</b>", text) for text in SENTENCES]
     parts = with_sentences(RATINGS[:6]), with_sentences(RATINGS[6:], retyped)
@@ -282,7 +293,7 @@ def test_free_text_and_json_are_no_labels(header):
         gold(table)
     assert gold(table, columns={"sense": header}).Uiaa.item() == 0
     for cell in json.dumps({"sense": "bird"}), json.dumps(["bird", "machine"]):
-        with pytest.raises(ClusterabilityError, match=r"JSON|plain numbers"):
+        with pytest.raises(ClusterabilityError, match=r"JSON|a name for each"):
             gold(table.assign(**{header: cell}))
 
 
@@ -350,7 +361,9 @@ def test_a_usage_with_a_row_for_each_of_its_senses():
 def test_annotators_are_chosen_or_left_out():
     model = PAIRS.assign(annotator="model", judgment=0.25, instance2=9)
     table = pd.concat([RATINGS, model])
-    pd.testing.assert_frame_equal(gold(table, without_annotators="model"), gold(RATINGS))
+    pd.testing.assert_frame_equal(
+        gold(table, without_annotators="model"), gold(RATINGS)
+    )
     expected = data.read_judgments(RATINGS[:12])
     everyone = data.read_judgments(table.replace(0.25, 2.5))
     for judgments in (
@@ -378,6 +391,8 @@ def test_each_usage_has_its_grouping(save, tmp_path):
     save("judgments.csv", RATINGS)
     save("uses.csv", pd.DataFrame({"identifier": range(4), "grouping": periods}))
     assert data.read_judgments(tmp_path).pairs.usages.grouping.tolist() == expected
+    save("judgments.csv", pd.concat([RATINGS, RATINGS.assign(lemma="seal")]))
+    assert data.read_judgments(tmp_path).pairs.usages.grouping.tolist() == expected * 2
     table.loc[0, "grouping1"] = "2000"
     with pytest.warns(ClusterabilityWarning, match="put in none: crane 0"):
         assert data.read_judgments(table).pairs.usages.grouping[0] == ""

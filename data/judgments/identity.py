@@ -66,7 +66,7 @@ def gather(parts: Sequence[Part]) -> tuple[pd.DataFrame, pd.DataFrame]:
             f"{listing(by_sentence, 3)}: its ids are gone, so its pairs would match "
             f"none in the other sheets. To match them by sentence, add {_BY_SENTENCES}."
         )
-    _require_one_sentence(usages, parts[0].sheet)
+    _require_one_sentence(usages, rows, parts[0].sheet)
     return rows, _with_one_grouping(usages)
 
 
@@ -81,8 +81,13 @@ def _conflicts(usages: pd.DataFrame, column: str) -> pd.DataFrame:
     return given[given.duplicated(_USAGE, keep=False)].sort_values(_USAGE)
 
 
-def _require_one_sentence(usages: pd.DataFrame, sheet: Sheet) -> None:
+def _require_one_sentence(
+    usages: pd.DataFrame, rows: pd.DataFrame, sheet: Sheet
+) -> None:
+    """Refuse an id that is judged and has two sentences."""
     suspects = _conflicts(usages[usages.duplicated(_USAGE, keep=False)], "sentence")
+    judged = {*rows["first"].unique(), *rows["second"].unique()}
+    suspects = suspects[suspects["instance"].isin(judged)]
     suspects = suspects.assign(letters=suspects["sentence"].map(_letters))
     conflicts = _conflicts(suspects, "letters")
     if conflicts.empty:

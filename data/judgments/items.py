@@ -4,6 +4,7 @@ That comes from the table's own columns and its data set's `uses`, `instances` a
 `senses`, and nowhere else.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -20,6 +21,8 @@ from clusterability.data.tables.folders import companions, kind_of
 from clusterability.data.tables.reading import Reading
 from clusterability.data.tables.sheet import NoRows, Sheet
 from clusterability.data.usages.layouts import groupings, pair_ids, parts_of_speech
+
+from .stacking import PAIR
 
 _LAYOUTS = {
     "uses": ["instance"],
@@ -76,7 +79,7 @@ class Items:
     target: Target
     # lemma, pos, first (a usage), second (a usage, a sense or ""), and whether known
     rows: pd.DataFrame
-    usages: list[Usage]  # all that `uses` lists for these lemmas
+    usages: Sequence[Usage] = ()  # all that `uses` lists for these lemmas
     uses: Path | None = None
     instances: Sheet | None = None
 
@@ -88,7 +91,7 @@ def locate(
 
     With no ids, each line is an item, which the table's `number` keeps from others.
     """
-    paired = sheet.fits(["instance1", "instance2"])
+    paired = sheet.fits(PAIR)
     by_instance = header_key(sheet.header("instance")) == "instanceid"
     by_instance = by_instance and not paired and not with_sense
     instances = others.of(sheet, "instances") if by_instance else None
@@ -101,7 +104,7 @@ def locate(
         raise sheet.error(
             0,
             "nothing says which lemma this is. Add a `lemma` column, here or in a "
-            f"`uses` table beside this one, or give {sheet.advice('lemma', 'HEADER')}.",
+            f"`uses` table beside this one, or give {sheet.advice('lemma')}.",
         )
 
     second = [""] * len(sheet)
@@ -110,6 +113,7 @@ def locate(
     elif paired:
         first = pair_ids(sheet, "1")
         second = pair_ids(sheet, "2")
+        _refuse_merged_tenths(sheet, first, second)
     elif "instance" in sheet:
         first = sheet.ids("instance")
         second = sheet.ids("sense") if with_sense else second
@@ -117,41 +121,50 @@ def locate(
         first = [f"{number}:{line}" for line in sheet.lines]
     target: Target = "sense" if with_sense else "pair" if any(second) else "usage"
     lemmas = sheet.text("lemma") if "lemma" in sheet else [""] * len(sheet)
-    tags = parts_of_speech(sheet, lemmas)
+    given = list(
+        zip(lemmas, parts_of_speech(sheet, lemmas), first, second, strict=True)
+    )
     if uses is None:
-        columns = dict(zip(_COLUMNS, (lemmas, tags, first, second), strict=True))
-        return Items(target, pd.DataFrame(columns).assign(known=True), [])
+        return Items(target, pd.DataFrame(given, columns=_COLUMNS).assign(known=True))
 
-    index = _index(uses, {*first, *second})
+    index = _index(uses, given)
     no_first = index.keys().isdisjoint(first)
-    no_second = index.keys().isdisjoint(second)
-    if target == "pair" and (instances or no_first or no_second):
+    if target == "pair" and (instances or no_first or index.keys().isdisjoint(second)):
         table = others.of(sheet, "senses")
         senses = set(table.ids("sense")) if table else set()
         if no_first and not senses.isdisjoint(first):
-            first, second = second, first
-        no_usages = index.keys().isdisjoint(second)
+            given = [(lemma, pos, usage, sense) for lemma, pos, sense, usage in given]
+            second = first
         some_senses = instances or not senses.isdisjoint(second)
-        if senses.issuperset(second) or (no_usages and some_senses):
+        no_usages = index.keys().isdisjoint(second)
+        if senses.issuperset(second) or (some_senses and no_usages):
             target = "sense"
     if target == "pair":
-        _join_compared_words(index, set(zip(first, second, strict=True)))
-    given = list(zip(lemmas, tags, first, second, strict=True))
+        _join_compared_words(index, given)
     rows, usages = _look_up(sheet, given, index, target)
     unknown = rows.index[~rows["known"]]
     if len(unknown):
-        problem = sheet.error(
-            unknown[0],
-            f"{count(len(unknown), 'judgment')} name ids that match no usage in "
-            f"{Path(uses.name).name}.",
-        )
-        if len(unknown) < len(rows):
-            warn(f"{problem} They are left out.")
-        elif by_instance and not instances:
-            raise ClusterabilityError(f"{problem} Its `instances` table is missing.")
-        else:
-            raise problem
+        judgments = count(len(unknown), "judgment")
+        problem = f"{judgments} name ids that match no usage in {uses.name}."
+        if by_instance and not instances:
+            problem += " Its `instances` table is missing."
+        if len(unknown) == len(rows):
+            raise sheet.error(0, problem)
+        warn(f"{sheet.where(unknown[0])}: {problem} They are left out.")
     return Items(target, rows, usages, uses.path, instances)
+
+
+def _refuse_merged_tenths(sheet: Sheet, first: list[str], second: list[str]) -> None:
+    """A spreadsheet turns 1.10 into 1.1, which is then paired with itself."""
+    ids = {*first, *second}
+    for row, name in enumerate(first):
+        is_suspect = name == second[row] and re.fullmatch(r"\d+[.,]1", name)
+        if is_suspect and f"{name[:-1]}9" in ids and f"{name}0" not in ids:
+            raise sheet.error(
+                row,
+                f"{name} is paired with itself, so a spreadsheet may have merged it "
+                f"with {name}0. Type the ids as text, or write ids such as 1_10.",
+            )
 
 
 def _data_ids(
@@ -195,39 +208,46 @@ def _split(ids: str, usages: Collection[str]) -> tuple[str, str]:
     return "", ""
 
 
-def _index(uses: Sheet, wanted: set[str]) -> Index:
+def _index(uses: Sheet, given: list[Row]) -> Index:
     """The usages that each id can mean. The DURel tool goes by ids of its own."""
-    blank = [""] * len(uses)
+    judged_as = defaultdict(set)
+    for lemma, pos, first, second in given:
+        judged_as[first].add((lemma, pos))
+        judged_as[second].add((lemma, pos))
     ids = names = uses.ids("instance")
     if "identifier_system" in uses:
-        system = list(map(identifier, uses.text("identifier_system", optional=True)))
-        if len(wanted.intersection(system)) > len(wanted.intersection(ids)):
+        system = list(map(identifier, uses.words("identifier_system")))
+        if len(judged_as.keys() & system) > len(judged_as.keys() & ids):
             names = system
+    blank = [""] * len(uses)
     lemmas = uses.text("lemma") if "lemma" in uses else blank
-    sentences = uses.peek("context") if "context" in uses else blank
     tags = parts_of_speech(uses, lemmas)
-    rows = zip(lemmas, tags, ids, sentences, groupings(uses, "grouping"), strict=True)
+    sentences = uses.peek("context") if "context" in uses else blank
+    groups = groupings(uses, "grouping")
+    judged_words = {row[:2] for row in given}
     index: Index = {}
-    for name, row in zip(names, rows, strict=True):
-        usages = index.setdefault(name, {}).setdefault(row[:2], [])
-        usages.append(Usage(*row, uses.name))
+    for row, name in enumerate(names):
+        words = {(lemmas[row], tags[row])}
+        if not lemmas[row]:
+            words = judged_words if len(judged_words) == 1 else judged_as[name]
+        for word in words:
+            usage = Usage(*word, ids[row], sentences[row], groups[row], uses.name)
+            index.setdefault(name, {}).setdefault(word, []).append(usage)
     return index
 
 
-def _join_compared_words(index: Index, pairs: set[tuple[str, str]]) -> None:
+def _join_compared_words(index: Index, given: list[Row]) -> None:
     """Usages that are rated against each other are of one lemma.
 
     Where `uses` gives them another case or part of speech, its commonest one holds.
     """
     joined = set()
-    for first, second in pairs:
+    for _, _, first, second in set(given):
         ones = index.get(first, {})
         others = index.get(second, {})
         if ones.keys().isdisjoint(others):
             spellings = {lemma.lower() for lemma, _ in ones}
             joined |= spellings & {lemma.lower() for lemma, _ in others}
-    if not joined:
-        return
     frequency = Counter(word for words in index.values() for word in words)
     commonest: dict[str, Word] = {}
     for word in sorted(frequency, key=lambda word: (-frequency[word], word)):
@@ -274,12 +294,11 @@ def _look_up(
         if not homes or (target != "usage" and not second):
             continue
         (home,) = homes
-        if not home[0] or (narrow and lemma and _is_fuller(lemma, home[0])):
-            lemmas[home] = lemma, pos
-        else:
-            lemmas[home] = home[0], home[1] or pos
-        if lemma and home[0] and not narrow:
+        lemmas[home] = home[0], home[1] or pos
+        if lemma and not narrow:
             overruled.add(f"{home[0]} for {lemma}")
+        elif split_lemma(lemma)[1] and not split_lemma(home[0])[1]:
+            lemmas[home] = lemma, pos  # post.n says more than post
         if target == "pair":
             second = others[home][0].instance
         located[row] = (*lemmas[home], ones[home][0].instance, second)
@@ -297,8 +316,3 @@ def _look_up(
         for usage in usages
     ]
     return rows.assign(known=[row in located for row in given]), listed
-
-
-def _is_fuller(lemma: str, other: str) -> bool:
-    """Whether this spelling gives a part of speech that the other lacks."""
-    return bool(split_lemma(lemma)[1]) and not split_lemma(other)[1]

@@ -14,7 +14,7 @@ from clusterability.data.tables.cells import (
     header_key,
     identifier,
     is_no_answer,
-    is_number,
+    to_number,
 )
 from clusterability.data.tables.sheet import Sheet
 from clusterability.data.usages.layouts import groupings, is_named_by_sentence
@@ -99,7 +99,7 @@ def read_part(
     if items.target == "usage":
         kind = _labels_or_ratings(table, role, items, scaled, gaps)
     elif role == "sense":
-        advice = sheet.advice("judgment", "HEADER")
+        advice = sheet.advice("judgment")
         raise sheet.error(0, f"there is no `judgment` column. Name it with {advice}.")
     else:
         kind = PAIRS if items.target == "pair" else RATINGS
@@ -139,12 +139,12 @@ def _described(sheet: Sheet, items: Items) -> list[Usage]:
 
 
 def _annotators(table: Stacked, pilot: bool) -> list[str]:
-    """Each row's annotator, by the column of ids if the names do not tell them apart."""
+    """Each row's annotator, by a column of ids if names do not tell them apart."""
     sheet = table.sheet
     if "annotator" not in sheet:
         if pilot or table.refusal:
             return [""] * len(sheet)
-        advice = sheet.advice("annotator", "HEADER")
+        advice = sheet.advice("annotator")
         raise sheet.error(0, f"there is no `annotator` column. Name it with {advice}.")
     if pilot:
         return _signed(sheet)
@@ -279,10 +279,7 @@ def _stated_scale(sheet: Sheet, gaps: Sequence[str]) -> Scale | None:
 
 def _ratings(sheet: Sheet, role: str, gaps: Sequence[str]) -> pd.Series:
     values = sheet.numbers(role, missing=gaps)
-    numbers = [
-        gap.replace(",", ".").replace("−", "-") for gap in filter(is_number, gaps)
-    ]
-    return pd.Series(values).mask(np.isin(values, list(map(float, numbers))))
+    return pd.Series(values).mask(np.isin(values, list(map(to_number, gaps))))
 
 
 def _labels(sheet: Sheet, role: str, gaps: Sequence[str]) -> pd.Series:

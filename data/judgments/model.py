@@ -87,12 +87,15 @@ class Judgments:
 
         Examples
         --------
+        >>> import pandas as pd
         >>> from clusterability import data
-        >>> ratings = data.read_judgments(data.PACKAGE / "examples/bank-ratings.csv",
-        ...                               min_annotators=1)
-        >>> name = ratings.table["annotator"].iloc[0]
-        >>> set(ratings.only([name]).table["annotator"]) == {name}
-        True
+        >>> ratings = pd.DataFrame(
+        ...     {"lemma": "bank", "instance1": 1, "instance2": 2,
+        ...      "annotator": ["Ann", "Bo", "Cem"], "judgment": [5, 4, 1]}
+        ... )
+        >>> judgments = data.read_judgments(ratings).only(without_annotators=["Cem"])
+        >>> judgments.table["value"].tolist()
+        [5.0, 4.0]
         """
         if annotators is None and without_annotators is None:
             return self

@@ -80,10 +80,10 @@ def _copies(rows: pd.DataFrame, anonymous: bool) -> pd.Series:
 
 
 def _superseded(rows: pd.DataFrame) -> pd.Series:
-    """Where another table has more annotators for the lemma, or as many and is later."""
+    """Where another table has more annotators, or as many and is named later."""
     raters = rows["annotator"].where(rows["value"].notna())
     n_raters = raters.groupby([rows["lemma"], rows["part"]]).transform("nunique")
-    rank = n_raters * (rows["part"].max() + 1) + rows["part"]
+    rank: pd.Series = n_raters * (rows["part"].max() + 1) + rows["part"]
     return rank < rank.groupby(rows["lemma"]).transform("max")
 
 

@@ -121,7 +121,7 @@ def _list_column(sheet: Sheet) -> str:
         return "judgments"
     if "judgment" in sheet and _are_lists(sheet.raw("judgment")):
         return "judgment"
-    # Beside each annotator's own judgment, `ratings` is something else, such as a count.
+    # Beside each annotator's own judgment, `ratings` is a count or the like.
     roles = ("judgment", "label", "sense")
     has_own = any(sheet.fits(["annotator", role]) for role in roles)
     has_own = has_own or "judgment" in sheet.stated
@@ -133,7 +133,7 @@ def _with_advice(error: ClusterabilityError, sheet: Sheet) -> ClusterabilityErro
     lists = [name for name in sheet.others(*_ITEM) if _are_lists(sheet.peek(name))]
     numeric = numeric_others(sheet)
     if sheet.fits(["annotator", "judgment"]):
-        option = sheet.advice("instance", "HEADER")
+        option = sheet.advice("instance")
         advice = f" If one id names what is rated, add {option}."
     elif lists:
         option = sheet.advice("judgments", lists[0])

@@ -91,7 +91,7 @@ def find_tables(root: Path, kind: str, *, notices: bool = True) -> list[Path]:
 
 
 def judgment_tables(folder: Path, *, notices: bool = True) -> list[Path]:
-    """A data set's tables of judgments, or all tables in a folder that is no data set."""
+    """A data set's tables of judgments, or all tables in any other folder."""
     top = tables_in(folder)
     below = tables_in(folder, "**/*")
     kinds = set(map(kind_of, below))

@@ -55,13 +55,15 @@ def contexts_in_set(
     source: Source, lemmas: Sequence[str], reading: Reading
 ) -> Contexts:
     """Whatever a set's own tables, or its `uses` tables, have. That may be nothing."""
-    files = _tables(reading.open(source), reading)
+    given = reading.open(source)
+    files = _tables(given, reading)
+    # Ids need be unique only within a lemma, so one of many tables must name its own.
+    one_lemma = len(lemmas) == 1 and (len(files) == 1 or given.kind != "folder")
     contexts: Contexts = {lemma: {} for lemma in lemmas}
     for file in files:
         try:
             sheet = file.table(*_LAYOUTS, notices=False)
-            # Ids need be unique only within a lemma, so one of many tables must name it.
-            if "lemma" in sheet or len(lemmas) == len(files) == 1:
+            if "lemma" in sheet or one_lemma:
                 for lemma, instance, context in _contexts(sheet, lemmas):
                     contexts[lemma][instance] = context
         except ClusterabilityError as error:

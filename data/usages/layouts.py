@@ -74,7 +74,7 @@ def is_named_by_sentence(sheet: Sheet, side: str) -> bool:
 
 
 def pair_ids(sheet: Sheet, side: str) -> list[str]:
-    """The ids of each pair's first or second usage. Without ids, its sentence is one."""
+    """The id of each pair's first or second usage, or failing that its sentence."""
     if not is_named_by_sentence(sheet, side):
         return sheet.ids(f"instance{side}")
     sentences = [" ".join(cell.split()) for cell in sheet.raw(f"context{side}")]
@@ -105,7 +105,7 @@ def parts_of_speech(sheet: Sheet, words: Sequence[str]) -> list[str]:
         map(is_plain, cells)
     ):
         return tags
-    # A Word Usage Graph has a tagger's tag for each token, and one lemma may get several.
+    # A Word Usage Graph has a tagger's tags, of which one lemma may get several.
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for word, tag in sorted(zip(words, tags, strict=True)):
         counts[word][tag] += 1
@@ -159,7 +159,7 @@ def _without_initial_capitals(words: list[str], contexts: Sequence[str]) -> list
 def table_targets(
     sheet: Sheet, lemmas: Sequence[str], forms: Sequence[str]
 ) -> list[Placed]:
-    """Each row's target: in a concordance, at a position, marked, or by its spelling."""
+    """Each row's target: in a concordance, at a position, marked or searched for."""
     if "context" not in sheet or sheet.fits(CONCORDANCES[0]):
         roles = next(filter(sheet.fits, CONCORDANCES))
         return list(map(_concordance_line, *map(sheet.raw, roles)))

@@ -95,7 +95,7 @@ def text_form(file: Input) -> Literal["xml", "conllu", "json", "table", "prose"]
         return "table"
     if any(line[0] == "." for line in fields) and max(map(len, fields)) <= 4:
         raise ClusterabilityError(
-            f"{file.name}: has a word on each line. Give a sentence per line, or CoNLL-U."
+            f"{file.name}: has a word on each line. Give whole sentences, or CoNLL-U."
         )
     return "prose"
 
@@ -155,8 +155,8 @@ def _sentences(file: Input) -> Iterator[Passage]:
         first_line = block[0][0]
         if len(block) == MAX_SENTENCE:
             raise ClusterabilityError(
-                f"{file.name}, line {first_line}: a sentence has {MAX_SENTENCE:,} lines "
-                "or more. CoNLL-U has an empty line after each sentence."
+                f"{file.name}, line {first_line}: a sentence has {MAX_SENTENCE:,} "
+                "lines or more. CoNLL-U has an empty line after each sentence."
             )
         for line, text in block:
             if not text.startswith("#") and text.count("\t") != 9:

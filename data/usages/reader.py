@@ -71,7 +71,7 @@ def read_usages(
     Returns
     -------
     DataFrame
-        `lemma`, `instance`, `context`, and the target's `start` and `end` in the context.
+        `lemma`, `instance`, `context`, and the target's `start` and `end` in it.
 
     Examples
     --------
@@ -208,9 +208,9 @@ def _once(usages: Iterable[_Usage]) -> Iterator[_Usage]:
             yield usage
         elif first.placed != usage.placed:
             raise ClusterabilityError(
-                f"{usage.where}: instance {usage.instance} of {usage.lemma} is repeated "
-                f"with another sentence or target (first at {first.where}). Keep one, "
-                "or name a column of unique ids with --column instance=HEADER."
+                f"{usage.where}: instance {usage.instance} of {usage.lemma} is "
+                f"repeated with another sentence or target (first at {first.where}). "
+                "Keep one, or name unique ids with --column instance=HEADER."
             )
 
 
@@ -250,7 +250,7 @@ def marked_usages(texts: Iterable[str]) -> pd.DataFrame:
         placed = search(text, [])
         if placed.span is None:
             raise ClusterabilityError(
-                f"{text[:60]!r} has no target. Mark it as <head>word</head> or [[word]]."
+                f"{text[:60]!r} has no target. Mark it: <head>word</head> or [[word]]."
             )
         rows.append((placed.context, *placed.span))
     if not rows:

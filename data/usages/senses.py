@@ -61,7 +61,7 @@ def read_senses(
     Examples
     --------
     >>> import pandas as pd
-    >>> usages = pd.DataFrame({"lemma": "bank", "context": ["A bank"], "sense": "money"})
+    >>> usages = pd.DataFrame({"lemma": "bank", "text": ["A bank"], "sense": "money"})
     >>> read_senses(usages)
       lemma instance  sense
     0  bank        1  money
@@ -194,13 +194,13 @@ def _matched(usages: pd.DataFrame, answers: list[Tag], key: str) -> list[Tag]:
         lemmas = (
             owners[instance].intersection(meant[name]) if name else owners[instance]
         )
-        # A key may spell a word otherwise (colorless). An id that is no number still fits.
+        # A key may spell a word otherwise (colorless). An id with letters still fits.
         if not lemmas and unique_ids and not instance.isdigit():
             lemmas = owners[instance]
         if len(lemmas) > 1:
             raise ClusterabilityError(
-                f"{key}: {instance} could be a usage of {listing(sorted(lemmas))}. Name "
-                "the lemma."
+                f"{key}: {instance} could be a usage of {listing(sorted(lemmas))}. "
+                "Name the lemma."
             )
         tags += [(lemma, instance, sense) for lemma in lemmas]
         if not lemmas:

@@ -126,8 +126,8 @@ def _parse(file: Input) -> Any:
     garbled = None if file.encoding.lower().startswith("utf") else _GARBLED.search(text)
     if garbled:
         warn(
-            f"{file.name}: is read as {file.encoding}, but {garbled[0]!r} suggests that "
-            'it was saved as UTF-8. If so, make its first line say encoding="UTF-8".'
+            f"{file.name}: is read as {file.encoding}, but {garbled[0]!r} suggests "
+            'that it was saved as UTF-8. If so, make it declare encoding="UTF-8".'
         )
 
     def markup(match: re.Match[str]) -> str:

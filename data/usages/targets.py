@@ -136,9 +136,7 @@ def search(
     text = clean(text)
     if not is_marked(text):
         text = _EMPHASIS.sub(lambda mark: _bold_if_target(mark, words), text)
-    context, marks = text, []
-    if is_marked(text):
-        context, marks = _unmarked(without_formatting(text), 0)
+    context, marks = _unmarked(without_formatting(text) if is_marked(text) else text, 0)
     occurrences = find_words(context, words) if words else []
     fits = is_inflected if stated and occurrences else is_form
     heads, on_word, elsewhere = [], [], []
