@@ -1,4 +1,4 @@
-"""The same judgments give the same gold standards in every layout, or a message that names the cause."""
+"""The same judgments give the same gold standards in every layout, or a refusal."""
 
 import gzip
 import shutil
@@ -110,7 +110,7 @@ def test_the_uses_decide_the_lemma(save, tmp_path):
     save("judgement.csv", judgments.assign(lemma="data"))
     with pytest.warns(ClusterabilityWarning, match="crane for data, seal for data"):
         assert gold(tmp_path) == BOTH
-    # Ids that are unique only within a lemma must not lend one lemma another's judgments.
+    # Ids that are unique only within a lemma must not lend it another's judgments.
     save("usages.csv", uses.query("lemma == 'crane'").replace(r"\w+_", "", regex=True))
     save("judgement.csv", judgments.replace(r"\w+_", "", regex=True))
     with pytest.warns(
@@ -180,7 +180,8 @@ def test_a_later_round_is_no_copy(write):
 
 
 def test_lists_of_one_pair_are_all_kept(write):
-    text = "identifier1\tidentifier2\tlemma\tjudgments\na\tb\tw\t[4, 0, 2]\nb\ta\tw\t4.0 1\na\tc\tw\t[]\n"
+    text = "identifier1\tidentifier2\tlemma\tjudgments\n"
+    text += "a\tb\tw\t[4, 0, 2]\nb\ta\tw\t4.0 1\na\tc\tw\t[]\n"
     assert sorted(data.read_judgments(write("labels.tsv", text)).table.value) == [
         1,
         2,

@@ -146,11 +146,13 @@ def test_the_stated_target_wins_over_stray_markup(write, text, expected):
     [
         (
             "antconc.txt",
-            "File\tLeft Context\tHit\tRight Context\na.txt\tA crane flew past the\tcranes\ttoday.\n",
+            "File\tLeft Context\tHit\tRight Context\n"
+            "a.txt\tA crane flew past the\tcranes\ttoday.\n",
         ),
         (
             "quanteda.csv",
-            "docname,from,to,pre,keyword,post\nt,6,6,A crane flew past the,cranes,today.\n",
+            "docname,from,to,pre,keyword,post\n"
+            "t,6,6,A crane flew past the,cranes,today.\n",
         ),
         ("form.csv", f"lemma,word,context\ncrane,cranes,{TEXT}\n"),
         (
@@ -234,7 +236,8 @@ def test_positions_in_bytes(write):
 def test_a_usage_graphs_pooled_copy_counts_once_and_its_clusters_are_senses(
     write, tmp_path
 ):
-    uses = f"lemma\tidentifier\tcontext\tindexes_target_token\ncrane\ta\t{TEXT}\t22:28\ncrane\tb\t{TEXT}\t2:7\n"
+    uses = "lemma\tidentifier\tcontext\tindexes_target_token\n"
+    uses += f"crane\ta\t{TEXT}\t22:28\ncrane\tb\t{TEXT}\t2:7\n"
     write("graph/data/uses.csv", uses)
     write("graph/data/crane/uses.csv", uses)
     write("graph/clusters/opt/crane.csv", "identifier\tcluster\na\t0\nb\t-1\n")
@@ -266,13 +269,16 @@ def test_the_advised_columns_mend_a_refusal(write):
 )
 def test_xml_that_declares_utf_16(write, saved):
     instance = '<instance id="1"><context>Un <head>café</head></context></instance>'
-    text = f'<?xml version="1.0" encoding="UTF-16"?><corpus><lexelt item="café">{instance}</lexelt></corpus>'
+    text = '<?xml version="1.0" encoding="UTF-16"?>'
+    text += f'<corpus><lexelt item="café">{instance}</lexelt></corpus>'
     assert marked(write("x.xml", text.encode(saved))) == ["Un [café]"]
 
 
 def test_xml_that_was_saved_as_utf_8_and_says_latin_1(write):
-    instance = '<instance id="1"><context><p>Voilà</p><p>un<br/>bon <head>café</head></p></context></instance>'
-    text = f'<?xml version="1.0" encoding="ISO-8859-1"?><lexelt item="café">{instance}</lexelt>'
+    context = "<p>Voilà</p><p>un<br/>bon <head>café</head></p>"
+    instance = f'<instance id="1"><context>{context}</context></instance>'
+    text = '<?xml version="1.0" encoding="ISO-8859-1"?>'
+    text += f'<lexelt item="café">{instance}</lexelt>'
     for saved in "latin-1", "utf-8-sig":
         assert marked(write("x.xml", text.encode(saved))) == ["Voilà un bon [café]"]
     with pytest.warns(

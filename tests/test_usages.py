@@ -7,7 +7,8 @@ XML = """<?xml version="1.0" encoding="iso-8859-1"?>
 <corpus><lexelt item="bar.n">
 <instance id="bar.1"><answer senseid="pub"/><answer senseid="P"/>
 <context>A &bquo;café&equo; & <head>bar</head>stood there.</context></instance>
-<instance id="bar.2"><context><wf pos="JJ">iron</wf><head><wf pos="NNS">bars</wf></head><wf>bend</wf>
+<instance id="bar.2"><context><wf pos="JJ">iron</wf><head><wf pos="NNS">bars</wf>\
+</head><wf>bend</wf>
 </context></instance><instance id="bar.3"><context>No target.</context></instance>
 </lexelt></corpus>""".encode("latin-1")
 
@@ -32,7 +33,8 @@ def test_senseval_xml_as_it_is_found(write):
     "key",
     [
         "bar bar.2 rod rod P\r\nbar bar.9 rod\r\n",
-        '<instance id="bar.2"/> <sense id="rod"/>\n<instance id="bar.9"/> <sense id="rod"/>\n',
+        '<instance id="bar.2"/> <sense id="rod"/>\n'
+        '<instance id="bar.9"/> <sense id="rod"/>\n',
         "Instance;Sense\nbar.2;rod\nbar.9;rod\n",
     ],
 )
@@ -63,7 +65,8 @@ def test_external_entities_are_never_resolved(write):
         ("x.csv", "lemma,context,start,end\nbank,The Banks shut.,4,9\n", None),
         (
             "uses.tsv",
-            "lemma\tidentifier\tcontext\tindexes_target_token\nbank\t1\tThe Banks shut.\t4:9\n",
+            "lemma\tidentifier\tcontext\tindexes_target_token\n"
+            "bank\t1\tThe Banks shut.\t4:9\n",
             None,
         ),
         ("x.txt", "The Banks shut.\n\nA banker came.\n", "bank,banks"),
@@ -113,7 +116,8 @@ def test_a_bad_span_is_named_and_the_rest_is_kept(write, span, message):
         usages = data.read_usages(
             write(
                 "x.csv",
-                f"lemma,context,start,end\nbank,A bank.,2,6\nbank,The bank shut,{span}\n",
+                "lemma,context,start,end\nbank,A bank.,2,6\n"
+                f"bank,The bank shut,{span}\n",
             )
         )
     assert len(usages) == 1

@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
-from clusterability.data.errors import ClusterabilityError, count, listing, warn
+from clusterability.data.errors import count, listing, warn
 from clusterability.data.lemmas import join_pos, match_lemmas, split_lemma
 from clusterability.data.tables.cells import header_key, identifier
 from clusterability.data.tables.folders import companions, kind_of
