@@ -183,7 +183,7 @@ def regress(
         bool | None,
         Option(
             "--hc3/--no-hc3",
-            help="Robust errors and tests, or R's classical ones. Default: robust if weighted.",
+            help="Robust errors for every fit, or classical ones, as in R. Default: robust for weighted fits.",
         ),
     ] = None,
     layout: Layout = None,

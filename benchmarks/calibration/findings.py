@@ -40,12 +40,11 @@ def smallest_p(frame, name):
 
 def drawing(random, gold, measure, r):
     """Shuffles of the gold values in each data set, which follow a measure at about r."""
+    datasets = gold.groupby(gold.get("dataset", np.zeros(len(gold)))).indices.values()
 
     def draw():
         values = gold["Umid"].to_numpy().copy()
-        for rows in gold.groupby(
-            gold.get("dataset", np.zeros(len(gold)))
-        ).indices.values():
+        for rows in datasets:
             noise = random.normal(size=len(rows))
             order = r * zscore(rankdata(measure[rows])) + np.sqrt(1 - r**2) * noise
             values[rows] = np.sort(values[rows])[order.argsort().argsort()]

@@ -236,7 +236,7 @@ def _methods(results: Results) -> Iterator[str]:
 def _kinds_of_model(glance: pd.DataFrame) -> Iterator[str]:
     for row in glance.dropna(subset="r_squared").to_dict("records"):
         details = []
-        if row["family"] != "gaussian":
+        if row["family"] in ("beta", "quasibinomial", "binomial"):
             details.append("logit link")
         if row["df_method"] == "Kenward-Roger":
             details.append("random effects by REML")

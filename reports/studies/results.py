@@ -129,7 +129,16 @@ class Results:
         pandas.DataFrame
             A row per `dataset` and `lemma`.
         """
-        return self.frame.data.reset_index(allow_duplicates=True)
+        for column, variable in self.frame.variables.items():
+            if column != variable.name:
+                warn(
+                    f"In formulas, {variable.name} has its own meaning. Your column is called {column}."
+                )
+        table = self.frame.data
+        # With one data set, `dataset` may be a covariate of the user's.
+        if "dataset" in table:
+            table = table.droplevel("dataset")
+        return table.reset_index()
 
     @property
     @_computed_once
