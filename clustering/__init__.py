@@ -1,4 +1,4 @@
-"""From usages to graphs, vectors and partitions, and from those to the measurements table."""
+"""From usages to graphs, vectors and partitions, and on to the measurements table."""
 
 import lazy_loader
 

@@ -24,12 +24,13 @@ def relabel(labels: Ints) -> Ints:
 
 
 def by_size(labels: Ints) -> Ints:
-    """Renumber clusters from 0, the largest first, and equal ones in their present order."""
-    return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
+    """Number clusters from 0, the largest first, and equal ones in their order."""
+    largest_first = np.argsort(-np.bincount(labels), kind="stable")
+    return np.argsort(largest_first)[labels]
 
 
 def read_only(matrix: NDArray[Number]) -> NDArray[Number]:
-    """The same numbers, guarded: every metric of a lemma shares them, and one may be a user's."""
+    """Guard an array that all metrics of a lemma share, since one may be a user's."""
     guarded = matrix.view()
     guarded.flags.writeable = False
     return guarded

@@ -1,54 +1,66 @@
-"""Agglomerative trees: cutting them, and Ward's partitions with their silhouettes."""
-
-from collections.abc import Iterable
+"""Agglomerative trees, and Ward's partitions with their silhouettes."""
 
 import numpy as np
-from scipy.cluster.hierarchy import linkage
+from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from .arrays import Floats, Ints, relabel
+from .arrays import Floats, Ints, read_only, relabel
 
 MAX_TREE = 10_000  # usages; the distances between this many take 1.2 GB
 LARGEST_K = 10
 
 
 def k_range(n: int) -> range:
+    """The numbers of clusters that are tried on n usages."""
     return range(2, min(n - 1, LARGEST_K) + 1)
 
 
 def tree(distances: Floats, method: str) -> Floats:
+    """SciPy's linkage matrix, from a square matrix of distances."""
     return np.asarray(linkage(squareform(distances, checks=False), method))
 
 
 def cut(merges: Floats, k: int) -> Ints:
-    """Exactly k clusters, even where merges tie in height."""
-    # SciPy's `fcluster` checks the whole tree at every call, which takes ten times as long as this.
-    n = len(merges) + 1
-    parent, made = np.arange(2 * n - 1), np.arange(max(n - k, 0))
-    parent[merges[made, :2].astype(int)] = n + made[:, None]
-    for _ in range(n.bit_length()):
-        parent = parent[parent]
-    return relabel(parent[:n])
+    """Cut a tree into exactly k clusters."""
+    # Merges can tie in height, so the cut goes by their order.
+    order = np.arange(len(merges), dtype=float)
+    return relabel(fcluster(merges, k, "maxclust_monocrit", monocrit=order))
 
 
 def silhouette_widths(distances: Floats, labels: Ints) -> Floats:
-    """How much nearer each usage is to its own cluster than to the next: -1 to 1, and 0 for a singleton.
+    """(b - a) / max(a, b) for each usage, and 0 for a singleton (Rousseeuw 1987).
 
-    scikit-learn's gives the same numbers, but its input checks take twenty times as long as the sums.
+    a is the usage's mean distance to its own cluster, and b that to the nearest other.
+    scikit-learn gives the same numbers, but its input checks make it 25 times slower.
     """
-    rows, sizes = np.arange(len(labels)), np.bincount(labels)
+    usages = np.arange(len(labels))
+    sizes = np.bincount(labels)
     sums = distances @ np.eye(len(sizes))[labels]
-    own = sums[rows, labels] / np.maximum(sizes[labels] - 1, 1)
-    sums[rows, labels] = np.inf
+    within = sums[usages, labels] / np.maximum(sizes[labels] - 1, 1)
+    sums[usages, labels] = np.inf
     nearest = (sums / sizes).min(axis=1)
-    larger = np.maximum(own, nearest)
-    widths = np.zeros(len(rows))
-    np.divide(
-        nearest - own, larger, out=widths, where=(larger > 0) & (sizes[labels] > 1)
-    )
-    return widths
+    larger = np.maximum(within, nearest)
+    defined = (larger > 0) & (sizes[labels] > 1)
+    return np.divide(nearest - within, larger, out=np.zeros_like(larger), where=defined)
 
 
-def ward_silhouettes(distances: Floats, ks: Iterable[int]) -> dict[int, float]:
-    merges = tree(distances, "ward")
-    return {k: float(silhouette_widths(distances, cut(merges, k)).mean()) for k in ks}
+class Ward:
+    """Ward's tree of some usages. Each cut is made once, since metrics share them."""
+
+    def __init__(self, distances: Floats) -> None:
+        self._distances = distances
+        self._merges = tree(distances, "ward")
+        self._cuts: dict[int, Ints] = {}
+
+    def labels(self, k: int) -> Ints:
+        if k not in self._cuts:
+            self._cuts[k] = read_only(cut(self._merges, k))
+        return self._cuts[k]
+
+    def silhouette(self, k: int) -> float:
+        return float(silhouette_widths(self._distances, self.labels(k)).mean())
+
+    def best_labels(self) -> Ints:
+        """The cut with the best silhouette; one cluster if there is nothing to part."""
+        ks = k_range(len(self._distances)) if self._distances.any() else []
+        return self.labels(max(ks, key=self.silhouette, default=1))

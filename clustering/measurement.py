@@ -1,24 +1,25 @@
 """From sets of usages to the measurements table."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import combinations
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, combinations
 
 import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
-from clusterability.data.judgments.reader import Judgments
 from clusterability.data.metrics import PAPER_METRICS
 from clusterability.data.readers.measurements import measurements_frame
-from clusterability.data.readers.vectors import Vectors
 
 from .metric import Comparison, Metric, Score
 from .metrics import choose_metrics
 from .parallel import run_each
-from .sets import UsageSet, check_sets
+from .sets import Source as Source
+from .sets import UsageSet, all_lemmas, check_sets, lemma_views
 from .view import View
 
-Source = pd.DataFrame | Vectors | Judgments | UsageSet
 Row = tuple[object, ...]
+
+_MISTAKES = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 def measure(
@@ -32,45 +33,70 @@ def measure(
 ) -> pd.DataFrame:
     """Measure every lemma's clusterability in every view of its usages.
 
-    `sets` maps a name to substitutes (`data.read_substitutes`), vectors (`data.read_vectors`, or
-    `data.open_vectors` for a file too large to hold), distances (`data.read_distances`) or ratings of pairs
-    (`data.read_judgments`). `metrics` are names or your own `Metric`s. The default is those of the paper's
-    six that a set can serve, with `SIL` for vectors and distances, and `CONFLICT` and `RGAP` for ratings.
-    `threshold` bounds the distance of linked usages. `jobs` and `scheduler` (a Dask address) spread the
-    lemmas over processes and never change a result.
+    Parameters
+    ----------
+    sets : dict
+        Maps a name to substitutes, vectors, distances or ratings of pairs: a path, a
+        data frame, or what `read_set` or a reader of `data` returned.
+    metrics : list of str or Metric, optional
+        By default, those of the paper's six that a set can serve, with SIL for vectors
+        and distances, and CONFLICT and RGAP for ratings.
+    threshold : int
+        Usages are linked if their substitutes differ in fewer words than this.
+    seed : int
+        Seeds everything random.
+    jobs : int
+        The number of processes, or -1 for one per core. It never changes a result.
+    scheduler : str, optional
+        The address of a Dask cluster to run on.
 
-    Returns one row per lemma, set, metric and k, with `value` (empty where undefined, and `note` says
-    why), `selected` (the lemma's own k), `n` (usages), `exact` (any optimum behind the value is proven)
-    and `direction` (`high` or `low`: where the value means clusterable).
+    Returns
+    -------
+    DataFrame
+        A row per `lemma`, `substitute_set`, `metric` and `k`, with
 
+        - `value`: empty where it is undefined, and then `note` says why;
+        - `selected`: whether k is the lemma's own;
+        - `n`: the number of usages;
+        - `exact`: whether any optimum behind the value is proven;
+        - `direction`: "high" or "low", where the value means clusterable.
+
+    References
+    ----------
+    McCarthy, Apidianaki and Erk (2016). Word sense clustering and clusterability.
+    Computational Linguistics 42(2).
+
+    Examples
+    --------
     >>> from clusterability import data
-    >>> table = measure({"LEXSUB": data.read_substitutes(data.PACKAGE / "examples/post-lexsub.csv")})
+    >>> table = measure({"LEXSUB": data.PACKAGE / "examples/post-lexsub.csv"})
     >>> table.loc[table.selected, ["metric", "k", "value"]].round(2).values.tolist()
     [['VR', 4.0, 3.19], ['SEP', 4.0, 0.6], ['WPR', 4.0, 0.97], ['ncs', 5.0, 1.1]]
     """
-    check_settings(threshold, seed)
-    chosen = None if metrics is None else choose_metrics(metrics)
+    chosen = [] if metrics is None else choose_metrics(metrics)
     checked = check_sets(sets)
-    total = len({lemma for each in checked.values() for lemma in each.lemmas})
+    lemmas = all_lemmas(checked)
     tasks = (
-        (lemma, views, chosen) for lemma, views in lemma_views(checked, threshold, seed)
+        (lemma, lemma_views(checked, lemma, threshold, seed), chosen)
+        for lemma in lemmas
     )
-    results = run_each(
+    rows = run_each(
         measure_lemma,
         tasks,
-        total=total,
+        total=len(lemmas),
         label="Measuring",
         jobs=jobs,
         scheduler=scheduler,
     )
-    table = measurements_frame(row for rows in results for row in rows)
-    unsuited = _unsuited(checked, chosen or [])
+    table = measurements_frame(chain.from_iterable(rows))
+
+    unsuited = _unsuited(checked, chosen)
     if table.empty:
-        reasons = unsuited or ["pF and V need two sets that share a lemma."]
-        raise ClusterabilityError(f"None of these metrics applies. {' '.join(reasons)}")
-    for reason in unsuited:
-        note(reason)
-    if chosen is None or any(isinstance(metric, Comparison) for metric in chosen):
+        reason = " ".join(unsuited) or "A comparison needs two sets that share a lemma."
+        raise ClusterabilityError(f"None of these metrics applies. {reason}")
+    for sentence in unsuited:
+        note(sentence)
+    if not chosen or any(isinstance(metric, Comparison) for metric in chosen):
         report_unshared(checked)
     return table
 
@@ -82,132 +108,93 @@ def measure_thresholds(
     metrics: Iterable[str],
     seed: int = 0,
 ) -> dict[int, pd.DataFrame]:
-    """The selected rows of `measure` at each threshold, with the work that they share done once."""
+    """The selected rows of `measure` at each threshold."""
     chosen = choose_metrics(metrics)
-    rows: dict[int, list[Row]] = {threshold: [] for threshold in thresholds}
     checked = check_sets(sets)
-    total = len({lemma for each in checked.values() for lemma in each.lemmas})
-    tasks = (
-        (lemma, views, chosen, list(rows))
-        for lemma, views in lemma_views(checked, min(rows), seed)
-    )
-    for found in run_each(_sweep, tasks, total=total, label="Varying the threshold"):
-        for threshold, some in found:
-            rows[threshold] += some
-    return {threshold: measurements_frame(some) for threshold, some in rows.items()}
+    lemmas = all_lemmas(checked)
+    rows: dict[int, list[Row]] = {threshold: [] for threshold in thresholds}
 
+    def measure_at_each(lemma: str) -> None:
+        views = lemma_views(checked, lemma, min(rows), seed)
+        for threshold in rows:
+            for name, view in views.items():
+                # The other views keep the work that they have done.
+                if "graph" in view.abilities:
+                    views[name] = replace(view, threshold=threshold)
+            rows[threshold] += measure_lemma(lemma, views, chosen, every_k=False)
 
-def _sweep(
-    lemma: str,
-    views: Mapping[str, View],
-    metrics: Sequence[Metric],
-    thresholds: Sequence[int],
-) -> list[tuple[int, list[Row]]]:
-    found = []
-    for threshold in thresholds:
-        views = {name: view.at(threshold) for name, view in views.items()}
-        found.append((threshold, measure_lemma(lemma, views, metrics, every_k=False)))
-    return found
-
-
-def check_settings(threshold: int, seed: int) -> None:
-    if threshold < 1 or not 0 <= seed < 2**32:
-        raise ClusterabilityError(
-            "The threshold must be at least 1, and the seed from 0 to 2^32 - 1."
-        )
-
-
-def lemma_views(
-    sets: Mapping[str, UsageSet], threshold: int, seed: int
-) -> Iterator[tuple[str, dict[str, View]]]:
-    """Each lemma, in order, with its view in every set that has it."""
-    for lemma in sorted({lemma for each in sets.values() for lemma in each.lemmas}):
-        yield (
-            lemma,
-            {
-                name: each.view(lemma, threshold, seed)
-                for name, each in sets.items()
-                if lemma in each.parts
-            },
-        )
+    label = "Varying the threshold"
+    list(run_each(measure_at_each, zip(lemmas), total=len(lemmas), label=label))
+    return {threshold: measurements_frame(rows[threshold]) for threshold in rows}
 
 
 def measure_lemma(
     lemma: str,
     views: Mapping[str, View],
-    metrics: Sequence[Metric] | None,
+    metrics: Sequence[Metric] = (),
     *,
     every_k: bool = True,
 ) -> list[Row]:
     """One lemma's rows. Without `metrics`, each view gets its defaults."""
-    scores: list[tuple[str, Metric, Score]] = []
+    rows = []
     for name, view in views.items():
-        for metric in metrics or choose_metrics(
-            [*PAPER_METRICS, *view.default_metrics]
-        ):
+        for metric in metrics or _default_metrics(view):
             if not metric.suits(type(view)):
                 continue
             try:
-                scores += [
-                    (name, metric, score)
-                    for score in metric.scores(view, every_k=every_k)
-                ]
-            except (
-                ArithmeticError,
-                AttributeError,
-                LookupError,
-                TypeError,
-                ValueError,
-            ) as error:
+                for score in metric.scores(view, every_k=every_k):
+                    rows.append(_row(lemma, name, metric, score))
+            except _MISTAKES as error:
                 raise ClusterabilityError(
                     f"The metric {metric.name} fails on {lemma} in {name}: {error!r}"
                 ) from error
-    for (a, first), (b, second) in combinations(views.items(), 2):
-        for metric in metrics or choose_metrics(PAPER_METRICS):
+    for first, second in combinations(views, 2):
+        for metric in metrics or _default_metrics(views[first], views[second]):
             if isinstance(metric, Comparison):
-                scores.append((f"{a}+{b}", metric, metric.compare(first, second)))
+                score = metric.compare(views[first], views[second])
+                rows.append(_row(lemma, f"{first}+{second}", metric, score))
+    return rows
+
+
+def _default_metrics(*views: View) -> list[Metric]:
+    further = [name for view in views for name in view.default_metrics]
+    return choose_metrics([*PAPER_METRICS, *further])
+
+
+def _row(lemma: str, name: str, metric: Metric, score: Score) -> Row:
     # Values that are equal but for rounding error must tie when they are ranked.
-    return [
-        (
-            lemma,
-            name,
-            metric.name,
-            *score._replace(value=float(f"{score.value:.13g}")),
-            metric.direction,
-        )
-        for name, metric, score in scores
-    ]
+    rounded = score._replace(value=float(f"{score.value:.13g}"))
+    return lemma, name, metric.name, *rounded, metric.direction
 
 
 def _unsuited(sets: Mapping[str, UsageSet], metrics: Sequence[Metric]) -> list[str]:
     """A sentence for each set that cannot serve some of the metrics."""
     sentences = []
-    for name, each in sets.items():
-        left_out = [
+    for name, usages in sets.items():
+        left_out = listing(
             f"{metric.name} (needs {', '.join(metric.needs)})"
             for metric in metrics
-            if not metric.suits(each.view_type)
-        ]
+            if not metric.suits(usages.view_type)
+        )
         if left_out:
-            sentences.append(
-                f"{name} holds {each.kind}, which give no {listing(left_out)}."
-            )
+            sentences.append(f"{name} holds {usages.kind}, which give no {left_out}.")
     return sentences
 
 
 def report_unshared(sets: Mapping[str, UsageSet]) -> None:
-    for (a, first), (b, second) in combinations(sets.items(), 2):
-        lone_lemmas = set(first.parts) ^ set(second.parts)
-        lone_usages = [
-            f"{lemma} {instance}"
-            for lemma in sorted(set(first.parts) & set(second.parts))
-            for instance in sorted(
-                set(first.parts[lemma].instances) ^ set(second.parts[lemma].instances)
-            )
-        ]
+    """Warn of the lemmas and usages that only one of two compared sets has."""
+    for names in combinations(sets, 2):
+        first, second = (sets[name].parts for name in names)
+        lone_lemmas = first.keys() ^ second.keys()
+        lone_usages = []
+        for lemma in sorted(first.keys() & second.keys()):
+            lone = set(first[lemma].instances) ^ set(second[lemma].instances)
+            lone_usages += [f"{lemma} {instance}" for instance in sorted(lone)]
         if lone_lemmas or lone_usages:
             examples = f" ({listing(lone_usages, 3)})" if lone_usages else ""
             warn(
-                f"{a}+{b}: pF and V leave out {count(len(lone_lemmas), 'lemma')} and, of the others, "
-                f"{count(len(lone_usages), 'usage')}{examples} found in only one of the two sets."
+                f"{'+'.join(names)}: the comparison leaves out "
+                f"{count(len(lone_lemmas), 'lemma')} and, of the others, "
+                f"{count(len(lone_usages), 'usage')}{examples} found in only one of "
+                "the two sets."
             )

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
-from functools import partial
 from math import isfinite, nan
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ import numpy as np
 from clusterability.data.errors import ClusterabilityError, require_known
 from clusterability.data.metrics import DIRECTIONS
 
+from .hierarchy import k_range
 from .view import Undefined, View
 from .view_kinds import KINDS
 
@@ -30,17 +30,28 @@ class Score(NamedTuple):
 class Metric:
     """A metric of your own, for `measure`.
 
-    - `function` takes one lemma's view and returns a number, or NaN where there is none. A view has `n`,
-      `instances`, its own `k` and `partition` and, by its kind, `distances`, `points`, `kmeans` and more:
-      docs/metrics.md lists them.
-    - `direction` is `high` or `low`: where the value means clusterable.
-    - `needs` names the abilities that the function uses. Sets without them get no rows.
-    - `k` is a function of the view, for a metric with a number of clusters of its own.
+    Parameters
+    ----------
+    name : str
+        Its name in the measurements table.
+    function : callable
+        Takes one lemma's view and returns a number, or NaN where there is none. A view
+        has `n`, `instances`, `k`, `partition` and, by its kind, `distances`, `points`,
+        `kmeans` and more. docs/metrics.md lists them.
+    direction : {"high", "low"}
+        Where the value means clusterable.
+    needs : sequence of str, optional
+        The abilities that the function uses. Sets without them get no rows.
+    k : callable, optional
+        A function of the view, for a metric with a number of clusters of its own.
 
+    Examples
+    --------
     >>> from clusterability import clustering, data
-    >>> widest = clustering.Metric("WIDTH", lambda view: view.distances.max(), direction="low")
+    >>> width = Metric("WIDTH", lambda view: view.distances.max(), direction="low")
     >>> post = data.read_substitutes(data.PACKAGE / "examples/post-lexsub.csv")
-    >>> clustering.measure({"LEXSUB": post}, metrics=[widest])[["metric", "k", "direction"]].values.tolist()
+    >>> table = clustering.measure({"LEXSUB": post}, metrics=[width])
+    >>> table[["metric", "k", "direction"]].values.tolist()
     [['WIDTH', 4.0, 'low']]
     """
 
@@ -52,11 +63,7 @@ class Metric:
     k: Callable[[View], int] | None = None
 
     def __post_init__(self) -> None:
-        if (
-            not isinstance(self.name, str)
-            or not self.name
-            or self.name != " ".join(self.name.split())
-        ):
+        if not self.name or self.name != " ".join(str(self.name).split()):
             raise ClusterabilityError(
                 f"{self.name!r} cannot name a metric. Give a word, such as 'GAP'."
             )
@@ -66,55 +73,75 @@ class Metric:
             )
         if self.direction not in DIRECTIONS.values():
             raise ClusterabilityError(
-                f"The metric {self.name} has the direction {self.direction!r}. Give 'high' or 'low': where "
-                "its value means clusterable."
+                f"The metric {self.name} has the direction {self.direction!r}. Give "
+                "'high' or 'low': where its value means clusterable."
             )
         abilities = sorted({ability for kind in KINDS for ability in kind.abilities})
         needs = [self.needs] if isinstance(self.needs, str) else self.needs
-        object.__setattr__(
-            self,
-            "needs",
-            tuple(require_known(need, abilities, "ability") for need in needs),
-        )
+        known = tuple(require_known(need, abilities, "ability") for need in needs)
+        object.__setattr__(self, "needs", known)
 
     def suits(self, kind: type[View]) -> bool:
+        """Say whether a kind of view has the abilities that the metric needs.
+
+        Parameters
+        ----------
+        kind : type
+            The class of a view.
+
+        Returns
+        -------
+        bool
+        """
         return kind.abilities.issuperset(self.needs)
 
     def scores(self, view: View, *, every_k: bool) -> Iterator[Score]:
-        """The rows of one set."""
+        """Measure one view.
+
+        Parameters
+        ----------
+        view : View
+            One lemma in one set.
+        every_k : bool
+            Whether a metric that takes k also gets rows for k other than the view's.
+
+        Yields
+        ------
+        Score
+            `k`, `value`, `selected`, `n`, `exact` and `note`, as in `measure`.
+        """
         try:
-            k = view.k if self.k is None else _whole(self.k(view))
+            selected = view.k if self.k is None else _whole(self.k(view))
         except Undefined as reason:
             yield Score(nan, nan, True, view.n, True, str(reason))
-        else:
-            yield self._score(view, k, True, lambda: self.function(view))
+            return
+        others = self._other_ks(view) if every_k else []
+        for k in sorted({selected, *others}):
+            try:
+                value = self._value(view, k)
+                if not isfinite(value):
+                    raise Undefined(f"the function gives {value}")
+            except Undefined as reason:
+                yield Score(k, nan, k == selected, view.n, view.exact, str(reason))
+            else:
+                exact = view.kmeans.exact if "kmeans" in self.needs else view.exact
+                yield Score(k, value, k == selected, view.n, exact)
 
-    def _score(
-        self, view: View, k: int, selected: bool, compute: Callable[[], float]
-    ) -> Score:
-        try:
-            value = float(compute())
-        except Undefined as reason:
-            return Score(k, nan, selected, view.n, view.exact, str(reason))
-        if not isfinite(value):
-            return Score(
-                k, nan, selected, view.n, view.exact, f"the function gives {value}"
-            )
-        return Score(
-            k,
-            value,
-            selected,
-            view.n,
-            view.kmeans.exact if "kmeans" in self.needs else view.exact,
-        )
+    def _other_ks(self, view: View) -> Sequence[int]:
+        return []
+
+    def _value(self, view: View, k: int) -> float:
+        return float(self.function(view))
 
 
 class MetricAtEveryK(Metric):
     """Its function takes a view and a number of clusters."""
 
-    def scores(self, view: View, *, every_k: bool) -> Iterator[Score]:
-        for k in view.ks if every_k else [view.k]:
-            yield self._score(view, k, k == view.k, partial(self.function, view, k))
+    def _other_ks(self, view: View) -> Sequence[int]:
+        return k_range(view.n)
+
+    def _value(self, view: View, k: int) -> float:
+        return float(self.function(view, k))
 
 
 class Comparison(Metric):
@@ -124,26 +151,20 @@ class Comparison(Metric):
         return iter(())
 
     def compare(self, first: View, second: View) -> Score:
-        k, exact = (first.k + second.k) / 2, first.exact and second.exact
-        shared, i, j = np.intersect1d(
+        shared, in_first, in_second = np.intersect1d(
             first.instances, second.instances, return_indices=True
         )
-        if len(shared) < 2:
-            return Score(
-                k,
-                nan,
-                True,
-                len(shared),
-                exact,
-                "the two sets share fewer than two usages",
-            )
-        return Score(
-            k,
-            self.function(first.partition[i], second.partition[j]),
-            True,
-            len(shared),
-            exact,
-        )
+        n = len(shared)
+        exact = first.exact and second.exact
+        k = nan
+        try:
+            k = (first.k + second.k) / 2
+            if n < 2:
+                raise Undefined("the two sets share fewer than two usages")
+        except Undefined as reason:
+            return Score(k, nan, True, n, exact, str(reason))
+        value = self.function(first.partition[in_first], second.partition[in_second])
+        return Score(k, value, True, n, exact)
 
 
 def _whole(k: float) -> int:

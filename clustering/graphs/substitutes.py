@@ -1,92 +1,83 @@
 """The substitute graph, its components (COMPS) and its maximal cliques (CLIQUES)."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations, islice
+from itertools import islice, repeat
 
+import networkx as nx
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from clusterability.clustering.arrays import Ints, relabel
 
 MAX_CLIQUES = 100_000
 MAX_LINKS = 200_000
-_FEW = 30
-_CELLS_AT_ONCE = 4_000_000
 
 
 @dataclass(frozen=True)
 class Graph:
-    """Usages with the same substitutes have the same neighbours, so each such group is one node."""
+    """Usages with the same substitutes have the same neighbours, and are one node."""
 
-    node_of: Ints
-    components: Ints
-    links: Ints | None  # pairs of nodes; None past MAX_LINKS
+    node_of: Ints  # for each usage
+    network: "nx.Graph[int]"
+    complete: bool  # if not, the network has only links enough for its components
+
+    @cached_property
+    def components(self) -> Ints:
+        """Each usage's component."""
+        labels = np.zeros(len(self.network), dtype=int)
+        for label, nodes in enumerate(nx.connected_components(self.network)):
+            labels[list(nodes)] = label
+        return relabel(labels[self.node_of])
 
     @cached_property
     def cliques(self) -> list[list[int]] | None:
-        """Maximal cliques of nodes, lone nodes included; None past the caps."""
-        import networkx as nx
-
-        if self.links is None:
+        """Maximal cliques of nodes, lone nodes included; None past the limits."""
+        if not self.complete:
             return None
-        network = nx.empty_graph(int(self.node_of.max()) + 1)
-        network.add_edges_from(self.links.tolist())
-        found = list(islice(nx.find_cliques(network), MAX_CLIQUES + 1))
-        return found if len(found) <= MAX_CLIQUES else None
+        cliques = list(islice(nx.find_cliques(self.network), MAX_CLIQUES + 1))
+        return cliques if len(cliques) <= MAX_CLIQUES else None
 
     def usages(self, nodes: Sequence[int]) -> Ints:
         return np.flatnonzero(np.isin(self.node_of, nodes))
 
 
-def substitute_graph(bags: Sequence[frozenset[int]], threshold: int) -> Graph:
-    """Link usages that share a substitute and whose symmetric difference is strictly below `threshold`."""
-    nodes = {bag: index for index, bag in enumerate(dict.fromkeys(bags))}
-    labels, links = (_among_few if len(nodes) <= _FEW else _among_many)(
-        list(nodes), threshold
-    )
-    node_of = np.array([nodes[bag] for bag in bags])
-    return Graph(node_of, relabel(labels[node_of]), links)
+def substitute_graph(usages: Ints, words: Ints, threshold: int) -> Graph:
+    """Link usages that share a substitute and differ in fewer than `threshold`.
+
+    The two arrays have an entry for each substitute of each usage.
+    """
+    bags = defaultdict(set)
+    for usage, word in zip(usages.tolist(), words.tolist(), strict=True):
+        bags[usage].add(word)
+    nodes: dict[frozenset[int], int] = {}
+    node_of = [
+        nodes.setdefault(frozenset(bags[usage]), len(nodes)) for usage in sorted(bags)
+    ]
+
+    network = nx.empty_graph(len(nodes))
+    n_links = 0
+    # Each node's anchor is an early node of its component. Past the limit, links to the
+    # neighbours' few anchors give the same components as links to all the neighbours.
+    anchors = np.arange(len(nodes))
+    for node, neighbours in enumerate(_earlier_neighbours(list(nodes), threshold)):
+        anchors[node] = anchors[neighbours].min(initial=node)
+        n_links += len(neighbours)
+        if n_links > MAX_LINKS:
+            neighbours = np.unique(anchors[neighbours])
+        network.add_edges_from(zip(repeat(node), neighbours.tolist()))
+    return Graph(np.array(node_of), network, complete=n_links <= MAX_LINKS)
 
 
-def _among_few(bags: list[frozenset[int]], threshold: int) -> tuple[Ints, Ints | None]:
-    """Each bag's component, and the links. Setting up sparse matrices would take ten times as long."""
-    labels, links = np.arange(len(bags)), []
-    for (i, a), (j, b) in combinations(enumerate(bags), 2):
-        if a & b and len(a ^ b) < threshold:
-            labels[labels == labels[j]] = labels[i]
-            links.append((i, j))
-    return labels, np.array(links, dtype=int).reshape(-1, 2)
-
-
-def _among_many(bags: list[frozenset[int]], threshold: int) -> tuple[Ints, Ints | None]:
-    labels = np.arange(len(bags))
-    blocks, total = [], 0
-    for first, second in _links(bags, threshold):
-        joined = sparse.csr_array(
-            (np.ones(len(first)), (labels[first], labels[second])), (len(bags),) * 2
-        )
-        labels = connected_components(joined, directed=False)[1][labels]
-        total += len(first)
-        if total <= MAX_LINKS:
-            blocks.append(np.column_stack([first, second]))
-    return labels, np.vstack(blocks) if total <= MAX_LINKS else None
-
-
-def _links(bags: list[frozenset[int]], threshold: int) -> Iterator[tuple[Ints, Ints]]:
+def _earlier_neighbours(bags: list[frozenset[int]], threshold: int) -> Iterator[Ints]:
+    """For each bag of substitutes, the bags before it that it is linked to."""
     sizes = np.array([len(bag) for bag in bags])
-    words = np.array([word for bag in bags for word in bag])
-    has = sparse.csr_array(
-        (np.ones(len(words), np.int32), words, np.append(0, sizes.cumsum()))
-    )
-    step = max(1, _CELLS_AT_ONCE // len(bags))
-    for start in range(0, len(bags), step):
-        shared = has[start : start + step] @ has.T
-        first = start + np.repeat(np.arange(shared.shape[0]), np.diff(shared.indptr))
-        second = shared.indices
-        linked = (first < second) & (
-            sizes[first] + sizes[second] - 2 * shared.data < threshold
-        )
-        yield first[linked], second[linked]
+    bags_with: dict[int, Ints] = defaultdict(lambda: np.zeros(0, dtype=int))
+    for node, bag in enumerate(bags):
+        shared = np.bincount(np.concatenate([bags_with[word] for word in bag]))
+        sharing = np.flatnonzero(shared > 0)
+        symmetric_difference = len(bag) + sizes[sharing] - 2 * shared[sharing]
+        yield sharing[symmetric_difference < threshold]
+        for word in bag:
+            bags_with[word] = np.append(bags_with[word], node)
