@@ -1,6 +1,6 @@
-from .graphs.rated_usages import partition, partition_gold
 from .measurement import measure
 from .metric import Metric
+from .partitions import compare_senses, partition, partition_gold
 from .sets import read_set
 from .text.encoders.embedding import Encoder, embed
 from .text.encoders.substitution import substitute
@@ -15,6 +15,7 @@ __all__ = [
     "Method",
     "Metric",
     "SecondOrder",
+    "compare_senses",
     "context_vectors",
     "describe",
     "discriminate",

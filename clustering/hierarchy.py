@@ -1,5 +1,7 @@
 """Agglomerative trees, and Ward's partitions with their silhouettes."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
@@ -49,8 +51,11 @@ class Ward:
 
     def __init__(self, distances: Floats) -> None:
         self._distances = distances
-        self._merges = tree(distances, "ward")
-        self._cuts: dict[int, Ints] = {}
+        self._cuts: dict[int, Ints] = {1: read_only(np.zeros(len(distances), int))}
+
+    @cached_property
+    def _merges(self) -> Floats:
+        return tree(self._distances, "ward")
 
     def labels(self, k: int) -> Ints:
         if k not in self._cuts:

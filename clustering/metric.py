@@ -111,7 +111,7 @@ class Metric:
             `k`, `value`, `selected`, `n`, `exact` and `note`, as in `measure`.
         """
         try:
-            selected = view.k if self.k is None else _whole(self.k(view))
+            selected = view.senses if self.k is None else _whole(self.k(view))
         except Undefined as reason:
             yield Score(nan, nan, True, view.n, True, str(reason))
             return
@@ -158,7 +158,7 @@ class Comparison(Metric):
         exact = first.exact and second.exact
         k = nan
         try:
-            k = (first.k + second.k) / 2
+            k = (first.senses + second.senses) / 2
             if n < 2:
                 raise Undefined("the two sets share fewer than two usages")
         except Undefined as reason:

@@ -20,6 +20,7 @@ from .geometry import in_few_dimensions
 from .graphs.substitutes import MAX_CLIQUES, MAX_LINKS
 from .hierarchy import Ward, cut, k_range, tree
 from .metric import Comparison, Metric, MetricAtEveryK
+from .resamples import Resamples
 from .view import Undefined, View
 
 MAX_KMEANS_WORK = 500_000  # usages times clusters
@@ -172,6 +173,7 @@ def ward_silhouette(view: View, k: int) -> float:
     return view.ward.silhouette(k)
 
 
+@_metric("ARI", kind=Comparison)
 def adjusted_rand(first: Ints, second: Ints) -> float:
     """The adjusted Rand index (Hubert and Arabie 1985)."""
     from sklearn.metrics import adjusted_rand_score
@@ -179,9 +181,14 @@ def adjusted_rand(first: Ints, second: Ints) -> float:
     return float(adjusted_rand_score(first, second))
 
 
-@_metric("STAB", "distances")
+@_metric("STAB", "resampling")
 def stability(view: View) -> float:
-    """The mean adjusted Rand index between Ward's partition and a subsample's."""
+    """The mean adjusted Rand index between Ward's partition and a subsample's.
+
+    For ratings it is the `stability` of `partition`.
+    """
+    if "ratings" in view.abilities:
+        return Resamples.of(view).stability()
     _require_clusters(view, view.k)
     labels = view.ward.labels(view.k)
     random = np.random.default_rng(view.seed)

@@ -1,6 +1,6 @@
 """What a metric can ask of one lemma's usages. Each kind of view is a subclass."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, ClassVar, NamedTuple, Protocol
@@ -36,10 +36,12 @@ class KMeans(Protocol):
 
 
 class Part(NamedTuple):
-    """One lemma of a set: its usages' ids, sorted, and how to get its view's `data`."""
+    """One lemma of a set."""
 
-    instances: list[str]
-    load: Callable[[], object]
+    instances: list[str]  # sorted
+    load: Callable[[], object]  # gives its view's `data`
+    aside: Mapping[str, str] = {}  # the usages that the view leaves out, and why
+    groups: Mapping[str, str] = {}  # each usage's `grouping`, if the set has them
 
 
 @dataclass
@@ -53,7 +55,7 @@ class View:
 
     kind: ClassVar[str]
     layouts: ClassVar[Sequence[Sequence[str]]] = ()
-    abilities: ClassVar[frozenset[str]] = frozenset({"distances", "points", "kmeans"})
+    abilities: ClassVar[Set[str]] = {"distances", "points", "kmeans", "resampling"}
     default_metrics: ClassVar[Sequence[str]] = ("SIL",)  # besides the paper's
     partition_name: ClassVar[str] = "Ward"
     max_usages: ClassVar[int] = MAX_TREE
@@ -91,16 +93,30 @@ class View:
     @cached_property
     def partition(self) -> Ints:
         """Each usage's cluster, from 0."""
-        return self.ward.best_labels() if self.n > 1 else np.zeros(1, dtype=int)
+        return self.ward.best_labels()
 
     @property
     def k(self) -> int:
         return int(self.partition.max()) + 1
 
     @property
+    def senses(self) -> int:
+        """The k of its measurements, which counts only clusters known to differ."""
+        return self.k
+
+    @property
     def exact(self) -> bool:
         """False where the partition stands for an optimum that was not proven."""
         return True
+
+    def resample(self, random: np.random.Generator) -> Ints:
+        """The partition of resampled data, with -1 for a usage that it cannot place.
+
+        Four fifths of the usages are clustered, and the others join their nearest one.
+        """
+        kept = np.sort(random.permutation(self.n)[self.n // 5 :])
+        labels = Ward(self.distances[np.ix_(kept, kept)]).best_labels()
+        return labels[self.distances[:, kept].argmin(axis=1)]
 
     # What follows from the distances.
 

@@ -15,8 +15,8 @@ from clusterability.data.readers.distances import refuse_matrix, square
 from clusterability.data.readers.vectors import Vectors
 
 from .arrays import Floats, Ints, Matrix, dense, read_only
-from .graphs.multicut import Solution, solve
 from .graphs.rated_usages import RatedUsages, rated_lemmas
+from .graphs.stability import count_senses, resampled_partition
 from .graphs.substitutes import Graph, substitute_graph
 from .hierarchy import MAX_TREE
 from .view import KINDS, Part, Undefined, View
@@ -146,6 +146,16 @@ class SubstituteView(_PointView):
     def partition(self) -> Ints:
         return read_only(self.graph.components)
 
+    def resample(self, random: np.random.Generator) -> Ints:
+        """Each answer gets a Poisson(1) weight. A usage with none is not placed."""
+        kept = random.poisson(self.data.times) > 0
+        usages = self.data.usage[kept]
+        labels = np.full(self.n, -1)
+        if kept.any():
+            graph = substitute_graph(usages, self.data.word[kept], self.threshold)
+            labels[np.unique(usages)] = graph.components
+        return labels
+
     def substitutes(self, usages: Sequence[int] | Ints) -> dict[str, float]:
         totals = self.points[list(usages)].sum(axis=0)
         given = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
@@ -181,7 +191,7 @@ class RatingView(View):
     """Ratings of some pairs of usages. The clusters conflict least with them."""
 
     kind = "ratings"
-    abilities = frozenset({"ratings"})
+    abilities = frozenset({"ratings", "resampling"})
     default_metrics = ("CONFLICT", "RGAP")
     partition_name = "ratings"
     data: RatedUsages
@@ -194,9 +204,10 @@ class RatingView(View):
     def split(cls, source: Judgments, name: str) -> dict[str, Part]:
         lemmas = rated_lemmas(source, name)
         return {
-            lemma: Part(rated.instances, partial(lemmas.get, lemma))
+            lemma: Part(
+                rated.instances, partial(lemmas.get, lemma), rated.aside, rated.groups
+            )
             for lemma, rated in lemmas.items()
-            if rated.instances
         }
 
     @property
@@ -204,13 +215,16 @@ class RatingView(View):
         return self.data
 
     @cached_property
-    def _solution(self) -> Solution:
-        return solve(self.data.graph)
+    def partition(self) -> Ints:
+        return read_only(self.data.solution.labels)
 
     @cached_property
-    def partition(self) -> Ints:
-        return read_only(self._solution.labels)
+    def senses(self) -> int:
+        return count_senses(self.data.graph, self.partition)
 
     @property
     def exact(self) -> bool:
-        return self._solution.exact
+        return self.data.solution.exact
+
+    def resample(self, random: np.random.Generator) -> Ints:
+        return resampled_partition(self.data.graph, self.partition, random)

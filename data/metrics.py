@@ -1,4 +1,4 @@
-"""The registry of metrics: what both the clustering side and the analysis side know of each."""
+"""What the analysis knows of each of the package's metrics, without measuring."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -26,6 +26,13 @@ METRICS = {
         ),
         MetricEntry(
             "V", +1, "inter-clust", "V-measure between two views", view_k=False
+        ),
+        MetricEntry(
+            "ARI",
+            +1,
+            "inter-clust",
+            "adjusted Rand index between two views",
+            view_k=False,
         ),
         MetricEntry(
             "ncs", -1, "baseline", "mean number of cliques per usage", view_k=False
@@ -56,10 +63,8 @@ AUTOMATIC_METRIC = "CON"
 
 def metric_names(names: Iterable[str]) -> list[str]:
     """The registry's spelling of each name, in the registry's order."""
-    chosen = {
-        require_known(name, METRICS, "metric")
-        for name in ([names] if isinstance(names, str) else names)
-    }
+    names = [names] if isinstance(names, str) else names
+    chosen = {require_known(name, METRICS, "metric") for name in names}
     return [name for name in METRICS if name in chosen]
 
 

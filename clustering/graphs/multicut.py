@@ -13,7 +13,7 @@ and this search 15.
 
 import heapq
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from math import ceil, inf
 
@@ -70,6 +70,23 @@ def solve(graph: SignedGraph, budget: int = BUDGET) -> Solution:
     loss = graph.loss(best)
     bound = bound if _can_beat(bound, graph, best) else loss
     return Solution(by_size(best), loss, bound)
+
+
+def has_rival(graph: SignedGraph, optimum: Ints, budget: int) -> bool | None:
+    """Whether a partition that cuts other edges ties with the optimum.
+
+    Each edge's weight is nudged against the optimum, all of them together by less than
+    any two losses differ. The optimum then stays the best only if nothing tied with it.
+    The answer is None if the budget runs out first.
+    """
+    graph = graph.without_zeros()
+    step = _common_divisor(graph.weight) or 0.001 * abs(graph.weight).max()
+    nudge = np.where(graph.within(optimum), -step, step) / (len(graph.weight) + 1)
+    nudged = replace(graph, weight=graph.weight + nudge)
+    best, bound = _branch_and_cut(nudged, optimum, budget)
+    if best is not optimum and graph.loss(best) < graph.loss(optimum) + graph.tolerance:
+        return True
+    return None if _can_beat(bound, nudged, best) else False
 
 
 def _relative_size(graph: SignedGraph) -> float:
