@@ -1,38 +1,31 @@
-"""Commands that take substitutes, vectors, distances or ratings of pairs."""
+"""Commands that take substitutes, vectors, distances, ratings or cluster labels."""
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from .options import (
+    Annotators,
+    CannotDecide,
     Column,
-    Encoding,
+    Encodings,
     Jobs,
     Output,
+    Resamples,
+    Scale,
     Scheduler,
     Seed,
     Sets,
     Target,
     Threshold,
+    WithoutAnnotators,
     given,
     named_paths,
-    parse_columns,
+    reading_options,
 )
 from .output import check_output, emit
-
-Scale = Annotated[
-    tuple[float, float] | None,
-    Option(
-        metavar="LOW HIGH",
-        help="Of ratings. Default: 1 to 5, and 1 to 4 for usage graphs.",
-    ),
-]
-CannotDecide = Annotated[
-    str | None,
-    Option(help="The rating that is no judgment. Default: 0 in usage graphs."),
-]
 
 
 def measure(
@@ -43,8 +36,9 @@ def measure(
         Option(
             "--metric",
             "--metrics",
-            help="Repeat it, or use commas. Default: VR, SEP, WPR, pF, V, ncs; SIL for vectors and "
-            "distances; CONFLICT and RGAP for ratings. docs/metrics.md has the others, such as CON.",
+            help="Repeat it, or use commas. Default: VR, SEP, WPR, pF, V, ncs; SIL for "
+            "vectors and distances; CONFLICT and RGAP for ratings; ARI for cluster "
+            "labels. docs/metrics.md has the others, such as STAB and CON.",
         ),
     ] = None,
     threshold: Threshold = 7,
@@ -53,34 +47,26 @@ def measure(
     scheduler: Scheduler = None,
     scale: Scale = None,
     cannot_decide: CannotDecide = None,
-    encoding: Encoding = "utf-8",
+    encoding: Encodings = None,
     column: Column = None,
 ) -> None:
     """Measure each lemma's clusterability."""
     from clusterability import clustering
     from clusterability.data.errors import warn
-    from clusterability.reports.tabular import measurements as measurement_tables
+    from clusterability.reports.tabular.measurements import measurements
 
     check_output(output, sets)
-    metrics = (
-        [name.strip() for names in metric for name in names.split(",")]
-        if metric
-        else None
-    )
-    columns = parse_columns(column)
+    paths = named_paths(sets)
+    reading = reading_options(encoding, column, *paths.values())
     sources = {
         name: clustering.read_set(
-            path,
-            encoding=encoding,
-            columns=columns,
-            scale=scale,
-            cannot_decide=cannot_decide,
+            path, scale=scale, cannot_decide=cannot_decide, **reading
         )
-        for name, path in named_paths(sets).items()
+        for name, path in paths.items()
     }
     table = clustering.measure(
         sources,
-        metrics=metrics,
+        metrics=map(str.strip, ",".join(metric).split(",")) if metric else None,
         threshold=threshold,
         seed=seed,
         jobs=jobs,
@@ -89,61 +75,98 @@ def measure(
     for name, source in sources.items():
         if source.has("ratings"):
             warn(
-                f"{name} is measured on ratings. A gold standard from the same ratings correlates with these "
-                "measures by construction, so test them against other annotators' ratings."
+                f"{name} is measured on ratings. A gold standard from the same ratings "
+                "correlates with these measures by construction, so test them against "
+                "other annotators' ratings."
             )
-    emit(measurement_tables.measurements(table), output)
+    emit(measurements(table), output)
 
 
 def inspect(
-    lemma: Annotated[str, Argument(help="Such as post.n.")],
-    sets: Sets,
+    first: Annotated[
+        str,
+        Argument(metavar="[LEMMA]", help="Such as post.n. Without one, all lemmas."),
+    ],
+    sets: Annotated[
+        list[str] | None,
+        Argument(metavar="NAME=FILE...", help="Any sets that `measure` takes."),
+    ] = None,
     output: Annotated[
         Path | None,
         Option(
             "--output",
             "-o",
-            help="Write a page (.html), the tables (.tex, .docx, .typ, .md) or the clusters (.csv).",
+            help="Write a page (.html), the tables (.tex, .docx, .typ, .md) or the "
+            "clusters (.csv).",
         ),
     ] = None,
     graph: Annotated[
         Path | None,
-        Option(help="Draw each set's graph or map into a .png, .pdf or .svg file."),
+        Option(help="Draw one lemma's graphs or maps into a .png, .pdf or .svg file."),
     ] = None,
     usages: Annotated[
         Path | None,
-        Option(
-            help="The sentences, as `embed` reads them, where the sets' files have none."
-        ),
+        Option(help="The sentences, as `embed` reads them, if the sets have none."),
     ] = None,
     target: Target = None,
     threshold: Threshold = 7,
+    resamples: Resamples = 100,
     scale: Scale = None,
     cannot_decide: CannotDecide = None,
-    encoding: Encoding = "utf-8",
+    encoding: Encodings = None,
     column: Column = None,
 ) -> None:
-    """Show one lemma's usages, clusters and measures, as tables, a picture or a page."""
-    from clusterability.clustering.view import ReadOptions
-    from clusterability.reports.tabular import inspection
+    """Show the usages, clusters and measures of one lemma or all."""
+    from clusterability import clustering, data
+    from clusterability.data.writing import write_file
+    from clusterability.reports import inspection
+    from clusterability.reports.tabular.inspection import clusters, overview, tables
 
+    lemma, sets = _lemma_and_sets(first, sets or [])
+    if graph and lemma is None:
+        raise data.ClusterabilityError(
+            "--graph draws one lemma. Name it, or give -o page.html to see all lemmas."
+        )
     check_output(output, [*sets, usages])
-    check_output(graph, formats=inspection.PICTURES)
-    options = ReadOptions(encoding, parse_columns(column), scale, cannot_decide)
-    found = inspection.inspect(
-        lemma, named_paths(sets), options, threshold, usages, target
+    check_output(graph, formats=[".png", ".pdf", ".svg"])
+    paths = named_paths(sets)
+    reading = reading_options(encoding, column, *paths.values(), usages)
+    sources = {
+        name: clustering.read_set(
+            path, scale=scale, cannot_decide=cannot_decide, **reading
+        )
+        for name, path in paths.items()
+    }
+    lemmas = inspection.inspect(
+        lemma,
+        sources,
+        paths,
+        reading,
+        threshold=threshold,
+        resamples=resamples,
+        usages=usages,
+        target=target,
     )
-    suffix = output.suffix.lower() if output else ""
     if graph:
-        from clusterability.reports.figures.usage_maps import write_picture
+        from clusterability.reports.figures.inspection import picture
 
-        write_picture(found, graph)
+        picture(lemmas[0]).savefig(graph)
+    suffix = output.suffix.lower() if output else ""
     if output and suffix == ".html":
-        from clusterability.reports.pages.inspection import write_page
+        from clusterability.reports.pages.inspection import page
 
-        write_page(found, output)
+        write_file(output, page(lemmas))
+    elif suffix == ".csv":
+        emit(clusters(lemmas), output)
     else:
-        emit(found.clusters if suffix == ".csv" else found.tables, output)
+        emit(overview(lemmas) if lemma is None else tables(lemmas[0]), output)
+
+
+def _lemma_and_sets(first: str, others: list[str]) -> tuple[str | None, list[str]]:
+    """A folder may be named after a lemma, so before other sets it needs NAME=."""
+    if others and "=" not in first and not (Path(first).is_file() and "." in first):
+        return first, others
+    return None, [first, *others]
 
 
 def partition(
@@ -155,33 +178,39 @@ def partition(
         ),
     ],
     output: Output = None,
+    show: Annotated[
+        Literal["partition", "senses"],
+        Option(help="`senses` says which clusters are distinct, and which intertwined."),
+    ] = "partition",
     gold: Annotated[
         Path | None,
         Option(
             "--write-gold",
-            help="Also write each lemma's k and entropy to this .csv, as gold standards.",
+            help="Also write each lemma's k and entropy to this .csv, as gold "
+            "standards.",
         ),
     ] = None,
     name: Annotated[
         str, Option(help="Appended to the names of the gold standards.")
     ] = "",
+    resamples: Resamples = 100,
     budget: Annotated[
         int | None,
-        Option(
-            min=0,
-            help="Simplex iterations to spend on a lemma's proof. Default: 30,000.",
-        ),
+        Option(min=0, help="Simplex iterations for a lemma's proof. Default: 30,000."),
     ] = None,
+    annotators: Annotators = None,
+    without_annotators: WithoutAnnotators = None,
+    seed: Seed = 0,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
     scale: Scale = None,
     cannot_decide: CannotDecide = None,
-    encoding: Encoding = "utf-8",
+    encoding: Encodings = None,
     column: Column = None,
 ) -> None:
-    """Split usages into senses by the ratings of their pairs, with a proof."""
+    """Split usages into senses by the ratings of their pairs, and say how firmly."""
     from clusterability import clustering, data
-    from clusterability.reports.tabular import measurements as measurement_tables
+    from clusterability.reports.tabular import measurements as tables
 
     check_output(output, paths)
     check_output(gold, [*paths, output], formats=[".csv"])
@@ -189,16 +218,22 @@ def partition(
         *paths,
         scale=scale,
         cannot_decide=cannot_decide,
-        encoding=encoding,
-        columns=parse_columns(column),
         min_annotators=1,
+        annotators=annotators,
+        without_annotators=without_annotators,
+        **reading_options(encoding, column, *paths),
     )
-    table = clustering.partition(
-        judgments, jobs=jobs, scheduler=scheduler, **given(budget=budget)
+    options = given(
+        budget=budget, resamples=resamples, seed=seed, jobs=jobs, scheduler=scheduler
     )
+    if gold or show == "partition":
+        table = clustering.partition(judgments, **options)
     if gold:
         data.write_csv(clustering.partition_gold(table, name=name), gold)
-    emit(measurement_tables.partition(table), output)
+    if show == "senses":
+        emit(tables.senses(clustering.compare_senses(judgments, **options)), output)
+    else:
+        emit(tables.partition(table), output)
 
 
 COMMANDS: list[Callable[..., None]] = [measure, inspect, partition]

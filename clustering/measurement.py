@@ -36,11 +36,11 @@ def measure(
     Parameters
     ----------
     sets : dict
-        Maps a name to substitutes, vectors, distances or ratings of pairs: a path, a
-        data frame, or what `read_set` or a reader of `data` returned.
+        Maps a name to substitutes, vectors, distances, ratings of pairs or cluster
+        labels: a path, a data frame, or what `read_set` or a reader returned.
     metrics : list of str or Metric, optional
         By default, those of the paper's six that a set can serve, with SIL for vectors
-        and distances, and CONFLICT and RGAP for ratings.
+        and distances, CONFLICT and RGAP for ratings, and ARI for cluster labels.
     threshold : int
         Usages are linked if their substitutes differ in fewer words than this.
     seed : int

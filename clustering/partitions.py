@@ -1,7 +1,8 @@
 """Each lemma's partition as a table, with its stability and its senses compared."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from math import nan
 
 import numpy as np
@@ -21,6 +22,8 @@ MAX_COMPARED = 1_000  # clusters of a lemma
 # Two clusters are intertwined from either of these shares up.
 MERGED_SHARE = 0.05  # of the resamples
 RELATED_SHARE = 0.25  # of the rated pairs between them
+
+UNPROVEN = "The budget ran out, so a better partition may exist"
 
 _COLUMNS = {
     "lemma": "str",
@@ -109,8 +112,15 @@ def partition(
     ([6, 6, 1], True)
     """
     usages = as_set(judgments, "The usages")
-    views = _views(usages, budget, threshold, seed)
-    placed = _by_lemma(usage_rows, views, usages.lemmas, resamples, jobs, scheduler)
+    results = run_each(
+        partial(_rows, usage_rows, resamples),
+        _views(usages, budget, threshold, seed),
+        total=len(usages.lemmas),
+        label="Partitioning",
+        jobs=jobs,
+        scheduler=scheduler,
+    )
+    placed = _stack(results, usages.lemmas)
 
     rows = []
     for lemma, part in usages.parts.items():
@@ -173,58 +183,57 @@ def compare_senses(
         raise ClusterabilityError(
             f"Senses are compared by ratings of pairs, and these are {usages.kind}."
         )
-    views = _views(usages, budget, 7, seed)
-    return _by_lemma(sense_rows, views, usages.lemmas, resamples, jobs, scheduler)
-
-
-def _views(
-    usages: UsageSet, budget: int, threshold: int, seed: int
-) -> Callable[[str], View]:
-    """A function that gives a lemma's view under these settings."""
-    if budget < 0:
-        raise ClusterabilityError(
-            f"The budget is {budget}. Give a number of simplex iterations, from 0 up."
-        )
-
-    def view_of(lemma: str) -> View:
-        view = usages.view(lemma, threshold, seed)
-        if usages.has("ratings"):
-            view.data = replace(view.ratings, budget=budget)
-        return view
-
-    return view_of
-
-
-def _by_lemma(
-    rows_of: Callable[[View, Resamples], pd.DataFrame],
-    view_of: Callable[[str], View],
-    lemmas: list[str],
-    resamples: int,
-    jobs: int,
-    scheduler: str | None,
-) -> pd.DataFrame:
-    """The rows of all lemmas, with a warning for each partition that is in doubt."""
-
-    def work(lemma: str, view: View) -> tuple[pd.DataFrame, bool]:
-        try:
-            return rows_of(view, Resamples.of(view, resamples)), view.exact
-        except Undefined as reason:
-            raise ClusterabilityError(f"{lemma}: {reason}.") from None
-
     results = run_each(
-        work,
-        ((lemma, view_of(lemma)) for lemma in lemmas),
-        total=len(lemmas),
+        partial(_rows, sense_rows, resamples),
+        _views(usages, budget, 7, seed),
+        total=len(usages.lemmas),
         label="Partitioning",
         jobs=jobs,
         scheduler=scheduler,
     )
-    tables, exact = zip(*results, strict=True)
-    unproven = listing(np.array(lemmas)[~np.array(exact)])
-    if unproven:
-        warn(f"The budget ran out for {unproven}: a better partition may exist.")
-    table = pd.concat(tables, keys=lemmas, names=["lemma"])
-    return table.reset_index("lemma").reset_index(drop=True)
+    return _stack(results, usages.lemmas)
+
+
+def _views(
+    usages: UsageSet, budget: int, threshold: int, seed: int
+) -> Iterator[tuple[str, View]]:
+    if budget < 0:
+        raise ClusterabilityError(
+            f"The budget is {budget}. Give a number of simplex iterations, from 0 up."
+        )
+    for lemma in usages.lemmas:
+        view = usages.view(lemma, threshold, seed)
+        if usages.has("ratings"):
+            view.data = replace(view.ratings, budget=budget)
+        yield lemma, view
+
+
+def _rows(
+    rows_of: Callable[[View, Resamples], pd.DataFrame],
+    resamples: int,
+    lemma: str,
+    view: View,
+) -> tuple[pd.DataFrame, str]:
+    """One lemma's rows, and what the user must be warned of."""
+    try:
+        table = rows_of(view, Resamples.of(view, resamples))
+    except Undefined as reason:
+        return pd.DataFrame(), f"Left out, since {reason}"
+    table.insert(0, "lemma", lemma)
+    return table, "" if view.exact else UNPROVEN
+
+
+def _stack(
+    results: Iterable[tuple[pd.DataFrame, str]], lemmas: list[str]
+) -> pd.DataFrame:
+    tables, problems = zip(*results, strict=True)
+    for problem, names in pd.Series(lemmas).groupby(np.array(problems)):
+        if problem:
+            warn(f"{problem}: {listing(names)}.")
+    table = pd.concat(tables, ignore_index=True)
+    if table.empty:
+        raise ClusterabilityError(f"No lemma is left. {problems[0]}.")
+    return table
 
 
 def usage_rows(view: View, resamples: Resamples) -> pd.DataFrame:
@@ -250,7 +259,7 @@ def usage_rows(view: View, resamples: Resamples) -> pd.DataFrame:
 def sense_rows(view: View, resamples: Resamples) -> pd.DataFrame:
     """The rows of `compare_senses` for one lemma."""
     if view.k > MAX_COMPARED:
-        raise Undefined(f"more than {MAX_COMPARED:,} clusters are too many to compare")
+        raise Undefined(f"there are more than {MAX_COMPARED:,} clusters")
     graph = view.ratings.graph
     ends = view.partition[graph.first], view.partition[graph.second]
     edges = pd.DataFrame({"cluster": np.maximum(*ends), "other": np.minimum(*ends)})

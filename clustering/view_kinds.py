@@ -14,7 +14,7 @@ from clusterability.data.judgments.reader import Judgments
 from clusterability.data.readers.distances import refuse_matrix, square
 from clusterability.data.readers.vectors import Vectors
 
-from .arrays import Floats, Ints, Matrix, dense, read_only
+from .arrays import Floats, Ints, Matrix, by_size, dense, read_only
 from .graphs.rated_usages import RatedUsages, rated_lemmas
 from .graphs.stability import count_senses, resampled_partition
 from .graphs.substitutes import Graph, substitute_graph
@@ -228,3 +228,33 @@ class RatingView(View):
 
     def resample(self, random: np.random.Generator) -> Ints:
         return resampled_partition(self.data.graph, self.partition, random)
+
+
+class ClusterView(View):
+    """Any system's cluster labels, taken as they are."""
+
+    kind = "cluster labels"
+    abilities = frozenset()
+    default_metrics = ("ARI",)
+    partition_name = "labels"
+    max_usages = 1_000_000
+    data: "pd.Series[str]"
+
+    @classmethod
+    def holds(cls, source: object) -> bool:
+        return isinstance(source, pd.DataFrame) and "cluster" in source
+
+    @classmethod
+    def split(cls, source: pd.DataFrame, name: str) -> dict[str, Part]:
+        parts = {}
+        for lemma, rows in source.set_index("instance").groupby("lemma"):
+            labels = rows.loc[rows["cluster"] != "", "cluster"]
+            aside = dict.fromkeys(rows.index.difference(labels.index), "in no cluster")
+            groups = dict(rows["grouping"])
+            parts[str(lemma)] = Part(labels.index.tolist(), labels.copy, aside, groups)
+        return parts
+
+    @cached_property
+    def partition(self) -> Ints:
+        codes, _ = pd.factorize(self.data)
+        return read_only(by_size(codes))

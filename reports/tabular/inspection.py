@@ -1,357 +1,230 @@
-"""One lemma up close: its usages, their clusters in each set, and its measures."""
+"""The tables of `inspect`: usages, clusters, senses, groups and measures."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import replace
 from itertools import compress
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from clusterability.clustering.measurement import (
-    Source,
-    check_settings,
-    lemma_views,
-    measure_lemma,
-    report_unshared,
-)
-from clusterability.clustering.sets import UsageSet, check_sets, read_set
-from clusterability.clustering.view import ReadOptions, Standing, View
-from clusterability.data.errors import ClusterabilityError, listing, suggest, warn
-from clusterability.data.lemmas import match_lemmas
+from clusterability.clustering.measurement import measure_lemma
+from clusterability.clustering.sets import Source, all_lemmas, check_sets, lemma_views
+from clusterability.clustering.view import View
+from clusterability.data.errors import listing, warn
 from clusterability.data.readers.measurements import measurements_frame
-from clusterability.data.usages.contexts import Context, contexts_of_set, read_contexts
+from clusterability.data.usages.contexts import Context
+from clusterability.reports.inspection import Inspection, only_lemma
 from clusterability.reports.render.table import (
     Cell,
     Column,
+    K,
     Table,
     numbers,
     spread,
     text,
 )
 
-from .measurements import measurements
+from .measurements import K_NOTE, measurements, senses
 
-PICTURES = (".png", ".pdf", ".svg")
+_SET = "substitute_set"
 _MOST_CLIQUES = 200
 _LONGEST_LIST = 100  # characters of a cluster's ids, in print
 _READABLE = 80  # characters of an example
 _MOST_GROUPS = 6  # side by side
-_REACH = 200  # characters shown on either side of the target
 
 
-@dataclass(frozen=True)
-class Inspection:
-    lemma: str
-    views: Mapping[str, View]
-    contexts: Mapping[str, Context]  # by instance, for the usages that have one
+def tables(inspection: Inspection) -> list[Table]:
+    """With substitutes, the first two are the paper's Tables 2 and 4."""
+    lemma = inspection.lemma
+    compared = []
+    for name, rows in inspection.senses.items():
+        table = senses(rows.assign(lemma=lemma))
+        caption = f"The clusters of {lemma} in {name}, compared."
+        columns = table.columns[1:]
+        compared.append(replace(table, caption=caption, columns=columns, stub=3))
+    values = measurements_frame(measure_lemma(lemma, inspection.views, every_k=False))
+    return [
+        _usages(inspection),
+        clusters([inspection]),
+        *compared,
+        *_groups(inspection),
+        *([measurements(values)] if len(values) else []),
+    ]
 
-    @cached_property
-    def standings(self) -> dict[str, Standing]:
-        return {name: view.standing for name, view in self.views.items()}
 
-    def context(self, instance: str) -> Context:
-        """Of a long passage, the stretch around the target."""
-        sentence, target, grouping = self.contexts.get(instance, Context())
-        start, end = target or (0, _REACH)
-        before, after = sentence[:start], sentence[end:]
-        if len(before) > _REACH:
-            before = "… " + before[-_REACH:].split(" ", 1)[-1]
-        if len(after) > _REACH:
-            after = after[:_REACH].rsplit(" ", 1)[0] + " …"
-        moved = (len(before), len(before) + end - start) if target else None
-        return Context(before + sentence[start:end] + after, moved, grouping)
+def overview(inspections: Sequence[Inspection]) -> Table:
+    """A row per lemma and set."""
+    rows = []
+    for inspection in inspections:
+        for name, view in inspection.views.items():
+            row: dict[str, object] = {"lemma": inspection.lemma, _SET: name}
+            row |= {"n": view.n, "clusters": view.k, "k": view.senses}
+            row["in_between"] = inspection.standings[name].between.sum()
+            if name in inspection.resamples:
+                row["stability"] = inspection.resamples[name].stability()
+            rows.append(row)
+    frame = pd.DataFrame(rows)
+    columns = [*text("lemma", _SET), *numbers(0, "n", "in_between", "clusters"), K]
+    notes = []
+    if "stability" in frame:
+        columns += numbers(2, "stability")
+        notes = [K_NOTE, "Stability is the mean Rand index with resampled ratings."]
+    return Table("lemmas", "The lemmas.", frame, columns, notes=notes, stub=2)
 
-    @property
-    def tables(self) -> list[Table]:
-        """With substitutes, the first two are the paper's Tables 2 and 4."""
-        values = measurements_frame(
-            measure_lemma(self.lemma, self.views, None, every_k=False)
-        )
-        return [self.usages, self.clusters, *self.groups, measurements(values)]
 
-    @property
-    def usages(self) -> Table:
-        """In the order of the first set's clusters."""
-        rows: list[tuple[str, str, int | None, bool, str]] = []
-        for name, view in self.views.items():
-            between = self.standings[name].between
-            rows += [
-                (
-                    view.instances[usage],
-                    name,
-                    view.partition[usage] + 1,
-                    between[usage],
-                    substitutes(view, usage),
-                )
-                for usage in np.argsort(view.partition, kind="stable")
-            ]
-            rows += [
-                (instance, name, None, False, "") for instance in sorted(view.aside)
-            ]
-        frame = pd.DataFrame(
-            rows,
-            columns=["instance", "substitute_set", "cluster", "between", "substitutes"],
-        )
-        cells = [
-            Cell(str(cluster or "aside"), "?" if between else "")
-            for _, _, cluster, between, _ in rows
-        ]
-        per_set = [Column("cluster", "cluster", right=True), *text("substitutes")]
-        shown, columns = spread(
-            frame.assign(cluster=pd.Series(cells)),
-            ["instance"],
-            "substitute_set",
-            per_set,
-        )
-        shown = shown.join(
-            pd.DataFrame(map(self.context, shown["instance"]), shown.index)
-        )
-        columns += [*text("grouping"), Column("sentence", "sentence", target="target")]
-        caption = f"The usages of {self.lemma}."
-        return Table(
-            "usages",
-            caption,
-            frame,
-            text("instance") + _filled(columns, shown),
-            shown,
-            self._rules,
-        )
+def _usages(inspection: Inspection) -> Table:
+    """In the order of the first set's clusters."""
+    rows: list[tuple[str, str, int | None, bool, str]] = []
+    for name, view in inspection.views.items():
+        between = inspection.standings[name].between
+        for usage in np.argsort(view.partition, kind="stable"):
+            cluster = view.partition[usage] + 1
+            words = substitutes(view, usage)
+            rows.append((view.instances[usage], name, cluster, between[usage], words))
+        for instance in sorted(inspection.aside[name]):
+            rows.append((instance, name, None, False, ""))
+    keys = ["instance", _SET, "cluster", "between", "substitutes"]
+    frame = pd.DataFrame(rows, columns=keys)
 
-    @property
-    def _rules(self) -> list[str]:
-        sets = defaultdict(list)
-        for name, view in self.views.items():
-            sets[f"a usage is in between (?) if {self.standings[name].rule}"].append(
-                name
-            )
-            for reason in sorted(set(view.aside.values())):
-                sets[f"some are set aside ({reason})"].append(name)
-        return [f"In {listing(names)}, {rule}." for rule, names in sets.items()]
+    cells = [
+        Cell(str(cluster or "aside"), "?" if is_between else "")
+        for _, _, cluster, is_between, _ in rows
+    ]
+    per_set = [Column("cluster", "cluster", right=True), *text("substitutes")]
+    printed = frame.assign(cluster=pd.Series(cells))
+    wide, columns = spread(printed, ["instance"], _SET, per_set)
+    wide = wide.join(pd.DataFrame(map(inspection.context, wide["instance"])))
+    columns += [*text("grouping"), Column("sentence", "sentence", target="target")]
+    columns = text("instance") + _not_empty(columns, wide)
+    caption = f"The usages of {inspection.lemma}."
+    return Table("usages", caption, frame, columns, wide, _rules(inspection))
 
-    @cached_property
-    def clusters(self) -> Table:
-        frame = _partitions(self.lemma, self.views)
-        members = frame["usages"]
-        shown = frame.join(
-            pd.DataFrame(map(self._example, frame["substitute_set"], members))
-        ).assign(
-            n=members.map(len),
-            usages=[
-                listing(ids, len(ids) if sum(map(len, ids)) <= _LONGEST_LIST else 1)
-                for ids in members
-            ],
-        )
-        columns = [
-            *text("substitute_set", "partition"),
-            *numbers(0, "cluster"),
-            *text("usages", "substitutes"),
-        ]
-        columns += [*numbers(0, "n"), Column("sentence", "example", target="target")]
-        caption = f"The clusters of {self.lemma}."
-        return Table(
-            "partitions",
-            caption,
-            _joined(frame),
-            _filled(columns, shown),
-            shown,
-            stub=3,
-        )
 
-    def _example(self, name: str, members: list[str]) -> Context:
-        """A sentence of a readable length, and of a usage that is not in between if there is one."""
-        between = set(
-            compress(self.views[name].instances, self.standings[name].between)
-        )
+def _rules(inspection: Inspection) -> list[str]:
+    sets_of_rule = defaultdict(list)
+    for name, standing in inspection.standings.items():
+        if standing.rule:
+            sets_of_rule[f"a usage is in between (?) if {standing.rule}"].append(name)
+        for reason in sorted(set(inspection.aside[name].values())):
+            sets_of_rule[f"some are set aside ({reason})"].append(name)
+    return [f"In {listing(names)}, {rule}." for rule, names in sets_of_rule.items()]
 
-        def faults(instance: str) -> tuple[bool, bool, int]:
-            sentence = self.contexts.get(instance, Context()).sentence
-            return not sentence, instance in between, abs(len(sentence) - _READABLE)
 
-        return self.context(min(members, key=faults))
+def clusters(inspections: Sequence[Inspection]) -> Table:
+    """A row per cluster and clique, with an example."""
+    frames = []
+    examples = []
+    for inspection in inspections:
+        rows = _partitions(inspection.lemma, inspection.views)
+        frames.append(rows)
+        for name, members in zip(rows[_SET], rows["usages"], strict=True):
+            examples.append(_example(inspection, name, members))
+    frame = pd.concat(frames, ignore_index=True)
+    printed = frame.join(pd.DataFrame(examples))
+    printed["n"] = frame["usages"].map(len)
+    printed["usages"] = frame["usages"].map(_short_list)
+    columns = [
+        *text(_SET, "partition"),
+        *numbers(0, "cluster"),
+        *text("usages", "substitutes"),
+        *numbers(0, "n"),
+        Column("sentence", "example", target="target"),
+    ]
+    columns = _not_empty(columns, printed)
+    caption = f"The clusters of {listing(frame['lemma'].unique())}."
+    return Table("partitions", caption, _ids_joined(frame), columns, printed, stub=3)
 
-    @property
-    def groups(self) -> list[Table]:
-        """A table of each cluster's share in each group, if the usages have groups."""
-        rows = [
-            (name, cluster + 1, self.contexts.get(instance, Context()).grouping)
-            for name, view in self.views.items()
-            for instance, cluster in zip(
-                view.instances, view.partition.tolist(), strict=True
-            )
-        ]
-        usages = pd.DataFrame(rows, columns=["substitute_set", "cluster", "grouping"])
-        grouped = usages[usages["grouping"] != ""]
-        if grouped.empty:
-            return []
-        keys = ["substitute_set", "cluster"]
-        counts = pd.concat(
-            pd.crosstab([part[key] for key in keys], part["grouping"]).melt(
-                value_name="n", ignore_index=False
-            )
-            for _, part in grouped.groupby("substitute_set", sort=False)
-        )
-        frame = counts.reset_index()
-        frame["share"] = frame["n"] / frame.groupby(["substitute_set", "grouping"])[
-            "n"
-        ].transform("sum")
-        stub, values = (
-            [*text(keys[0]), *numbers(0, keys[1])],
-            [*numbers(0, "n"), *numbers(2, "share")],
-        )
-        if frame["grouping"].nunique() <= _MOST_GROUPS:
-            shown, columns = spread(
-                frame.assign(grouping="grouping " + frame["grouping"]),
-                keys,
-                "grouping",
-                values,
-            )
-        else:
-            shown, columns = frame[frame["n"] > 0], [*text("grouping"), *values]
-        notes = ["A share is of the group's usages that are in some cluster."]
-        if len(grouped) < len(usages):
+
+def _short_list(ids: list[str]) -> str:
+    return listing(ids, len(ids) if sum(map(len, ids)) <= _LONGEST_LIST else 1)
+
+
+def _example(inspection: Inspection, name: str, members: list[str]) -> Context:
+    """A sentence of readable length, from a usage that is not in between if any."""
+    instances = inspection.views[name].instances
+    between = set(compress(instances, inspection.standings[name].between))
+
+    def faults(instance: str) -> tuple[bool, bool, int]:
+        sentence = inspection.contexts.get(instance, Context()).sentence
+        return not sentence, instance in between, abs(len(sentence) - _READABLE)
+
+    return inspection.context(min(members, key=faults))
+
+
+def _groups(inspection: Inspection) -> list[Table]:
+    """A table of each cluster's share in each group, if the usages have groups."""
+    counts = {}
+    notes = ["A share is of the group's usages that are in some cluster."]
+    for name, view in inspection.views.items():
+        groups = np.array(inspection.groups(name))
+        grouped = groups != ""
+        if not grouped.all():
             notes.append("Usages without a grouping are left out.")
-        caption = f"The clusters of {self.lemma} in each grouping."
-        return [Table("groups", caption, frame, stub + columns, shown, notes, stub=2)]
+        if grouped.any():
+            crosstab = pd.crosstab(view.partition[grouped] + 1, groups[grouped])
+            counts[name] = crosstab.unstack().swaplevel()
+    if not counts:
+        return []
+    frame = pd.concat(counts, names=[_SET, "cluster", "grouping"]).reset_index(name="n")
+    totals = frame.groupby([_SET, "grouping"])["n"].transform("sum")
+    frame["share"] = frame["n"] / totals
 
-
-def inspect(
-    lemma: str,
-    paths: Mapping[str, Path],
-    options: ReadOptions,
-    threshold: int,
-    usages: Path | None = None,
-    target: str | None = None,
-) -> Inspection:
-    """The lemma in these sets. Its sentences come from `usages`, else from the sets' own files."""
-    sets = _only(
-        check_sets(
-            {name: read_set(path, **vars(options)) for name, path in paths.items()}
-        ),
-        lemma,
-    )
-    lemma, views = _views(sets, threshold)
-    report_unshared(sets)
-    contexts: dict[str, Context] = {}
-    for name in reversed(views):
-        contexts |= contexts_of_set(
-            paths[name], lemma, encoding=options.encoding, columns=options.columns
-        )
-    if usages:
-        stated = read_contexts(
-            usages,
-            lemma,
-            target=target,
-            encoding=options.encoding,
-            columns=options.columns,
-        )
-        instances = sorted(
-            {instance for view in views.values() for instance in view.instances}
-        )
-        if stated.keys().isdisjoint(instances):
-            found = (
-                f"Its ids are {listing(stated, 3)}"
-                if stated
-                else "It has no such lemma"
-            )
-            raise ClusterabilityError(
-                f"{usages}: has none of the usages of {lemma}, which are {listing(instances, 3)}. {found}."
-            )
-        lacking = [instance for instance in instances if instance not in stated]
-        if lacking:
-            warn(f"{usages}: has no sentence for {listing(lacking, 3)}.")
-        for instance, context in stated.items():
-            grouping = context.grouping or contexts.get(instance, Context()).grouping
-            contexts[instance] = context._replace(grouping=grouping)
-    return Inspection(lemma, views, contexts)
+    values = [*numbers(0, "n"), *numbers(2, "share")]
+    if frame["grouping"].nunique() <= _MOST_GROUPS:
+        headed = frame.assign(grouping="grouping " + frame["grouping"])
+        printed, columns = spread(headed, [_SET, "cluster"], "grouping", values)
+    else:
+        printed = frame[frame["n"] > 0]
+        columns = [*text("grouping"), *values]
+    columns = [*text(_SET), *numbers(0, "cluster"), *columns]
+    caption = f"The clusters of {inspection.lemma} in each grouping."
+    return [Table("groups", caption, frame, columns, printed, notes, stub=2)]
 
 
 def substitutes(view: View, usage: int) -> str:
-    return "; ".join(
-        f"{word} {times:g}" for word, times in view.substitutes([usage]).items()
-    )
+    counts = view.substitutes([usage])
+    return "; ".join(f"{word} {times:g}" for word, times in counts.items())
 
 
-def _filled(columns: Sequence[Column], shown: pd.DataFrame) -> list[Column]:
-    return [column for column in columns if shown[column.key].fillna("").any()]
+def _not_empty(columns: Sequence[Column], rows: pd.DataFrame) -> list[Column]:
+    return [column for column in columns if rows[column.key].fillna("").any()]
 
 
 def partitions(
     sets: Mapping[str, Source], lemmas: Sequence[str], threshold: int
 ) -> pd.DataFrame:
-    """One row per cluster of each view's own partition, and per clique, with its usages and substitutes."""
+    """A row per cluster and clique of these lemmas, with its usages and substitutes."""
     checked = check_sets(sets)
-    found = (_partitions(*_views(_only(checked, lemma), threshold)) for lemma in lemmas)
-    return _joined(pd.concat(found, ignore_index=True))
-
-
-def _only(sets: Mapping[str, UsageSet], lemma: str) -> dict[str, UsageSet]:
-    """The sets that have the lemma, cut down to it."""
-    known = sorted({name for each in sets.values() for name in each.lemmas})
-    found = match_lemmas([lemma], known)[lemma]
-    if len(found) != 1:
-        hint = f"It could be {' or '.join(found)}." if found else suggest(lemma, known)
-        raise ClusterabilityError(
-            f"'{lemma}' is not one lemma of {listing(sets)}. {hint}"
-        )
-    for name, each in sets.items():
-        if found[0] not in each.parts:
-            warn(f"{name} has no lemma {found[0]}.")
-    return {
-        name: each.only(found) for name, each in sets.items() if found[0] in each.parts
-    }
-
-
-def _views(sets: Mapping[str, UsageSet], threshold: int) -> tuple[str, dict[str, View]]:
-    check_settings(threshold, 0)
-    return next(lemma_views(sets, threshold, 0))
+    frames = []
+    for spelling in lemmas:
+        (lemma,) = all_lemmas(only_lemma(checked, spelling))
+        frames.append(_partitions(lemma, lemma_views(checked, lemma, threshold)))
+    return _ids_joined(pd.concat(frames, ignore_index=True))
 
 
 def _partitions(lemma: str, views: Mapping[str, View]) -> pd.DataFrame:
     rows = []
     for name, view in views.items():
-        groups = {
-            view.partition_name: [
-                np.flatnonzero(view.partition == c).tolist() for c in range(view.k)
-            ]
-        }
+        members_of = [np.flatnonzero(view.partition == c) for c in range(view.k)]
+        kinds = {view.partition_name: members_of}
         if "graph" in view.abilities:
             cliques = view.graph.cliques
             if cliques and len(cliques) <= _MOST_CLIQUES:
-                groups["CLIQUES"] = sorted(
-                    view.graph.usages(clique).tolist() for clique in cliques
-                )
+                kinds["CLIQUES"] = sorted(map(view.graph.usages, cliques), key=list)
             else:
                 warn(
-                    f"{name}: {lemma} has more than {_MOST_CLIQUES} cliques, so they are not listed."
+                    f"{name}: {lemma} has more than {_MOST_CLIQUES} cliques, so they "
+                    "are not listed."
                 )
-        for kind, clusters in groups.items():
-            for number, members in enumerate(clusters, 1):
+        for kind, groups in kinds.items():
+            for number, members in enumerate(groups, 1):
                 ids = [view.instances[member] for member in members]
-                rows.append(
-                    (
-                        lemma,
-                        name,
-                        kind,
-                        number,
-                        ids,
-                        ", ".join(view.substitutes(members)),
-                    )
-                )
-    return pd.DataFrame(
-        rows,
-        columns=[
-            "lemma",
-            "substitute_set",
-            "partition",
-            "cluster",
-            "usages",
-            "substitutes",
-        ],
-    )
+                words = ", ".join(view.substitutes(members))
+                rows.append((lemma, name, kind, number, ids, words))
+    keys = ["lemma", _SET, "partition", "cluster", "usages", "substitutes"]
+    return pd.DataFrame(rows, columns=keys)
 
 
-def _joined(frame: pd.DataFrame) -> pd.DataFrame:
+def _ids_joined(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(usages=frame["usages"].map(", ".join))
