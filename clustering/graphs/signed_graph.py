@@ -91,7 +91,7 @@ class SignedGraph:
         for temperature in np.geomspace(hot, _COLD, _SWEEPS) * abs(self.weight).mean():
             # Taking the largest value after Gumbel noise is a Boltzmann draw.
             noise = random.gumbel(scale=temperature, size=n_draws)
-            self._sweep(labels, iter(noise.tolist()))
+            self._sweep(labels, [True] * self.n, iter(noise.tolist()))
         return self.improved(np.array(labels))
 
     @cached_property
@@ -106,26 +106,32 @@ class SignedGraph:
 
     def _after_moves(self, start: Ints) -> Ints:
         labels: list[int] = start.tolist()
-        while self._sweep(labels, repeat(0.0)):
-            pass
+        # Only a usage with a conflict can gain by moving.
+        unsettled = (self.per_usage(self.conflicts(start).astype(float)) > 0).tolist()
+        while any(unsettled):
+            self._sweep(labels, unsettled, repeat(0.0))
         return np.array(labels)
 
-    def _sweep(self, labels: list[int], noise: Iterator[float]) -> bool:
-        """Move each usage to its best cluster, or a new one. Say whether any moved."""
+    def _sweep(
+        self, labels: list[int], unsettled: list[bool], noise: Iterator[float]
+    ) -> None:
+        """Move each unsettled usage to its best cluster, unsettling its neighbours."""
         new_label = max(labels) + 1
-        any_moved = False
         for usage, neighbours in enumerate(self._neighbours):
+            if not unsettled[usage]:
+                continue
+            unsettled[usage] = False
             weight_to = {labels[usage]: self.tolerance, new_label: 0.0}
             for neighbour, weight in neighbours:
                 label = labels[neighbour]
                 weight_to[label] = weight_to.get(label, 0.0) + weight
             noisy_weights = map(add, weight_to.values(), noise)
-            _, best = max(zip(noisy_weights, weight_to))  # noqa: B905 (a hot loop)
+            _, best = max(zip(noisy_weights, weight_to, strict=False))
             if best != labels[usage]:
                 labels[usage] = best
                 new_label = max(new_label, best + 1)
-                any_moved = True
-        return any_moved
+                for neighbour, _ in neighbours:
+                    unsettled[neighbour] = True
 
     def _after_mergers(self, labels: Ints) -> Ints:
         """Merge clusters that share a positive edge, best first, at no cost or less."""
