@@ -5,27 +5,25 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import KMeans
 from timing import timed
 
-from clusterability import clustering, data
+from clusterability import clustering
+from clusterability.clustering.hierarchy import k_range
 from clusterability.clustering.kmeans.exact import ExactKMeans
-from clusterability.clustering.sets import check_sets
 from clusterability.data.sources.corpora import corpus
 
-files = {"LEXSUB": "lexsub/lst_all.gold", "CLLS": "clls/clls.test.gold"}
-sets = {name: data.read_substitutes(corpus(file)) for name, file in files.items()}
-views = [
-    each.view(lemma) for each in check_sets(sets).values() for lemma in each.lemmas
-]
-problems = [
-    (view.points, range(2, min(view.n - 1, 10) + 1)) for view in views if view.n > 2
-]
+sets = {
+    "LEXSUB": clustering.read_set(corpus("lexsub/lst_all.gold")),
+    "CLLS": clustering.read_set(corpus("clls/clls.test.gold")),
+}
+views = [usages.view(lemma) for usages in sets.values() for lemma in usages.lemmas]
+problems = [(view.points, k_range(view.n)) for view in views if view.n > 2]
 
 
 def exact() -> list[float]:
-    solvers = (
-        (ExactKMeans(squareform(pdist(points, "sqeuclidean"))), ks)
-        for points, ks in problems
-    )
-    return [solver.loss(k) for solver, ks in solvers for k in ks]
+    losses = []
+    for points, ks in problems:
+        solver = ExactKMeans(squareform(pdist(points, "sqeuclidean")))
+        losses += map(solver.loss, ks)
+    return losses
 
 
 def restarted() -> list[float]:
@@ -36,14 +34,14 @@ def restarted() -> list[float]:
     ]
 
 
-ours, best = timed(exact, runs=5)
+ours, optimal_losses = timed(exact, runs=5)
 whole, _ = timed(clustering.measure, sets, runs=5)
-theirs, found = timed(restarted)
-gaps = np.subtract(found, best)
-print(f"  {len(best):,} problems in {len(problems)} lemma views")
+theirs, their_losses = timed(restarted)
+gaps = np.subtract(their_losses, optimal_losses)
+print(f"  {len(gaps):,} problems in {len(problems)} lemma views")
 print(
-    f"  KMeans(n_init=100): {theirs:.1f} s; misses the optimum in {(gaps > 1e-9).sum()}, beats it "
-    f"in {(gaps < -1e-9).sum()}"
+    f"  KMeans(n_init=100): {theirs:.1f} s; misses the optimum in "
+    f"{(gaps > 1e-9).sum()}, beats it in {(gaps < -1e-9).sum()}"
 )
 print(f"  exact solver: {ours:.2f} s, {theirs / ours:.0f} times faster")
 print(f"  all of measure: {whole:.2f} s, {theirs / whole:.0f} times faster")

@@ -1,4 +1,4 @@
-"""`partition` beside DWUG EN's published clusters, and on simulated lemmas of ten times the usages."""
+"""`partition` beside DWUG EN's published clusters, and on larger simulated lemmas."""
 
 from statistics import median
 
@@ -6,57 +6,40 @@ import numpy as np
 import pandas as pd
 from timing import timed
 
-from clusterability import data
+from clusterability import clustering
 from clusterability.clustering.graphs.multicut import solve
-from clusterability.clustering.graphs.rated_usages import rated_lemmas
 from clusterability.clustering.graphs.signed_graph import SignedGraph
+from clusterability.clustering.partitions import usage_rows
+from clusterability.clustering.resamples import Resamples
 from clusterability.data.sources.corpora import corpus
 
 folder = corpus("dwug_en")
-judgments = data.read_judgments(folder)
-ratings, ours = judgments.pairs.table, rated_lemmas(judgments, "DWUG EN")
-weights = (
-    ratings.groupby(["lemma", "first", "second"])["value"].median() - 2.5
-).reset_index()
+ratings = clustering.read_set(folder)
+published = clustering.read_set(folder / "clusters/opt")
 
-rows, differing = [], 0
-for lemma, edges in weights.groupby("lemma"):
-    published = pd.read_csv(
-        folder / f"clusters/opt/{lemma}.csv", sep="\t", index_col=0
-    )["cluster"]
-    differing += len(set(published.index[published == -1]) ^ set(ours[lemma].aside))
-    published = published[published != -1]
-    first, second = (
-        published.index.get_indexer(edges[end]) for end in ("first", "second")
-    )
-    kept = (first >= 0) & (second >= 0)
-    graph = SignedGraph(
-        len(published), first[kept], second[kept], edges["value"].to_numpy()[kept]
-    )
-    seconds, found = timed(solve, graph)
-    rows.append(
-        (lemma, found.loss, found.bound, graph.loss(published.to_numpy()), seconds)
-    )
-table = pd.DataFrame(rows, columns=["lemma", "loss", "bound", "published", "seconds"])
-print(
-    f"  usages set aside: {sum(len(each.aside) for each in ours.values())}; {differing} unlike cluster -1"
-)
-print(
-    f"  DWUG EN outside cluster -1: {(table.loss == table.bound).sum()} of {len(table)} lemmas proven"
-)
-print(
-    f"  loss above the published in {(table.loss > table.published).sum()}, below it in "
-    f"{(table.loss < table.published).sum()}"
-)
-print(f"  median {table.seconds.median():.3f} s, longest {table.seconds.max():.1f} s")
-for row in table.query("loss != published or loss != bound").itertuples():
-    print(
-        f"    {row.lemma}: {row.loss:g}, bound {row.bound:g}, published {row.published:g}"
-    )
+rows = []
+for lemma in ratings.lemmas:
+    view = ratings.view(lemma)
+    theirs = published.view(lemma)
+    if view.instances != theirs.instances:
+        raise SystemExit(f"{lemma}: the usages set aside are not those of cluster -1")
+    solving, solution = timed(getattr, view.ratings, "solution")
+    resampling, resamples = timed(Resamples.of, view)
+    row = usage_rows(view, resamples).iloc[0].to_dict()
+    row["published"] = view.ratings.graph.loss(theirs.partition)
+    rows.append(row | {"lemma": lemma, "solving": solving, "resampling": resampling})
+table = pd.DataFrame(rows).set_index("lemma")
+print(f"  usages set aside: {sum(len(part.aside) for part in ratings.parts.values())}")
+print(f"  {table.exact.sum()} of {len(table)} proven, {table['unique'].sum()} unique")
+print(f"  loss above the published in {(table.loss > table.published).sum()}")
+print(f"  loss below the published in {(table.loss < table.published).sum()}")
+figures = table[["solving", "resampling", "stability", "k"]]
+print(figures.agg(["min", "median", "max", "sum"]).round(2))
+print(table.query("loss != published or not exact")[["loss", "bound", "published"]])
 
 
 def simulated(n: int, seed: int) -> SignedGraph:
-    """Four senses, five rated pairs a usage, and one rating in ten on the wrong side of the midpoint."""
+    """Four senses, five rated pairs a usage, and one rating in ten misleading."""
     random = np.random.default_rng(seed)
     sense = random.choice(4, n, p=[0.5, 0.3, 0.15, 0.05])
     pairs = np.unique(np.sort(random.integers(n, size=(5 * n, 2))), axis=0)
@@ -68,8 +51,10 @@ def simulated(n: int, seed: int) -> SignedGraph:
 
 for n in (200, 2_000):
     runs = [timed(solve, simulated(n, seed)) for seed in range(3)]
+    seconds, solutions = zip(*runs, strict=True)
+    proven = sum(solution.exact for solution in solutions)
+    gap = max(1 - solution.bound / solution.loss for solution in solutions)
     print(
-        f"  simulated, {n:,} usages: median {median(seconds for seconds, _ in runs):.2f} s, "
-        f"{sum(found.exact for _, found in runs)} of 3 proven, largest gap "
-        f"{max(1 - found.bound / found.loss for _, found in runs):.1%} of the loss"
+        f"  simulated, {n:,} usages: median {median(seconds):.2f} s, {proven} of 3 "
+        f"proven, largest gap {gap:.1%} of the loss"
     )

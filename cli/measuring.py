@@ -118,6 +118,7 @@ def inspect(
 ) -> None:
     """Show the usages, clusters and measures of one lemma or all."""
     from clusterability import clustering, data
+    from clusterability.data.tables.reading import Reading
     from clusterability.data.writing import write_file
     from clusterability.reports import inspection
     from clusterability.reports.tabular.inspection import clusters, overview, tables
@@ -141,7 +142,7 @@ def inspect(
         lemma,
         sources,
         paths,
-        reading,
+        Reading(reading["encoding"], reading["columns"]),
         threshold=threshold,
         resamples=resamples,
         usages=usages,

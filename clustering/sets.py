@@ -14,10 +14,15 @@ from clusterability.data.judgments.reader import (
     read_judgments,
 )
 from clusterability.data.lemmas import rename_lemmas
-from clusterability.data.readers.clusters import holds_clusters, read_clusters
+from clusterability.data.readers.clusters import (
+    cluster_files,
+    read_clusters,
+    sheet_clusters,
+)
 from clusterability.data.readers.sets import read_usage_data
 from clusterability.data.readers.vectors import Vectors
 from clusterability.data.tables.reading import Columns, Encoding, Input, Reading
+from clusterability.data.tables.sheet import Sheet
 
 from .view import Part, View
 from .view_kinds import KINDS
@@ -128,17 +133,16 @@ def read_set(
 
 
 def _read_other(file: Input, reading: Reading) -> object:
-    for kind in KINDS:
-        if kind.layouts and file.holds(*kind.layouts):
-            try:
-                sheet = file.table(*kind.layouts)
-            except ClusterabilityError:
-                continue  # it is a table of another kind
-            layout = next(filter(sheet.fits, kind.layouts))
-            return pd.DataFrame({name: sheet.text(name) for name in layout})
-    if holds_clusters(file, reading):
+    if cluster_files(file, reading):
         return read_clusters(file.source, **reading.keywords)
-    return read_usage_data(file)
+    layouts = [layout for kind in KINDS for layout in kind.layouts]
+    kind, source = read_usage_data(file, reading, *layouts)
+    if not isinstance(source, Sheet):
+        return source
+    if kind == "clusters":
+        return sheet_clusters([source], file.name)
+    layout = next(filter(source.fits, layouts))
+    return pd.DataFrame({name: source.text(name) for name in layout})
 
 
 def _split(source: object, name: str) -> UsageSet:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,11 +18,15 @@ from clusterability.clustering.sets import UsageSet, all_lemmas, check_sets, lem
 from clusterability.clustering.view import Undefined, View
 from clusterability.data.errors import ClusterabilityError, listing, suggest, warn
 from clusterability.data.lemmas import match_lemmas
-from clusterability.data.usages.contexts import Context, contexts_of_set, read_contexts
+from clusterability.data.tables.reading import Reading
+from clusterability.data.usages.contexts import (
+    Context,
+    Contexts,
+    contexts_in_set,
+    contexts_in_usages,
+)
 
 _EITHER_SIDE = 200  # characters shown around the target
-
-Contexts = dict[str, dict[str, Context]]  # by lemma and instance
 
 
 class Standing(NamedTuple):
@@ -113,7 +117,7 @@ def inspect(
     lemma: str | None,
     sets: Mapping[str, UsageSet],
     paths: Mapping[str, Path],
-    reading: Mapping[str, Any],
+    reading: Reading,
     *,
     threshold: int,
     resamples: int,
@@ -135,9 +139,9 @@ def inspect(
         for spelling, part in sets[name].parts.items():
             groups = {usage: Context("", None, g) for usage, g in part.groups.items()}
             _add_contexts(contexts, {spelling: groups})
-        _add_contexts(contexts, contexts_of_set(paths[name], lemmas, **reading))
+        _add_contexts(contexts, contexts_in_set(paths[name], lemmas, reading))
     if usages:
-        stated = read_contexts(usages, lemmas, target=target, **reading)
+        stated = contexts_in_usages(usages, lemmas, reading, target)
         _check_sentences(stated, sets, usages)
         _add_contexts(contexts, stated)
 

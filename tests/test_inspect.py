@@ -16,6 +16,7 @@ from clusterability import data
 from clusterability.clustering.graphs import substitutes as graph
 from clusterability.clustering.sets import as_set
 from clusterability.reports.figures import usage_maps
+from clusterability.reports.inspection import standing
 
 EXAMPLES = data.PACKAGE / "examples"
 RATINGS = f"HUMAN={EXAMPLES / 'bank-ratings.csv'}"
@@ -67,22 +68,22 @@ def graph_folder(write):
 
 @pytest.mark.parametrize("source", [vectors(LINE), pairs(squareform(pdist(LINE)))])
 def test_the_usage_halfway_between_two_clusters_is_in_between(source):
-    assert np.flatnonzero(view(source).standing.between).tolist() == [4]
+    assert np.flatnonzero(standing(view(source)).between).tolist() == [4]
 
 
 def test_with_substitutes_it_is_the_one_in_two_cliques():
     post = view(data.read_substitutes(EXAMPLES / "post-lexsub.csv"))
-    assert np.array(post.instances)[post.standing.between].tolist() == ["705"]
+    assert np.array(post.instances)[standing(post).between].tolist() == ["705"]
 
 
 def test_past_the_cap_on_cliques_none_is_marked_and_the_rule_says_so(monkeypatch):
     monkeypatch.setattr(graph, "MAX_CLIQUES", 1)
-    standing = view(bags("ab", "bc", "cd")).standing
-    assert not standing.between.any() and "too many" in standing.rule
+    chain = standing(view(bags("ab", "bc", "cd")))
+    assert not chain.between.any() and "too many" in chain.rule
 
 
 def test_usages_with_the_same_substitutes_each_have_their_links():
-    links = view(bags("ab", "bc", "ab", "z")).links
+    links = usage_maps.links(view(bags("ab", "bc", "ab", "z")))
     assert sorted(zip(links.first, links.second, strict=True)) == [
         (0, 1),
         (0, 2),
@@ -242,3 +243,29 @@ def test_sentences_of_a_text_file_with_names_typed_once(write, run):
     rows = "post\t1\tA new post\tjob\n\t\t\trole\n\t2\tBy post\tmail\n\t\t\tair\n"
     path = write("s.txt", f"lemma\tinstance\tsentence\tsubstitute\n{rows}")
     assert "By [post]" in run("inspect", "post", path).out
+
+
+def test_the_page_and_the_picture_draw_the_groups_and_the_senses(
+    run, page, graph_folder, tmp_path
+):
+    root = page("x", f"H={graph_folder}", "--graph", "x.svg")
+    shapes = [dot.get("style").split("shape:")[1] for dot in root.find_class("usage")]
+    assert shapes == ["50%", "50%", "0", "0", "0"]
+    (cell,) = root.xpath("//table[@class='senses']//td[@title]")
+    assert (cell.text, cell.get("title")) == ("1.7 (3)", "intertwined")
+    picture = (tmp_path / "x.svg").read_text()
+    assert "grouping 2 (3)" in picture and "1.7 (3)" in picture
+
+
+def test_without_a_lemma_the_page_has_them_all(run, page, write, tmp_path):
+    rows = "x,1,p,An x.\nx,2,q,No x.\ny,1,p,A y.\n"
+    path = write("s.csv", "lemma,instance,substitute,sentence\n" + rows)
+    system = write("c.csv", "lemma,instance,cluster\nx,1,a\nx,2,a\n")
+    root = page(path, system)
+    assert root.xpath("//h2/text()") == ["x", "y"]
+    sentences = [card[0].text_content() for card in cards(root)]
+    assert sentences == ["An x.", "No x.", "An x.", "No x.", "A y."]
+    assert "x S 2 0 2 2 y S 1 0 1 1" in words(run, f"S={path}")
+    run("inspect", path, "-o", "all.csv")
+    assert set(pd.read_csv(tmp_path / "all.csv").lemma) == {"x", "y"}
+    assert "draws one lemma" in run("inspect", path, "--graph", "g.png", status=2).err

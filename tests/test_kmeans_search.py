@@ -8,13 +8,13 @@ from sklearn.cluster import KMeans
 from test_measure import blobs, own, vectors
 
 from clusterability.clustering import view
-from clusterability.clustering.hierarchy import cut, tree
+from clusterability.clustering.hierarchy import Ward, cut, tree
 from clusterability.clustering.kmeans.search import SearchedKMeans
 
 
 def searched(points):
     distances = squareform(pdist(points))
-    return SearchedKMeans(distances**2, tree(distances, "ward"), 0)
+    return SearchedKMeans(distances**2, Ward(distances), 0)
 
 
 def loss(points, labels):
@@ -80,3 +80,13 @@ def test_cuts_of_a_tree_are_scipys():
     for each in (merges, tree(squareform(pdist(blobs(0, 1, 20))), "ward")):
         for k in range(1, 21):
             assert cut(each, k).tolist() == cut_tree(each, k).ravel().tolist()
+
+
+def test_a_cut_follows_the_order_of_merges_that_tie():
+    merges = tree(squareform(pdist(np.arange(9.0)[:, None] // 2)), "single")
+    clusters = {usage: {usage} for usage in range(9)}
+    for made, (first, second, *_) in enumerate(merges, 9):
+        clusters[made] = clusters.pop(first) | clusters.pop(second)
+        labels = cut(merges, len(clusters))
+        ours = {frozenset(np.flatnonzero(labels == label)) for label in labels}
+        assert ours == set(map(frozenset, clusters.values()))

@@ -5,12 +5,12 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import entropy
 from sklearn import metrics
 from sklearn.cluster import AgglomerativeClustering
 
 from clusterability import clustering, data
 from clusterability.clustering.graphs import substitutes as graph
-from clusterability.clustering.metrics import paired_f, v_measure
 from clusterability.data import ClusterabilityError
 from clusterability.data.metrics import METRICS
 
@@ -84,9 +84,6 @@ def test_a_link_needs_a_difference_strictly_below_the_threshold():
 
 @pytest.mark.parametrize("seed", range(15))
 def test_components_and_cliques_against_their_definitions(seed, monkeypatch):
-    if seed % 2:  # as for a large lemma: with sparse matrices, a few rows at a time
-        monkeypatch.setattr(graph, "_FEW", 0)
-        monkeypatch.setattr(graph, "_CELLS_AT_ONCE", 24)
     frame = random_bags(seed, 8)
     frame = pd.concat([frame, frame[frame.instance == 0].assign(instance=8)])
     sets = frame.groupby("instance").substitute.agg(set)
@@ -111,6 +108,11 @@ def test_components_and_cliques_against_their_definitions(seed, monkeypatch):
         len(maximal),
         pytest.approx(sum(map(len, maximal)) / 9),
     )
+    # Past the limit on links, the components are still those of the whole graph.
+    monkeypatch.setattr(graph, "MAX_LINKS", 0)
+    labels = clustering.partition(frame, resamples=0)
+    ours = labels.groupby("cluster").instance.agg(lambda ids: set(map(int, ids)))
+    assert sorted(ours, key=min) == sorted(nx.connected_components(network), key=min)
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -125,10 +127,15 @@ def test_comparisons_of_partitions(seed):
         }
         return together | {(i, i) for i in range(9) if (labels == labels[i]).sum() == 1}
 
-    assert v_measure(a, b) == pytest.approx(metrics.v_measure_score(a, b), abs=1e-12)
-    assert paired_f(a, b) == pytest.approx(
-        2 * len(pairs(a) & pairs(b)) / (len(pairs(a)) + len(pairs(b)))
-    )
+    usages = pd.DataFrame({"lemma": "x", "instance": range(9)})
+    values = own({"A": usages.assign(cluster=a), "B": usages.assign(cluster=b)}).value
+    first, second = pairs(a), pairs(b)
+    paired_f = 2 * len(first & second) / (len(first) + len(second))
+    assert values["pF"] == pytest.approx(paired_f)
+    apart = entropy(np.bincount(a)) + entropy(np.bincount(b))
+    joint = entropy(np.bincount(9 * a + b))
+    assert values["V"] == pytest.approx(2 * (apart - joint) / apart if apart else 1)
+    assert values["ARI"] == pytest.approx(metrics.adjusted_rand_score(a, b))
 
 
 def test_two_views_are_compared_on_the_usages_that_they_share():
@@ -265,6 +272,13 @@ def test_a_dask_cluster_of_one_thread_gets_the_tasks_and_gives_the_same_table():
     assert there.query("metric == 'SEP'").to_csv(index=False) == clustering.measure(
         sets, metrics=["SEP"]
     ).to_csv(index=False)
+
+
+def test_a_number_may_name_a_set():
+    table = clustering.measure({1990: random_bags(0), 2020: random_bags(1)})
+    assert set(table.substitute_set) == {"1990", "2020", "1990+2020"}
+    with pytest.raises(ClusterabilityError, match="cannot name a set"):
+        clustering.measure({1: random_bags(0), "1": random_bags(1)})
 
 
 def test_sets_may_spell_a_lemma_differently():

@@ -1,7 +1,8 @@
-"""The view of distances, and a user's own metrics."""
+"""The views of distances and of cluster labels, and a user's own metrics."""
 
 import subprocess
 import sys
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -244,14 +245,26 @@ def test_several_thresholds_at_once_give_the_selected_rows_of_each():
 
 
 @pytest.mark.slow
-def test_measuring_loads_neither_scikit_learn_nor_networkx():
+def test_studies_of_substitutes_and_ratings_never_load_the_text_side(write, tmp_path):
+    rows = [
+        f"w{lemma},{first},{second},A,{(lemma * first + second) % 4 + 1}\n"
+        for lemma in range(8)
+        for first, second in combinations(range(5), 2)
+    ]
+    write("r.csv", "lemma,identifier1,identifier2,annotator,judgment\n" + "".join(rows))
+    words = pd.concat(random_bags(lemma, 5, f"w{lemma}") for lemma in range(8))
+    words.to_csv(tmp_path / "s.csv", index=False)
+    write("gold/g.csv", "lemma,G\n" + "".join(f"w{i},{i}\n" for i in range(8)))
+    write("study.toml", 'sets = { H = "r.csv", S = "s.csv" }')
     program = (
-        "import sys; from clusterability import clustering, data;"
-        "post = data.read_substitutes(data.PACKAGE / 'examples/post-clls.csv');"
-        "clustering.measure({'S': post}, metrics=['SEP', 'SIL']);"
-        "sys.exit(bool({'sklearn', 'networkx'} & set(sys.modules)))"
+        "import sys; from clusterability import clustering, reports;"
+        "clustering.partition('r.csv', resamples=2);"
+        "reports.tables('study.toml', 'out', formats='csv');"
+        "print([name for name in sys.modules if 'clustering.text' in name])"
     )
-    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+    command = [sys.executable, "-c", program]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.stdout == "[]\n", result.stderr
 
 
 @pytest.mark.parametrize(
@@ -282,3 +295,66 @@ def test_distances_in_parquet_are_refused_with_the_cause(tmp_path):
     for read in clustering.read_set, data.read_distances:
         with pytest.raises(ClusterabilityError, match="read only as vectors"):
             read(tmp_path / "d.parquet")
+
+
+def labels(*clusters):
+    ids = [f"u{number}" for number in range(len(clusters))]
+    return pd.DataFrame({"lemma": "crane", "instance": ids, "cluster": clusters})
+
+
+def test_labels_that_are_close_as_numbers_stay_apart(run, tmp_path):
+    senses = [1, 1, 1, 7, 7, 7, 8, 8, 30, 30]
+    rows = [
+        ("crane", f"u{a}", f"u{b}", "A", 4 if senses[a] == senses[b] else 1)
+        for a, b in combinations(range(10), 2)
+    ]
+    columns = ["lemma", "identifier1", "identifier2", "annotator", "judgment"]
+    pd.DataFrame(rows, columns=columns).to_csv(tmp_path / "r.csv", index=False)
+    labels(*senses).to_csv(tmp_path / "s.csv", index=False)
+    run("measure", "H=r.csv", "S=s.csv", "-o", "m.csv")
+    table = pd.read_csv(tmp_path / "m.csv").query("substitute_set == 'H+S'")
+    expected = [["pF", 4, 1], ["V", 4, 1], ["ARI", 4, 1]]
+    assert table[["metric", "k", "value"]].values.tolist() == expected
+    # The table that `partition` writes is a set too, whatever numbers it has besides.
+    run("partition", "r.csv", "--resamples", "2", "-o", "p.csv")
+    assert own({"P": tmp_path / "p.csv", "S": labels(*senses)}).value["ARI"] == 1
+
+
+def test_noise_and_gaps_are_in_no_cluster():
+    table = clustering.partition(labels(2, 2, -1, None, 5, 5, 5))
+    assert table.cluster.fillna(0).tolist() == [2, 2, 0, 0, 1, 1, 1]
+    assert set(table.k) == {2} and table.confidence.isna().all()
+
+
+def test_a_folder_of_labels_names_its_lemmas_by_its_files(write):
+    write("opt/a_nn.csv", "identifier\tcluster\nu1\t0\nu2\t1\n")
+    folder = write("opt/b_nn.csv", "identifier\tcluster\nu1\t0\n").parent
+    assert clustering.read_set(folder).lemmas == ["a_nn", "b_nn"]
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (pd.concat([labels(1, 2), labels(1, 1)]), "crane u1 has two clusters"),
+        (labels(-1, -1), "no usage has a cluster"),
+        (labels(1, 2), "A comparison needs two sets"),
+    ],
+)
+def test_unsound_labels_are_refused(table, message):
+    with pytest.raises(ClusterabilityError, match=message):
+        own(table)
+
+
+def test_vectors_with_a_column_of_clusters_stay_vectors():
+    assert clustering.read_set(vectors(blobs(0, 3)).assign(cluster=1)).kind == "vectors"
+
+
+def test_a_lemma_that_lacks_a_distance_is_empty_and_spares_the_others():
+    whole = pairs(squareform(pdist(blobs(0, 9, 6))))
+    both = pd.concat([whole, whole[1:].assign(lemma="y.n")])
+    rows = own({"A": both, "B": both}).groupby("lemma")
+    assert rows.get_group("x.n").value.notna().all()
+    assert set(rows.get_group("y.n").note) == {"some pairs have no distance"}
+    with pytest.warns(ClusterabilityWarning, match="no distance: y.n"):
+        table = clustering.partition(both, resamples=2)
+    assert table.groupby("lemma").cluster.count().tolist() == [6, 0]

@@ -82,7 +82,7 @@ def _rated(
         placed.get_indexer(pd.Index(edges["second"])),
         edges["weight"].to_numpy(dtype=float),
     )
-    groups = dict(usages["grouping"]) if "grouping" in usages else {}
+    groups = dict(usages["grouping"])
     return RatedUsages(placed.tolist(), graph, aside, groups, scale)
 
 
