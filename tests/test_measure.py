@@ -183,7 +183,7 @@ def test_past_the_cap_on_cliques_only_ncs_is_empty(monkeypatch):
         ({"S": bags(*["a"] * 20_001)}, "20,001 usages, and the limit is 20,000"),
         ({"A+B": bags("a")}, "cannot name a set"),
         ({}, "at least one"),
-        ({"S": bags("a").assign(count=-1)}, "counts must be"),
+        ({"S": bags("a").assign(count=-1)}, "'count' is '-1'"),
         ({"S": vectors([[1.0], [np.nan]])}, "x.n 001 has NaN"),
     ],
 )

@@ -87,7 +87,7 @@ def test_other_distances_serve_only_the_metrics_that_need_no_points():
         ("a,b,1 b,a,2", "a, b of x has two values"),
         ("a,b,-1", "negative distance"),
         ("a,a,1 a,b,0.5", "name the column `similarity`"),
-        ("a,b,", "line 2"),
+        ("a,b,", "lacks 1 pair"),
     ],
 )
 def test_unsound_distances_are_refused(run, write, rows, message):
@@ -106,11 +106,11 @@ def test_a_matrix_of_distances_is_never_measured_as_vectors(shape):
         own(vectors(shape(squareform(pdist(blobs(0, 3, 12))))))
 
 
-def test_nor_is_a_matrix_over_several_lemmas_or_silently_one_of_similarities():
+def test_nor_is_a_matrix_over_several_lemmas_or_one_of_similarities():
     points = blobs(0, 3, 8)
     with pytest.raises(ClusterabilityError, match="square matrix of distances"):
         own(vectors(squareform(pdist(points)), ["x", "y"] * 4))
-    with pytest.warns(ClusterabilityWarning, match="looks like a matrix"):
+    with pytest.raises(ClusterabilityError, match="distances or similarities"):
         own(vectors(np.corrcoef(points)))
 
 
@@ -270,7 +270,7 @@ def test_studies_of_substitutes_and_ratings_never_load_the_text_side(write, tmp_
 @pytest.mark.parametrize(
     ("name", "text", "columns", "kind"),
     [
-        ("x.csv", "lemma,id,Ann,Bo\nw,1,job,role\n", None, "substitutes"),
+        ("x.csv", "lemma,id,sub1,sub2\nw,1,job,role\n", None, "substitutes"),
         (
             "x.csv",
             "lemma,id,Ann,Bo,age\nw,1,job,role,3\n",
