@@ -181,7 +181,9 @@ def partition(
     output: Output = None,
     show: Annotated[
         Literal["partition", "senses"],
-        Option(help="`senses` says which clusters are distinct, and which intertwined."),
+        Option(
+            help="`senses` says which clusters are distinct and which intertwined."
+        ),
     ] = "partition",
     gold: Annotated[
         Path | None,

@@ -23,10 +23,11 @@ def tree(distances: Floats, method: str) -> Floats:
 
 
 def cut(merges: Floats, k: int) -> Ints:
-    """Cut a tree into exactly k clusters."""
-    # Merges can tie in height, so the cut goes by their order.
-    order = np.arange(len(merges), dtype=float)
-    return relabel(fcluster(merges, k, "maxclust_monocrit", monocrit=order))
+    """Cut a tree into k clusters. Only its first two columns are read."""
+    # Merges can tie in height, so their order stands for their height.
+    order = np.arange(len(merges))
+    ordered = np.column_stack([merges[:, :2], order, np.zeros(len(merges))])
+    return relabel(fcluster(ordered, k, "maxclust"))
 
 
 def silhouette_widths(distances: Floats, labels: Ints) -> Floats:

@@ -16,6 +16,7 @@ from clusterability.data.errors import ClusterabilityError, require_known
 from clusterability.data.metrics import DIRECTIONS, metric_direction, metric_order
 
 from .arrays import Ints, dense
+from .cosines import Cosines
 from .geometry import in_few_dimensions
 from .graphs.substitutes import MAX_CLIQUES, MAX_LINKS
 from .hierarchy import Ward, cut, k_range, tree
@@ -275,20 +276,13 @@ def rating_gap(view: View) -> float:
 # An encoder's vectors.
 
 
-def _cosine_statistics(view: View) -> dict[str, float]:
-    # Imported here, so that measuring substitutes or ratings never loads the text side.
-    from .text.encoders.cosines import Cosines
-
-    return Cosines.of(view).statistics()
-
-
 @_metric("COS", "vectors")
 def mean_cosine(view: View) -> float:
     """The mean cosine between standardised vectors; high where usages hardly vary."""
-    return _cosine_statistics(view)["COS"]
+    return Cosines.of(view).statistics()["COS"]
 
 
 @_metric("COSSD", "vectors")
 def cosine_spread(view: View) -> float:
     """The SD of the same cosines; high where pairs are either close or far."""
-    return _cosine_statistics(view)["COSSD"]
+    return Cosines.of(view).statistics()["COSSD"]

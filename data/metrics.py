@@ -57,8 +57,6 @@ METRICS = {
 }
 DIRECTIONS = {+1: "high", -1: "low"}
 PAPER_METRICS = ("VR", "SEP", "WPR", "pF", "V", "ncs")
-# Chosen on Usim and WSsim-2 alone, before any run on DWUG EN or NorDiaChange: see docs/automatic.md.
-AUTOMATIC_METRIC = "CON"
 
 
 def metric_names(names: Iterable[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""What `inspect` knows of a lemma: its views, its sentences, and its doubtful usages."""
+"""What `inspect` knows of a lemma: its views, its sentences and its doubtful usages."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -216,7 +216,7 @@ def _check_sentences(
         ids = listing(sorted(instance for _, instance in given), 3)
         hint = f"Its ids are {ids}" if ids else "It has no such lemma"
         raise ClusterabilityError(
-            f"{path}: has none of the usages of {lemmas}, which are {instances}. {hint}."
+            f"{path}: has no usage of {lemmas}, whose ids are {instances}. {hint}."
         )
     if lacking:
         warn(f"{path}: has no sentence for {instances} of {lemmas}.")

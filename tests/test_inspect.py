@@ -118,8 +118,8 @@ def test_a_pilot_sheet_and_a_table_of_substitutes_bring_their_sentences(run, wri
     assert "The last [match] in the box" in words(
         run, "match", f"H={EXAMPLES / 'pilot-rated.csv'}"
     )
-    table = "lemma,instance,substitute,count,sentence\nx,1,p,1,An x.\nx,1,q,1,\nx,2,p,1,No target.\n"
-    table += "y,1,p,1,A y.\n"
+    table = "lemma,instance,substitute,count,sentence\nx,1,p,1,An x.\nx,1,q,1,\n"
+    table += "x,2,p,1,No target.\ny,1,p,1,A y.\n"
     printed = words(run, "x", write("s.csv", table))
     assert "An [x]." in printed and "No target." in printed and "A [y]" not in printed
 

@@ -62,7 +62,9 @@ def test_unique_equals_brute_force(size):
         density = random.uniform(0.6, 1.3)
         for a, b in combinations("abcdefg"[: 4 + number % 3 + size // 600], 2):
             if random.random() < density:
-                rows.append((f"w{number}", a, b, "A", random.choice(scales[number % 4])))
+                rows.append(
+                    (f"w{number}", a, b, "A", random.choice(scales[number % 4]))
+                )
     table = clustering.partition(judged(rows), resamples=0)
     for lemma, usages in table.dropna(subset="cluster").groupby("lemma"):
         pairs = [(a, b, r - 2.5) for w, a, b, _, r in rows if w == lemma and r != 2.5]
@@ -99,7 +101,8 @@ def test_the_figures_are_those_of_the_resamples():
         for cluster in set(clusters[placed]):
             members = placed & (clusters == cluster)
             jaccard = {
-                label: sum(members & (labels == label)) / sum(members | (labels == label))
+                label: sum(members & (labels == label))
+                / sum(members | (labels == label))
                 for label in set(labels[members])
             }
             best[cluster].append(max(jaccard.values()))
@@ -116,7 +119,9 @@ def test_resamples_follow_poisson_weights():
     for ab, ac, bc in product(range(1, 8), range(8), range(8)):
         # Its edge is the one to break if it is the lightest, and a tie falls at random.
         lightest = [weight == min(ab, ac, bc) for weight in (ab, ac, bc)]
-        chance += poisson.pmf([ab, ac, bc], 1).prod() * (1 - lightest[0] / sum(lightest))
+        chance += poisson.pmf([ab, ac, bc], 1).prod() * (
+            1 - lightest[0] / sum(lightest)
+        )
     # Without its own edge, it is never together: b is rated apart from c, and a with c.
     a, b, _ = resampled(clustering.partition(rated("ab4 ac4 bc1"), resamples=600)).T
     assert np.mean((a == b) & (a > 0)) == pytest.approx(chance, abs=0.06)
@@ -181,7 +186,11 @@ def test_annotators_can_be_chosen(run, write):
         run("partition", path, "--resamples", "1", "-o", "p.csv", *options)
         return pd.read_csv(path.with_name("p.csv")).k[0]
 
-    assert (k(), k("--annotators", "Ann"), k("--without-annotators", "Bo,Cy")) == (2, 1, 1)
+    assert (k(), k("--annotators", "Ann"), k("--without-annotators", "Bo,Cy")) == (
+        2,
+        1,
+        1,
+    )
     assert "Ann" in run("partition", path, "--annotators", "Anne", status=2).err
 
 
@@ -191,7 +200,14 @@ def test_the_csv_has_each_usages_grouping(run, write, tmp_path):
     run("partition", "x", "-o", "p.csv")
     table = pd.read_csv(tmp_path / "p.csv", keep_default_na=False)
     assert table.grouping.tolist() == ["old", "", "new"]
-    assert list(table)[-6:] == "grouping confidence stability unique movable k".split()
+    assert list(table)[-6:] == [
+        "grouping",
+        "confidence",
+        "stability",
+        "unique",
+        "movable",
+        "k",
+    ]
 
 
 @pytest.mark.parametrize("jobs", [1, pytest.param(2, marks=pytest.mark.slow)])

@@ -11,7 +11,7 @@ from scipy.spatial.distance import pdist, squareform
 from test_measure import bags, blobs, own, random_bags, vectors
 
 from clusterability import analysis, clustering, data
-from clusterability.analysis.frame import align_measurements
+from clusterability.analysis.frame import cluster_counts
 from clusterability.clustering import Metric
 from clusterability.clustering.measurement import measure_thresholds
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
@@ -213,7 +213,8 @@ def test_a_metrics_own_k_never_stands_for_its_sets_k_in_any_order_of_rows():
     )
     table = clustering.measure(sets, metrics=["SIL", sized])
     for rows in (table, table[::-1]):
-        ks = align_measurements(rows).k["V"]
+        frame = analysis.model_frame(rows)
+        ks = cluster_counts(frame)["V"].droplevel("dataset")
         assert [ks[f"w{n}"] for n in range(5, 13)] == [2 + n % 3 for n in range(5, 13)]
 
 

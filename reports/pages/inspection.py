@@ -1,4 +1,4 @@
-"""`inspect` as a page, where pointing at a usage shows its sentence, by styles alone."""
+"""`inspect` as a page. Pointing at a usage shows its sentence, by styles alone."""
 
 from collections.abc import Sequence
 
