@@ -142,7 +142,7 @@ def inspect(
         lemma,
         sources,
         paths,
-        Reading(reading["encoding"], reading["columns"]),
+        Reading.of(reading["encoding"], reading["columns"]),
         threshold=threshold,
         resamples=resamples,
         usages=usages,
@@ -181,9 +181,7 @@ def partition(
     output: Output = None,
     show: Annotated[
         Literal["partition", "senses"],
-        Option(
-            help="`senses` says which clusters are distinct and which intertwined."
-        ),
+        Option(help="`senses` says which clusters are distinct and which intertwined."),
     ] = "partition",
     gold: Annotated[
         Path | None,

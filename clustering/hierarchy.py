@@ -44,7 +44,9 @@ def silhouette_widths(distances: Floats, labels: Ints) -> Floats:
     nearest = (sums / sizes).min(axis=1)
     larger = np.maximum(within, nearest)
     defined = (larger > 0) & (sizes[labels] > 1)
-    return np.divide(nearest - within, larger, out=np.zeros_like(larger), where=defined)
+    widths = np.zeros(len(labels))
+    np.divide(nearest - within, larger, out=widths, where=defined)
+    return widths
 
 
 class Ward:

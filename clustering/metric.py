@@ -93,7 +93,7 @@ class Metric:
         -------
         bool
         """
-        return kind.abilities.issuperset(self.needs)
+        return set(self.needs).issubset(kind.abilities)
 
     def scores(self, view: View, *, every_k: bool) -> Iterator[Score]:
         """Measure one view.

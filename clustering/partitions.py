@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from math import nan
 
 import numpy as np
 import pandas as pd
@@ -230,7 +229,7 @@ def _stack(
     for problem, names in pd.Series(lemmas).groupby(np.array(problems)):
         if problem:
             warn(f"{problem}: {listing(names)}.")
-    table = pd.concat(tables, ignore_index=True)
+    table: pd.DataFrame = pd.concat(tables, ignore_index=True)
     if table.empty:
         raise ClusterabilityError(f"No lemma is left. {problems[0]}.")
     return table
@@ -238,22 +237,24 @@ def _stack(
 
 def usage_rows(view: View, resamples: Resamples) -> pd.DataFrame:
     """The columns of `partition` for one lemma's placed usages."""
-    table = pd.DataFrame({"instance": view.instances, "cluster": view.partition + 1})
-    table["k"] = view.senses
-    table["exact"] = view.exact
-    table["confidence"] = resamples.confidence()
-    table["stability"] = resamples.stability()
-    table["resampled"] = [" ".join(map(str, row)) for row in resamples.labels.T + 1]
+    columns: dict[str, object] = {
+        "instance": view.instances,
+        "cluster": view.partition + 1,
+        "k": view.senses,
+        "exact": view.exact,
+        "confidence": resamples.confidence(),
+        "stability": resamples.stability(),
+        "resampled": [" ".join(map(str, row)) for row in resamples.labels.T + 1],
+    }
     if "ratings" in view.abilities:
         graph = view.ratings.graph
         solution = view.ratings.solution
-        table["loss"] = solution.loss
-        table["bound"] = solution.bound
-        table["conflict"] = graph.usage_conflict(view.partition)
-        table["movable"] = movable_usages(graph, view.partition)
-        unique = is_unique(graph, solution, view.ratings.budget)
-        table["unique"] = pd.Series(unique, table.index, dtype="boolean")
-    return table
+        columns["loss"] = solution.loss
+        columns["bound"] = solution.bound
+        columns["conflict"] = graph.usage_conflict(view.partition)
+        columns["movable"] = movable_usages(graph, view.partition)
+        columns["unique"] = is_unique(graph, solution, view.ratings.budget)
+    return pd.DataFrame(columns)
 
 
 def sense_rows(view: View, resamples: Resamples) -> pd.DataFrame:
@@ -295,7 +296,7 @@ def summarize_partition(table: pd.DataFrame) -> pd.DataFrame:
     summary = lemmas.first().reindex(columns=_OF_THE_LEMMA)
     summary["n"] = clusters.count()
     summary["aside"] = clusters.size() - clusters.count()
-    summary["clusters"] = clusters.nunique().replace(0, nan)
+    summary["clusters"] = clusters.nunique().where(summary["n"] > 0)
     summary["k"] = summary["k"].astype(float).fillna(summary["clusters"])
     sizes = clusters.value_counts().astype(float)
     summary["entropy"] = sizes.groupby("lemma").agg(entropy, base=2)

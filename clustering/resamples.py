@@ -64,7 +64,8 @@ class Resamples:
 
         Two clusters are the same if their Jaccard index is above a half.
         """
-        staying = self._overlaps.query("jaccard > 0.5")["usage"]
+        table = self._overlaps
+        staying = table["usage"][table["jaccard"] > 0.5]
         times = np.bincount(staying, minlength=len(self.partition))
         return times / (len(self.labels) or np.nan)
 

@@ -116,7 +116,8 @@ class View:
         """
         kept = np.sort(random.permutation(self.n)[self.n // 5 :])
         labels = Ward(self.distances[np.ix_(kept, kept)]).best_labels()
-        return labels[self.distances[:, kept].argmin(axis=1)]
+        nearest: Ints = self.distances[:, kept].argmin(axis=1)
+        return labels[nearest]
 
     # What follows from the distances.
 

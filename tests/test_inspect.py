@@ -107,7 +107,7 @@ def test_uses_without_sentences_are_reported_and_never_replaced(
         "wug/x/uses.csv",
         "lemma,identifier,Beleg\n" + "".join(f"x_nn,{c},An x.\n" for c in "abcde"),
     )
-    assert "--column context=HEADER" in run("inspect", "x", f"H={graph_folder}").err
+    assert "uses.csv:context=HEADER" in run("inspect", "x", f"H={graph_folder}").err
     assert "An [x]." in words(
         run, "x", f"H={graph_folder}", "--column", "context=Beleg"
     )

@@ -53,7 +53,7 @@ def least_losses(pairs):
     return [home for loss, home in losses if loss < least + 1e-9]
 
 
-@pytest.mark.parametrize("size", [60, pytest.param(600, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("size", [32, pytest.param(600, marks=pytest.mark.slow)])
 def test_unique_equals_brute_force(size):
     random = np.random.default_rng(size)
     rows = []

@@ -8,6 +8,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
+from clusterability.clustering.arrays import Ints
 from clusterability.clustering.measurement import measure_lemma
 from clusterability.clustering.sets import Source, all_lemmas, check_sets, lemma_views
 from clusterability.clustering.view import View
@@ -154,7 +155,7 @@ def _example(inspection: Inspection, name: str, members: list[str]) -> Context:
 
 def _groups(inspection: Inspection) -> list[Table]:
     """A table of each cluster's share in each group, if the usages have groups."""
-    counts = {}
+    counts: dict[str, pd.Series] = {}
     notes = ["A share is of the group's usages that are in some cluster."]
     for name, view in inspection.views.items():
         groups = np.array(inspection.groups(name))
@@ -163,7 +164,7 @@ def _groups(inspection: Inspection) -> list[Table]:
             notes.append("Usages without a grouping are left out.")
         if grouped.any():
             crosstab = pd.crosstab(view.partition[grouped] + 1, groups[grouped])
-            counts[name] = crosstab.unstack().swaplevel()
+            counts[name] = pd.Series(crosstab.unstack()).swaplevel()
     if not counts:
         return []
     frame = pd.concat(counts, names=[_SET, "cluster", "grouping"]).reset_index(name="n")
@@ -206,8 +207,8 @@ def partitions(
 def _partitions(lemma: str, views: Mapping[str, View]) -> pd.DataFrame:
     rows = []
     for name, view in views.items():
-        members_of = [np.flatnonzero(view.partition == c) for c in range(view.k)]
-        kinds = {view.partition_name: members_of}
+        parts = [np.flatnonzero(view.partition == label) for label in range(view.k)]
+        kinds: dict[str, list[Ints]] = {view.partition_name: parts}
         if "graph" in view.abilities:
             cliques = view.graph.cliques
             if cliques and len(cliques) <= _MOST_CLIQUES:
