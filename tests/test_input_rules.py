@@ -379,6 +379,7 @@ def test_annotators_are_chosen_or_left_out():
         everyone.only("Ann", "Ann")
     with pytest.raises(ClusterabilityError, match="name no annotators"):
         gold(PAIRS.assign(judgments=LISTS), annotators="1")
+    assert gold(PAIRS.assign(judgments=LISTS), annotators=[]).Umid.item() > 0
 
 
 def test_each_usage_has_its_grouping(save, tmp_path):

@@ -5,10 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from clusterability.data.errors import ClusterabilityError
-
 from .layouts import Scale
-from .rules import ITEM, Names, chosen_annotators
+from .rules import ITEM, Names, chosen
 
 
 @dataclass(frozen=True)
@@ -97,28 +95,22 @@ class Judgments:
         >>> judgments.table["value"].tolist()
         [5.0, 4.0]
         """
-        if annotators is None and without_annotators is None:
-            return self
         pairs = self.pairs
         judged = self.table if pairs is None or pairs.judged is None else pairs.judged
-        known = known_annotators(judged, self.anonymous)
-        chosen = chosen_annotators(known, annotators, without_annotators)
-        table = self.table[self.table["annotator"].isin(chosen)]
+        kept = chosen(
+            judged["annotator"], annotators, without_annotators, self.anonymous
+        )
+        if kept.all():
+            return self
+        judged = judged[kept]
+        names = judged["annotator"].unique()
         if pairs is not None:
-            judged = judged[judged["annotator"].isin(chosen)]
-            medians = pairs.table[pairs.table["annotator"].isin(chosen)]
+            medians = pairs.table[pairs.table["annotator"].isin(names)]
             listed = pairs.usages.assign(listed=bool(pairs.uses_files))
             usages = usage_table(judged, listed)
             pairs = replace(pairs, table=medians, usages=usages, judged=judged)
+        table = self.table[self.table["annotator"].isin(names)]
         return replace(self, table=numbered_items(table), pairs=pairs)
-
-
-def known_annotators(rows: pd.DataFrame, anonymous: bool) -> set[str]:
-    if anonymous:
-        raise ClusterabilityError(
-            "These ratings name no annotators, so none can be chosen or left out."
-        )
-    return set(rows["annotator"].unique())
 
 
 def numbered_items(table: pd.DataFrame) -> pd.DataFrame:

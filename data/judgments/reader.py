@@ -26,12 +26,12 @@ from .items import Companions, locate
 from .layouts import LABELS, PAIRS, RATINGS, Conventions, Part, Scale, read_part
 from .model import Judgments as Judgments
 from .model import PairRatings as PairRatings
-from .model import known_annotators, numbered_items, usage_table
+from .model import numbered_items, usage_table
 from .rules import (
     ITEM,
     Names,
     apply_rules,
-    chosen_annotators,
+    chosen,
     drop,
     merge_labels,
     merge_ratings,
@@ -116,10 +116,10 @@ def read_judgments(
     is_summary = rows["annotator"].str.lower().isin(_SUMMARIES)
     rows = drop(rows, is_summary, "'avg' rows", counts)
     rows = _with_annotators(rows, parts, min_annotators, source)
-    if annotators is not None or without_annotators is not None:
-        known = known_annotators(rows, conventions.anonymous)
-        chosen = chosen_annotators(known, annotators, without_annotators)
-        rows = drop(rows, ~rows["annotator"].isin(chosen), "by others", counts)
+    kept = chosen(
+        rows["annotator"], annotators, without_annotators, conventions.anonymous
+    )
+    rows = drop(rows, ~kept, "by annotators who are left out", counts)
     if conventions.zero_is_undecided and cannot_decide is None and not low <= 0 <= high:
         rows = rows.assign(value=rows["value"].mask(rows["value"] == 0))
     judged = apply_rules(rows, kind, conventions, counts)

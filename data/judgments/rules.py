@@ -25,21 +25,27 @@ def drop(
     return rows[~unwanted]
 
 
-def chosen_annotators(known: set[str], annotators: Names, without: Names) -> set[str]:
-    """The annotators who are asked for, or else all, less those to be left out."""
-    chosen = _known_names(annotators, known) or known
-    chosen = chosen - _known_names(without, known)
-    if not chosen:
+def chosen(
+    judges: pd.Series, annotators: Names, without: Names, anonymous: bool
+) -> pd.Series:
+    """Where the judge is among `annotators`, if any are named, and not in `without`."""
+    known = sorted(judges.unique())
+    wanted = _known_names(annotators, known, anonymous) or set(known)
+    wanted -= _known_names(without, known, anonymous)
+    if known and not wanted:
         raise ClusterabilityError("Every annotator is left out. Keep at least one.")
-    return chosen
+    return judges.isin(wanted)
 
 
-def _known_names(names: Names, known: set[str]) -> set[str]:
+def _known_names(names: Names, known: list[str], anonymous: bool) -> set[str]:
     if isinstance(names, str):
-        names = [names] if names in known else names.split(",")
+        names = [names] if names in known else filter(None, names.split(","))
     stripped = [] if names is None else [str(name).strip() for name in names]
-    options = sorted(known)
-    return {require_known(name, options, "annotator") for name in stripped if name}
+    if stripped and anonymous:
+        raise ClusterabilityError(
+            "These ratings name no annotators, so none can be chosen or left out."
+        )
+    return {require_known(name, known, "annotator") for name in stripped}
 
 
 def apply_rules(
