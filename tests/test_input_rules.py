@@ -327,6 +327,8 @@ def test_pair_means_beside_their_statistics():
     assert set(pairs.usages.instance) == set(data.read_usages(means).instance)
     with pytest.raises(ClusterabilityError, match="lacks annotator"):
         data.read_judgments(means, **options)
+    with pytest.raises(ClusterabilityError, match=r'pair means.*"judgment": "mean"'):
+        data.read_judgments(means, min_annotators=1)
 
 
 def test_a_qualtrics_export_and_a_json_document(write):

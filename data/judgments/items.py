@@ -210,30 +210,36 @@ def _split(ids: str, usages: Collection[str]) -> tuple[str, str]:
 
 def _index(uses: Sheet, given: list[Row]) -> Index:
     """The usages that each id can mean. The DURel tool goes by ids of its own."""
-    judged_as = defaultdict(set)
-    for lemma, pos, first, second in given:
-        judged_as[first].add((lemma, pos))
-        judged_as[second].add((lemma, pos))
     ids = names = uses.ids("instance")
     if "identifier_system" in uses:
         system = list(map(identifier, uses.words("identifier_system")))
-        if len(judged_as.keys() & system) > len(judged_as.keys() & ids):
+        wanted = {name for row in given for name in row[2:]}
+        if len(wanted.intersection(system)) > len(wanted.intersection(ids)):
             names = system
     blank = [""] * len(uses)
     lemmas = uses.text("lemma") if "lemma" in uses else blank
     tags = parts_of_speech(uses, lemmas)
     sentences = uses.peek("context") if "context" in uses else blank
     groups = groupings(uses, "grouping")
-    judged_words = {row[:2] for row in given}
+    words = [{word} for word in zip(lemmas, tags, strict=True)]
+    if "lemma" not in uses:
+        words = _words_as_judged(names, given)
     index: Index = {}
     for row, name in enumerate(names):
-        words = {(lemmas[row], tags[row])}
-        if not lemmas[row]:
-            words = judged_words if len(judged_words) == 1 else judged_as[name]
-        for word in words:
+        for word in words[row]:
             usage = Usage(*word, ids[row], sentences[row], groups[row], uses.name)
             index.setdefault(name, {}).setdefault(word, []).append(usage)
     return index
+
+
+def _words_as_judged(names: list[str], given: list[Row]) -> list[set[Word]]:
+    """For each id, the judgments' only word, or else those that it is judged under."""
+    words = {row[:2] for row in given}
+    judged_as = defaultdict(set)
+    for lemma, pos, *ids in given:
+        for name in ids:
+            judged_as[name].add((lemma, pos))
+    return [words if len(words) == 1 else judged_as[name] for name in names]
 
 
 def _join_compared_words(index: Index, given: list[Row]) -> None:
@@ -241,6 +247,9 @@ def _join_compared_words(index: Index, given: list[Row]) -> None:
 
     Where `uses` gives them another case or part of speech, its commonest one holds.
     """
+    frequency = Counter(word for words in index.values() for word in words)
+    if len({lemma.lower() for lemma, _ in frequency}) == len(frequency):
+        return
     joined = set()
     for _, _, first, second in set(given):
         ones = index.get(first, {})
@@ -248,7 +257,6 @@ def _join_compared_words(index: Index, given: list[Row]) -> None:
         if ones.keys().isdisjoint(others):
             spellings = {lemma.lower() for lemma, _ in ones}
             joined |= spellings & {lemma.lower() for lemma, _ in others}
-    frequency = Counter(word for words in index.values() for word in words)
     commonest: dict[str, Word] = {}
     for word in sorted(frequency, key=lambda word: (-frequency[word], word)):
         commonest.setdefault(word[0].lower(), word)

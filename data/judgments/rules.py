@@ -104,12 +104,15 @@ def merge_ratings(
     repeats = rows.assign(at_end=rows["value"].isin(scale)).groupby(_KEYS)
     medians = repeats["value"].median().reset_index()
     counts["repeats merged by their median"] = len(rows) - len(medians)
-    opposite = ~medians["value"].isin(scale) & repeats["at_end"].all().to_numpy()
-    medians = drop(medians, opposite, "rated at both ends and so left out", counts)
     fractional = rows.loc[rows["value"] % 1 != 0, "annotator"].unique()
     between = (medians["value"] % 1 != 0) & ~medians["annotator"].isin(fractional)
+    opposite = ~medians["value"].isin(scale) & repeats["at_end"].all().to_numpy()
+    medians = drop(
+        medians, opposite & ~between, "left out as rated at both ends", counts
+    )
     reason = "medians not whole and so in no gold standard"
-    return medians.reset_index(drop=True), drop(medians, between, reason, counts)
+    whole = drop(medians, between[medians.index], reason, counts)
+    return medians.reset_index(drop=True), whole
 
 
 def merge_labels(rows: pd.DataFrame, counts: Counter[str]) -> pd.DataFrame:

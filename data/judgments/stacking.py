@@ -38,6 +38,7 @@ _ITEM = ["lemma", "pos", "instance", *PAIR]
 _PERSON = "annotator|rater|coder|judge|worker"
 _RATING_SLOT = re.compile(r"(judgment|rating)(?:\d+|[a-z])")
 _PERSON_SLOT = re.compile(rf"({_PERSON})(?:\d+|[a-z])|(ann|a|r)\d+")
+_STATISTIC = re.compile(r"(?i)(\b|_)(mean|average|median|st?d|se|count|n)(\b|_)")
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,8 @@ def _with_advice(error: ClusterabilityError, sheet: Sheet) -> ClusterabilityErro
     """The refusal of a table with no known layout, with the likeliest remedy."""
     lists = [name for name in sheet.others(*_ITEM) if _are_lists(sheet.peek(name))]
     numeric = numeric_others(sheet)
+    means = [name for name in numeric if re.search("(?i)mean|average|median", name)]
+    numeric = [name for name in numeric if not _STATISTIC.search(name)]
     if sheet.fits(["annotator", "judgment"]):
         option = sheet.advice("instance")
         advice = f" If one id names what is rated, add {option}."
@@ -141,6 +144,9 @@ def _with_advice(error: ClusterabilityError, sheet: Sheet) -> ClusterabilityErro
     elif len(numeric) > 1 and "annotator" not in sheet:
         option = sheet.advice("annotator", ",".join(numeric))
         advice = f" If each annotator has a column, list them: {option}."
+    elif means:
+        option = sheet.advice("judgment", means[0])
+        advice = f" `partition` and `measure` also take pair means, with {option}."
     else:
         advice = ""
     return ClusterabilityError(f"{error}{advice}")

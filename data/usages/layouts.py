@@ -1,7 +1,7 @@
 """Usages in a table: sentences, pairs of sentences, or the parts of a concordance."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
@@ -106,10 +106,9 @@ def parts_of_speech(sheet: Sheet, words: Sequence[str]) -> list[str]:
     ):
         return tags
     # A Word Usage Graph has a tagger's tags, of which one lemma may get several.
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for word, tag in sorted(zip(words, tags, strict=True)):
-        counts[word][tag] += 1
-    return [counts[word].most_common(1)[0][0] for word in words]
+    frequency = Counter(zip(words, tags, strict=True))
+    commonest = dict(sorted(frequency, key=lambda row: (frequency[row], row)))
+    return [commonest[word] for word in words]
 
 
 def usage_names(sheet: Sheet, forms: Sequence[str]) -> list[tuple[str, str, str]]:
