@@ -144,7 +144,7 @@ def test_ids_and_spaces_in_other_spellings(write):
 def test_the_semeval_format(write):
     path = write(
         "x.gold",
-        "\nbar.n.v 7 :: pub 2;public house 1;pub  1;Pub 1;pn 1;\r\n"
+        "\nbar.n.v 7 :: pub 2;public house 1;pub  1\tPub 1;pn 1;\r\n"
         "bar.n.v 8 :: pn 3;\n",
     )
     with pytest.warns(ClusterabilityWarning, match=r"1 usage left empty \(bar.n.v 8\)"):

@@ -449,12 +449,18 @@ def test_substitutes_that_look_alike_are_reported(other):
         assert len(data.read_substitutes(table)) == 2
 
 
-def test_a_row_of_totals_is_no_lemma_among_distances(write):
-    table = TABLES[data.read_distances]
-    for total in "Total,8,16,5.25", "Mean,,,0.875":
-        path = write("d.csv", f"{table.to_csv(index=False)}{total}\n")
-        with pytest.warns(ClusterabilityWarning, match="sums up the others"):
-            assert_frame_equal(data.read_distances(path), data.read_distances(table))
+@pytest.mark.parametrize(
+    ("read", "total"),
+    [
+        (data.read_distances, "Total,8,16,5.25"),
+        (data.read_distances, "Mean,,,0.875"),
+        (data.read_vectors, "Total,12,2.14,9"),
+    ],
+)
+def test_a_row_of_totals_is_no_lemma(write, read, total):
+    path = write("t.csv", f"{TABLES[read].to_csv(index=False)}{total}\n")
+    with pytest.warns(ClusterabilityWarning, match="sums up the others"):
+        assert_frame_equal(read(path), read(TABLES[read]))
 
 
 # Proportion
@@ -475,6 +481,8 @@ def test_a_bad_cell_in_a_column_that_is_asked_for_is_refused():
         data.read_gold(gold, used=["weight"])
     with pytest.raises(ClusterabilityError, match="row 2: 'Umid' holds 'two'"):
         data.read_gold(gold.rename(columns={"weight": "Umid"}))
+    with pytest.raises(ClusterabilityError, match="row 2: 'weight' holds 'two'"):
+        data.read_gold(gold.assign(weight_sd=0.5))
     assert data.read_gold(gold, extra=["kind"]).kind.tolist() == ["x", "y", "x"]
 
 
@@ -526,6 +534,11 @@ def test_scores_of_some_pairs():
 @pytest.mark.parametrize("name", ["g.json", "g.txt"])
 def test_a_json_document_of_records(write, name, document):
     assert_frame_equal(data.read_gold(write(name, document)), GOLD)
+
+
+def test_a_fault_in_a_json_document_is_located(write):
+    with pytest.raises(ClusterabilityError, match=r"not valid JSON .*line 3"):
+        data.read_gold(write("g.json", '[\n{"lemma": "a", "g": 1},\n{"lemma" "b"}]'))
 
 
 def test_a_json_documents_keys_can_have_a_role(write):

@@ -1,6 +1,7 @@
 """Tables with a row per lemma: gold standards and covariates."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
@@ -105,7 +106,8 @@ def read_covariates(
     """Read further variables for formulas: numbers, or the levels of a factor.
 
     In a factor, marks for no answer such as `?` are missing values, and levels that
-    differ only in case are one. A column with a bad cell is left out, with a warning.
+    differ only in case or a full stop are one. A column with a bad cell is left out,
+    with a warning.
 
     Parameters
     ----------
@@ -174,6 +176,10 @@ def _gold_table(sheet: Sheet, extra: set[str], used: set[str]) -> pd.DataFrame:
     if remarks:
         warn(f"{sheet.name}: left out text and row numbers: {listing(remarks)}.")
     table = _table(sheet, readers, {*extra, *used, "umid", "uiaa"})
+    # Without its gold standard, an error or a count would pass for one.
+    complete = table.reindex(columns=["lemma", *readers])
+    if set(auxiliary_columns(complete)) & set(table) != set(auxiliary_columns(table)):
+        _table(sheet, readers, header_keys(readers))
     require_in_range(table.drop(columns=kept, errors="ignore"), sheet.where)
     return table.rename(columns=_standard_name)
 
@@ -240,11 +246,12 @@ def _variable(sheet: Sheet, name: str) -> Any:
 def _levels(
     sheet: Sheet, name: str, times: Counter[str], gaps: set[str]
 ) -> dict[str, str]:
-    """Each cell's level: the commonest of its spellings in any letter case."""
+    """Each cell's level: the commonest of spellings such as `noun`, `Noun.`."""
     commonest = {"true": "TRUE", "false": "FALSE"}
     levels = {}
     for cell in sorted(times.keys() - gaps, key=lambda cell: (-times[cell], cell)):
-        levels[cell] = commonest.setdefault(cell.lower(), cell)
+        plain = unicodedata.normalize("NFKC", cell).lower().rstrip(".")
+        levels[cell] = commonest.setdefault(plain, cell)
         if levels[cell] not in (cell, "TRUE", "FALSE"):
             warn(f"{sheet.name}: in '{name}', read '{cell}' as '{levels[cell]}'.")
     return levels

@@ -34,7 +34,8 @@ from .answers import answer_columns, row_answers
 COLUMNS = ["lemma", "instance", "substitute", "count"]
 MAX_COUNT = 1_000_000
 
-_LINE = re.compile(r"(.*\S)\s+(\S+)\s*::((?!:).*)")
+_LINE = re.compile(r"(.*\S)\s++(\S+?)\s*+::((?!:).*)")
+_SEPARATOR = re.compile(r";|(?<=\d)\t")  # a spreadsheet may save ; as a tab
 _ITEM = re.compile(r"(?:(.*\S)\s+)?(\d{1,6})(?:\.0+)?")
 _COUNT_LIKE = {"counts", "freq", "frequency", "n", "weight", "votes"}
 _ABOUT_USAGES = ("lemma", "pos", "instance", "context", "target", "grouping", "sense")
@@ -216,14 +217,14 @@ def _semeval(file: Input) -> list[Entry]:
         if not line:
             continue
         where = f"{file.name}, line {number}"
-        parts = _LINE.fullmatch(" ".join(line.split()))
+        parts = _LINE.fullmatch(line)
         if not parts or line.count("::") > 1:
             raise ClusterabilityError(
                 f"{where}: found {line[:60]!r}. Expected 'lemma.pos id :: substitute "
                 "count;substitute count;', or a table with the columns lemma, "
                 "instance, substitute."
             )
-        lemma = parts[1]
+        lemma = " ".join(parts[1].split())
         instance = identifier(parts[2])
         first = first_lines.setdefault((lemma, instance), number)
         if first != number:
@@ -231,7 +232,7 @@ def _semeval(file: Input) -> list[Entry]:
                 f"{where}: instance {instance} of {lemma} is repeated (first on line "
                 f"{first}). Keep one."
             )
-        items = list(filter(None, map(str.strip, parts[3].split(";"))))
+        items = list(filter(None, map(str.strip, _SEPARATOR.split(parts[3]))))
         for item in items or ["0"]:
             counted = _ITEM.fullmatch(item)
             if not counted:

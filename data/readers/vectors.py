@@ -33,6 +33,7 @@ from clusterability.data.tables.reading import (
     open_input,
 )
 from clusterability.data.tables.sheet import Sheet
+from clusterability.data.tables.summaries import without_summaries
 from clusterability.data.writing import csv_text, extension, replacing, writing
 
 from .dimensions import dimensions
@@ -206,6 +207,7 @@ def as_vectors(source: Source | Vectors, name: str = "") -> Vectors:
 
 
 def sheet_vectors(sheet: Sheet, file: Input | None = None) -> Vectors:
+    sheet = without_summaries(sheet)
     usages = (word.lower() not in _SUMMARIES for word in sheet.words("instance"))
     sheet.require(usages, "instance", "a usage's id: remove rows that sum up others")
     sheet.text("lemma")  # these two complain with the file's line numbers

@@ -1,5 +1,6 @@
 """JSON as a table: an object on each line, or one document that holds the objects."""
 
+import io
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -42,9 +43,9 @@ def records(name: object, lines: Iterable[tuple[int, str]]) -> Iterator[Record]:
             cells = _cells(json.loads(line))
         except _NO_RECORD:
             raise ClusterabilityError(
-                f"{name}, line {number}: found {line.strip()[:60]!r}. JSON must be "
-                'whole, and hold objects such as {"text": "..."}: a list of them, or '
-                "one on each line (JSON Lines)."
+                f"{name}, line {number}: found {line.strip()[:60]!r}. JSON must hold "
+                'objects such as {"text": "..."}: a list of them, or one on each line '
+                "(JSON Lines)."
             ) from None
         yield number, cells
 
@@ -54,8 +55,11 @@ def record_rows(name: str, text: str) -> tuple[str, list[Row]]:
     try:
         objects = list(enumerate(map(_cells, _document_objects(text)), 1))
         unit = "record"
-    except _NO_RECORD:
-        objects = list(records(name, enumerate(text.split("\n"), 1)))
+    except _NO_RECORD as error:
+        # In JSON Lines, the only fault is that more follows the first object.
+        if isinstance(error, json.JSONDecodeError) and error.msg != "Extra data":
+            raise ClusterabilityError(f"{name}: is not valid JSON ({error}).") from None
+        objects = list(records(name, enumerate(io.StringIO(text, newline=None), 1)))
         unit = "line"
     fields = list(dict.fromkeys(field for _, cells in objects for field in cells))
     if len(fields) * len(objects) > max(len(text), 1_000_000):
