@@ -282,7 +282,7 @@ def _coinco(file: Input) -> list[Entry]:
 
 def _folder(root: Path, reading: Reading) -> list[Entry]:
     paths = find_tables(root, "judgments")
-    others = Companions(paths)
+    others = Companions(paths, reading)
     answers: dict[tuple[str, str, str], tuple[Path, list[str]]] = {}
     homes = set()
     for path in paths:
@@ -296,6 +296,7 @@ def _folder(root: Path, reading: Reading) -> list[Entry]:
         rows = items.rows.assign(
             annotator=sheet.ids("annotator"), word=sheet.text("label", optional=True)
         )
+        rows["lemma"] = join_pos(rows["lemma"].tolist(), rows["pos"].tolist())
         known = rows.loc[rows["known"], ["lemma", "first", "annotator", "word"]]
         for lemma, usage, annotator, word in known.to_numpy():
             # An answer that is in a pooled file and in its lemma's own counts once.

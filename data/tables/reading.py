@@ -38,7 +38,7 @@ Encoding = str | Mapping[str, str]  # one name, or a name for each file
 ALL = "*"  # in place of a file's name
 MAX_LINES = 5_000_000
 
-_XML_START = re.compile(r"\s*<(\?xml|!DOCTYPE|corpus|lexelt|instances|document)\b")
+_XML_START = re.compile(r"(?as)[^\w<]*<(.*<)?(corpus|lexelt|instances|tokens)\b")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +68,16 @@ class Input:
             )
         if suffix in files.ARRAY_SUFFIXES:
             return "arrays"
-        if suffix == ".xml" or _XML_START.match(self.top):
+        if suffix == ".xml" or self._starts_as_xml(self.path):
             return "xml"
         return "table" if records.is_json(self.path, self.top) else "text"
+
+    def _starts_as_xml(self, path: Path) -> bool:
+        """XML declares its own encoding, so its first bytes are not decoded."""
+        if path.is_fifo():
+            return False
+        start = files.read_text(path, "latin-1", most=4_096).replace("\0", "")
+        return _XML_START.match(start) is not None
 
     @cached_property
     def top(self) -> str:
@@ -140,6 +147,8 @@ class Input:
         """The rows that may be the header, in each sheet or under each separator."""
         if isinstance(self.source, pd.DataFrame):
             return [[list(map(str, [*self.source.columns, *self.source.index.names]))]]
+        if self.kind == "xml":
+            return []
         if self.kind == "arrays":
             with files.reading(self.source):
                 return [[arrays.column_names(self.source)]]

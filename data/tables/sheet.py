@@ -81,7 +81,8 @@ class Sheet:
     def several(self, role: str) -> list[str]:
         """The headers that the user named for one role as A,B,C."""
         keys = listed_keys(self.stated.get(role, ""), self.cells)
-        return [self.headers[key] for key in keys] if len(keys) > 1 else []
+        headers = [self.headers[key] for key in keys if key in self.headers]
+        return headers if len(headers) > 1 else []
 
     def fits(self, layout: Sequence[str]) -> bool:
         """Whether each of these roles has a column of its own."""
@@ -161,10 +162,6 @@ class Sheet:
         if isinstance(column, Sequence):
             return column
         return list(map(cell_text, column.tolist()))
-
-    def first(self, name: str) -> str:
-        """A column's top cell, to tell what the column holds."""
-        return cell_text(self.cells[self._key(name) or name][0]).strip()
 
     def words(self, name: str) -> list[str]:
         """The cells without surrounding spaces and a written file's apostrophes."""
