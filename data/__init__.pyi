@@ -1,6 +1,7 @@
 from .errors import ClusterabilityError, ClusterabilityWarning
 from .files import PACKAGE
 from .judgments.reader import read_judgments
+from .readers.clusters import read_clusters
 from .readers.distances import read_distances
 from .readers.gold import read_covariates, read_gold
 from .readers.measurements import read_measurements
@@ -19,6 +20,7 @@ __all__ = [
     "fetch",
     "init_study",
     "open_vectors",
+    "read_clusters",
     "read_covariates",
     "read_distances",
     "read_gold",

@@ -48,11 +48,12 @@ def dimensions(sheet: Sheet) -> list[str]:
     option = sheet.advice(
         "dimensions", ",".join(numbers.columns[fractional][:9]) or "A,B"
     )
-    # Words beside a column of counts are more likely substitutes.
-    if not chosen or (unused and len(numbers.columns) < 2 and not fractional.any()):
+    # One column of whole numbers more likely holds labels, or counts substitutes.
+    if not chosen or (len(chosen) == 1 and not fractional.any()):
         raise ClusterabilityError(
             f"{sheet.name}: {substitute_advice(sheet)} If there are vectors, name "
-            f"their columns, as in {option}."
+            f"their columns, as in {option}. For cluster labels, add "
+            f"{sheet.advice('cluster')}."
         )
     stems = set(map(_stem, numbers.columns[fractional]))
     for name in chosen:

@@ -159,10 +159,6 @@ def _report_gaps(table: pd.DataFrame, source: str) -> None:
         warn(message)
 
 
-def check_distances(frame: pd.DataFrame, source: str) -> pd.DataFrame:
-    return read_distances(frame)
-
-
 def square(pairs: pd.DataFrame, instances: Sequence[str]) -> NDArray[np.float64]:
     """One lemma's distances as a symmetric matrix, with NaN for a lacking pair."""
     index = pd.Index(instances)

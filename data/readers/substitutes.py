@@ -309,7 +309,3 @@ def _folder(root: Path, reading: Reading) -> list[Entry]:
     for (lemma, usage, _), (_, words) in answers.items():
         entries += [(lemma, usage, word, 1) for word in words]
     return entries
-
-
-def check_substitutes(frame: pd.DataFrame, name: str) -> pd.DataFrame:
-    return read_substitutes(frame)

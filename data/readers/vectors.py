@@ -38,8 +38,7 @@ from clusterability.data.writing import csv_text, extension, replacing, writing
 
 from .dimensions import dimensions
 
-BINARY = (".npz", ".parquet")
-WRITTEN = (*BINARY, ".csv", ".tsv")
+WRITTEN = (".npz", ".parquet", ".csv", ".tsv")
 
 _SUMMARIES = ("mean", "average", "centroid", "median", "total", "sum")
 _DAMAGED = (ValueError, RuntimeError, TokenError, zipfile.BadZipFile, zlib.error)
@@ -206,14 +205,14 @@ def as_vectors(source: Source | Vectors, name: str = "") -> Vectors:
     return source if isinstance(source, Vectors) else open_vectors(source)
 
 
-def sheet_vectors(sheet: Sheet, file: Input | None = None) -> Vectors:
+def sheet_vectors(sheet: Sheet, file: Input) -> Vectors:
     sheet = without_summaries(sheet)
     usages = (word.lower() not in _SUMMARIES for word in sheet.words("instance"))
     sheet.require(usages, "instance", "a usage's id: remove rows that sum up others")
     sheet.text("lemma")  # these two complain with the file's line numbers
     sheet.ids("instance")
     about = None
-    if file and isinstance(file.source, pd.DataFrame):
+    if isinstance(file.source, pd.DataFrame):
         about = file.source.attrs.get("about")
     return Vectors(_blocks([sheet]), sheet.name, about)
 

@@ -14,7 +14,6 @@ FRAME = "The data frame"  # its name in messages
 Row = tuple[int, list[str]]  # a line's number and its cells
 Layouts = Sequence[Sequence[str]]  # each lists the roles that a table must have
 Stated = Mapping[str, str]  # the header that the user names for a role's key
-Columns = Stated
 
 _USUAL = {
     header_key(role): list(map(header_key, names)) for role, names in HEADERS.items()
@@ -95,12 +94,12 @@ def header_row(
         wider = len(keys) > widest
         no_numbers = not any(map(is_number, keys))
         widest = max(widest, len(keys))
+        may_be_usual = first_usual is None and (index == 0 or (wider and no_numbers))
         for layout in layouts:
-            if lacking(layout, keys, stated):
-                continue
-            if header_keys(layout) <= named and (wider or no_numbers):
-                return index
-            if first_usual is None and (index == 0 or (wider and no_numbers)):
+            is_named = (wider or no_numbers) and named >= header_keys(layout)
+            if (is_named or may_be_usual) and not lacking(layout, keys, stated):
+                if is_named:
+                    return index
                 first_usual = index
     return first_usual if usual else None
 

@@ -80,7 +80,7 @@ HEADERS: dict[str, tuple[str, ...]] = {
         "sense_id",
         "identifier_sense",
     ),
-    "cluster": (),
+    "cluster": ("cluster_id", "cluster_label"),
     # Substitutes
     "substitute": ("substitutes", "substitution", "substitutions"),
     "count": (),

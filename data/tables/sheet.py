@@ -15,14 +15,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
-from clusterability.data.files import SUFFIXES as SUFFIXES
-from clusterability.data.files import is_table as is_table
 from clusterability.data.lemmas import join_pos, warn_of_twins
 from clusterability.data.writing import unguard
 
 from .cells import (
     DITTO,
     GROUPED,
+    MISSING,
     cell_text,
     clean,
     decimal_marks,
@@ -34,7 +33,6 @@ from .cells import (
     to_number,
     ungrouped_ids,
 )
-from .cells import MISSING as MISSING
 from .headers import Stated, column_advice, find_column, lacking, listed_keys
 
 # A data frame's values become text only when they are read as text.
@@ -342,19 +340,3 @@ class Sheet:
     def _decimal_marks(self) -> set[str]:
         """Those of the whole file. A data frame's numbers have none."""
         return decimal_marks(set().union(*self.cells.values())) if self.path else set()
-
-
-def read_sheet(
-    path: Any, *layouts: Any, encoding: Any = "utf-8", columns: Any = None
-) -> Sheet:
-    from .reading import Reading
-
-    return Reading.of(encoding, columns).open(path).table(*layouts)
-
-
-def has_header(
-    path: Any, *layouts: Any, encoding: Any = "utf-8", columns: Any = None
-) -> bool:
-    from .reading import Reading
-
-    return Reading.of(encoding, columns).open(path).has_header(*layouts)
