@@ -402,6 +402,13 @@ def test_a_possible_label_among_named_dimensions_is_refused(write, labels):
     assert_frame_equal(result, data.read_vectors(table))
 
 
+def test_one_column_of_whole_numbers_is_a_vector_only_by_its_name():
+    table = pd.DataFrame(USAGES)
+    assert data.read_vectors(table.assign(v0=range(6))).v0.tolist() == list(range(6))
+    with pytest.raises(ClusterabilityError, match="For cluster labels, add"):
+        data.read_vectors(table.assign(topic=range(6)))
+
+
 def test_counts_of_words_are_all_dimensions():
     words = ["Essen", "essen", "time", "x", "y", "1990", "2000", *"abcdefghij"]
     counts = np.random.default_rng(0).integers(0, 4, (6, len(words)))

@@ -49,7 +49,8 @@ def dimensions(sheet: Sheet) -> list[str]:
         "dimensions", ",".join(numbers.columns[fractional][:9]) or "A,B"
     )
     # One column of whole numbers more likely holds labels, or counts substitutes.
-    if not chosen or (len(chosen) == 1 and not fractional.any()):
+    is_lone = len(chosen) == 1 and "#" not in _stem(chosen[0])
+    if not chosen or (is_lone and not fractional.any()):
         raise ClusterabilityError(
             f"{sheet.name}: {substitute_advice(sheet)} If there are vectors, name "
             f"their columns, as in {option}. For cluster labels, add "
