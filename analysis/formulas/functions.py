@@ -78,7 +78,7 @@ def _round(x: Value, digits: Value = 0.0) -> Value:
 
 def _numpy_round(x: Value, decimals: Value = 0.0) -> Value:
     digits = whole_number(decimals, "decimals", -10, 10)
-    return calculate(lambda values: np.round(values, digits), x)
+    return calculate(lambda values: values.round(digits), x)
 
 
 def _ifelse(test: Value, yes: Value | None = None, no: Value | None = None) -> Value:

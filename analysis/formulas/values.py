@@ -89,11 +89,12 @@ def as_column(values: Any) -> Column:
     """A variable of a frame, or of a dictionary of lists, as numbers or as words."""
     if isinstance(values, Factor):
         return values
-    values = pd.Series(values)
+    if not hasattr(values, "dtype"):
+        values = pd.Series(values)
     if values.dtype.kind in "iuf":
         return np.asarray(values, dtype=float)
     labels = [label(x) if isinstance(x, bool) else str(x) for x in values.tolist()]
-    return words(np.where(values.isna(), np.array(None), labels))
+    return words(np.where(pd.isna(values), np.array(None), labels))
 
 
 def count_lemmas(data: Data) -> int:
