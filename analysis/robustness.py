@@ -1,4 +1,4 @@
-"""How the conclusions move with the graph threshold, the band edges and any one lemma."""
+"""How the conclusions move with the threshold, the band edges and any one lemma."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -158,7 +158,7 @@ def _model_counts(p_values: list[dict[str, float]], left_out: str) -> tuple[int,
 def _banded_summaries(
     trials: list[Trial], bands: Bands, left_out: list[str]
 ) -> dict[str, tuple[float, int, int]]:
-    """The mean rho, the trials and the successes, without each of these lemmas in turn."""
+    """The mean rho, the trials and the successes, without each lemma in turn."""
     outcomes: dict[str, list[tuple[float, bool]]] = {lemma: [] for lemma in left_out}
     for trial in trials:
         clust, k, gold = trial.data[["clust", "poly", "gold"]].to_numpy().T

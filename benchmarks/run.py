@@ -1,4 +1,4 @@
-"""Runs the named benchmarks, or all, each in a process of its own: `make bench ONLY="kmeans scale"`."""
+"""Runs each benchmark in a process of its own: `make bench ONLY="kmeans scale"`."""
 
 import importlib.util
 import os
@@ -9,47 +9,36 @@ from pathlib import Path
 
 from clusterability.data.sources.corpora import corpora_folder
 
-NAMES = [
-    "tables",
-    "kmeans",
-    "partition",
-    "judgments",
-    "discrimination",
-    "senses",
-    "embedding",
-    "scale",
-    "intervals",
-    "formulas",
-    "predictions",
-    "pooling",
-    "standard_errors",
-    "pilot",
-]
-NEED_CORPORA = {
-    "kmeans",
-    "partition",
-    "judgments",
-    "discrimination",
-    "senses",
-    "embedding",
-    "pilot",
+# Each benchmark, with what it needs besides the package.
+NEEDS = {
+    "tables": [],
+    "formulas": [],
+    "scale": [],
+    "kmeans": ["corpora"],
+    "partition": ["corpora"],
+    "judgments": ["corpora"],
+    "pilot": ["corpora"],
+    "discrimination": ["corpora"],
+    "senses": ["corpora", "embeddings"],
+    "embedding": ["corpora", "embeddings"],
+    "calibration": [],
+}
+AT_HAND = {
+    "corpora": corpora_folder().exists(),
+    "embeddings": importlib.util.find_spec("torch") is not None,
 }
 
-if unknown := set(sys.argv[1:]) - set(NAMES):
-    sys.exit(
-        f"Unknown benchmark: {', '.join(sorted(unknown))}. Choose from: {', '.join(NAMES)}."
-    )
-print(
-    f"Python {platform.python_version()} on {platform.machine()}, {os.cpu_count()} cores"
-)
-for name in sys.argv[1:] or NAMES:
+unknown = sorted(set(sys.argv[1:]) - set(NEEDS))
+if unknown:
+    sys.exit(f"Unknown benchmark: {unknown[0]}. Choose from: {', '.join(NEEDS)}.")
+machine = f"{platform.machine()}, {os.cpu_count()} cores"
+print(f"Python {platform.python_version()} on {machine}")
+for name in sys.argv[1:] or NEEDS:
     print(f"\n{name}", flush=True)
-    if name in NEED_CORPORA and not corpora_folder().exists():
-        print("  left out: run `make corpora`")
-    elif name in ("embedding", "senses") and not importlib.util.find_spec("torch"):
-        print("  left out: run `make embeddings`")
-    else:
-        subprocess.run(
-            [sys.executable, "-W", "ignore", Path(__file__).with_name(f"{name}.py")],
-            check=True,
-        )
+    missing = [need for need in NEEDS[name] if not AT_HAND[need]]
+    if missing:
+        print(f"  left out: run `make {' '.join(missing)}`")
+        continue
+    folder = Path(__file__).with_name(name)
+    script = folder / "run.py" if folder.is_dir() else folder.with_suffix(".py")
+    subprocess.run([sys.executable, "-W", "ignore", script], check=True)

@@ -1,4 +1,4 @@
-"""The default study from the command line: whole, one table, and one table under --watch."""
+"""The default study as a command: whole, one table, and one table under --watch."""
 
 import os
 import subprocess
@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from timing import PROGRAM, RELEASE, command, released, timed
+from timing import PROGRAM, command, timed
 
 from clusterability import data
 
@@ -63,26 +63,10 @@ for source in ("the corpora if present", "stored measurements"):
         if source == "stored measurements":
             os.environ["CLUSTERABILITY_CORPORA"] = name
         memory = command("tables", "-o", folder / "all")[1]
-        # In turn, so that a change in the machine's load falls on both.
-        programs = {"all": PROGRAM, "released": released()}
-        pairs = [
-            [
-                command("tables", "-o", folder / out, program=each)[0]
-                for out, each in programs.items()
-            ]
-            for _ in range(RUNS)
-        ]
-        ours, theirs = map(median, zip(*pairs, strict=True))
-        one, again = (
-            seconds("tables", "-o", folder / "all", "--only", "table08*"),
-            watched(folder),
-        )
+        whole = seconds("tables", "-o", folder / "all")
+        one = seconds("tables", "-o", folder / "all", "--only", "table08*")
+        again = watched(folder)
         print(f"  from {source}")
-        print(
-            f"    tables: {ours:.1f} s, {memory:.0f} MB; {theirs / ours:.2f} times as fast as {RELEASE}"
-        )
+        print(f"    tables: {whole:.1f} s, {memory:.0f} MB")
         print(f"    --only 'table08*': {one:.2f} s, {one / unit:.2f} of the import")
-        print(
-            f"    a new formula under --watch: {again:.2f} s, {again / unit:.2f} of the import",
-            flush=True,
-        )
+        print(f"    under --watch: {again:.2f} s, {again / unit:.2f} of the import")

@@ -1,4 +1,4 @@
-"""The command line. Commands import what they need as they run, so that `--help` is immediate."""
+"""The command line. Commands import what they need as they run, for a quick --help."""
 
 from .app import main
 

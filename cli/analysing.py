@@ -75,7 +75,8 @@ def correlate(
         list[str] | None,
         Option(
             metavar="VARIABLE",
-            help="Use all lemmas, and control for this, such as n or pos; repeat for more.",
+            help="Use all lemmas, and control for this, such as n or pos; "
+            "repeat for more.",
         ),
     ] = None,
     covariates: _Covariates = None,
@@ -104,7 +105,7 @@ def correlate(
     encoding: Encodings = None,
     column: Column = None,
 ) -> None:
-    """Correlate each measure with each gold standard, by band of k or over all lemmas."""
+    """Correlate each measure with each gold standard, by band or over all lemmas."""
     from clusterability import analysis, data
     from clusterability.data.errors import require_known
     from clusterability.data.study import read_study
@@ -142,7 +143,8 @@ def regress(
     formula: Annotated[
         list[str] | None,
         Option(
-            help="Such as `gold ~ log(clust) + poly`, or `NAME = gold ~ ...`. Default: the study's."
+            help="Such as `gold ~ log(clust) + poly`, or `NAME = gold ~ ...`. "
+            "Default: the study's."
         ),
     ] = None,
     output: Output = None,
@@ -159,7 +161,8 @@ def regress(
         str | None,
         Option(
             metavar="VARIABLE",
-            help="The gold standard's known errors, such as Umid_se, for a meta-regression.",
+            help="The gold standard's known errors, such as Umid_se, "
+            "for a meta-regression.",
         ),
     ] = None,
     show: Annotated[
@@ -183,7 +186,8 @@ def regress(
         bool | None,
         Option(
             "--hc3/--no-hc3",
-            help="Robust errors for every fit, or classical ones, as in R. Default: robust for weighted fits.",
+            help="Robust errors for every fit, or classical ones, as in R. "
+            "Default: robust for weighted fits.",
         ),
     ] = None,
     layout: Layout = None,

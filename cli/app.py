@@ -91,7 +91,7 @@ def application() -> typer.Typer:
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command and exit: with 0, or with 2 after a mistake in the input."""
     if arguments is None:
-        # The process is ours. Searching the libraries' objects for cycles would take a tenth of its time.
+        # The process is ours, and collecting cycles would take a tenth of its time.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
     application()(arguments, prog_name="clusterability")

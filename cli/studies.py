@@ -12,7 +12,8 @@ from .options import Folder, Layout, given
 _Study = Annotated[
     str | None,
     Argument(
-        help="A study file, its folder, or `paper` (the default), `wssim2`, `pooled`, `benchmark`."
+        help="A study file, its folder, or `paper` (the default), "
+        "`wssim2`, `pooled`, `benchmark`."
     ),
 ]
 
@@ -32,7 +33,8 @@ def tables(
         list[str] | None,
         Option(
             "--format",
-            help="Of tex, html, docx, typ, md and csv, with commas. Default: tex,md,csv.",
+            help="Of tex, html, docx, typ, md and csv, with commas. "
+            "Default: tex,md,csv.",
         ),
     ] = None,
     watch: Annotated[
@@ -42,7 +44,8 @@ def tables(
         bool,
         Option(
             "--force",
-            help="Keep files that `tables` did not write under numbered names, and go on.",
+            help="Keep files that `tables` did not write under numbered names, "
+            "and go on.",
         ),
     ] = False,
 ) -> None:
@@ -71,7 +74,8 @@ def init(
 
     study = init_study(folder)
     note(
-        f"Edit {study}, or add tables to {folder / 'gold'}. Then run: clusterability tables {folder}"
+        f"Edit {study}, or add tables to {folder / 'gold'}. "
+        f"Then run: clusterability tables {folder}"
     )
 
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 
 class ClusterabilityError(Exception):
-    """A mistake in the user's input. The message says where, what was found and what would work."""
+    """A mistake in the input. The message says where it is, and what would work."""
 
 
 class ClusterabilityWarning(UserWarning):
@@ -20,7 +20,7 @@ def warn(message: str) -> None:
 
 
 def note(message: str) -> None:
-    """Say what was done. The command line shows it; in Python it goes to the `clusterability` logger."""
+    """Say what was done: on the command line, or to the logger `clusterability`."""
     logging.getLogger("clusterability").info(message)
 
 

@@ -105,7 +105,7 @@ class _Rated(_Keys):
     def _without_empty_choice(
         self, dump: Callable[[Any], dict[str, Any]]
     ) -> dict[str, Any]:
-        """Stored figures are found by their entry, which lists no choice if it has none."""
+        """Stored figures are found by their entry, which lists no empty choice."""
         empty = set(_Rated.model_fields) - set(self.choice)
         return {key: value for key, value in dump(self).items() if key not in empty}
 
@@ -206,7 +206,7 @@ class Settings(_Keys):
         }
 
     def variables(self) -> Variables:
-        """The columns that the study names as auxiliary, and the words of its models."""
+        """The columns that the study calls auxiliary, and the words of its models."""
         formulas = self.formulas
         entries = formulas.values() if isinstance(formulas, dict) else formulas
         precisions = [self.weights, self.se]

@@ -1,7 +1,7 @@
 """How cleanly do a word's usages split into senses?
 
 data
-    Reads substitutes, judgments, vectors, usages and gold standards, from files or data frames.
+    Reads substitutes, judgments, vectors, usages and gold standards.
 clustering
     Turns usages into the measurements table, and splits them into senses.
 analysis

@@ -1,4 +1,4 @@
-"""Every table and figure of a study: its name, its place, and the function that builds it."""
+"""Every table and figure of a study: its name, its place, and what builds it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass

@@ -185,8 +185,8 @@ class Study(Results):
                 layout=settings.layout,
                 force=force,
                 partial=not is_whole,
-                # Formulas decide which auxiliary columns are read, so they are left out.
-                data=[self.measurements, self.gold, self._covariate_table()],
+                # Not the auxiliary columns, since the formulas decide which are read.
+                data=[self.measurements, self.gold, self._covariates],
                 settings=settings.model_dump_json(
                     exclude={"path", "formats", "layout"}
                 ),
@@ -195,8 +195,10 @@ class Study(Results):
     def _check_settings(self) -> None:
         """Refuse a name that matches nothing, even if no output of this run uses it."""
         as_layout(self.settings.layout)
-        has_other_models = "formulas" in self._keys or self._measurements is not None
-        if "side_by_side" in self._keys or not has_other_models:
+        has_other_models = self._given.keys() & {"formulas", "measurements"}
+        if "featured" in self._given and self.settings.featured:
+            self.frame.measure(self.settings.featured)
+        if "side_by_side" in self._given or not has_other_models:
             check_names(self)
 
     @cached_property
@@ -215,7 +217,8 @@ class Study(Results):
         for pattern in patterns:
             if not any(_matches(output.name, [pattern]) for output in chosen):
                 raise ClusterabilityError(
-                    f"No table or figure matches '{pattern}'. {_nearest(pattern, self.names)}"
+                    f"No table or figure matches '{pattern}'. "
+                    f"{_nearest(pattern, self.names)}"
                 )
         return chosen
 

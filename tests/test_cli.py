@@ -84,7 +84,8 @@ def test_inspect_joins_sets_that_spell_the_lemma_differently(run, write, lemma):
 def test_predict_works_offline_and_warns_outside_its_range(run, write):
     path = write(
         "new.gold",
-        "one.n 1 :: a 1;\none.n 2 :: a 2;\none.n 3 :: a 1;b 1;\ntwo.n 1 :: a 2;\ntwo.n 2 :: a "
+        "one.n 1 :: a 1;\none.n 2 :: a 2;\none.n 3 :: a 1;b 1;\n"
+        "two.n 1 :: a 2;\ntwo.n 2 :: a "
         "1;\ntwo.n 3 :: b 5;\n",
     )
     notices = run("predict", f"NEW={path}", "-o", "p.csv").err
@@ -181,7 +182,7 @@ def test_discrimination_joins_clusterability(run):
         (["regress", "--formula", "gold ~ clustr"], "^^^^^^"),
         (["predict", POST, "--cutoffs", 0.9, 0.1], "the lower first"),
         (["tables", "absent.toml"], "absent.toml: cannot be read"),
-        (["store"], "make corpora"),
+        (["store"], "clusterability init"),
         (["discriminate", BANK, "--method", "SC4"], "Unknown method"),
         (["discriminate", BANK, "--min-count", 99], "no feature survives"),
         (["discriminate", BANK, "--clusters", 0], "from 1 to 200"),

@@ -1,4 +1,4 @@
-"""The examples of docs/development.md print what the page says, and what they add reaches every command."""
+"""The examples of docs/development.md print what it says, and reach every command."""
 
 import json
 
@@ -19,7 +19,7 @@ PAGE = "docs/development.md"
 
 @pytest.fixture
 def examples(run, capsys):
-    """The names that the examples define. What they register is taken out again afterwards."""
+    """The names that the examples define. What they register is removed afterwards."""
     kinds, names = list(KINDS), {"__name__": "examples"}
     try:
         for code, printed in zip(

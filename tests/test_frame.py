@@ -1,4 +1,4 @@
-"""The model frame: which column has which role, and what a study takes as its tables."""
+"""The model frame: which column has which role, and what tables a study takes."""
 
 import numpy as np
 import pandas as pd

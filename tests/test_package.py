@@ -46,7 +46,7 @@ def test_imports_run_one_way(package):
 
 
 def import_graph():
-    """Each module of the source, with the modules that it imports, whether at once or on demand."""
+    """Each module of the source, with those that it imports, at once or on demand."""
     paths = [path for package in LEVELS for path in (ROOT / package).rglob("*.py")]
     modules = {dotted(path) for path in paths}
     graph = nx.DiGraph()
@@ -117,10 +117,11 @@ def test_every_public_function_documents_its_parameters_and_has_an_example(packa
     assert faults == []
 
 
-def test_a_study_runs_on_the_libraries_that_its_report_credits_and_not_on_the_text_side():
+def test_a_study_runs_on_the_libraries_that_it_credits_and_not_on_the_text_side():
     program = (
         "import sys; from clusterability import reports; study = reports.Study(); "
-        "study.as_table(study.fits.tidy()); study.table('plain-Umid'); print(*sys.modules)"
+        "study.as_table(study.fits.tidy()); study.table('plain-Umid'); "
+        "print(*sys.modules)"
     )
     output = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
@@ -149,7 +150,7 @@ def test_an_installed_copy_works_outside_the_checkout(tmp_path, way):
     (tmp_path / "analysis.py").write_text(
         "raise SystemExit('a file of the user was imported')"
     )
-    # -S keeps the editable install out; the dependencies are borrowed from this environment.
+    # -S keeps the editable install out. The dependencies are this environment's.
     path = os.pathsep.join(
         [str(tmp_path / "site"), str(tmp_path), sysconfig.get_path("purelib")]
     )

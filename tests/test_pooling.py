@@ -1,4 +1,4 @@
-"""Plain correlations, comparing two measures, and pooling; tests/r/pooling.R wrote R's figures."""
+"""Plain, compared and pooled correlations. tests/r/pooling.R wrote R's figures."""
 
 from pathlib import Path
 

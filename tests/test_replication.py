@@ -1,4 +1,4 @@
-"""McCarthy, Apidianaki and Erk (2016), recomputed. docs/replication.md explains each difference."""
+"""The 2016 paper, recomputed. docs/replication.md explains each difference."""
 
 import pandas as pd
 import pytest
@@ -68,7 +68,8 @@ def test_appendix(figures):
 
 def test_wpr_is_the_maximum_over_tied_optima(stored):
     row = stored.query(
-        "lemma == 'skip.v' and substitute_set == 'LEXSUB' and metric == 'WPR' and selected"
+        "lemma == 'skip.v' and substitute_set == 'LEXSUB' and metric == 'WPR' "
+        "and selected"
     )
     assert round(row.value.item(), 3) == 0.730
 

@@ -22,9 +22,12 @@ def compiled(folder):
 
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
-    """The paper's study without corpora, with a dropped-in gold standard and more formulas."""
+    """The paper's study without corpora, with another gold standard and formulas."""
     study = data.init_study(tmp_path_factory.mktemp("study"))
-    more = '"gold ~ log(clust) + poly", "mine & yours = Umid ~ SEP_LEXSUB + VR_CLLS + pos",'
+    more = (
+        '"gold ~ log(clust) + poly", '
+        '"mine & yours = Umid ~ SEP_LEXSUB + VR_CLLS + pos",'
+    )
     study.write_text(
         study.read_text().replace('poly * clust",', f'poly * clust", {more}')
     )
@@ -92,14 +95,15 @@ def test_the_report_compiles_within_the_page(report, pdflatex):
 
 @pytest.mark.slow
 def test_with_the_substitutes_at_hand(with_corpora, write, tmp_path):
-    """Table 11 and the threshold's sensitivity appear, and a second run gives the same bytes."""
+    """Table 11 and other thresholds appear, and a second run gives the same bytes."""
     write(
         "gold/g.csv",
         data.read_gold(data.PACKAGE / "gold/usim.csv")[["lemma", "Umid"]].to_csv(),
     )
     study = write(
         "study.toml",
-        'sets = { L = "corpora:lexsub/lst_all.gold" }\nmetrics = "SEP"\nexamples = "fire.v"\n',
+        'sets = { L = "corpora:lexsub/lst_all.gold" }\n'
+        'metrics = "SEP"\nexamples = "fire.v"\n',
     )
     first, second = (reports.tables(study, tmp_path / name) for name in "ab")
     assert len(pd.read_csv(first / "table11-components.csv")) == 2
@@ -187,7 +191,7 @@ def test_one_annotators_judgments_do_not_stop_a_studys_other_gold(run, write, tm
 
 @pytest.mark.slow
 def test_a_study_of_its_own_measurements(stored, usim, write, tmp_path, pdflatex):
-    """Its metrics choose among them, no threshold is claimed, and long names stay within the page."""
+    """Its metrics choose among them, no threshold is claimed, and long names fit."""
     names = {"Uiaa": "mean_clarity_rating_all_annotators_round2", "other": "понятность"}
     write("gold/g.csv", usim.assign(other=usim.Uiaa**2).rename(columns=names).to_csv())
     write("m.csv", stored.query("substitute_set == 'LEXSUB' and selected").to_csv())

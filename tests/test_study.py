@@ -490,14 +490,17 @@ def test_tables_and_the_opening_page_say_what_kind_each_model_is(small, opening_
     assert "clust × I(poly %in% 2:4)TRUE" in [row[0] for row in printed(table)]
     assert (
         "logit: qlogis(gold) ~" in table.footnote()
-        and "χ² for shares" in table.footnote()
+        and "small-sample F and t tests for shares" in table.footnote()
     )
     assert ["any", "", "shares"] in [
         row[:3] for row in printed(study.table("models-Umid"))
     ]
     text = opening_page(study)
-    assert "are gaussian (HC3 errors) or beta (logit link, weighted by n)," in text
-    assert "weighted variance" in text and "permutation" not in text
+    assert (
+        "are gaussian (HC3 errors) or beta (logit link, weighted by n, HC3 errors),"
+        in text
+    )
+    assert "within bands" not in text
     twice = pd.concat([study.fits.glance()] * 2)
     assert len(reports.as_table(twice).cells) == 2
 

@@ -1,4 +1,4 @@
-"""Spearman's rho over many resamples at once: bootstrap intervals and permutation tests.
+"""Spearman's rho over many resamples at once, for intervals and permutation tests.
 
 pingouin gives the reported rho. The resampling is ours, because SciPy's takes 6 to 30
 times as long for the same result, and a study has hundreds of correlations.
@@ -137,7 +137,7 @@ def permutation_p(x: Array, y: Array, *controls: Array, seed: int = 0) -> float:
 
 @cache
 def _all_orders(n: int) -> Array:
-    """The n! orders of n things: the last is put at each place in the others' orders."""
+    """The n! orders of n things: the last goes at each place among the others."""
     if n == 1:
         return np.zeros((1, 1), np.int8)
     shorter = _all_orders(n - 1)

@@ -39,7 +39,7 @@ def smallest_p(frame, name):
 
 
 def drawing(random, gold, measure, r):
-    """Shuffles of the gold values in each data set, which follow a measure at about r."""
+    """Shuffles of each data set's gold values, which follow a measure at about r."""
     datasets = gold.groupby(gold.get("dataset", np.zeros(len(gold)))).indices.values()
 
     def draw():
@@ -93,7 +93,8 @@ def languages(random, samples, effect):
     )
     table = table.reset_index(drop=True)
     measurements = study.measurements.query(
-        "dataset in @LANGUAGES and substitute_set == 'XLMR11' and metric in ['COS', 'COSSD']"
+        "dataset in @LANGUAGES and substitute_set == 'XLMR11' "
+        "and metric in ['COS', 'COSSD']"
     )
     measure = table["COS_XLMR11"].to_numpy()
     draw = drawing(random, table, measure, 0.25 * effect)
@@ -115,9 +116,9 @@ def languages(random, samples, effect):
 
 
 def confounded(by, random, samples, effect):
-    """The measure and the gold standard both follow n, or k, and nothing else links them.
+    """The measure and the gold standard both follow n, or k, and share nothing else.
 
-    A plain correlation is then a true finding under k, so only partial ones count there.
+    Under k, a plain correlation is a true finding, so only partial ones count.
     """
     p_values = []
     for start in range(0, samples, GOLDS_AT_ONCE):

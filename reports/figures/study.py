@@ -227,7 +227,10 @@ def sensitivity(results: Results) -> Figure:
                     **points(index - 1),
                 )
     legend_above(plot.figure)
-    caption = f"Each measure's mean correlation under one change at a time. {_SIGNED}{plot.note}"
+    caption = (
+        "Each measure's mean correlation under one change at a time. "
+        f"{_SIGNED}{plot.note}"
+    )
     return Figure("sensitivity", caption, plot.figure)
 
 
@@ -334,7 +337,10 @@ def _gold_against_measure(
     figure, (axes,) = canvas(height, layout=results.settings.layout)
     measure_end = DIRECTIONS[results.frame.direction(measure)]
     gold_end = DIRECTIONS[results.frame.direction(gold)]
-    xlabel = f"{short(measure.metric)} in {short(measure.substitute_set)} ({measure_end} is clusterable)"
+    xlabel = (
+        f"{short(measure.metric)} in {short(measure.substitute_set)} "
+        f"({measure_end} is clusterable)"
+    )
     ylabel = wrapped(f"{short(gold, 30)} ({gold_end} is partitionable)", height - 0.7)
     margin = 0.6 + 0.16 * len(ylabel.splitlines())
     axes.set(xlabel=wrapped(xlabel, figure.get_figwidth() - margin), ylabel=ylabel)

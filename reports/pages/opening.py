@@ -26,7 +26,8 @@ _MOST_NAMED = 4
 _REFERENCES = [
     "McCarthy, D., Apidianaki, M. and Erk, K. (2016). Word sense clustering and "
     "clusterability. Computational Linguistics 42(2), 245–275.",
-    "Westfall, P. H. and Young, S. S. (1993). Resampling-Based Multiple Testing. Wiley.",
+    "Westfall, P. H. and Young, S. S. (1993). Resampling-Based Multiple Testing. "
+    "Wiley.",
     "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
     "Scandinavian Journal of Statistics 6(2), 65–70.",
 ]
@@ -85,9 +86,11 @@ def _analysed(frame: ModelFrame, dataset: str) -> str:
         )
 
     sentences = [
-        f"{count(len(gold), 'lemma')} were measured in {listing(sets) or 'pairs of sets'} "
+        f"{count(len(gold), 'lemma')} were measured in "
+        f"{listing(sets) or 'pairs of sets'} "
         f"by {listing(metrics, 12)}.",
-        f"The {len(judged)} with a gold value were tested against {listing(standards, 6)}.",
+        f"The {len(judged)} with a gold value were tested against "
+        f"{listing(standards, 6)}.",
         f"Left out: {'; '.join(losses)}." if losses else "None of those was left out.",
     ]
     return (f"{dataset}: " if frame.named else "") + " ".join(sentences)
@@ -124,13 +127,16 @@ def _what_holds(results: Results) -> Iterator[str]:
             f"; and {len(rows) - _MOST_NAMED} more" if len(rows) > _MOST_NAMED else ""
         )
         yield (
-            f"Of {count(n_tests, 'correlation')} with {gold}, {len(rows)} {verb} in the "
-            f"joint test: {strongest}{rest}."
+            f"Of {count(n_tests, 'correlation')} with {gold}, {len(rows)} {verb} "
+            f"in the joint test: {strongest}{rest}."
         )
     without = results.frame.gold.columns.drop(findings["gold"].unique())
     tested = [gold for gold in without if gold in set(tests["gold"])]
     if findings.empty and tested:
-        yield "Nothing is significant: no correlation with a gold standard holds in the joint test."
+        yield (
+            "Nothing is significant: no correlation with a gold standard holds in "
+            "the joint test."
+        )
     elif tested:
         yield f"No correlation with {' or '.join(tested)} holds in the joint test."
     if len(tested) < len(without):
@@ -166,8 +172,8 @@ def _prediction(results: Results, gold: str) -> str:
         f"Of the models of {gold}, {model} predicts left-out lemmas best: it explains "
         f"{row['loo_r_squared']:.0%} of their {variance} (n = {row['n']}, "
         f"{_p(row['p_adjusted'])}). On shuffled gold, the best model stays below "
-        f"{max(row['shuffled_r_squared'], 0.01):.0%} in 19 runs of 20. The best of several "
-        "scores is optimistic, so expect less of new data."
+        f"{max(row['shuffled_r_squared'], 0.01):.0%} in 19 runs of 20. The best "
+        "of several scores is optimistic, so expect less of new data."
     )
 
 
@@ -200,15 +206,16 @@ def _methods(results: Results) -> Iterator[str]:
         yield "The analysis follows McCarthy, Apidianaki and Erk (2016)."
     further = set(results.frame.measured["metric"]) - set(PAPER_METRICS)
     if further:
-        yield f"That paper does not have {listing(sorted(further, key=metric_order), 12)}."
+        names = listing(sorted(further, key=metric_order), 12)
+        yield f"That paper does not have {names}."
 
     within_bands = ", and within bands of k" if len(results.correlations) else ""
     yield (
         "Spearman's ρ was taken over all lemmas, with and without controlling for the "
         f"number of clusters k{within_bands}. This page rests on one joint test of all "
         f"the correlations with a gold standard, on {PERMUTATIONS:,} shuffles of it "
-        f"(Westfall and Young 1993), at a level of {LEVEL}. If one holds, the best model "
-        "is tested against the best on shuffled gold."
+        f"(Westfall and Young 1993), at a level of {LEVEL}. If one holds, the "
+        "best model is tested against the best on shuffled gold."
     )
     yield (
         f"In the tables, p is exact up to {MAX_ENUMERATED} lemmas, and Holm's (1979) "
@@ -222,15 +229,22 @@ def _methods(results: Results) -> Iterator[str]:
         )
     kinds = _either(_kinds_of_model(results.fits.glance()))
     if kinds:
-        yield f"The regressions are {kinds}, and were scored by leaving out one lemma at a time."
+        yield (
+            f"The regressions are {kinds}, and were scored by leaving out one lemma at "
+            "a time."
+        )
 
     libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
     yield (
         f"The seed was {settings.seed}, and the software clusterability "
-        f"{version('clusterability')} on Python {platform.python_version()} with {libraries}."
+        f"{version('clusterability')} on Python {platform.python_version()} with "
+        f"{libraries}."
     )
     if settings.numbering == "paper":
-        yield "Tables and figures are numbered as in the 2016 paper; those with an S go beyond it."
+        yield (
+            "Tables and figures are numbered as in the 2016 paper; those with an S go "
+            "beyond it."
+        )
 
 
 def _kinds_of_model(glance: pd.DataFrame) -> Iterator[str]:

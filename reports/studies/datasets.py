@@ -1,4 +1,4 @@
-"""A study's data sets as one table of each kind, under the names that `rename` gives."""
+"""A study's data sets as one table of each kind, under the names of `rename`."""
 
 from collections.abc import Mapping
 
@@ -6,8 +6,6 @@ import pandas as pd
 
 from clusterability.analysis.frame import ONE_DATASET
 from clusterability.data.errors import ClusterabilityError, listing, require_known
-from clusterability.data.metrics import DIRECTIONS
-from clusterability.data.readers.gold import auxiliary_columns, gold_directions
 from clusterability.data.study import Settings
 from clusterability.data.tables.cells import header_key
 
@@ -63,6 +61,14 @@ def stacked_by_lemma(
     return _stack(settings, renamed)
 
 
+def stacked_covariates(settings: Settings, sources: Sources) -> pd.DataFrame | None:
+    tables = {}
+    for dataset, source in sources.items():
+        if source.covariates is not None:
+            tables[dataset] = source.covariates
+    return stacked_by_lemma(settings, tables) if tables else None
+
+
 def stacked_reliabilities(settings: Settings, sources: Sources) -> pd.DataFrame | None:
     tables = {}
     for dataset, source in sources.items():
@@ -71,55 +77,6 @@ def stacked_reliabilities(settings: Settings, sources: Sources) -> pd.DataFrame 
             golds = [new_name(settings, name) for name in table["gold"]]
             tables[dataset] = table.assign(gold=golds)
     return _stack(settings, tables) if tables else None
-
-
-def auxiliary_in(gold: pd.DataFrame, named: list[str]) -> list[str]:
-    """The columns that are no gold standards: by their names, or because a study says."""
-    keys = set(map(header_key, named))
-    described = auxiliary_columns(gold)
-    return [
-        name for name in gold.columns if name in described or header_key(name) in keys
-    ]
-
-
-def agreed_auxiliary(settings: Settings, sources: Sources) -> list[str]:
-    """The auxiliary columns, which no data set may have as a gold standard."""
-    auxiliary = []
-    standards = {}
-    for dataset, source in sources.items():
-        own = auxiliary_in(source.gold, source.variables["extra"])
-        auxiliary += [new_name(settings, name) for name in own]
-        for name in source.gold.columns.drop(own):
-            standards[new_name(settings, name)] = dataset
-    for name in auxiliary:
-        if name in standards:
-            raise ClusterabilityError(
-                f"{settings.path}: {name} is a gold standard in {standards[name]}, and "
-                "auxiliary in another data set. List it under `auxiliary` here, or "
-                "give the two different names."
-            )
-    return auxiliary
-
-
-def agreed_directions(settings: Settings, sources: Sources) -> dict[str, str]:
-    """The study's `directions`, and for the rest those that its data sets agree on."""
-    stated = {name.casefold() for name in settings.directions}
-    ends: dict[str, str] = {}
-    first_in: dict[str, str] = {}
-    for dataset, source in sources.items():
-        signs = gold_directions(source.gold, source.settings.directions)
-        for old, sign in signs.items():
-            name = new_name(settings, old)
-            if name.casefold() in stated:
-                continue
-            first_in.setdefault(name, dataset)
-            if ends.setdefault(name, DIRECTIONS[sign]) != DIRECTIONS[sign]:
-                raise ClusterabilityError(
-                    f"{settings.path}: {name} runs one way in {first_in[name]} and the "
-                    f"other in {dataset}. Mend a study's `directions`, or give the two "
-                    "different names."
-                )
-    return ends | settings.directions
 
 
 def check_rename(settings: Settings, sources: Sources) -> None:

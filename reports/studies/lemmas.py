@@ -34,7 +34,7 @@ def featured_trial(results: Results, gold: str) -> pd.DataFrame:
 
 
 def interaction(trial: pd.DataFrame) -> list[float]:
-    """The least-squares coefficients of gold ~ poly * clust; none if there is no fit."""
+    """The least-squares coefficients of gold ~ poly * clust, if it can be fitted."""
     if len(trial) < 6 or trial["gold"].nunique() < 2:
         return []
     k = trial["poly"]

@@ -9,25 +9,30 @@ import pandas as pd
 
 from clusterability import analysis, data
 from clusterability.analysis.correlations.controls import Control
-from clusterability.analysis.frame import LEVEL, Measure, ModelFrame, model_frame
+from clusterability.analysis.frame import (
+    LEVEL,
+    ONE_DATASET,
+    Measure,
+    ModelFrame,
+    model_frame,
+)
 from clusterability.data.errors import (
     ClusterabilityError,
-    listing,
     note,
     require_known,
     warn,
 )
-from clusterability.data.readers.gold import join_gold
 from clusterability.data.runs import AnyPath, will_read
 from clusterability.data.study import Settings, read_study
+from clusterability.data.tables.reading import Source
 
 from . import datasets
+from .featured import featured_measure
+from .gold import Gold, given_gold, own_gold
 from .same_ratings import same_ratings
 from .source import DataSource, only_metrics
 
 THRESHOLDS = range(4, 13)  # of the sensitivity table and the specification curve
-
-PathOrFrame = AnyPath | pd.DataFrame
 
 # What the default study says of the 2016 paper does not hold for other data.
 _NOT_THE_PAPER = {
@@ -57,19 +62,20 @@ class Results:
         self,
         study: AnyPath | None = None,
         *,
-        measurements: PathOrFrame | None = None,
-        gold: PathOrFrame | Sequence[PathOrFrame] | None = None,
-        covariates: PathOrFrame | None = None,
+        measurements: Source | None = None,
+        gold: Source | Sequence[Source] | None = None,
+        covariates: Source | None = None,
         **keys: Any,
     ) -> None:
         if study is None and (measurements is not None or gold is not None):
             keys = _NOT_THE_PAPER | keys
         self.settings = read_study(study, **keys)
         self.sources = datasets.data_sources(self.settings)
-        self._measurements = measurements
-        self._gold = gold
-        self._covariates = covariates
-        self._keys = keys
+        tables = {"measurements": measurements, "gold": gold, "covariates": covariates}
+        # Whatever takes the place of the study file's own.
+        self._given = keys | {
+            key: table for key, table in tables.items() if table is not None
+        }
         self._tables: dict[str, pd.DataFrame] = {}
         will_read(*self.settings.files())
 
@@ -77,49 +83,50 @@ class Results:
     @_computed_once
     def measurements(self) -> pd.DataFrame:
         """The table of `clustering.measure`, with `dataset` if there are several."""
-        table = self._measurements
+        table = self._given.get("measurements")
         if table is None:
             return datasets.stacked_measurements(self.settings, self.sources)
         if not isinstance(table, pd.DataFrame):
             table = data.read_measurements(table)
-        if "metrics" in self._keys and "metric" in table:
+        if (
+            self.settings.datasets
+            and "gold" not in self._given
+            and "dataset" not in table
+        ):
+            raise ClusterabilityError(
+                "With several data sets, the measurements need a column `dataset`."
+            )
+        if "metrics" in self._given and "metric" in table:
             return only_metrics(table, self.settings.metrics, "The measurements")
         return table
 
     @property
     def gold(self) -> pd.DataFrame:
         """`lemma` and one column per gold standard, as they were read."""
-        return self._gold_table.drop(columns=self._auxiliary)
+        return self._gold.table.drop(columns=self._gold.auxiliary)
 
     @cached_property
     def frame(self) -> ModelFrame:
         """The `analysis.model_frame` that every result comes from."""
-        settings = self.settings
-        if (
-            settings.datasets
-            and self._gold is None
-            and "dataset" not in self.measurements
-        ):
-            raise ClusterabilityError(
-                "With several data sets, the measurements need a column `dataset`."
-            )
         frame = model_frame(
             self.measurements,
-            self._gold_table,
-            covariates=self._covariate_table(),
-            auxiliary=self._auxiliary,
-            directions=self._directions(),
-            origins=self._origins(),
+            self._gold.table,
+            covariates=self._covariates,
+            auxiliary=self._gold.auxiliary,
+            directions=self._gold.directions,
+            origins=self._gold.origins,
         )
-        if settings.featured and (
-            self._measurements is None or "featured" in self._keys
-        ):
-            frame.measure(settings.featured)
         for (dataset, gold), size in frame.listed.items():
             if gold in frame.gold and frame.gold[gold].xs(dataset).count() == size:
                 place = f" in {dataset}" if frame.named else ""
                 note(f"{gold}{place}: {size} of {size} lemmas matched.")
-        return replace(frame, same_ratings=self._same_ratings(frame))
+        if "measurements" in self._given:
+            return frame
+        if self.settings.featured:
+            frame.measure(self.settings.featured)
+        return replace(
+            frame, same_ratings=same_ratings(self.settings, self.sources, self._gold)
+        )
 
     def model_frame(self) -> pd.DataFrame:
         """Give every variable that a formula can name.
@@ -132,7 +139,8 @@ class Results:
         for column, variable in self.frame.variables.items():
             if column != variable.name:
                 warn(
-                    f"In formulas, {variable.name} has its own meaning. Your column is called {column}."
+                    f"In formulas, {variable.name} has its own meaning. Your column "
+                    f"is called {column}."
                 )
         table = self.frame.data
         # With one data set, `dataset` may be a covariate of the user's.
@@ -151,7 +159,7 @@ class Results:
     @property
     @_computed_once
     def plain_correlations(self) -> pd.DataFrame:
-        """Over all lemmas, as from `analysis.partial_correlate` with `control=False`."""
+        """Over all lemmas, as from `partial_correlate` with `control=False`."""
         return analysis.partial_correlate(
             self.frame, control=False, seed=self.settings.seed
         )
@@ -165,11 +173,10 @@ class Results:
     @property
     @_computed_once
     def pooled_correlations(self) -> pd.DataFrame:
-        """The plain ones of the measures that several data sets have, as from `pool`."""
-        plain = self.plain_correlations.dropna(subset="rho") if self.frame.named else ()
-        if not len(plain):
+        """The plain ones that several data sets have, as from `analysis.pool`."""
+        if not self.frame.named or self.plain_correlations["rho"].isna().all():
             return pd.DataFrame(columns=["gold"])
-        pooled = analysis.pool(pd.DataFrame(plain))
+        pooled = analysis.pool(self.plain_correlations.dropna(subset="rho"))
         return pooled[pooled["samples"] > 1].reset_index(drop=True)
 
     @cached_property
@@ -180,7 +187,7 @@ class Results:
     @property
     @_computed_once
     def joint_tests(self) -> pd.DataFrame:
-        """Every test that could have given a finding, with the columns of `findings`."""
+        """Every test that could have given a finding, in the form of `findings`."""
         from clusterability.analysis.findings import joint_tests
 
         return joint_tests(
@@ -232,7 +239,7 @@ class Results:
     def quality(self) -> pd.DataFrame:
         """Of the gold standards, as from `analysis.gold_quality`."""
         reliabilities = None
-        if self._gold is None:
+        if "gold" not in self._given:
             reliabilities = datasets.stacked_reliabilities(self.settings, self.sources)
         return analysis.gold_quality(self.frame, reliabilities=reliabilities)
 
@@ -269,50 +276,34 @@ class Results:
 
     @cached_property
     def featured(self) -> dict[str, Measure]:
-        """Each data set's measure for the figures and the side-by-side table.
-
-        The default is SEP, the paper's best, in the first set. A measure from a gold
-        standard's own ratings is passed over.
-        """
-        frame = self.frame
-        featured = {}
-        for dataset, measures in frame.measures.items():
-            source = self.sources.get(dataset)
-            wanted = Measure(
-                next(iter(source.settings.sets), "") if source else "", "SEP"
-            )
-            if self.settings.featured:
-                wanted = frame.measure(self.settings.featured)
-            faults = {}
-            for measure in measures:
-                is_circular = any(
-                    frame.is_circular(dataset, g, measure) for g in frame.gold.columns
-                )
-                is_empty = frame.values(measure).xs(dataset).dropna().empty
-                other_set = measure.substitute_set != wanted.substitute_set
-                other_metric = measure.metric != wanted.metric
-                if self.settings.featured:
-                    faults[measure] = (is_circular, other_metric, other_set, is_empty)
-                else:
-                    faults[measure] = (is_empty, is_circular, other_set, other_metric)
-            featured[dataset] = min(measures, key=faults.__getitem__)
-            if (
-                self.settings.featured
-                and wanted in measures
-                and featured[dataset] != wanted
-            ):
-                warn(
-                    f"{wanted.name} comes from a gold standard's own ratings, so "
-                    f"{featured[dataset].name} is featured instead."
-                )
-        return featured
+        """Each data set's measure for the figures and the side-by-side table."""
+        return {
+            dataset: featured_measure(self.frame, dataset, self.settings, self.sources)
+            for dataset in self.frame.measures
+        }
 
     @property
     def source(self) -> DataSource | None:
         """The files behind the measurements, in a study of one data set."""
-        if self._measurements is not None or self.settings.datasets:
+        if "measurements" in self._given or self.settings.datasets:
             return None
-        return next(iter(self.sources.values()))
+        return self.sources[ONE_DATASET]
+
+    @cached_property
+    def _gold(self) -> Gold:
+        if "gold" not in self._given:
+            return own_gold(self.settings, self.sources)
+        gold = given_gold(self.settings, self.sources, self._given["gold"])
+        for name in self.settings.auxiliary if "auxiliary" in self._given else ():
+            require_known(name, gold.table.columns.drop("lemma"), "auxiliary column")
+        return gold
+
+    @cached_property
+    def _covariates(self) -> pd.DataFrame | None:
+        table = self._given.get("covariates")
+        if table is None:
+            return datasets.stacked_covariates(self.settings, self.sources)
+        return table if isinstance(table, pd.DataFrame) else data.read_covariates(table)
 
     @cached_property
     def _at_thresholds(self) -> dict[int, pd.DataFrame]:
@@ -320,94 +311,3 @@ class Results:
             return {}
         judged = self.frame.gold.dropna(how="all").index.get_level_values("lemma")
         return self.source.at_thresholds(THRESHOLDS, judged.tolist())
-
-    @cached_property
-    def _given_gold(self) -> list[tuple[str, pd.DataFrame]]:
-        """Each table that takes the place of the study's gold, after its path."""
-        tables = []
-        for table in (
-            self._gold if isinstance(self._gold, list | tuple) else [self._gold]
-        ):
-            if isinstance(table, pd.DataFrame):
-                tables.append(("", table.rename(columns=str)))
-            elif table is not None:
-                tables.append(
-                    (str(table), data.read_gold(table, **self.settings.variables()))
-                )
-        return tables
-
-    @cached_property
-    def _gold_table(self) -> pd.DataFrame:
-        """With the auxiliary columns."""
-        if self._gold is None:
-            datasets.check_rename(self.settings, self.sources)
-            tables = {name: source.gold for name, source in self.sources.items()}
-            return datasets.stacked_by_lemma(self.settings, tables)
-        if len(self._given_gold) == 1:
-            return self._given_gold[0][1]
-        return join_gold(self._given_gold)
-
-    @cached_property
-    def _auxiliary(self) -> list[str]:
-        if self._gold is None or "auxiliary" in self._keys:
-            for name in self.settings.auxiliary:
-                require_known(
-                    name, self._gold_table.columns.drop("lemma"), "auxiliary column"
-                )
-        if self._gold is None:
-            return list(
-                dict.fromkeys(datasets.agreed_auxiliary(self.settings, self.sources))
-            )
-        return datasets.auxiliary_in(
-            self._gold_table, self.settings.variables()["extra"]
-        )
-
-    def _covariate_table(self) -> pd.DataFrame | None:
-        if isinstance(self._covariates, pd.DataFrame):
-            return self._covariates
-        if self._covariates is not None:
-            return data.read_covariates(self._covariates)
-        tables = {}
-        for name, source in self.sources.items():
-            if source.covariates is not None:
-                tables[name] = source.covariates
-        return datasets.stacked_by_lemma(self.settings, tables) if tables else None
-
-    def _directions(self) -> dict[str, str]:
-        stated = self.settings.directions
-        if self._gold is None:
-            return datasets.agreed_directions(self.settings, self.sources)
-        # What the study says of its own gold standards holds for others of that name.
-        names = self._gold_table.columns.str.casefold()
-        return {name: end for name, end in stated.items() if name.casefold() in names}
-
-    def _origins(self) -> dict[str, str]:
-        """The file that each gold standard comes from."""
-        origins = {}
-        for source in self.sources.values():
-            for path, table in self._given_gold or source.gold_tables:
-                for name in table.columns if path else ():
-                    origins[datasets.new_name(self.settings, name)] = path
-        return origins
-
-    def _same_ratings(self, frame: ModelFrame) -> frozenset[tuple[str, str, str]]:
-        triples = set()
-        for dataset, source in (
-            self.sources.items() if self._measurements is None else ()
-        ):
-            golds_of: dict[str, list[str]] = {}
-            for gold, name in same_ratings(
-                source, self._given_gold or source.gold_tables
-            ):
-                gold = datasets.new_name(self.settings, gold)
-                name = datasets.new_name(self.settings, name)
-                if gold in frame.gold:
-                    triples.add((dataset, gold, name))
-                    golds_of.setdefault(name, []).append(gold)
-            for name, golds in golds_of.items():
-                warn(
-                    f"{listing(golds)} and the set {name} come from the same ratings, so "
-                    "they give no finding. Take the set from some annotators, and the "
-                    "gold standards from the others."
-                )
-        return frozenset(triples)

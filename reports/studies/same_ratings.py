@@ -1,4 +1,4 @@
-"""Noticing that a set of ratings would be tested against a gold standard made from it."""
+"""Noticing a set of ratings and a gold standard that is made from those ratings."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -7,43 +7,64 @@ import numpy as np
 import pandas as pd
 
 from clusterability.analysis.frame import MIN_LEMMAS
+from clusterability.data.errors import listing, warn
 from clusterability.data.judgments.reader import Judgments
 from clusterability.data.lemmas import rename_lemmas
-from clusterability.data.study import RawGold
+from clusterability.data.study import RawGold, Settings
 
+from .datasets import Sources, new_name
+from .gold import Gold
 from .source import DataSource
 
 _ROUNDING = 0.0051  # a gold table may have been saved with two decimals
 
 
 def same_ratings(
-    source: DataSource, gold_tables: Sequence[tuple[str, pd.DataFrame]]
-) -> Iterator[tuple[str, str]]:
-    """Each column of the gold tables and each set that come from the same ratings.
+    settings: Settings, sources: Sources, gold: Gold
+) -> frozenset[tuple[str, str, str]]:
+    """Each data set, gold standard and set where the last two share their ratings."""
+    triples = set()
+    for dataset, source in sources.items():
+        for old_name in source.sets:
+            name = new_name(settings, old_name)
+            columns = _columns_from(source, old_name, gold.parts[dataset])
+            golds = [new_name(settings, column) for column in columns]
+            golds = [column for column in golds if column not in gold.auxiliary]
+            triples |= {(dataset, column, name) for column in golds}
+            if golds:
+                warn(
+                    f"{listing(golds)} and the set {name} come from the same ratings, "
+                    "so they give no finding. Take the set from some annotators, and "
+                    "the gold standards from the others."
+                )
+    return frozenset(triples)
 
-    Judgments are known by their path and annotators, and a gold table by a column that
-    equals the set's Umid or k.
+
+def _columns_from(
+    source: DataSource, name: str, gold_tables: Sequence[tuple[str, pd.DataFrame]]
+) -> Iterator[str]:
+    """The columns of the gold tables that come from a set's ratings.
+
+    Judgments are known by their path and annotators. A gold table is known by a column
+    that equals the set's Umid or k.
     """
-    settings = source.settings
-    for name, usages in source.sets.items():
-        if not isinstance(usages.source, Judgments):
-            continue
-        set_path = settings.locate(settings.set_entries[name].path).resolve()
-        annotators = set(usages.source.table["annotator"])
-        measured = source.measurements.query("substitute_set == @name and selected")
-        signatures = [_umid(usages.source), measured.groupby("lemma")["k"].first()]
-        for origin, table in gold_tables:
-            gold = table.set_index("lemma")
-            is_same = False
-            for derived in source.derived if origin else ():
-                if derived.gold is table:
-                    is_same = _shares_ratings(
-                        source, derived.entry, set_path, annotators
-                    )
-            for _, column in gold.items():
-                is_same |= any(_equal(column, signature) for signature in signatures)
-            if is_same:
-                yield from ((column, name) for column in gold.columns)
+    judgments = source.sets[name].source
+    if not isinstance(judgments, Judgments):
+        return
+    set_path = source.settings.locate(source.settings.set_entries[name].path).resolve()
+    annotators = set(judgments.table["annotator"])
+    measured = source.measurements.query("substitute_set == @name and selected")
+    signatures = [_umid(judgments), measured.groupby("lemma")["k"].first()]
+    for path, table in gold_tables:
+        gold = table.set_index("lemma")
+        is_same = False
+        for derived in source.derived if path else ():
+            if derived.gold is table:
+                is_same = _shares_ratings(source, derived.entry, set_path, annotators)
+        for _, column in gold.items():
+            is_same |= any(_equal(column, signature) for signature in signatures)
+        if is_same:
+            yield from gold.columns
 
 
 def _shares_ratings(

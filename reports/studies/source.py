@@ -69,7 +69,7 @@ class DataSource:
         has_points = all(usages.has("points") for usages in self.sets.values())
         metrics = settings.metrics if has_points or settings.stated("metrics") else None
 
-        # Under --watch, a set is measured again only if it or its settings have changed.
+        # Under --watch, a set is measured again only if it or its settings change.
         digests = {name: _digest(usages) for name, usages in self.sets.items()}
         key = repr([digests, metrics, settings.threshold, settings.seed])
         measured = memory() if all(digests.values()) else {}
@@ -126,7 +126,7 @@ class DataSource:
     def at_thresholds(
         self, thresholds: Sequence[int], lemmas: Sequence[str]
     ) -> dict[int, pd.DataFrame]:
-        """The measurements with these lemmas at other thresholds, if all are at hand."""
+        """These lemmas' measurements at other thresholds, if all sets are at hand."""
         if self.absent or not any(usages.has("graph") for usages in self.sets.values()):
             return {}
         from clusterability.clustering.measurement import measure_thresholds
@@ -233,7 +233,7 @@ class DataSource:
 def only_metrics(
     table: pd.DataFrame, metrics: Collection[str], label: str
 ) -> pd.DataFrame:
-    """A table of measurements without the package's other metrics. A user's own stay."""
+    """The measurements without the package's other metrics. A user's own stay."""
     unwanted = table["metric"].isin(set(METRICS) - set(metrics))
     if unwanted.all():
         raise ClusterabilityError(

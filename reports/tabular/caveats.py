@@ -1,19 +1,21 @@
-"""What changes the meaning of a study's numbers is printed with them, in every format."""
+"""What changes the meaning of a study's numbers is printed with them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import TypeVar
 
 import pandas as pd
 
 from clusterability.analysis.correlations.controls import usages_differ
-from clusterability.analysis.frame import ONE_DATASET, Measure, ModelFrame
+from clusterability.analysis.frame import ALL_DATASETS, Measure, ModelFrame
 from clusterability.reports.render.report import Item
-from clusterability.reports.render.table import Table
+from clusterability.reports.render.table import Row, Table
 
 AnyItem = TypeVar("AnyItem", bound=Item)
 
 _MARK = "‡"
+_NAMING = ["model", "formula", "larger", "first", "second"]  # may name measures
 _UNEQUAL_USAGES = (
     "The lemmas differ in their number of usages n, which moves most measures by "
     "itself. These results do not control for n."
@@ -27,8 +29,8 @@ def with_caveats(item: AnyItem, frame: ModelFrame, golds: Sequence[str]) -> AnyI
         if gold in golds:
             place = f" of {dataset}" if frame.named else ""
             caveats.append(
-                f"{_MARK} {gold} and the set {name}{place} come from the same ratings, so "
-                "their association is inflated, and is no finding."
+                f"{_MARK} {gold} and the set {name}{place} come from the same "
+                "ratings, so their association is inflated, and is no finding."
             )
     if isinstance(item, Table) and caveats:
         item = _marked(item, frame, golds)
@@ -72,31 +74,22 @@ def _marked(table: Table, frame: ModelFrame, golds: Sequence[str]) -> Table:
 def _circular_rows(
     rows: pd.DataFrame, frame: ModelFrame, golds: Sequence[str]
 ) -> list[bool]:
+    """A row that names no data set, gold standard or measure stands for all of them."""
     flags = []
     for row in rows.to_dict("records"):
-        dataset = row.get("dataset", ONE_DATASET) if frame.named else ONE_DATASET
-        if frame.named and "dataset" not in row:
-            dataset = "all"
-        measures = _measures_in(row, frame)
+        dataset = row.get("dataset", ALL_DATASETS) if frame.named else ALL_DATASETS
         own_golds = [row["gold"]] if row.get("gold") in golds else golds
-        flags.append(
-            any(frame.is_circular(dataset, g, m) for g in own_golds for m in measures)
-        )
+        pairs = product(own_golds, _measures_in(row, frame))
+        flags.append(any(frame.is_circular(dataset, *pair) for pair in pairs))
     return flags
 
 
-def _measures_in(row: dict, frame: ModelFrame) -> list[Measure]:  # type: ignore[type-arg]
+def _measures_in(row: Row, frame: ModelFrame) -> Iterator[Measure]:
     """The measure that a row is about, and those that its model or comparison names."""
-    if "metric" not in row and "first" not in row:
-        return list(frame.measures[ONE_DATASET]) if not frame.named else []
-    measures = []
     # A row that stands for several metrics lists them.
     for metric in str(row.get("metric", "")).split(", "):
-        measures.append(Measure(row.get("substitute_set", ""), metric))
-    names = " ".join(
-        str(row.get(key, ""))
-        for key in ("model", "formula", "first", "second", "larger")
-    )
-    for own in frame.measures.values():
-        measures += [measure for measure in own if measure.name in names]
-    return measures
+        yield Measure(row.get("substitute_set", ""), metric)
+    names = " ".join(str(row.get(key)) for key in _NAMING)
+    is_about_all = "metric" not in row and "first" not in row
+    for measures in frame.measures.values():
+        yield from (m for m in measures if is_about_all or m.name in names)

@@ -75,7 +75,8 @@ def over_all_lemmas(frame: pd.DataFrame) -> Table:
 
 
 def partial(frame: pd.DataFrame) -> Table:
-    caption = f"Partial Spearman correlations over all lemmas, controlling for {_controls(frame) or 'k'}"
+    caption = "Partial Spearman correlations over all lemmas"
+    caption += f", controlling for {_controls(frame) or 'k'}"
     columns = [*_TESTED, *note_column(frame)]
     if frame["controlled_for"].nunique() > 1:
         columns.insert(0, Column("controlled_for", "controls"))

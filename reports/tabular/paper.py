@@ -141,7 +141,7 @@ def regressions(results: Results, gold: str) -> Table:
             is_repeat, _BLANK, table[column.key].astype(object)
         )
     shown, columns = spread(shown, stub, "model", per_model)
-    # A dash is a fit that failed. Where a model is not of a row's kind, there is nothing.
+    # A dash is a fit that failed. A model that is not of a row's kind is left blank.
     for model in table["model"].unique():
         keys = [column.under(model).key for column in per_model]
         is_absent = shown[keys[:1]].isna()

@@ -86,7 +86,8 @@ def has_components(results: Results) -> bool:
         return False
     if source.absent:
         note(
-            "table11-components lists substitutes, so it needs the corpora and is left out."
+            "table11-components lists substitutes, so it needs the corpora and is "
+            "left out."
         )
         return False
     return any(usages.has("substitutes") for usages in source.sets.values())

@@ -44,7 +44,7 @@ def published(name: str) -> pd.DataFrame:
 
 
 def comparison(results: Results) -> pd.DataFrame:
-    """A row per published figure, with its `table`, `published`, `ours` and `difference`."""
+    """A row per published figure: its `table`, `published`, `ours`, `difference`."""
     parts = []
     for source in SOURCES:
         paper, ours = _theirs_and_ours(results, source)

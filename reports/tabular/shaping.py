@@ -23,7 +23,7 @@ def direction_note(frame: ModelFrame, gold: str) -> str:
 def results_of(
     frame: pd.DataFrame, rows: Sequence[str], columns: Sequence[Column], label: str = ""
 ) -> list[Result]:
-    """The numbers in `columns` for numbers.tex, under keys such as Umid/LEXSUB/SEP/rho."""
+    """The numbers for numbers.tex, under keys such as Umid/LEXSUB/SEP/rho."""
     parts = [f"{{{name}}}" for name in present(frame, "dataset", "gold", *rows)]
     numeric = [column for column in columns if column.numeric]
     return keyed(frame, "/".join([*parts, label]), numeric)

@@ -159,7 +159,7 @@ def _models(results: Results, gold: str) -> pd.DataFrame:
         measures = stated or [
             results.featured.get(dataset, results.featured[datasets[0]])
         ]
-        # A model across data sets may have no one set, and one of named variables has none.
+        # A model across data sets may have no one set; one of named variables has none.
         wanted = [*measures, *(Measure("", metric) for _, metric in measures), ("", "")]
         measure = Measure(row["substitute_set"], row["metric"])
         if row["gold"] == gold and measure in wanted and row["model"] in names:

@@ -1,4 +1,4 @@
-"""The public interface as plain data. Run this file at a release to record it in interface.json."""
+"""The public interface as plain data. At a release, run this file to record it."""
 
 import importlib
 import inspect
@@ -13,7 +13,7 @@ PACKAGES = ["analysis", "cli", "clustering", "data", "reports"]
 
 
 def parameters(function):
-    """Each parameter as [name, kind, default]; the default is None where there is none."""
+    """Each parameter as [name, kind, default], with None for no default."""
 
     def default(value):
         if value is inspect.Parameter.empty:
@@ -25,7 +25,7 @@ def parameters(function):
 
 
 def names():
-    """Each exported name, and each public method of an exported class, with its parameters."""
+    """Each exported name and each public method, with its parameters."""
     found = {}
     for package in PACKAGES:
         module = importlib.import_module(f"clusterability.{package}")
@@ -45,7 +45,7 @@ def names():
 
 
 def commands():
-    """Each command's arguments in order, and its flags with the number of values that each takes."""
+    """Each command's arguments in order, and its flags with their number of values."""
     found = {}
     for name, command in typer.main.get_command(application()).commands.items():
         arguments = [

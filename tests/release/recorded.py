@@ -4,7 +4,7 @@ import pandas as pd
 
 
 def assert_same_numbers(now, released, name):
-    """Every number of the release is there and equal, but for the changelog's changes."""
+    """Every number of the release is there and equal, but as the changelog says."""
     columns = released.columns.drop(["note", "rho[Umid_shrunk]"], errors="ignore")
     if "gold" in released:
         # A shrunk column is no longer a gold standard.

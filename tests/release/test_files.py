@@ -1,4 +1,4 @@
-"""What a release wrote opens whole. Commit 14711ec wrote `format1`, and d270047 wrote `format2`."""
+"""What a release wrote opens whole: `format1` by 14711ec, and `format2` by d270047."""
 
 import shutil
 from pathlib import Path
@@ -55,7 +55,7 @@ def test_tables(tmp_path, folder, name):
 
 @pytest.mark.parametrize("folder", [FORMAT1, FORMAT2], ids=["format1", "format2"])
 def test_a_study_with_every_key_gives_the_numbers_that_it_gave(tmp_path, folder):
-    """The results are written over the release's own, which its list of files must permit."""
+    """The results replace the release's own, which its list of files must permit."""
     if (folder / "results/.written").exists():
         shutil.copytree(folder / "results", tmp_path, dirs_exist_ok=True)
     recorded = sorted(folder.glob("results/*.csv"))

@@ -1,4 +1,4 @@
-"""The names, parameters and flags of release d270047, which wrote interface.json, keep working."""
+"""The names, parameters and flags of d270047, in interface.json, keep working."""
 
 import json
 from pathlib import Path

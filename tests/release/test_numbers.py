@@ -1,4 +1,4 @@
-"""Every number of the shipped studies, against the CSV files that release d270047 wrote."""
+"""Every number of the shipped studies, against the CSV files that d270047 wrote."""
 
 from pathlib import Path
 from zipfile import ZipFile
