@@ -48,10 +48,11 @@ def best_model(
     scores every model's terms by least squares, on the real gold as on the shuffled.
     """
     glance = fits.glance()
-    scores = glance.set_index(list(glance.columns.intersection(IDS)))["loo_r_squared"]
+    keys = [key for key in IDS if key in glance]
+    scores = glance.set_index(keys)["loo_r_squared"]
     rivals = {}
     for model in fitted_models(fits):
-        score = scores[tuple(model.ids[name] for name in scores.index.names)]
+        score = scores[tuple(model.ids[key] for key in keys)]
         if (
             model.ids["gold"] == gold
             and np.isfinite(score)

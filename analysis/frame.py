@@ -157,7 +157,7 @@ class ModelFrame:
 
     def golds(self, dataset: str) -> list[str]:
         """The gold standards that can be analysed in one data set."""
-        has_values = self.gold.xs(dataset).notna().any()
+        has_values = self.gold.loc[[dataset]].notna().any()
         return list(self.gold.columns[has_values])
 
     def values(self, measure: Measure) -> pd.DataFrame:
@@ -298,7 +298,9 @@ def model_frame(
                 f"Covariates: {len(unmatched)} lemmas match no measured lemma: "
                 f"{listing(unmatched)}."
             )
-        variables = [Variable(name, "covariate", "covariates") for name in matched]
+        variables = [
+            Variable(name, "covariate", "covariates") for name in matched.columns
+        ]
         frame = _with_variables(frame, variables, matched)
     for sentence in overlaps(frame):
         warn(sentence)
@@ -404,7 +406,9 @@ def _with_gold(
     directions: Mapping[str, str] | None,
     origins: Mapping[str, str],
 ) -> ModelFrame:
-    stated = [require_known(name, gold, "auxiliary column") for name in auxiliary]
+    stated = [
+        require_known(name, gold.columns, "auxiliary column") for name in auxiliary
+    ]
     is_auxiliary = gold.columns.isin([*stated, *auxiliary_columns(gold)])
     is_key = gold.columns.isin(["dataset", "lemma"] if frame.named else ["lemma"])
     index = frame.data.index

@@ -66,7 +66,7 @@ def selected_rows(measurements: pd.DataFrame) -> pd.DataFrame:
         raise ClusterabilityError(
             f"{' '.join(repeated.iloc[0])} has two selected rows. Keep one."
         )
-    return table.astype({"k": float, "value": float, "n": float})
+    return pd.DataFrame(table.astype({"k": float, "value": float, "n": float}))
 
 
 def metric_directions(measurements: pd.DataFrame) -> dict[str, int]:

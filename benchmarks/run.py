@@ -16,6 +16,7 @@ NEEDS = {
     "scale": [],
     "kmeans": ["corpora"],
     "partition": ["corpora"],
+    "stability": ["corpora"],
     "judgments": ["corpora"],
     "pilot": ["corpora"],
     "discrimination": ["corpora"],

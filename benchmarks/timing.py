@@ -9,9 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-RELEASE = "14711ec"
 PROGRAM = Path(sys.executable).with_name("clusterability")
-_ROOT = Path(__file__).resolve().parent.parent
 _PER_MB = 2**20 if sys.platform == "darwin" else 2**10
 
 
@@ -31,25 +29,11 @@ def peak_mb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / _PER_MB
 
 
-def released() -> Path:
-    """The last release's program, installed from the git history into build/release on first use."""
-    folder = _ROOT / "build/release"
-    if not (folder / "bin/clusterability").exists():
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        source = f"git+{_ROOT.as_uri()}@{RELEASE}"
-        subprocess.run(
-            [folder / "bin/pip", "install", "--quiet", source],
-            check=True,
-            capture_output=True,
-        )
-    return folder / "bin/clusterability"
-
-
-def command(*arguments: object, program: Path = PROGRAM) -> tuple[float, float]:
-    """The seconds and peak megabytes of one `clusterability` command, start-up included."""
+def command(*arguments: object) -> tuple[float, float]:
+    """The seconds and peak megabytes of one command, start-up included."""
     start = time.perf_counter()
     process = subprocess.Popen(
-        [program, *map(str, arguments)],
+        [PROGRAM, *map(str, arguments)],
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
     )

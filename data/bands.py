@@ -16,13 +16,11 @@ def check_bands(bands: Bands) -> Bands:
         edges = sorted((float(low), float(high)) for low, high in bands.values())
     except (AttributeError, TypeError, ValueError):
         edges = []
-    if (
-        not edges
-        or not all(low < high for low, high in edges)
-        or any(a[1] > b[0] for a, b in pairwise(edges))
-    ):
+    is_ordered = all(low < high for low, high in edges)
+    overlaps = any(lower[1] > upper[0] for lower, upper in pairwise(edges))
+    if not edges or not is_ordered or overlaps:
         raise ClusterabilityError(
-            f"The bands are {bands}. Give each as [from, below], with no overlap: low = [2, 4.3], "
-            "mid = [4.3, 6.6]."
+            f"The bands are {bands}. Give each as [from, below], with no overlap: "
+            "low = [2, 4.3], mid = [4.3, 6.6]."
         )
     return {name: (float(low), float(high)) for name, (low, high) in bands.items()}

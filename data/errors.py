@@ -3,8 +3,7 @@
 import difflib
 import logging
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 
 
 class ClusterabilityError(Exception):
@@ -56,15 +55,3 @@ def listing(items: Iterable[object], most: int = 10) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    """Silence notices, for a step that repeats work whose notices were already given."""
-    logger = logging.getLogger("clusterability")
-    disabled, logger.disabled = logger.disabled, True
-    try:
-        with warnings.catch_warnings(action="ignore", category=ClusterabilityWarning):
-            yield
-    finally:
-        logger.disabled = disabled

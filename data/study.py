@@ -257,25 +257,26 @@ class Settings(_Keys):
             other for other in inputs if other.is_relative_to(corpora) == is_corpus
         ]
 
-        encodings = (
-            self.encoding if isinstance(self.encoding, dict) else {ALL: self.encoding}
-        )
-        roles = {
-            role: name for role, name in self.columns.items() if isinstance(name, str)
-        }
-        columns = {
-            name: stated for name, stated in self.columns.items() if name not in roles
-        }
-        located = []
-        for by_file in (encodings, {ALL: roles, **columns}):
+        codecs = self.encoding
+        if isinstance(codecs, str):
+            codecs = {ALL: codecs}
+        columns: dict[str, dict[str, str]] = {ALL: {}}
+        for name, value in self.columns.items():
+            if isinstance(value, str):
+                columns[ALL][name] = value
+            else:
+                columns[name] = value
+
+        def located(by_file: dict[str, T]) -> dict[str, T]:
             settings = {}
             for name, setting in by_file.items():
                 if name == ALL and not is_corpus:
                     settings[ALL] = setting
                 elif name != ALL and self.at_hand(name):
                     settings[str(self.locate(name).absolute())] = setting
-            located.append(settings)
-        return Reading.of(*located, *inputs).keywords
+            return settings
+
+        return Reading.of(located(codecs), located(columns), *inputs).keywords
 
     def corpora(self) -> list[str]:
         """The paths in the corpora folder that the study, or its data sets, name."""
@@ -300,7 +301,7 @@ class Settings(_Keys):
         in_folder = self.gold_folder()
         paths = [*map(self.locate, self.gold), *filter(_is_table, in_folder)]
         tables = {path.resolve(): path for path in paths}
-        raw = set()
+        raw: set[Path] = set()
         for entry in self.judgments:
             raw.update(self.locate(name).resolve() for name in entry.paths)
         unused = []

@@ -56,7 +56,7 @@ def test_the_new_family_gets_its_tests_influence_and_predictions(examples, run):
     )
     np.testing.assert_allclose(
         fits.glance()[["aic", "p_value"]].T,
-        [[theirs.aic], [theirs.llr_pvalue]],
+        [[theirs.aic], [score_p]],
         rtol=1e-4,
     )
     influence = smf.glm("senses ~ k", frame, family=Poisson()).fit().get_influence()

@@ -108,9 +108,11 @@ def _lead(
     for trial, variables in zip(pair, controls, strict=True):
         data = trial.data.loc[lemmas]
         signed = data["clust"] * trial.expected
-        columns = [signed, data["gold"], as_numbers(variables.loc[lemmas])]
-        arguments.append(list(pd.concat(columns, axis=1).to_numpy(float).T))
-    return row | paired_test(*arguments, seed=seed)
+        columns = np.column_stack(
+            [signed, data["gold"], as_numbers(variables.loc[lemmas])]
+        )
+        arguments.append(list(columns.astype(float).T))
+    return row | paired_test(arguments[0], arguments[1], seed)
 
 
 def paired_test(first: list[Array], second: list[Array], seed: int) -> dict[str, Any]:

@@ -49,12 +49,12 @@ def joint_test(
         ]
     if not correlations:
         return pd.DataFrame(columns=_COLUMNS)
-    table = pd.DataFrame(map(_describe, correlations))
+    rows = list(map(_describe, correlations))
+    table = pd.DataFrame(rows)
 
     # A column of weights turns the rho into one z: first each rho's own, then pooled.
     df = table["df"].to_numpy()
     weights = [np.diag(np.sqrt(df))]
-    rows = table.to_dict("records")
     for members in _pools(table) if frame.named else ():
         member_df = df * table.index.isin(members.index)
         weights.append(member_df / np.sqrt(member_df.sum()))
@@ -100,7 +100,7 @@ def _describe_pool(members: pd.DataFrame) -> dict[str, Any]:
     rho, n, df = members[["rho", "n", "df"]].to_numpy(float).T
     sets = members["substitute_set"].unique()
     return {
-        **members.iloc[0].to_dict(),
+        **members[["gold", "metric", "expected"]].iloc[0],
         **pooled_rho(rho, n, precision=df - 2),
         "dataset": ALL_DATASETS,
         "substitute_set": sets[0] if len(sets) == 1 else "",

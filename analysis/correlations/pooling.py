@@ -120,7 +120,7 @@ def _usable_rows(table: pd.DataFrame) -> pd.DataFrame:
             "A rho of 1 in size has no Fisher's z, so it is taken halfway to the next "
             "possible rho."
         )
-    return table[usable]
+    return pd.DataFrame(table[usable])
 
 
 def _pooled_row(rows: pd.DataFrame, keys: list[str]) -> dict[str, object]:

@@ -58,8 +58,8 @@ def gold_quality(
     counts = cluster_counts(frame)
     rows = []
     for dataset in frame.measures:
-        standards = frame.gold.xs(dataset)[frame.golds(dataset)]
-        ks = counts.xs(dataset).dropna(axis="columns", how="all")
+        standards = frame.gold.loc[[dataset], frame.golds(dataset)]
+        ks = counts.loc[[dataset]].dropna(axis="columns", how="all")
         for name, values in standards.items():
             row = {
                 "dataset": dataset,

@@ -57,7 +57,7 @@ def opening(results: Results) -> dict[str, str]:
 
 
 def _analysed(frame: ModelFrame, dataset: str) -> str:
-    gold = frame.gold.xs(dataset)[frame.golds(dataset)]
+    gold = frame.gold.loc[[dataset], frame.golds(dataset)]
     judged = gold.dropna(how="all").index
     measures = frame.measures[dataset]
     sets = dict.fromkeys(name for name, _ in measures if "+" not in name)
@@ -75,7 +75,7 @@ def _analysed(frame: ModelFrame, dataset: str) -> str:
             losses.append(f"{unmeasured} of {name} with no measurement")
     undefined: dict[tuple[str, int], list[str]] = {}
     for measure in measures:
-        n_lacking = frame.values(measure).xs(dataset).loc[judged, "clust"].isna().sum()
+        n_lacking = frame.values(measure).loc[judged, "clust"].isna().sum()
         if n_lacking:
             undefined.setdefault((measure.substitute_set, n_lacking), []).append(
                 measure.metric

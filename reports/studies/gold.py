@@ -1,7 +1,8 @@
 """A study's gold standards: from its own files, or from tables given in their place."""
 
+import os
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import pandas as pd
 
@@ -38,7 +39,7 @@ def own_gold(settings: Settings, sources: Sources) -> Gold:
     for name in settings.auxiliary:
         require_known(name, table.columns.drop("lemma"), "auxiliary column")
     parts = {name: source.gold_tables for name, source in sources.items()}
-    origins = {}
+    origins: dict[str, str] = {}
     for tables in parts.values():
         for path, part in tables:
             origins |= {new_name(settings, name): path for name in part.columns}
@@ -51,8 +52,9 @@ def given_gold(
 ) -> Gold:
     """What the study says of its own columns holds for these, where the names match."""
     tables = []
-    origins = {}
-    for source in given if isinstance(given, list | tuple) else [given]:
+    origins: dict[str, str] = {}
+    is_one = isinstance(given, str | os.PathLike | pd.DataFrame)
+    for source in cast(Sequence[Source], [given] if is_one else given):
         if isinstance(source, pd.DataFrame):
             tables.append(("", source.rename(columns=str)))
         else:

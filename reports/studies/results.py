@@ -73,7 +73,7 @@ class Results:
         self.sources = datasets.data_sources(self.settings)
         tables = {"measurements": measurements, "gold": gold, "covariates": covariates}
         # Whatever takes the place of the study file's own.
-        self._given = keys | {
+        self._given: dict[str, Any] = keys | {
             key: table for key, table in tables.items() if table is not None
         }
         self._tables: dict[str, pd.DataFrame] = {}

@@ -92,7 +92,9 @@ class DataSource:
             )
         tables = []
         steps = []
-        needs_two_sets = set(settings.metrics) <= {"pF", "V"}
+        needs_two_sets = all(
+            METRICS[name].family == "inter-clust" for name in settings.metrics
+        )
         if len(self.sets) > needs_two_sets:
             tables.append(self.fresh)
             steps.append(f"measured {listing(self.sets)} afresh")
@@ -110,7 +112,7 @@ class DataSource:
             steps.append(f"read the measurements in {path.name}")
         if not tables:
             raise ClusterabilityError(
-                f"{settings.path}: pF and V compare two sets, and the study has one."
+                f"{settings.path}: its metrics compare two sets, and it has one."
             )
         note(f"{settings.title}: {'; '.join(steps)}.")
         return pd.concat(tables, ignore_index=True)

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import TypeVar
+from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from clusterability.analysis.correlations.controls import usages_differ
@@ -32,15 +33,15 @@ def with_caveats(item: AnyItem, frame: ModelFrame, golds: Sequence[str]) -> AnyI
                 f"{_MARK} {gold} and the set {name}{place} come from the same "
                 "ratings, so their association is inflated, and is no finding."
             )
-    if isinstance(item, Table) and caveats:
-        item = _marked(item, frame, golds)
+    is_circular = bool(caveats)
     if _is_confounded(item, frame, golds):
         caveats.append(_UNEQUAL_USAGES)
 
     if not caveats:
         return item
     if isinstance(item, Table):
-        return replace(item, notes=[*item.notes, *caveats])
+        changes = _marked(item, frame, golds) if is_circular else {}
+        return replace(item, notes=[*item.notes, *caveats], **changes)
     sentences = [caveat.removeprefix(f"{_MARK} ") for caveat in caveats]
     return replace(item, caption=" ".join([item.caption, *sentences]))
 
@@ -57,18 +58,18 @@ def _is_confounded(item: Item, frame: ModelFrame, golds: Sequence[str]) -> bool:
     return False
 
 
-def _marked(table: Table, frame: ModelFrame, golds: Sequence[str]) -> Table:
+def _marked(table: Table, frame: ModelFrame, golds: Sequence[str]) -> dict[str, Any]:
     """The printed rows get a mark, and those of the CSV the column `same_ratings`."""
     shown = table.frame if table.shown is None else table.shown
     for key in ("substitute_set", "metric", "first"):
         if any(column.key == key for column in table.columns):
-            is_circular = _circular_rows(shown, frame, golds)
+            is_circular = np.array(_circular_rows(shown, frame, golds))
             shown = shown.assign(
                 **{key: shown[key].mask(is_circular, shown[key] + _MARK)}
             )
             break
     tidy = table.frame.assign(same_ratings=_circular_rows(table.frame, frame, golds))
-    return replace(table, frame=tidy, shown=shown)
+    return {"frame": tidy, "shown": shown}
 
 
 def _circular_rows(

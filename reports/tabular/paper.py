@@ -40,7 +40,7 @@ def directions(results: Results) -> Table:
     rows = []
     for gold in frame.gold.columns:
         rows.append(("gold standard", gold, "", DIRECTIONS[frame.direction(gold)]))
-    signs = {}
+    signs: dict[str, int] = {}
     for measures in frame.measures.values():
         signs |= {measure.metric: frame.direction(measure) for measure in measures}
     for metric in sorted(signs, key=metric_order):
