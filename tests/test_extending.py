@@ -51,6 +51,8 @@ def test_the_new_family_gets_its_tests_influence_and_predictions(examples, run):
     )
     frame = lexsub.dropna(subset="value").merge(examples["senses"])
     theirs = smf.poisson("senses ~ k", frame).fit(disp=False)
+    null = smf.glm("senses ~ 1", frame, family=Poisson()).fit()
+    score_p = null.score_test(exog_extra=frame[["k"]].to_numpy(float))[1].item()
     np.testing.assert_allclose(
         fits.tidy()[["estimate", "std_error"]].T, [theirs.params, theirs.bse], rtol=1e-4
     )
