@@ -1,174 +1,228 @@
-"""Scoring discovered clusters against sense tags, as Purandare and Pedersen (2004) do."""
+"""Scores of clusters against sense tags, as in Purandare and Pedersen (2004)."""
 
 from collections.abc import Hashable, Iterator
 from math import nan
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 from scipy.optimize import linear_sum_assignment
-from scipy.special import comb
+from scipy.stats import ttest_1samp
+from sklearn.metrics import adjusted_rand_score
 
-from clusterability.analysis.correlations.ranks import Array
-from clusterability.data.errors import ClusterabilityError, count, warn
+from clusterability.data.errors import ClusterabilityError, count, listing, warn
 from clusterability.data.tables.frames import require_columns
 
 SMALLEST_PERCENT = 2
-COLUMNS = [
-    "lemma",
-    "method",
-    "n",
-    "senses",
-    "precision",
-    "recall",
-    "f",
-    "f_strict",
-    "majority",
-    "ari",
-    "clusters",
-]
-
-
-def _tagged(
-    clusters: pd.DataFrame, senses: pd.DataFrame
-) -> Iterator[tuple[tuple[Hashable, ...], pd.DataFrame]]:
-    """Each lemma and method's usages, with the most frequent of each usage's tags."""
-    clusters = require_columns(
-        clusters, ["lemma", "instance", "method"], "The clusters table", "cluster"
-    )
-    tags = require_columns(senses, ["lemma", "instance", "sense"], "The senses table")
-    tags = tags[["lemma", "instance", "sense"]].drop_duplicates()
-    tags["times"] = tags.groupby(["lemma", "sense"])["sense"].transform("size")
-    tags = tags.sort_values(
-        ["times", "sense"], ascending=[False, True]
-    ).drop_duplicates(["lemma", "instance"])
-    rows = clusters[["lemma", "instance", "method", "cluster"]].merge(
-        tags, on=["lemma", "instance"], how="left"
-    )
-    if rows["sense"].isna().all():
-        raise ClusterabilityError(
-            "No clustered usage has a sense tag, so there is nothing to score."
-        )
-    if untagged := len(
-        rows[rows["sense"].isna()].drop_duplicates(["lemma", "instance"])
-    ):
-        warn(f"The scores leave out {count(untagged, 'usage')} with no sense tag.")
-    yield from rows.dropna(subset="sense").groupby(["lemma", "method"], sort=False)
-
-
-def _cells(rows: pd.DataFrame) -> pd.DataFrame:
-    """The usages of each cluster (rows) and sense (columns)."""
-    return rows.groupby(["cluster", "sense"]).size().unstack(fill_value=0)
-
-
-def _adjusted_rand(cells: Array) -> float:
-    both, in_cluster, in_sense, pairs = (
-        float(comb(sizes, 2).sum())
-        for sizes in (cells, cells.sum(axis=1), cells.sum(axis=0), cells.sum())
-    )
-    expected = in_cluster * in_sense / max(pairs, 1)
-    most = (in_cluster + in_sense) / 2
-    return (both - expected) / (most - expected) if most - expected > 1e-9 else nan
-
-
-def _assign(rows: pd.DataFrame) -> tuple[dict[int, str], Array]:
-    """The one-to-one senses of clusters that give the most hits; and which usages are in kept clusters."""
-    kept = 100 * rows["cluster"].map(
-        rows["cluster"].value_counts()
-    ) >= SMALLEST_PERCENT * len(rows)
-    table = _cells(rows[kept])
-    hits = table.to_numpy()
-    # Among equal hits take the smaller clusters, and give no sense without a hit, so numbering cannot matter.
-    worth = np.where(
-        hits > 0, hits * (len(rows) + 1) - hits.sum(axis=1, keepdims=True), 0
-    )
-    pairs = zip(*linear_sum_assignment(worth, maximize=True), strict=True)
-    return {
-        table.index[i]: table.columns[j] for i, j in pairs if hits[i, j]
-    }, kept.to_numpy()
+_USAGE = ["lemma", "instance"]
 
 
 def score(
     clusters: pd.DataFrame, senses: pd.DataFrame, *, test: bool = False
 ) -> pd.DataFrame:
-    """Score `clustering.discriminate`'s clusters against `data.read_senses`' tags, in percent.
+    """Score clusters of usages against their sense tags.
 
-    Clusters under 2% of a lemma's `n` usages are discarded, and the rest get one sense each. `recall` is
-    hits over all usages. `precision` is hits over the usages in clusters that got a sense, and gives `f`;
-    `f_strict` counts all kept clusters instead. `majority` is the score of a single cluster, and an `f`
-    below it found little. `ari` is the adjusted Rand index of all the `clusters`, not in percent: 0 by chance
-    and for a single cluster, 1 for the tags' own partition, and missing where both are trivial. `test` adds
-    `p_value`: a one-sided paired t test of each usage's correctness against the majority sense's.
+    Clusters with under 2% of a lemma's clustered usages are discarded. The rest get one
+    sense each, in the way that gives the most hits. A tagged usage that a method left
+    unanswered counts as a miss. To score a sample of usages, pass only their tags.
 
-    >>> sizes = {(0, "a"): 40, (0, "b"): 5, (1, "a"): 5, (1, "b"): 20, (2, "a"): 18, (2, "b"): 10}
-    >>> cells = [cell for cell, size in sizes.items() for _ in range(size)] + [(3, "a"), (4, "b")]
-    >>> rows = pd.DataFrame(cells, columns=["cluster", "sense"])
-    >>> rows = rows.assign(lemma="word", method="mine", instance=range(100))
-    >>> score(rows, rows)[["f", "f_strict", "majority"]].round(2).values.tolist()
-    [[70.59, 60.61, 64.0]]
+    Parameters
+    ----------
+    clusters : DataFrame
+        `lemma`, `instance`, `method` and `cluster`, as from `clustering.discriminate`.
+    senses : DataFrame
+        `lemma`, `instance` and `sense`, as from `data.read_senses`. A usage with
+        several tags gets the one that is most frequent in its lemma.
+    test : bool
+        Add `p_value`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each `lemma` and `method` with any answer. Rates are in percent.
+
+        - `n`, `senses`: the lemma's tagged usages, and their senses.
+        - `precision`: hits over the usages in clusters that got a sense.
+        - `recall`: hits over all `n` usages.
+        - `f`: the harmonic mean of precision and recall.
+        - `f_strict`: the same, with precision over all clusters that were kept.
+        - `majority`: the score of a single cluster. An `f` below it found little.
+        - `ari`: the adjusted Rand index of all clusters, with each unanswered usage as
+          a cluster of its own. It is 0 by chance and 1 for the tags' own partition,
+          and empty where both are the same trivial partition.
+        - `clusters`: their number.
+        - `p_value`: of a one-sided paired t test of each usage's correctness against
+          that of the majority sense.
+
+    References
+    ----------
+    Purandare and Pedersen (2004). Word sense discrimination by clustering contexts in
+    vector and similarity spaces. CoNLL.
+
+    Examples
+    --------
+    >>> key = pd.DataFrame({"instance": range(10), "sense": list("aaaaabbbbb")})
+    >>> key["lemma"] = "crane"
+    >>> answers = key.loc[[0, 5], ["lemma", "instance"]]
+    >>> answers = answers.assign(method="mine", cluster=[1, 2])
+    >>> score(answers, key)[["n", "precision", "recall", "f"]].round(1)
+        n  precision  recall     f
+    0  10      100.0    20.0  33.3
     """
-    scores = []
-    for key, rows in _tagged(clusters, senses):
-        given, kept = _assign(rows)
-        right = (rows["cluster"].map(given) == rows["sense"]).to_numpy(
-            dtype=bool, na_value=False
+    rows = []
+    for (lemma, method), answers, tags in _tagged_answers(clusters, senses):
+        n = len(tags)
+        kept = _in_large_clusters(answers)
+        predicted = answers["cluster"].map(_assign_senses(kept)).dropna()
+        is_hit = predicted.reindex(tags.index).astype(object) == tags
+        is_majority = tags == tags.mode()[0]
+        hits = is_hit.sum()
+        row = {
+            "lemma": lemma,
+            "method": method,
+            "n": n,
+            "senses": tags.nunique(),
+            "precision": 100 * hits / len(predicted) if len(predicted) else nan,
+            "recall": 100 * hits / n,
+            "f": 200 * hits / (len(predicted) + n),
+            "f_strict": 200 * hits / (len(kept) + n),
+            "majority": 100 * is_majority.mean(),
+            "ari": _adjusted_rand_index(answers["cluster"], tags),
+            "clusters": answers["cluster"].nunique(),
+        }
+        if test:
+            row["p_value"] = _p_of_gain(is_hit.astype(int) - is_majority)
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def _tagged_answers(
+    clusters: pd.DataFrame, senses: pd.DataFrame
+) -> Iterator[tuple[tuple[Hashable, ...], pd.DataFrame, pd.Series]]:
+    """For each lemma and method: its answers, and all the lemma's tags, by instance."""
+    keys = [*_USAGE, "method"]
+    clusters = require_columns(clusters, keys, "The clusters table", "cluster")
+    clusters = clusters[[*keys, "cluster"]].dropna().drop_duplicates()
+    repeated = clusters[clusters.duplicated(keys)]
+    if len(repeated):
+        lemma, instance, method, _ = repeated.iloc[0]
+        raise ClusterabilityError(
+            f"{method} puts the usage {instance} of {lemma} in two clusters. Keep one."
         )
-        common = (rows["sense"] == rows["sense"].mode()[0]).to_numpy()
-        n, hits, labelled = (
-            len(rows),
-            100 * right.sum(),
-            rows["cluster"].isin(given).sum(),
+    tags = _commonest_tags(senses)
+    answers = clusters.merge(tags, on=_USAGE, how="left")
+    is_untagged = answers["sense"].isna()
+    if is_untagged.all():
+        raise ClusterabilityError(
+            "No clustered usage has a sense tag, so there is nothing to score."
         )
-        rates = (
-            hits / labelled if labelled else nan,
-            hits / n,
-            2 * hits / (labelled + n),
-            2 * hits / (kept.sum() + n),
-        )
-        gain = right.astype(int) - common
-        p_value = (
-            stats.ttest_1samp(gain, 0, alternative="greater").pvalue
-            if np.ptp(gain)
-            else nan
-        )
-        cells = _cells(rows).to_numpy()
-        found, senses_seen = cells.shape
-        scores.append(
-            (
-                *key,
-                n,
-                senses_seen,
-                *rates,
-                100 * common.mean(),
-                _adjusted_rand(cells),
-                found,
-                p_value,
-            )
-        )
-    table = pd.DataFrame(scores, columns=[*COLUMNS, "p_value"])
-    return table if test else table[COLUMNS]
+    if is_untagged.any():
+        untagged = answers[is_untagged].drop_duplicates(_USAGE)
+        warn(f"The scores leave out {count(len(untagged), 'usage')} with no sense tag.")
+    answers = answers[~is_untagged].set_index("instance")
+    unanswered = sorted(set(tags["lemma"]) - set(answers["lemma"]))
+    if unanswered:
+        warn(f"Tagged but not clustered, and so not scored: {listing(unanswered)}.")
+    tags_by_lemma = tags.set_index("instance").groupby("lemma")["sense"]
+    for key, rows in answers.groupby(["lemma", "method"], sort=False):
+        yield key, rows, tags_by_lemma.get_group(key[0])
+
+
+def _commonest_tags(senses: pd.DataFrame) -> pd.DataFrame:
+    """Each usage with the one of its tags that is most frequent in its lemma."""
+    columns = [*_USAGE, "sense"]
+    tags = require_columns(senses, columns, "The senses table")[columns]
+    tags = tags.drop_duplicates()
+    tags["frequency"] = tags.groupby(["lemma", "sense"])["sense"].transform("size")
+    tags = tags.sort_values(["frequency", "sense"], ascending=[False, True])
+    return tags.drop_duplicates(_USAGE)
+
+
+def _in_large_clusters(answers: pd.DataFrame) -> pd.DataFrame:
+    sizes = answers.groupby("cluster")["cluster"].transform("size")
+    return answers[100 * sizes >= SMALLEST_PERCENT * len(answers)]
+
+
+def _assign_senses(answers: pd.DataFrame) -> dict[Hashable, str]:
+    """The one-to-one assignment of senses to clusters that gives the most hits."""
+    table = answers.groupby(["cluster", "sense"]).size().unstack(fill_value=0)
+    hits = table.to_numpy()
+    # Among equal hits the smaller clusters win, and no cluster gets a sense without a
+    # hit. So the numbering of the clusters cannot matter.
+    cluster_sizes = hits.sum(axis=1, keepdims=True)
+    benefit = np.where(hits > 0, hits * (len(answers) + 1) - cluster_sizes, 0)
+    cells = zip(*linear_sum_assignment(benefit, maximize=True), strict=True)
+    return {table.index[i]: table.columns[j] for i, j in cells if hits[i, j]}
+
+
+def _adjusted_rand_index(clusters: pd.Series, tags: pd.Series) -> float:
+    labels, _ = pd.factorize(clusters.reindex(tags.index))
+    labels = np.where(labels < 0, -1 - np.arange(len(labels)), labels)
+    if len(set(labels)) == tags.nunique() and tags.nunique() in (1, len(tags)):
+        return nan
+    return float(adjusted_rand_score(pd.factorize(tags)[0], labels))
+
+
+def _p_of_gain(gain: pd.Series) -> float:
+    if gain.nunique() == 1:
+        return nan
+    return float(ttest_1samp(gain, 0, alternative="greater").pvalue)
 
 
 def confusion(clusters: pd.DataFrame, senses: pd.DataFrame) -> pd.DataFrame:
-    """The `usages` per `lemma`, `method`, `cluster` and `sense`, and the sense `given` to the cluster."""
-    cells = []
-    for key, rows in _tagged(clusters, senses):
-        given = _assign(rows)[0]
-        sizes = rows.groupby(["cluster", "sense"]).size().reset_index().to_numpy(object)
-        cells += [
-            (*key, cluster, sense, size, given.get(cluster, ""))
-            for cluster, sense, size in sizes
-        ]
-    return pd.DataFrame(
-        cells, columns=["lemma", "method", "cluster", "sense", "usages", "given"]
-    )
+    """Count the usages of each sense in each cluster.
+
+    Parameters
+    ----------
+    clusters, senses : DataFrame
+        As in `score`.
+
+    Returns
+    -------
+    DataFrame
+        A row per `lemma`, `method`, `cluster` and `sense`, with the number of `usages`
+        and the sense that `score` has `given` to the cluster, if any.
+
+    Examples
+    --------
+    >>> usages = pd.DataFrame({"cluster": [1, 1, 1, 2], "sense": list("aabb")})
+    >>> usages = usages.assign(lemma="crane", instance=range(4), method="mine")
+    >>> confusion(usages, usages)
+       lemma method  cluster sense  usages given
+    0  crane   mine        1     a       2     a
+    1  crane   mine        1     b       1     a
+    2  crane   mine        2     b       1     b
+    """
+    tables = []
+    for _, answers, _ in _tagged_answers(clusters, senses):
+        assigned = _assign_senses(_in_large_clusters(answers))
+        cells = answers.groupby(["lemma", "method", "cluster", "sense"]).size()
+        table = cells.reset_index(name="usages")
+        table["given"] = [assigned.get(cluster, "") for cluster in table["cluster"]]
+        tables.append(table)
+    return pd.concat(tables, ignore_index=True)
 
 
 def scores_as_gold(scores: pd.DataFrame) -> pd.DataFrame:
-    """A gold table with `f_METHOD` for each method, and `gain_METHOD`: its lead over the majority sense."""
-    wide = scores.assign(gain=scores["f"] - scores["majority"]).pivot(
-        index="lemma", columns="method", values=["f", "gain"]
-    )
-    return wide.set_axis(
-        [f"{pair[0]}_{pair[1]}" for pair in wide.columns], axis=1
-    ).reset_index()
+    """Turn scores into gold standards of how well each lemma can be discriminated.
+
+    Parameters
+    ----------
+    scores : DataFrame
+        From `score`.
+
+    Returns
+    -------
+    DataFrame
+        A row per `lemma`, with `f_METHOD` for each method, and `gain_METHOD`: its lead
+        over the majority sense.
+
+    Examples
+    --------
+    >>> scores = {"lemma": ["crane"], "method": "mine", "f": 80, "majority": 60}
+    >>> scores_as_gold(pd.DataFrame(scores))
+       lemma  f_mine  gain_mine
+    0  crane      80         20
+    """
+    scores = scores.assign(gain=scores["f"] - scores["majority"])
+    wide = scores.pivot(index="lemma", columns="method", values=["f", "gain"])
+    return wide.set_axis(wide.columns.map("{0[0]}_{0[1]}".format), axis=1).reset_index()
