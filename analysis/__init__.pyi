@@ -3,6 +3,7 @@ from .correlations.correlation import correlate, partial_correlate, summarize
 from .correlations.pooling import pool
 from .frame import ModelFrame, model_frame
 from .gold.agreement import derive_gold, reliability
+from .gold.annotators import annotator_agreement, score_pairs
 from .gold.pilot import draw_pairs
 from .gold.planning import plan
 from .gold.quality import gold_quality
@@ -15,6 +16,7 @@ from .scoring import confusion, score, scores_as_gold
 __all__ = [
     "Fits",
     "ModelFrame",
+    "annotator_agreement",
     "compare",
     "confusion",
     "correlate",
@@ -29,6 +31,7 @@ __all__ = [
     "regress",
     "reliability",
     "score",
+    "score_pairs",
     "scores_as_gold",
     "sensitivity",
     "summarize",

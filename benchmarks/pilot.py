@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from clusterability import data
-from clusterability.analysis.gold.pilot import allocate, spread
-from clusterability.analysis.gold.shrinkage import shrunk
-from clusterability.analysis.gold.uncertainty import estimates
-from clusterability.analysis.gold.variance import components
+from clusterability.analysis.gold.agreement import estimates
+from clusterability.analysis.gold.pilot import allocate, balanced_sample
+from clusterability.analysis.gold.shrinkage import posterior
+from clusterability.analysis.gold.variance import components, generalizability
 from clusterability.data.judgments.reader import Judgments
 from clusterability.data.sources.corpora import corpus
 from clusterability.reports.experiments.benchmark import held_out_umid
@@ -30,10 +30,10 @@ def umid(judgments: Judgments, rows: pd.DataFrame) -> pd.Series:
 
 
 class Replay:
-    """A pilot that gets, for each pair it draws, one of the ratings that the pair really had."""
+    """A pilot that gets one of the real ratings of each pair that it draws."""
 
     def __init__(self, judgments: Judgments, unseen: int = 30) -> None:
-        """Each lemma keeps back `unseen` pairs, and one with fewer than twice as many is left out."""
+        """Each lemma keeps back `unseen` pairs, and needs twice as many."""
         table = judgments.table
         table = table[table.groupby("lemma")["item"].transform("nunique") >= 2 * unseen]
         self.judgments, self.table = judgments, table.reset_index(drop=True)
@@ -55,7 +55,7 @@ class Replay:
         for lemma, pairs in self.rows.items():
             seen = before[lemma]
             used = Counter(usage for pair in seen for usage in pair)
-            drawn = spread(
+            drawn = balanced_sample(
                 [pair for pair in pairs if pair not in seen], sizes[lemma], used, rng
             )
             chosen += [rng.choice(pairs[pair]) for pair in drawn]
@@ -63,10 +63,10 @@ class Replay:
 
     def beliefs(self, seen: pd.DataFrame, toward: pd.DataFrame | None) -> pd.DataFrame:
         known = estimates(replace(self.judgments, table=seen), ["Umid"])
-        return shrunk(known["Umid"], known["effective"], toward)
+        return posterior(known["Umid"], known["effective_ratings"], toward)
 
     def score(self, estimate: pd.Series, seen: pd.DataFrame) -> tuple[float, float]:
-        """Against Umid on the pairs that the pilot did not see: Spearman's rho, and the RMS error."""
+        """Spearman's rho and the RMS error, against Umid on the unseen pairs."""
         unseen = umid(
             self.judgments, self.table[~self.table["item"].isin(seen["item"])]
         )
@@ -77,7 +77,7 @@ class Replay:
     def run(
         self, size: int, seed: int, toward: pd.DataFrame
     ) -> dict[str, tuple[float, float]]:
-        """Three fifths of the pairs are drawn first, and the rest evenly or as a second round would."""
+        """Three fifths of the pairs come first; the rest evenly or as a later round."""
         rng = random.Random(seed)
         first = self.draw(
             self.room.clip(upper=round(0.6 * size)), self.table.iloc[:0], rng
@@ -101,9 +101,7 @@ def curve(sets: dict[str, Judgments], toward: pd.DataFrame, sizes: list[int]) ->
     rows = []
     for language, judgments in sets.items():
         replay = Replay(judgments, max(sizes))
-        print(
-            f"  {language}: {len(replay.room)} lemmas with {2 * max(sizes)} pairs or more"
-        )
+        print(f"  {language}: {len(replay.room)} lemmas with {2 * max(sizes)}+ pairs")
         runs = [
             (size, replay.run(size, seed, toward))
             for size in sizes
@@ -128,10 +126,10 @@ def curve(sets: dict[str, Judgments], toward: pd.DataFrame, sizes: list[int]) ->
 def thinned(
     judgments: Judgments, items: int, annotators: int, seed: int
 ) -> tuple[float, float]:
-    """The reliability that a pilot of 10 items by 2 annotators projects for a design, and the design's own.
+    """A design's reliability: projected from a pilot of 10 items by 2, and found.
 
-    The latter is the correlation between two samples that share no item with each other or the pilot, and,
-    where annotators have names, no annotator with each other.
+    The latter is the correlation between two samples that share no item with each other
+    or the pilot, and, where annotators have names, no annotator with each other.
     """
     rng, table = np.random.default_rng(seed), judgments.table
     if judgments.anonymous:
@@ -158,8 +156,8 @@ def thinned(
         table[enough & team & rank.between(start + 1, end)]
         for team, start, end in zip(teams, ends, ends[1:], strict=False)
     )
-    projected = components(replace(judgments, table=pilot)).reliability(
-        items, annotators
+    projected = generalizability(
+        components(replace(judgments, table=pilot)).variances, items, annotators
     )
     return float(projected), float(umid(judgments, one).corr(umid(judgments, other)))
 
@@ -178,15 +176,16 @@ def plans(languages: dict[str, Judgments]) -> None:
         [(5, 1), (20, 1), (20, 4)],
     )
     for name, (judgments, designs) in sets.items():
-        whole = components(judgments)
+        variances = components(judgments).variances
         for items, annotators in designs:
             projected, found = np.transpose(
                 [thinned(judgments, items, annotators, s) for s in range(100)]
             )
+            from_all = generalizability(variances, items, annotators)
             print(
-                f"  {name}, {items} x {annotators}: found {found.mean():.2f}; projected from all ratings "
-                f"{whole.reliability(items, annotators):.2f}, from a pilot {projected.mean():.2f} "
-                f"(SD {projected.std():.2f})"
+                f"  {name}, {items} x {annotators}: found {found.mean():.2f}; "
+                f"projected from all ratings {from_all:.2f}, "
+                f"from a pilot {projected.mean():.2f} (SD {projected.std():.2f})"
             )
 
 

@@ -2,35 +2,27 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from .options import (
+    Annotators,
+    CannotDecide,
     Column,
-    Encoding,
+    Encodings,
     Output,
+    Scale,
     Seed,
     Target,
     Usages,
+    WithoutAnnotators,
     given,
-    parse_columns,
+    named_paths,
+    reading_options,
 )
 from .output import check_output, emit
 
-Scale = Annotated[
-    tuple[float, float] | None,
-    Option(
-        metavar="LOW HIGH",
-        help="Default: the files' own, 1 to 4 for usage graphs, else 1 to 5.",
-    ),
-]
-CannotDecide = Annotated[
-    str | None,
-    Option(
-        help="The value that is no judgment. Default: 0 in usage graphs and pilots."
-    ),
-]
 Toward = Annotated[
     Path | None,
     Option(
@@ -54,47 +46,80 @@ def gold(
         bool,
         Option(
             "--errors",
-            help="Add counts of ratings, standard errors and Umid's interval.",
+            help="Add standard errors, Umid's interval, and counts of ratings and of "
+            "shared items.",
         ),
     ] = False,
     shrink: Annotated[
         bool, Option("--shrink", help="Add Umid shrunk toward the other lemmas.")
     ] = False,
     toward: Toward = None,
+    annotators: Annotators = None,
+    without_annotators: WithoutAnnotators = None,
+    show: Annotated[
+        Literal["lemmas", "annotators"],
+        Option(help="The gold table, or each annotator's agreement with the others."),
+    ] = "lemmas",
+    scores: Annotated[
+        list[str] | None,
+        Option(
+            metavar="[NAME=]FILE",
+            help="Instead, score a model's similarities of pairs against the ratings; "
+            "repeat for more models.",
+        ),
+    ] = None,
     seed: Seed = 0,
-    encoding: Encoding = "utf-8",
+    encoding: Encodings = None,
     column: Column = None,
 ) -> None:
     """Derive a gold table from raw judgments, or from a pilot's sheets."""
     from clusterability import analysis, data
     from clusterability.data.errors import listing, note
+    from clusterability.data.readers.distances import read_pair_scores
     from clusterability.data.readers.predictions import read_predictions
-    from clusterability.reports.tabular import gold as gold_tables
+    from clusterability.reports.tabular import gold as tables
 
-    check_output(output, paths)
-    columns = parse_columns(column)
+    if (
+        sum(map(bool, [scores, show != "lemmas", name or errors or shrink or toward]))
+        > 1
+    ):
+        raise BadParameter(
+            "--scores and --show annotators each give a table of their own. Use them "
+            "apart, and without --name, --errors, --shrink and --toward."
+        )
+    models = named_paths(scores or [])
+    inputs = [*paths, toward, *models.values()]
+    reading = reading_options(encoding, column, *inputs)
+    check_output(output, inputs)
     judgments = data.read_judgments(
         *paths,
         scale=scale,
         cannot_decide=cannot_decide,
-        encoding=encoding,
-        columns=columns,
-        min_annotators=1 if shrink or toward else 2,
+        annotators=annotators,
+        without_annotators=without_annotators,
+        min_annotators=1 if shrink or toward or scores else 2,
+        **reading,
     )
-    predictions = (
-        read_predictions(toward, encoding=encoding, columns=columns) if toward else None
-    )
-    table = analysis.derive_gold(
-        judgments, name=name, errors=errors, shrink=shrink, toward=predictions
-    )
-    figures = analysis.reliability(judgments, name=name, seed=seed).dropna()
-    if len(figures):
-        shown = (
-            f"{row.gold} {row.reliability:.2f} (ceiling {row.ceiling:.2f})"
-            for row in figures.itertuples()
+    if scores:
+        pairs = {key: read_pair_scores(path, **reading) for key, path in models.items()}
+        table = tables.pair_scores(analysis.score_pairs(pairs, judgments))
+    elif show == "annotators":
+        table = tables.annotators(analysis.annotator_agreement(judgments))
+    else:
+        predictions = read_predictions(toward, **reading) if toward else None
+        table = tables.gold(
+            analysis.derive_gold(
+                judgments, name=name, errors=errors, shrink=shrink, toward=predictions
+            )
         )
-        note(f"Split-half reliability: {listing(shown)}.")
-    emit(gold_tables.gold(table), output)
+        split_halves = analysis.reliability(judgments, name=name, seed=seed).dropna()
+        figures = [
+            f"{row.gold} {row.reliability:.2f} (ceiling {row.ceiling:.2f})"
+            for row in split_halves.itertuples()
+        ]
+        if figures:
+            note(f"Split-half reliability: {listing(figures)}.")
+    emit(table, output)
 
 
 def pilot(
@@ -116,7 +141,7 @@ def pilot(
     ] = None,
     target: Target = None,
     seed: Seed = 0,
-    encoding: Encoding = "utf-8",
+    encoding: Encodings = None,
     column: Column = None,
 ) -> None:
     """Draw pairs of usages into a sheet for an annotator to rate."""
@@ -125,23 +150,21 @@ def pilot(
     from clusterability.data.readers.predictions import read_predictions
     from clusterability.reports.pages.pilot_sheet import FORMATS, write_sheet
 
-    check_output(output, [path, *(after or [])], FORMATS)
-    columns = parse_columns(column)
-    usages = data.read_usages(path, target=target, encoding=encoding, columns=columns)
+    inputs = [path, toward, *(after or [])]
+    reading = reading_options(encoding, column, *inputs)
+    check_output(output, inputs, FORMATS)
+    usages = data.read_usages(path, target=target, **reading)
     rated = None
     if after:
-        rated = data.read_judgments(
-            *after, scale=scale, encoding=encoding, columns=columns, min_annotators=1
-        )
-    predictions = (
-        read_predictions(toward, encoding=encoding, columns=columns) if toward else None
-    )
+        rated = data.read_judgments(*after, scale=scale, min_annotators=1, **reading)
+    predictions = read_predictions(toward, **reading) if toward else None
     drawn = analysis.draw_pairs(
         usages, pairs, after=rated, toward=predictions, seed=seed
     )
     write_sheet(drawn, output, **given(scale=rated.scale if rated else scale))
     note(
-        f"{output}: give each annotator a copy. `clusterability gold` reads the filled ones."
+        f"{output}: give each annotator a copy. `clusterability gold` reads the "
+        "filled ones."
     )
 
 
@@ -166,6 +189,9 @@ def plan(
         float, Option(help="The true correlation that a study should detect.")
     ] = 0.4,
     power: Annotated[float, Option(help="The chance of detecting it.")] = 0.8,
+    tests: Annotated[
+        int, Option(help="The correlations that the study's joint test will cover.")
+    ] = 40,
     figure: Annotated[
         Path | None, Option(help="Draw the projections: a .pdf, .png or .svg file.")
     ] = None,
@@ -175,34 +201,38 @@ def plan(
     scale: Scale = None,
     cannot_decide: CannotDecide = None,
     seed: Seed = 0,
-    encoding: Encoding = "utf-8",
+    encoding: Encodings = None,
     column: Column = None,
 ) -> None:
     """Project how many pairs, annotators and lemmas a study needs."""
-    from clusterability import analysis, data
-    from clusterability.data.writing import replacing
-    from clusterability.reports.tabular import plans as plan_tables
+    from clusterability import analysis, data, reports
+    from clusterability.reports.tabular import plans as tables
 
-    check_output(output, paths or [])
-    check_output(figure, paths or [], [".pdf", ".png", ".svg"])
+    paths = paths or []
+    reading = reading_options(encoding, column, *paths)
+    check_output(output, paths)
+    check_output(figure, paths, [".pdf", ".png", ".svg"])
     judgments = None
     if paths:
         judgments = data.read_judgments(
             *paths,
             scale=scale,
             cannot_decide=cannot_decide,
-            encoding=encoding,
-            columns=parse_columns(column),
             min_annotators=1,
+            **reading,
         )
-    chosen = given(pairs=pairs or None, annotators=annotators or None)
     designs = analysis.plan(
-        judgments, **chosen, reliability=reliability, rho=rho, power=power, seed=seed
+        judgments,
+        **given(pairs=pairs or None, annotators=annotators or None),
+        reliability=reliability,
+        rho=rho,
+        power=power,
+        tests=tests,
+        seed=seed,
     )
     if figure:
-        with replacing(figure) as scratch:
-            plan_tables.plan_figure(designs, layout=layout).savefig(scratch)
-    emit(plan_tables.table(designs), output, layout)
+        reports.plan_figure(designs, layout=layout).savefig(figure)
+    emit(tables.table(designs), output, layout)
 
 
 COMMANDS: list[Callable[..., None]] = [gold, pilot, plan]

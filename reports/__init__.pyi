@@ -1,9 +1,9 @@
 from .advice import advise
 from .any_result import as_table
+from .figures.plans import plan_figure
 from .pages.pilot_sheet import write_sheet
 from .ranking import rank
 from .study import Study, tables
-from .tabular.plans import plan_figure
 
 __all__ = [
     "Study",

@@ -1,4 +1,4 @@
-"""Standard errors, pilots and plans."""
+"""Pilots: drawing pairs, and the sheets that annotators fill in."""
 
 import re
 import runpy
@@ -11,32 +11,21 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from scipy import stats
 
 from clusterability import analysis, data
 from clusterability.analysis import draw_pairs
-from clusterability.analysis.gold import planning
 from clusterability.analysis.gold.pilot import allocate
-from clusterability.analysis.gold.shrinkage import shrunk
-from clusterability.analysis.gold.variance import components
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
-from clusterability.data.judgments.layouts import PAIRS
-from clusterability.data.judgments.reader import Judgments
 from clusterability.reports import write_sheet
 
 ROOT = Path(__file__).parent.parent
-SENTENCES, RATED = (
-    data.PACKAGE / "examples" / name for name in ("sentences.csv", "pilot-rated.csv")
-)
+SENTENCES = data.PACKAGE / "examples/sentences.csv"
+RATED = data.PACKAGE / "examples/pilot-rated.csv"
 
 
 @pytest.fixture(scope="module")
 def usages():
     return data.read_usages(SENTENCES)
-
-
-def benchmark(name):
-    return runpy.run_path(str(ROOT / f"benchmarks/{name}.py"))
 
 
 def fill(path, rate, to=None, name=None):
@@ -51,140 +40,6 @@ def fill(path, rate, to=None, name=None):
     row["annotator"].value = name
     book.save(to or path)
     return to or path
-
-
-def simulated(share, items, annotators, seed=0):
-    """Judgments whose chance of being mid-range is `share`, by lemma, item and annotator."""
-    middle = np.random.default_rng(seed).random((len(share), items, annotators)) < share
-    lemma, item, who = np.indices(middle.shape).reshape(3, -1)
-    table = pd.DataFrame(
-        {
-            "lemma": [f"w{n:03}" for n in lemma],
-            "item": lemma * items + item,
-            "annotator": who,
-        }
-    )
-    table = table.assign(
-        value=np.where(middle.ravel(), 2.0, 4.0), first=2 * item, second=2 * item + 1
-    )
-    return Judgments(PAIRS, table, (1, 4), False, {})
-
-
-def test_errors_against_leaving_out_each_usage(write):
-    random = np.random.default_rng(0)
-    rows = [
-        ("w", usage, sense, who, random.integers(1, 6))
-        for usage in range(9)
-        for sense in "xy"
-        for who in "ABC"
-    ]
-    ratings = pd.DataFrame(
-        rows, columns=["lemma", "instance", "sense", "annotator", "judgment"]
-    )
-
-    def gold(table, **options):
-        return analysis.derive_gold(
-            data.read_judgments(write("j.csv", table.to_csv())), **options
-        ).iloc[0]
-
-    found = gold(ratings, errors=True)
-    for kind in ("Uiaa", "alpha"):
-        without = np.array(
-            [gold(ratings[ratings.instance != usage])[kind] for usage in range(9)]
-        )
-        assert found[f"{kind}_se"] == pytest.approx(
-            np.sqrt(8 / 9 * ((without - found[kind]) ** 2).sum())
-        )
-    by_usage = ratings.judgment.between(2, 4).groupby(ratings.instance).mean()
-    assert found.Umid_se == pytest.approx(
-        max(by_usage.sem(), np.sqrt(found.Umid * (1 - found.Umid) / 54))
-    )
-    assert found.ratings == 54 and found.Umid_low < found.Umid < found.Umid_high
-
-
-@pytest.mark.parametrize(
-    "design", ["pilot, 10 separate pairs", "100 pairs of 22 usages"]
-)
-def test_errors_are_calibrated(design):
-    found = benchmark("standard_errors")["calibration"](design, 150)
-    assert (
-        found.ratio.between(0.85, 1.3).all()
-        and found.coverage.between(0.88, 0.99).all()
-    )
-
-
-def test_errors_are_not_taken_for_gold_standards(run):
-    run(
-        "gold",
-        ROOT / "tests/judgments/durel-flat-folder",
-        "--errors",
-        "--name",
-        "x",
-        "-o",
-        "gold.csv",
-    )
-    assert {"Umid_x_se", "Umid_x_low", "alpha_x_se", "ratings_x"} < set(
-        pd.read_csv("gold.csv")
-    )
-    assert list(data.read_gold("gold.csv")) == [
-        "lemma",
-        "Umid_x",
-        "Uiaa_x",
-        "Uiaa_weighted_x",
-        "alpha_x",
-    ]
-
-
-def test_shrinking_finds_the_true_prior_and_uses_predictions_as_far_as_they_hold():
-    random = np.random.default_rng(0)
-    truth = pd.Series(random.beta(3, 6, 600), [f"w{n}" for n in range(600)])
-    share, n = (
-        pd.Series(random.binomial(10, truth) / 10, truth.index),
-        pd.Series(10, truth.index),
-    )
-
-    def error(predicted=None):
-        toward = (
-            None
-            if predicted is None
-            else pd.DataFrame({"lemma": truth.index, "predicted": predicted})
-        )
-        return ((shrunk(share, n, toward)["mean"] - truth) ** 2).mean()
-
-    np.testing.assert_allclose(
-        shrunk(share, n)["mean"], (10 * share + 3) / 19, atol=0.04
-    )
-    assert error() < 0.6 * ((share - truth) ** 2).mean()
-    assert error(truth + 0.3 + random.normal(0, 0.05, 600)) < 0.4 * error()
-    assert error(random.random(600)) < 1.02 * error()
-
-
-def test_three_ratings_of_separate_pairs_are_shrunk_as_three():
-    judgments = simulated(np.random.default_rng(0).beta(2, 2, (1000, 1, 1)), 3, 1)
-    gold = analysis.derive_gold(judgments, shrink=True)
-    np.testing.assert_allclose(gold.Umid_shrunk, (3 * gold.Umid + 2) / 7, atol=0.04)
-
-
-def test_predictions_must_be_of_umid_and_of_these_lemmas(run, write):
-    for text, message in [
-        ("lemma,gold,predicted\nfire.v,Uiaa,0.5\n", "of Uiaa, not of Umid"),
-        ("lemma,predicted\nother,0.5\n", "has none for charge.v"),
-        ("lemma,predicted\nfire.v,35\n", "far outside 0 to 1"),
-    ]:
-        assert (
-            message
-            in run("gold", RATED, "--toward", write("p.csv", text), status=2).err
-        )
-    toward = write("p.csv", "lemma,predicted\nfire,0.1\nmatch_nn,0.6\n")
-    assert (
-        "No prediction for charge.v"
-        in run("gold", RATED, "--toward", toward, "-o", "gold.csv").err
-    )
-    gold = pd.read_csv("gold.csv", index_col="lemma")
-    assert (
-        gold.Umid["fire.v"] == gold.Umid["match.n"]
-        and gold.Umid_shrunk["fire.v"] < gold.Umid_shrunk["match.n"]
-    )
 
 
 def test_pairs_are_seeded_shuffled_and_spread(usages):
@@ -221,7 +76,7 @@ def test_a_second_round_draws_new_pairs_where_the_rank_is_open(usages):
         (w, *sorted(two)) in seen for w, *two in drawn.to_numpy()[:, :3]
     )
     beliefs = pd.DataFrame(
-        {"mean": [0.3, 0.3, 0.3, 0.3, 0.98], "weight": [10, 10, 10, 500, 10]}
+        {"mean": [0.3, 0.3, 0.3, 0.3, 0.98], "concentration": [10, 10, 10, 500, 10]}
     )
     given = allocate(beliefs, 30, pd.Series([99, 99, 2, 99, 99])).tolist()
     assert sum(given) == 30 and given[2:] == [2, 0, 0]
@@ -347,103 +202,9 @@ def test_only_a_blank_sheet_is_replaced(run, write):
         assert path.read_bytes() == before
 
 
-def test_components_against_the_analysis_of_variance():
-    random = np.random.default_rng(0)
-    lemmas, items, raters = shape = 30, 12, 3
-    effects = [(lemmas, 1, 1), (lemmas, items, 1), (lemmas, 1, raters), (1, 1, raters)]
-    judgments = simulated(
-        0.5 + sum(random.normal(0, 0.15, each) for each in effects), items, raters
-    )
-    y = (judgments.table.value == 2).to_numpy(float).reshape(shape)
-    cell, item, lemma = (
-        y.mean(1, keepdims=True),
-        y.mean(2, keepdims=True),
-        y.mean((1, 2), keepdims=True),
-    )
-    residual = ((y - cell - item + lemma) ** 2).sum() / (
-        lemmas * (items - 1) * (raters - 1)
-    )
-    of_items = raters * ((item - lemma) ** 2).sum() / (lemmas * (items - 1))
-    leaning = (
-        items
-        * ((cell - lemma - y.mean((0, 1)) + y.mean()) ** 2).sum()
-        / ((lemmas - 1) * (raters - 1))
-    )
-    of_lemmas = items * raters * lemma.var(ddof=1)
-    expected = [
-        (of_lemmas - of_items - leaning + residual) / (items * raters),
-        (of_items - residual) / raters,
-        (leaning - residual) / items,
-        residual,
-    ]
-    np.testing.assert_allclose(components(judgments).sources.mean(axis=0), expected)
-
-
-def test_a_plan_against_repeating_the_design_and_searching_all_designs():
-    share = np.random.default_rng(0).beta(3, 4, (3000, 1, 1))
-    plan = planning.plan(
-        simulated(share, 10, 2),
-        pairs=range(1, 41),
-        annotators=range(1, 5),
-        reliability=0.75,
-    )
-    row = plan.query("pairs == 5 and annotators == 3").iloc[0]
-    one, other = (
-        (simulated(share, 5, 3, seed).table.value == 2)
-        .to_numpy()
-        .reshape(3000, -1)
-        .mean(1)
-        for seed in (1, 2)
-    )
-    assert row.reliability == pytest.approx(np.corrcoef(one, other)[0, 1], abs=0.04)
-    assert row.conf_low < row.reliability < row.conf_high
-    assert (
-        plan[plan.cheapest].ratings.item()
-        == plan[plan.reliability >= 0.75].ratings.min()
-    )
-
-
-def test_so_many_lemmas_have_that_power():
-    n = int(np.ceil(planning.Goal(rho=0.5).lemmas(0.64)))
-    r = 2 * np.sin(
-        np.pi * 0.4 / 6
-    )  # Pearson's r for a Spearman's rho of 0.5 * sqrt(0.64)
-    x, y = (
-        np.random.default_rng(0)
-        .multivariate_normal([0, 0], [[1, r], [r, 1]], (n, 4000))
-        .T
-    )
-    p = stats.pearsonr(
-        stats.rankdata(x, axis=1), stats.rankdata(y, axis=1), axis=1
-    ).pvalue
-    assert (p < 0.05).mean() == pytest.approx(0.8, abs=0.035)
-
-
-def test_plans_that_cannot_be_made(run):
-    for share, message in (
-        (np.zeros((9, 1, 1)), "no more than chance"),
-        (np.full((4, 1, 1), 0.5), "4 lemmas"),
-    ):
-        with pytest.raises(ClusterabilityError, match=message):
-            planning.plan(simulated(share, 10, 2))
-    assert "No design" in run("plan", "--reliability", 0.999).err
-    assert "The rho is 2" in run("plan", "--rho", 2, status=2).err
-    assert "whole numbers" in run("plan", "--pairs", 0, status=2).err
-
-
-@pytest.mark.slow
-def test_plans_from_the_corpora(corpora):
-    found = components(data.read_judgments(corpora / "dwug_en")).sources.mean(axis=0)
-    np.testing.assert_allclose(found, planning.DWUG_EN.sources[0], atol=1e-5)
-    with pytest.warns(ClusterabilityWarning, match="as many annotators as now, 8"):
-        assert set(
-            planning.plan(data.read_judgments(corpora / "wssim2/wsbest")).gold
-        ) == {"Uiaa"}
-
-
 @pytest.mark.slow
 def test_a_sample_of_the_replay_and_the_thinning(with_corpora):
-    replays = benchmark("pilot")
+    replays = runpy.run_path(str(ROOT / "benchmarks/pilot.py"))
     sets, toward = (
         list(map(replays["comedi"], replays["LANGUAGES"])),
         replays["held_out_umid"](),
@@ -504,7 +265,7 @@ def test_the_page_leads_from_sentences_to_tables(run, tmp_path):
     )
     pd.testing.assert_frame_equal(ours, shipped)
     table = pd.read_csv("build/tables/table07-correlations.csv")
-    assert set(table.gold) == {"Umid", "Uiaa", "Umid_pilot", "Umid_shrunk_pilot"}
+    assert set(table.gold) == {"Umid", "Uiaa", "Umid_pilot"}
     assert (
         Path("plan.pdf").read_bytes().startswith(b"%PDF")
         and "reliability" in Path("plan.tex").read_text()

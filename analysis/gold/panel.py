@@ -1,8 +1,14 @@
-"""Many lemmas' judgments as arrays of codes, so that a gold standard of any subset is one pass over them."""
+"""Umid, Uiaa and Krippendorff's alpha of many lemmas at once.
+
+The jackknife and the split halves need these on hundreds of subsets of the judgments.
+So the judgments are coded as arrays once, and each subset takes one pass over them.
+That is why alpha is computed here: the `krippendorff` package gives the same values,
+about 30 times more slowly.
+"""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,220 +18,234 @@ from clusterability.data.errors import ClusterabilityError
 from clusterability.data.judgments.reader import Judgments
 
 # Two annotators' judgments of one item are one shared judgment.
-MAX_SHARED = 10_000_000
-_SHARED_AT_ONCE = 1_000_000
+MAX_SHARED_JUDGMENTS = 10_000_000
+_SHARED_JUDGMENTS_AT_ONCE = 1_000_000
 
 
-def ratio(top: Array, bottom: Array) -> Array:
-    """NaN where the bottom is 0."""
-    return np.asarray(top / np.where(bottom > 0, bottom, np.nan))
+def ratio(numerator: Array, denominator: Array) -> Array:
+    """The quotient, or NaN where the denominator is not positive."""
+    return np.asarray(numerator / np.where(denominator > 0, denominator, np.nan))
 
 
-@dataclass(frozen=True)
-class _Tally:
-    """The distinct values within each group: `cell` numbers them by group, then value."""
-
-    cell: Array
-    group: Array  # of each cell
-
-    @classmethod
-    def of(cls, group: Array, code: Array) -> "_Tally":
-        width = code.max(initial=0) + 1
-        cells, cell = np.unique(group * width + code, return_inverse=True)
-        return cls(cell, cells // width)
-
-    def counts(self, kept: Array) -> Array:
-        return np.bincount(self.cell, kept, len(self.group))
-
-    def ranks(self, kept: Array) -> Array:
-        """Each value's mid-rank among the kept ones of its group, less their mean."""
-        counts = self.counts(kept)
-        sizes = np.bincount(self.group, counts)
-        ranks = (counts.cumsum() - counts / 2) - (sizes.cumsum() - sizes / 2)[
-            self.group
-        ]
-        return np.asarray(ranks[self.cell])
+def group_totals(groups: Array, values: Array) -> Array:
+    """For each row, the sum of the values in its group."""
+    return np.asarray(np.bincount(groups, values)[groups])
 
 
-@dataclass(frozen=True)
-class _Shared:
-    """Every two judgments of one item, and the couple of annotators, within a lemma, that gave them."""
+def pairs_within_groups(groups: Array) -> tuple[Array, Array]:
+    """The positions i < j of every two rows in one group. The groups are sorted."""
+    rows = np.arange(len(groups))
+    later_rows = np.bincount(groups).cumsum()[groups] - rows - 1
+    first = np.repeat(rows, later_rows)
+    earlier_pairs = later_rows.cumsum() - later_rows
+    second = first + 1 + np.arange(len(first)) - earlier_pairs[first]
+    return first, second
 
-    left: Array
-    right: Array
-    couple: Array
-    example: Array  # one shared judgment of each couple
+
+class FrequencyTable:
+    """How often each value occurs in each group, among the rows that are kept."""
+
+    def __init__(self, groups: Array, codes: Array) -> None:
+        n_codes = codes.max(initial=0) + 1
+        cells, self.cell = np.unique(groups * n_codes + codes, return_inverse=True)
+        self.group_of_cell = cells // n_codes
+
+    def frequencies(self, kept: Array) -> Array:
+        """For each row, how many rows of its group have its value."""
+        return group_totals(self.cell, kept)
+
+    def centred_ranks(self, kept: Array) -> Array:
+        """For each row, its value's mid-rank in its group, less the mean rank."""
+        counts = np.bincount(self.cell, kept)
+        sizes = np.bincount(self.group_of_cell, counts)
+        mid_ranks = counts.cumsum() - counts / 2
+        mean_ranks = sizes.cumsum() - sizes / 2
+        return np.asarray((mid_ranks - mean_ranks[self.group_of_cell])[self.cell])
+
+
+class AnnotatorPairs(NamedTuple):
+    """An entry for each lemma and two annotators whose agreement on it is defined."""
+
+    lemma: Array
+    first: Array
+    second: Array
+    agreement: Array
+    shared_items: Array
+
+    def among(self, is_member: Array) -> "AnnotatorPairs":
+        """The pairs within a team, which is a mask over all annotators."""
+        within = np.flatnonzero(is_member[self.first] & is_member[self.second])
+        return AnnotatorPairs(*(column[within] for column in self))
 
 
 class Panel:
-    """Judgments sorted by lemma, item and annotator. Each method gives one value per lemma.
+    """Judgments, sorted by lemma, item and annotator.
 
-    `kept` says which judgments count.
+    Each gold standard is a method that gives one value per lemma. Its argument `kept`
+    is a mask of the judgments that count.
     """
 
     def __init__(self, rows: pd.DataFrame, scale: tuple[float, float] | None) -> None:
-        self.rows, self.scale = rows, scale
+        self.rows = rows
+        self.scale = scale
+        self.everything = np.ones(len(rows), dtype=bool)
         self.lemma, self.lemmas = pd.factorize(rows["lemma"])
-        self.item = pd.factorize(rows["item"])[0]
-        self.who = rows["who"].to_numpy()
-        self._code, self._values = pd.factorize(
+        self.item, _ = pd.factorize(rows["item"])
+        self.annotator = rows["annotator_number"].to_numpy()
+        self.code, self.values = pd.factorize(
             rows["value"].to_numpy(), sort=scale is not None
         )
-        self._in_lemma = _Tally.of(self.lemma, self._code)
-        self.everything = np.ones(len(rows), dtype=bool)
+        self.is_mid_range = ~np.isin(self.values, scale or ())[self.code]
+        self._values_by_lemma = FrequencyTable(self.lemma, self.code)
 
     def gold(
-        self, kinds: Sequence[str], kept: Array, *, whole_annotators: bool = False
+        self, kinds: Sequence[str], kept: Array, pairs: AnnotatorPairs | None = None
     ) -> Array:
-        """A column for each kind of gold standard."""
-        values = {"Umid": self.umid(kept)}
+        """A column for each kind. `pairs` saves computing those of `kept` again."""
+        columns = {"Umid": self.umid(kept)}
         if "Uiaa" in kinds:
-            values["Uiaa"], values["Uiaa_weighted"] = self.uiaa(
-                kept, whole_annotators=whole_annotators
-            )
+            pairs = pairs or self.annotator_pairs(kept)
+            columns["Uiaa"] = self.uiaa(pairs, np.ones(len(pairs.lemma)))
+            columns["Uiaa_weighted"] = self.uiaa(pairs, pairs.shared_items)
         if "alpha" in kinds:
-            values["alpha"] = self.alpha(kept)
-        return np.column_stack([values[kind] for kind in kinds])
+            columns["alpha"] = self.alpha(kept)
+        return np.column_stack([columns[kind] for kind in kinds])
 
     def total(self, values: Array) -> Array:
+        """The sum over each lemma's judgments."""
         return np.bincount(self.lemma, values)
 
-    @cached_property
-    def middle(self) -> Array:
-        """Whether each rating is at neither end of the scale."""
-        return np.asarray(~np.isin(self._values, self.scale or ())[self._code])
-
     def umid(self, kept: Array) -> Array:
-        return ratio(self.total(kept & self.middle), self.total(kept))
+        """The share of ratings at neither end of the scale (McCarthy et al. 2016)."""
+        return ratio(self.total(kept & self.is_mid_range), self.total(kept))
+
+    def uiaa(self, pairs: AnnotatorPairs, weights: Array) -> Array:
+        """The weighted mean agreement of two annotators (McCarthy et al. 2016)."""
+        n_lemmas = len(self.lemmas)
+        return ratio(
+            np.bincount(pairs.lemma, weights * pairs.agreement, n_lemmas),
+            np.bincount(pairs.lemma, weights, n_lemmas),
+        )
 
     def alpha(self, kept: Array) -> Array:
-        """Krippendorff's alpha, 1 - observed / expected disagreement, over items judged at least twice."""
-        size = np.bincount(self.item, kept)[self.item]
-        kept, size = kept & (size > 1), size.clip(2)
+        """Krippendorff's alpha, 1 - (n - 1) sum_u [D_u / (m_u - 1)] / D.
+
+        It uses the n judgments of the items u that have m_u >= 2. D_u sums the squared
+        distances between the judgments of u, and D those between all n. For ratings
+        the distance is the difference of the mid-ranks. For labels it is 0 or 1.
+        """
+        item_size = group_totals(self.item, kept)
+        kept = kept & (item_size > 1)
+        item_size = item_size.clip(2)
         n = self.total(kept)
-        apart: Array
-        expected: Array
         if self.scale:
-            # The ordinal distance between two values is the difference of their mid-ranks.
-            rank = np.where(kept, self._in_lemma.ranks(kept), 0)
-            apart = size * (rank - np.bincount(self.item, rank)[self.item] / size) ** 2
-            expected = n * self.total(rank**2)
+            # The squared differences of m values sum to m times their sum of squares.
+            ranks = kept * self._values_by_lemma.centred_ranks(kept)
+            deviations = ranks - group_totals(self.item, ranks) / item_size
+            within_item = item_size * deviations**2
+            within_lemma = n[self.lemma] * ranks**2
         else:
-            apart = size - self._in_item.counts(kept)[self._in_item.cell]
-            expected = n**2 - np.bincount(
-                self._in_lemma.group, self._in_lemma.counts(kept) ** 2
-            )
-        observed = self.total(np.where(kept, apart / (size - 1), 0))
+            within_item = item_size - self._values_by_item.frequencies(kept)
+            within_lemma = n[self.lemma] - self._values_by_lemma.frequencies(kept)
+        observed = self.total(kept * within_item / (item_size - 1))
+        expected = self.total(kept * within_lemma)
         return np.asarray(1 - (n - 1) * ratio(observed, expected))
 
-    def uiaa(
-        self, kept: Array, *, whole_annotators: bool = False
-    ) -> tuple[Array, Array]:
-        """The mean agreement of couples of annotators: plain, and weighted by the items that they share.
-
-        Where `kept` takes or leaves `whole_annotators`, no couple's agreement is worked out again.
-        """
-        first, second, agreement, shared = (
-            self._all_couples if whole_annotators else self._couples(kept)
-        )
-        if whole_annotators:
-            both = np.flatnonzero(kept[first] & kept[second])
-            first, agreement, shared = first[both], agreement[both], shared[both]
-
-        def total(values: Array | None) -> Array:
-            return np.bincount(self.lemma[first], values, len(self.lemmas))
-
-        return ratio(total(agreement), total(None)), ratio(
-            total(agreement * shared), total(shared)
-        )
-
-    def item_agreement(self) -> Array:
-        """For sense labels, each item's mean overlap between two annotators."""
-        item, size = self.item[self._shared.left], self.item.max() + 1
-        return ratio(
-            np.bincount(item, self._overlaps, size), np.bincount(item, minlength=size)
-        )
-
-    def _couples(self, kept: Array) -> tuple[Array, ...]:
-        """For each couple with a defined agreement: a judgment by either, that agreement, and its items."""
-        shared = self._shared
-        both = kept[shared.left] & kept[shared.right]
-
-        def total(values: Array | int) -> Array:
-            return np.bincount(
-                shared.couple, np.where(both, values, 0), len(shared.example)
-            )
-
+    def annotator_pairs(self, kept: Array) -> AnnotatorPairs:
+        """Spearman's rho of every two annotators or, for labels, their mean overlap."""
+        first, second = self._shared_judgments
+        pair, example = self._pair_of_shared_judgment
+        both_kept = kept[first] & kept[second]
+        shared_items = np.bincount(pair, both_kept)
         if self.scale:
-            x, y = (tally.ranks(both) for tally in self._in_couple)
-            agreement = ratio(total(x * y), np.sqrt(total(x * x) * total(y * y)))
+            x, y = (table.centred_ranks(both_kept) for table in self._values_by_pair)
+            x *= both_kept
+            y *= both_kept
+            squares = np.bincount(pair, x * x) * np.bincount(pair, y * y)
+            agreement = ratio(np.bincount(pair, x * y), np.sqrt(squares))
         else:
-            agreement = ratio(total(self._overlaps), total(1))
+            overlap = np.bincount(pair, both_kept * self._overlaps)
+            agreement = ratio(overlap, shared_items)
         defined = ~np.isnan(agreement)
-        example = shared.example[defined]
-        return (
-            shared.left[example],
-            shared.right[example],
-            agreement[defined],
-            total(1)[defined],
+        example = example[defined]
+        return AnnotatorPairs(
+            lemma=self.lemma[first[example]],
+            first=self.annotator[first[example]],
+            second=self.annotator[second[example]],
+            agreement=agreement[defined],
+            shared_items=shared_items[defined],
         )
 
     @cached_property
-    def _all_couples(self) -> tuple[Array, ...]:
-        return self._couples(self.everything)
+    def all_pairs(self) -> AnnotatorPairs:
+        return self.annotator_pairs(self.everything)
+
+    def shared_items(self) -> Array:
+        """How many of each lemma's items have two judgments or more."""
+        item_size = group_totals(self.item, self.everything)
+        return self.total((item_size > 1) / item_size).round().astype(int)
+
+    def overlap_with_others(self) -> Array:
+        """For each sense label, its mean overlap with the others of its item."""
+        judgments = np.concatenate(self._shared_judgments)
+        overlaps = np.bincount(judgments, np.tile(self._overlaps, 2), len(self.item))
+        return ratio(overlaps, group_totals(self.item, self.everything) - 1)
 
     @cached_property
-    def _shared(self) -> _Shared:
-        index = np.arange(len(self.item))
-        later = np.bincount(self.item).cumsum()[self.item] - index - 1
-        left = np.repeat(index, later)
-        right = (
-            left + 1 + np.arange(len(left)) - np.repeat(later.cumsum() - later, later)
+    def _shared_judgments(self) -> tuple[Array, Array]:
+        return pairs_within_groups(self.item)
+
+    @cached_property
+    def _pair_of_shared_judgment(self) -> tuple[Array, Array]:
+        """A number for its lemma and annotators; and an example of each number."""
+        first, second = self._shared_judgments
+        n_annotators = self.annotator.max() + 1
+        keys = np.ravel_multi_index(
+            (self.lemma[first], self.annotator[first], self.annotator[second]),
+            (len(self.lemmas), n_annotators, n_annotators),
         )
-        width = self.who.max() + 1
-        keys = (self.lemma[left] * width + self.who[left]) * width + self.who[right]
-        _, example, couple = np.unique(keys, return_index=True, return_inverse=True)
-        return _Shared(left, right, couple, example)
+        _, example, pair = np.unique(keys, return_index=True, return_inverse=True)
+        return pair, example
 
     @cached_property
-    def _in_item(self) -> _Tally:
-        return _Tally.of(self.item, self._code)
+    def _values_by_item(self) -> FrequencyTable:
+        return FrequencyTable(self.item, self.code)
 
     @cached_property
-    def _in_couple(self) -> list[_Tally]:
-        shared = self._shared
+    def _values_by_pair(self) -> list[FrequencyTable]:
+        pair, _ = self._pair_of_shared_judgment
         return [
-            _Tally.of(shared.couple, self._code[side])
-            for side in (shared.left, shared.right)
+            FrequencyTable(pair, self.code[side]) for side in self._shared_judgments
         ]
 
     @cached_property
     def _overlaps(self) -> Array:
-        width = len(self._values)
-        keys = self._code[self._shared.left] * width + self._code[self._shared.right]
-        distinct, which = np.unique(keys, return_inverse=True)
-        sets = zip(
-            self._values[distinct // width], self._values[distinct % width], strict=True
-        )
-        return np.asarray(
-            np.array([len(a & b) / max(len(a), len(b)) for a, b in sets])[which]
-        )
+        """|A and B| / max(|A|, |B|), for the two sets of each shared judgment."""
+        first, second = self._shared_judgments
+        n_codes = len(self.values)
+        keys = self.code[first] * n_codes + self.code[second]
+        distinct_keys, key_index = np.unique(keys, return_inverse=True)
+        overlaps = []
+        for key in distinct_keys:
+            a = self.values[key // n_codes]
+            b = self.values[key % n_codes]
+            overlaps.append(len(a & b) / max(len(a), len(b)))
+        return np.asarray(np.array(overlaps)[key_index])
 
 
 def panels(judgments: Judgments) -> Iterator[Panel]:
-    """The judgments, as many whole lemmas at a time as bound the memory. `who` numbers the annotators."""
-    table = judgments.table.assign(
-        who=pd.factorize(judgments.table["annotator"], sort=True)[0]
-    )
-    table = table.sort_values(["lemma", "item", "who"])
-    others = table.groupby("item")["who"].transform("size") - 1
-    shared = others.groupby(table["lemma"]).sum() // 2
-    if shared.max() > MAX_SHARED:
+    """The judgments in batches of whole lemmas, small enough to bound the memory."""
+    numbers, _ = pd.factorize(judgments.table["annotator"], sort=True)
+    table = judgments.table.assign(annotator_number=numbers)
+    table = table.sort_values(["lemma", "item", "annotator_number"])
+    other_judgments = table.groupby("item")["item"].transform("size") - 1
+    shared = other_judgments.groupby(table["lemma"]).sum() // 2
+    if shared.max() > MAX_SHARED_JUDGMENTS:
         raise ClusterabilityError(
-            f"{shared.idxmax()}: its annotators share {shared.max():,} judgments, counted two by two, and "
-            f"the limit is {MAX_SHARED:,}. Use a sample of its annotators or items."
+            f"{shared.idxmax()}: its annotators share {shared.max():,} judgments, "
+            f"counted two by two, and the limit is {MAX_SHARED_JUDGMENTS:,}. Use a "
+            "sample of its annotators or items."
         )
-    for _, rows in table.groupby(
-        table["lemma"].map(shared.cumsum() // _SHARED_AT_ONCE)
-    ):
+    batch = shared.cumsum() // _SHARED_JUDGMENTS_AT_ONCE
+    for _, rows in table.groupby(table["lemma"].map(batch)):
         yield Panel(rows, judgments.scale)

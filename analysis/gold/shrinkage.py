@@ -1,84 +1,92 @@
-"""Umid from few ratings, drawn toward what the other lemmas or a prediction suggest."""
+"""Umid from few ratings, drawn toward the other lemmas or toward a prediction."""
 
 import numpy as np
 import pandas as pd
+from scipy.special import betaln
 
+from clusterability.analysis.correlations.ranks import Array
 from clusterability.data.errors import ClusterabilityError, listing, warn
 from clusterability.data.lemmas import rename_lemmas
-from clusterability.data.tables.frames import require_columns
+from clusterability.data.readers.predictions import read_predictions
+from clusterability.data.tables.reading import Source
 
-# What the prior is worth, in ratings. A few lemmas say little about it, so it has a wide prior of its own.
-_STRENGTHS = np.geomspace(0.5, 200, 120)
-_USUAL_STRENGTH = 8
-_SLOPE_SD = 0.5
+# The concentration of a beta prior, a + b, is what it is worth in ratings.
+_CONCENTRATIONS = np.geomspace(0.5, 200, 120)
+_USUAL_CONCENTRATION = 8
+_SLOPE_PRECISION = 4  # of the prior on the predictions' slope, whose mean is 1
 
 
-def shrunk(
-    share: pd.Series, n: pd.Series, toward: pd.DataFrame | None = None
+def posterior(
+    umid: pd.Series, ratings: pd.Series, toward: Source | None = None
 ) -> pd.DataFrame:
-    """Empirical Bayes for shares by lemma, each from `n` independent ratings; a lemma may have none.
+    """Beta-binomial empirical Bayes, for shares p of n independent ratings each.
 
-    The lemmas' true shares follow a beta distribution about their mean or, with a table of predictions,
-    about a line through those. Returns each lemma's posterior `mean`, and its `weight` in ratings.
+    The lemmas' true shares follow a beta distribution with the concentration c. Its
+    mean m is that of all lemmas, or lies on a line through the predictions `toward`.
+    By lemma, the result has the posterior's `mean`, (n p + c m) / (n + c), and its
+    `concentration`, n + c. A lemma may have no ratings.
     """
-    from scipy.special import betaln
-
-    p, size = share.fillna(0).to_numpy(), n.to_numpy()
+    p = umid.fillna(0).to_numpy()
+    n = ratings.to_numpy()
     # Past a few dozen ratings, a lemma says no more about the others.
-    weights = size / (size + _USUAL_STRENGTH)
-    centre = np.full(len(p), np.average(p, weights=weights))
+    weights = n / (n + _USUAL_CONCENTRATION)
+    prior_mean = np.full(len(p), np.average(p, weights=weights))
     if toward is not None:
-        predicted = _predictions(toward, share.index)
-        # The predictions count as one more lemma for the level, and their slope is 1 until shown otherwise.
-        level = np.average(predicted, weights=weights)
-        x, y = predicted - level, p - centre
-        precision = weights * _USUAL_STRENGTH / max(centre[0] * (1 - centre[0]), 0.05)
-        slope = (precision @ (x * y) + _SLOPE_SD**-2) / (
-            precision @ x**2 + _SLOPE_SD**-2
-        )
-        centre += (level - centre) / (weights.sum() + 1) + max(slope, 0) * x
-    centre = centre.clip(0.01, 0.99)
-    a, b = np.outer(_STRENGTHS, centre), np.outer(_STRENGTHS, 1 - centre)
-    likelihood = (betaln(a + size * p, b + size * (1 - p)) - betaln(a, b)).sum(axis=1)
-    strength = _STRENGTHS[
-        np.argmax(likelihood - np.log(_STRENGTHS / _USUAL_STRENGTH) ** 2 / 2)
-    ]
-    weight = size + strength
-    return pd.DataFrame(
-        {"mean": (size * p + strength * centre) / weight, "weight": weight}, share.index
-    )
+        prior_mean = _calibrated(_predictions(toward, umid.index), p, weights)
+    prior_mean = prior_mean.clip(0.01, 0.99)
+
+    # A few lemmas say little about c, so it has a wide log-normal prior of its own.
+    a = np.outer(_CONCENTRATIONS, prior_mean)
+    b = np.outer(_CONCENTRATIONS, 1 - prior_mean)
+    log_likelihood = (betaln(a + n * p, b + n * (1 - p)) - betaln(a, b)).sum(axis=1)
+    log_prior = -(np.log(_CONCENTRATIONS / _USUAL_CONCENTRATION) ** 2) / 2
+    concentration = _CONCENTRATIONS[np.argmax(log_likelihood + log_prior)]
+
+    mean = (n * p + concentration * prior_mean) / (n + concentration)
+    return pd.DataFrame({"mean": mean, "concentration": n + concentration}, umid.index)
 
 
-def _predictions(table: pd.DataFrame, lemmas: pd.Index) -> np.ndarray:
-    table = require_columns(table, ["lemma"], "The table of predictions", "predicted")
+def _calibrated(predicted: Array, p: Array, weights: Array) -> Array:
+    """The fitted values of a Bayesian regression of the shares on the predictions."""
+    mean_p = np.average(p, weights=weights)
+    mean_predicted = np.average(predicted, weights=weights)
+    x = predicted - mean_predicted
+    y = p - mean_p
+    precision = weights * _USUAL_CONCENTRATION / max(mean_p * (1 - mean_p), 0.05)
+    covariation = precision @ (x * y) + _SLOPE_PRECISION
+    slope = covariation / (precision @ x**2 + _SLOPE_PRECISION)
+    # For the level, the predictions count as one more lemma.
+    level = mean_p + (mean_predicted - mean_p) / (weights.sum() + 1)
+    return np.asarray(level + max(slope, 0) * x)
+
+
+def _predictions(source: Source, lemmas: pd.Index) -> Array:
+    """Each lemma's predicted Umid."""
+    table = read_predictions(source)
     if "gold" in table:
-        of_umid = table["gold"].astype(str).str.lower().str.startswith("umid")
-        if not of_umid.any():
+        is_umid = table["gold"].str.lower().str.startswith("umid")
+        if not is_umid.any():
             raise ClusterabilityError(
-                f"The predictions are of {listing(table['gold'].unique())}, not of Umid."
+                f"The predictions are of {listing(table['gold'].unique())}, "
+                "not of Umid."
             )
-        table = table[of_umid]
-    if table["lemma"].duplicated().any():
-        twice = table["lemma"][table["lemma"].duplicated()].unique()
+        table = table[is_umid]
+    repeated = table["lemma"][table["lemma"].duplicated()].unique()
+    if len(repeated):
         raise ClusterabilityError(
-            f"The table of predictions has several for {listing(twice)}. Keep one."
+            f"The table of predictions has several for {listing(repeated)}. Keep one."
         )
-    names = rename_lemmas(lemmas, table["lemma"])
-    predicted = (
-        table.set_index("lemma")["predicted"]
-        .astype(float)
-        .reindex([names.get(each) for each in lemmas])
-    )
-    if predicted.isna().all():
+    names = lemmas.map(rename_lemmas(lemmas, table["lemma"]))
+    predicted = table.set_index("lemma")["predicted"].reindex(names)
+    missing = lemmas[predicted.isna()]
+    if len(missing) == len(lemmas):
         raise ClusterabilityError(
             f"The table of predictions has none for {listing(lemmas, 5)}."
         )
-    if not -0.5 <= predicted.min() <= predicted.max() <= 1.5:
+    if not predicted.dropna().between(-0.5, 1.5).all():
         raise ClusterabilityError(
             "The predictions lie far outside 0 to 1, so they are not of Umid."
         )
-    if predicted.isna().any():
-        warn(
-            f"No prediction for {listing(lemmas[predicted.isna()])}: the others' mean stands in for it."
-        )
+    if len(missing):
+        warn(f"No prediction for {listing(missing)}. The others' mean stands in.")
     return predicted.fillna(predicted.mean()).to_numpy()

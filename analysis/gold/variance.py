@@ -1,7 +1,11 @@
-"""Where the variance of single judgments comes from: lemmas, items, annotators and chance."""
+"""The variance of single judgments, split among lemmas, items, annotators and chance.
 
-from dataclasses import dataclass, replace
-from math import nan
+This is a generalizability study (Brennan 2001), with items nested in lemmas and crossed
+with annotators. The components are those of lemmas (L), items (I), an annotator's
+leaning on one lemma (B) and the residual (E), always in that order.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -11,117 +15,171 @@ from clusterability.analysis.frame import MIN_LEMMAS
 from clusterability.data.errors import ClusterabilityError, count
 from clusterability.data.judgments.reader import Judgments
 
-from .panel import panels
+from .panel import group_totals, panels
 
-SOURCES = ["var_lemma", "var_item", "var_annotator", "var_residual"]
+VARIANCES = ["var_lemma", "var_item", "var_annotator", "var_residual"]
+DRAWS = 4_000
 
 
 @dataclass(frozen=True)
 class Components:
-    """The variances of the score whose mean over a lemma's judgments is the gold standard.
-
-    `sources` has a row of estimates per lemma, of `lemma`, `item`, `annotator` (who may lean differently
-    on each lemma) and `residual`. Where they cannot be told apart, they hold `only` for so many annotators.
-    """
+    """The variances of the score whose mean over a lemma is its gold standard."""
 
     gold: str
-    sources: Array
-    only: int | None = None
+    estimates: Array  # L, I, B and E, which may be negative
+    mean_square_weights: Array  # four nearly independent sums of the estimates
+    degrees_of_freedom: Array  # of each of those mean squares
+    other_annotators: bool = True  # if not, B is unknown and counts as part of L
+    fixed_annotators: int | None = None  # if E is unknown, they hold only for so many
 
     @property
     def variances(self) -> Array:
-        return np.asarray(self.sources.mean(axis=0).clip(0))
+        return self.estimates.clip(0)
 
-    def reliability(self, items: Array | int, annotators: int) -> Array:
-        """The share of true variance in a mean over so many items, each judged by all these annotators."""
-        lemma, item, annotator, residual = self.variances
-        error = item / items + (annotator + residual / items) / annotators
-        share = lemma / np.maximum(lemma + error, 1e-12)
-        return np.asarray(share if self.only in (None, annotators) else share * nan)
+    def draws(self, seed: int) -> Array:
+        """Plausible values of the variances, with a row for each of L, I, B and E.
 
-    def resampled(self, times: int, seed: int) -> "Components":
-        """Those of bootstrap samples of the lemmas, whose `reliability` has a value for each."""
-        random = np.random.default_rng(seed)
-        means = [
-            random.choice(self.sources, len(self.sources)).mean(axis=0)
-            for _ in range(times)
-        ]
-        return replace(self, sources=np.transpose(means)[None])
+        They are generalized pivotal quantities (Weerahandi 1993): a mean square M with
+        f degrees of freedom becomes f M / X, where X is drawn from chi-square with f.
+        """
+        df = self.degrees_of_freedom
+        chi_square = np.random.default_rng(seed).chisquare(df, (DRAWS, len(df)))
+        mean_squares = self.mean_square_weights @ self.estimates * df / chi_square
+        return np.linalg.solve(self.mean_square_weights, mean_squares.T).clip(0)
+
+
+def generalizability(variances: Array, items: Array | int, annotators: int) -> Array:
+    """L / (L + I/P + B/A + E/PA): the reliability of A annotators' mean on P items."""
+    lemma, item, annotator, residual = variances
+    error = item / items + annotator / annotators + residual / (items * annotators)
+    return np.asarray(lemma / np.maximum(lemma + error, 1e-12))
 
 
 def components(judgments: Judgments) -> Components:
-    """Those of Umid for ratings, and of Uiaa, at the present number of annotators, for sense labels."""
+    """The components of Umid for ratings, and of Uiaa for sense labels."""
+    table = judgments.table
     if judgments.scale:
-        table = judgments.table.assign(
-            score=~judgments.table["value"].isin(judgments.scale)
-        )
-        shared = (
-            table.duplicated("item").groupby(table["lemma"]).any().sum() >= MIN_LEMMAS
-        )
+        scores = table.assign(score=~table["value"].isin(judgments.scale))
+        shared = table["lemma"][table["item"].duplicated()].nunique() >= MIN_LEMMAS
         # Sheets with no pair in common may well be one annotator's rounds.
         named = not judgments.anonymous and (shared or not judgments.pilot)
-        return Components("Umid", _sources(table, named=named), None if shared else 1)
-    scored = [
-        panel.rows.assign(score=panel.item_agreement()[panel.item]).drop_duplicates(
-            "item"
-        )
+        return _estimate("Umid", scores, named, None if shared else 1)
+
+    # An item's score is its annotators' mean overlap, so it holds for as many as now.
+    scores = pd.concat(
+        panel.rows.assign(score=panel.overlap_with_others())
         for panel in panels(judgments)
-    ]
-    annotators = round(judgments.table.groupby("item").size().median())
-    return Components(
-        "Uiaa",
-        _sources(pd.concat(scored).dropna(subset="score"), named=False),
-        max(annotators, 2),
     )
+    scores["score"] = scores.groupby("item")["score"].transform("mean")
+    scores = scores.drop_duplicates("item").dropna(subset="score")
+    annotators = round(table["item"].value_counts().median())
+    return _estimate("Uiaa", scores, False, max(annotators, 2))
 
 
-def _sources(table: pd.DataFrame, *, named: bool) -> Array:
-    """By the method of moments: two scores covary by the variances of what they have in common."""
-    table = table[table.groupby("lemma")["item"].transform("nunique") > 1]
-    by_lemma = table.groupby("lemma")["score"]
-    if by_lemma.ngroups < MIN_LEMMAS:
+def _estimate(
+    gold: str, scores: pd.DataFrame, named: bool, fixed_annotators: int | None
+) -> Components:
+    """The method of moments: two scores covary by the variances of what they share."""
+    scores = scores[scores.groupby("lemma")["item"].transform("nunique") > 1]
+    lemma, lemmas = pd.factorize(scores["lemma"])
+    if len(lemmas) < MIN_LEMMAS:
         raise ClusterabilityError(
-            f"The judgments cover {count(by_lemma.ngroups, 'lemma')} with two items or more, and a plan "
-            f"takes {MIN_LEMMAS}. Without judgments, `plan` uses those of a published data set."
+            f"The judgments cover {count(len(lemmas), 'lemma')} with two items or "
+            f"more, and a plan takes {MIN_LEMMAS}. Without judgments, `plan` uses "
+            "those of a published data set."
         )
-    # Every lemma has the same weight.
-    weight = 1 / by_lemma.transform("size")
-    score = weight * (table["score"] - by_lemma.mean().mean())
-    rows = pd.DataFrame({"score": score, "weight": weight}).set_axis(
-        pd.MultiIndex.from_frame(table[["lemma", "item", "annotator"]])
-    )
+    item, _ = pd.factorize(scores["item"])
+    annotator, annotators = pd.factorize(scores["annotator"])
+    cell, _ = pd.factorize(lemma * len(annotators) + annotator)
+    weight = 1 / np.bincount(lemma)[lemma]  # every lemma counts alike
+    score = scores["score"].to_numpy(dtype=float)
+    deviation = weight * (score - np.average(score, weights=weight))
 
-    def squares(*keys: str) -> pd.DataFrame:
-        """The sums of products of two rows that agree in these keys, by the first key."""
-        return (rows.groupby(list(keys)).sum() ** 2).groupby(keys[0]).sum()
+    def products(groups: Array) -> Array:
+        """By lemma, the sums over two rows in a group of w w' y y', and of w w'."""
+        return np.array(
+            [
+                np.bincount(lemma, values * group_totals(groups, values))
+                for values in (deviation, weight)
+            ]
+        )
 
-    def covariance(sums: pd.DataFrame) -> pd.Series:
-        return sums["score"] / sums["weight"].where(sums["weight"] > 1e-12)
+    same_row = products(np.arange(len(lemma)))
+    same_item = products(item)
+    same_cell = products(cell)
+    same_lemma = products(lemma)
+    across_lemmas = (products(0 * lemma) - same_lemma).sum(axis=1)
 
-    itself, lemma = (rows**2).groupby("lemma").sum(), squares("lemma")
-    item, annotator = (
-        squares("lemma", "item") - itself,
-        squares("lemma", "annotator") - itself,
-    )
-    across = rows.sum() ** 2 - lemma.sum()
-    habit = (squares("annotator").sum() - (annotator + itself).sum()).to_frame().T
-    neither = covariance(lemma - item - annotator - itself)
-    leaning = covariance(annotator) - neither
-    if named and leaning.count() >= MIN_LEMMAS:
-        # What an annotator does on all lemmas alike moves no lemma's rank.
-        baseline = covariance(across - habit).fillna(0).item()
-        common = (covariance(habit) - baseline).fillna(0).item()
+    lemma_variance = _covariance(same_lemma - same_item - same_cell + same_row)
+    leaning_variance = _covariance(same_cell - same_row) - lemma_variance
+    other_annotators = named and int(np.isfinite(leaning_variance).sum()) >= MIN_LEMMAS
+    main_effect = np.zeros(())
+    if other_annotators:
+        same_annotator = (products(annotator) - same_cell).sum(axis=1)
+        baseline = np.nan_to_num(_covariance(across_lemmas - same_annotator))
+        main_effect = np.nan_to_num(_covariance(same_annotator) - baseline)
     else:
-        baseline, common = across["score"] / across["weight"], 0.0
-        neither, leaning = (
-            covariance(lemma - item - itself),
-            pd.Series(0.0, leaning.index),
-        )
-    found = pd.DataFrame(
-        {"lemma": neither, "item": covariance(item) - neither, "annotator": leaning}
+        baseline = _covariance(across_lemmas)
+        lemma_variance = _covariance(same_lemma - same_item)
+        leaning_variance = np.zeros(len(lemmas))
+    item_variance = _covariance(same_item - same_row) - lemma_variance
+
+    explained = [lemma_variance, item_variance, leaning_variance]
+    by_lemma = np.column_stack([*map(_filled, explained), _covariance(same_row)])
+    by_lemma[:, 3] -= by_lemma[:, :3].sum(axis=1)
+    if fixed_annotators:
+        # Items that are scored once cannot be told from the residual.
+        by_lemma[:, 1] += by_lemma[:, 3]
+        by_lemma[:, 3] = 0
+    # Centring makes the scores of different lemmas covary by the baseline. What an
+    # annotator does on all lemmas alike moves no lemma's rank.
+    by_lemma[:, 0] -= baseline
+    by_lemma[:, 2] -= main_effect
+
+    # The weights sum to 1 / items, 1 / annotators and 1 / judgments of a lemma.
+    shares = [sums[1].mean() for sums in (same_item, same_cell, same_row)]
+    weights, df = _mean_squares(by_lemma, *shares, other_annotators)
+    estimates = by_lemma.mean(axis=0)
+    return Components(gold, estimates, weights, df, other_annotators, fixed_annotators)
+
+
+def _covariance(sums: Array) -> Array:
+    """The weighted mean of the products, or NaN where there is no such pair of rows."""
+    products, weights = sums
+    return np.asarray(products / np.where(weights > 1e-12, weights, np.nan))
+
+
+def _filled(values: Array) -> Array:
+    """With the others' mean for a lemma that has no estimate."""
+    is_known = np.isfinite(values)
+    return np.where(is_known, values, values[is_known].mean() if is_known.any() else 0)
+
+
+def _mean_squares(
+    by_lemma: Array,
+    per_item: float,
+    per_annotator: float,
+    per_judgment: float,
+    other_annotators: bool,
+) -> tuple[Array, Array]:
+    """The weights of the components in four mean squares, and their df.
+
+    Satterthwaite's df = 2 M^2 / var(M) takes the variance from the spread over the
+    lemmas, and is at most what the analysis of variance would give normal scores.
+    """
+    per_cell = other_annotators * per_judgment / per_annotator
+    weights = np.array(
+        [
+            [1, per_item, per_annotator, per_judgment],  # between lemmas
+            [0, 1, 0, 1],  # within an annotator's judgments of a lemma
+            [0, per_cell, 1, per_cell],  # between the annotators of a lemma
+            [0, 0, 0, 1],  # within items
+        ]
     )
-    found = found.fillna(found.mean()).fillna(0)
-    residual = covariance(itself) - found.sum(axis=1)
-    if covariance(item).count() < MIN_LEMMAS:
-        found["item"], residual = found["item"] + residual, 0 * residual
-    return (found.assign(residual=residual) - [baseline, 0, common, 0]).to_numpy()
+    n = len(by_lemma)
+    mean_squares = by_lemma @ weights.T
+    variance = mean_squares.var(axis=0, ddof=1).clip(1e-24) / n
+    df = 2 * mean_squares.mean(axis=0) ** 2 / variance
+    within_df = n / per_judgment
+    annotator_df = (n - 1) * max(1 / per_annotator - 1, 1)
+    return weights, df.clip(1, [n - 1, within_df, annotator_df, within_df])

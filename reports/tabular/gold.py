@@ -1,23 +1,54 @@
-"""The table that `gold` prints."""
+"""The tables that `gold` prints."""
 
 import pandas as pd
 
-from clusterability.reports.render.table import Column, Table, text
+from clusterability.reports.render.table import Column, Table, numbers, text
 
-_PARTS = {"se": "SE", "low": "2.5%", "high": "97.5%"}
+_SUFFIXES = {"se": "SE", "low": "2.5%", "high": "97.5%"}
 
 
 def gold(frame: pd.DataFrame) -> Table:
-    """A gold standard's error and interval stand with it, under its name."""
+    """The result of `analysis.derive_gold`, with errors under their gold standard."""
     columns = text("lemma")
     for name in frame.columns.drop("lemma"):
-        standard, _, part = name.rpartition("_")
-        if part in _PARTS and standard in frame:
-            columns.append(Column(name, _PARTS[part], 3, standard))
+        standard, _, suffix = name.rpartition("_")
+        if suffix in _SUFFIXES and standard in frame:
+            columns.append(Column(name, _SUFFIXES[suffix], 3, standard))
         elif f"{name}_se" in frame:
             columns.append(Column(name, "value", 3, name))
         else:
-            columns.append(
-                Column(name, name, 0 if frame[name].dtype.kind == "i" else 3)
-            )
+            is_count = pd.api.types.is_integer_dtype(frame[name])
+            columns.append(Column(name, name, 0 if is_count else 3))
     return Table("gold", "Gold standards from raw judgments.", frame, columns)
+
+
+def annotators(frame: pd.DataFrame) -> Table:
+    """The result of `analysis.annotator_agreement`."""
+    columns = [
+        *text("annotator"),
+        *numbers(0, "judgments", "shared_items"),
+        *numbers(3, "agreement", "overall"),
+    ]
+    note = (
+        "Agreement is Spearman's ρ with the median of the other annotators' ratings "
+        "or, for sense labels, the mean overlap with their labels. It pools the shared "
+        "items of all lemmas. Overall is its mean, weighted by those items."
+    )
+    caption = "Each annotator's agreement with the others."
+    return Table("annotators", caption, frame, columns, notes=[note])
+
+
+def pair_scores(frame: pd.DataFrame) -> Table:
+    """The result of `analysis.score_pairs`."""
+    columns = [
+        *text("model"),
+        *numbers(0, "pairs", "unscored"),
+        *numbers(3, "rho", "ceiling"),
+    ]
+    note = (
+        "ρ is Spearman's, with the median ratings of the pairs that the model scored. "
+        "The ceiling is an annotator's mean ρ with the median of the others, on the "
+        "same pairs."
+    )
+    caption = "Models' scores of usage pairs against people's ratings."
+    return Table("pair-scores", caption, frame, columns, notes=[note])
