@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -26,6 +26,9 @@ from .options import (
     reading_options,
 )
 from .output import check_output, emit
+
+if TYPE_CHECKING:
+    from clusterability.clustering.sets import UsageSet
 
 
 def measure(
@@ -58,12 +61,7 @@ def measure(
     check_output(output, sets)
     paths = named_paths(sets)
     reading = reading_options(encoding, column, *paths.values())
-    sources = {
-        name: clustering.read_set(
-            path, scale=scale, cannot_decide=cannot_decide, **reading
-        )
-        for name, path in paths.items()
-    }
+    sources = _read_sets(paths, scale=scale, cannot_decide=cannot_decide, **reading)
     table = clustering.measure(
         sources,
         metrics=map(str.strip, ",".join(metric).split(",")) if metric else None,
@@ -117,7 +115,7 @@ def inspect(
     column: Column = None,
 ) -> None:
     """Show the usages, clusters and measures of one lemma or all."""
-    from clusterability import clustering, data
+    from clusterability import data
     from clusterability.data.tables.reading import Reading
     from clusterability.data.writing import write_file
     from clusterability.reports import inspection
@@ -132,12 +130,7 @@ def inspect(
     check_output(graph, formats=[".png", ".pdf", ".svg"])
     paths = named_paths(sets)
     reading = reading_options(encoding, column, *paths.values(), usages)
-    sources = {
-        name: clustering.read_set(
-            path, scale=scale, cannot_decide=cannot_decide, **reading
-        )
-        for name, path in paths.items()
-    }
+    sources = _read_sets(paths, scale=scale, cannot_decide=cannot_decide, **reading)
     lemmas = inspection.inspect(
         lemma,
         sources,
@@ -161,6 +154,12 @@ def inspect(
         emit(clusters(lemmas), output)
     else:
         emit(overview(lemmas) if lemma is None else tables(lemmas[0]), output)
+
+
+def _read_sets(paths: dict[str, Path], **options: Any) -> dict[str, "UsageSet"]:
+    from clusterability.clustering.sets import read_set
+
+    return {name: read_set(path, **options) for name, path in paths.items()}
 
 
 def _lemma_and_sets(first: str, others: list[str]) -> tuple[str | None, list[str]]:

@@ -50,11 +50,12 @@ def silhouette_widths(distances: Floats, labels: Ints) -> Floats:
 
 
 class Ward:
-    """Ward's tree of some usages. Each cut is made once, since metrics share them."""
+    """Ward's tree of some usages. Metrics share its cuts, so each is made once."""
 
     def __init__(self, distances: Floats) -> None:
         self._distances = distances
         self._cuts: dict[int, Ints] = {1: read_only(np.zeros(len(distances), int))}
+        self._silhouettes: dict[int, float] = {}
 
     @cached_property
     def _merges(self) -> Floats:
@@ -66,7 +67,10 @@ class Ward:
         return self._cuts[k]
 
     def silhouette(self, k: int) -> float:
-        return float(silhouette_widths(self._distances, self.labels(k)).mean())
+        if k not in self._silhouettes:
+            widths = silhouette_widths(self._distances, self.labels(k))
+            self._silhouettes[k] = float(widths.mean())
+        return self._silhouettes[k]
 
     def best_labels(self) -> Ints:
         """The cut with the best silhouette; one cluster if there is nothing to part."""

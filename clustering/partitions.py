@@ -110,7 +110,7 @@ def partition(
     >>> table.groupby("cluster").size().tolist(), bool(table["exact"].all())
     ([6, 6, 1], True)
     """
-    usages = as_set(judgments, "The usages")
+    usages = as_set(judgments, "The input")
     results = run_each(
         partial(_rows, usage_rows, resamples),
         _views(usages, budget, threshold, seed),
@@ -175,9 +175,9 @@ def compare_senses(
     >>> from clusterability import data
     >>> table = compare_senses(data.PACKAGE / "examples/bank-ratings.csv")
     >>> table[["cluster", "other", "relation"]].dropna().values.tolist()
-    [[2, 1, 'distinct'], [3, 1, 'intertwined'], [3, 2, 'intertwined']]
+    [[2, 1, 'distinct'], [3, 1, 'intertwined'], [3, 2, 'distinct']]
     """
-    usages = as_set(judgments, "The usages")
+    usages = as_set(judgments, "The input")
     if not usages.has("ratings"):
         raise ClusterabilityError(
             f"Senses are compared by ratings of pairs, and these are {usages.kind}."

@@ -254,7 +254,7 @@ def test_the_page_and_the_picture_draw_the_groups_and_the_senses(
     (cell,) = root.xpath("//table[@class='senses']//td[@title]")
     assert (cell.text, cell.get("title")) == ("1.7 (3)", "intertwined")
     picture = (tmp_path / "x.svg").read_text()
-    assert "grouping 2 (3)" in picture and "1.7 (3)" in picture
+    assert "grouping 2 (3)" in picture and "<!-- 1.7 -->" in picture
 
 
 def test_without_a_lemma_the_page_has_them_all(run, page, write, tmp_path):

@@ -133,7 +133,7 @@ def test_a_users_metric_has_its_value_direction_and_k():
     assert found.value["WIDTH"] == pytest.approx(pdist(points).max())
 
 
-def test_a_metric_has_no_rows_where_its_needs_are_unmet_and_a_note_where_it_has_no_value():
+def test_a_metric_has_no_rows_for_unmet_needs_and_a_note_where_it_has_no_value():
     sets = {"S": bags("a", "a", "b"), "V": vectors(blobs(0, 3, 3))}
     length = Metric(
         "LENGTH", lambda view: view.vectors.sum(), direction="high", needs=["vectors"]
@@ -252,7 +252,8 @@ def test_studies_of_substitutes_and_ratings_never_load_the_text_side(write, tmp_
         for lemma in range(8)
         for first, second in combinations(range(5), 2)
     ]
-    write("r.csv", "lemma,identifier1,identifier2,annotator,judgment\n" + "".join(rows))
+    header = "lemma,identifier1,identifier2,annotator,judgment\n"
+    write("r.csv", header + "".join(rows))
     words = pd.concat(random_bags(lemma, 5, f"w{lemma}") for lemma in range(8))
     words.to_csv(tmp_path / "s.csv", index=False)
     write("gold/g.csv", "lemma,G\n" + "".join(f"w{i},{i}\n" for i in range(8)))

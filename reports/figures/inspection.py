@@ -52,7 +52,7 @@ def picture(inspection: Inspection) -> Drawing:
     senses = {name: rows for name, rows in inspection.senses.items() if len(rows) > 1}
     heights = [3.4] * len(maps)
     for rows in senses.values():
-        heights.append(0.7 + 0.32 * largest_senses(rows)["cluster"].max())
+        heights.append(0.7 + 0.34 * largest_senses(rows)["cluster"].max())
 
     with style():
         figure, panels = canvas(sum(heights), len(heights), height_ratios=heights)
@@ -138,7 +138,7 @@ def _draw_senses(axes: Axes, name: str, senses: pd.DataFrame) -> None:
         colour = RELATIONS[row["relation"]]
         axes.add_patch(Rectangle(corner, 1, 1, fc=colour, ec="0.7", lw=0.5))
         if row["pairs"]:
-            rating = f"{number(row['rating'], 1)} ({row['pairs']})"
+            rating = f"{number(row['rating'], 1)}\n({row['pairs']})"
             _write(axes, row["other"], row["cluster"], rating)
     clusters = rows.drop_duplicates("cluster")
     for row in records(clusters):

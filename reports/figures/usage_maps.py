@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import sqrt
+from math import ceil, sqrt
 
 import networkx as nx
 import numpy as np
@@ -43,7 +43,13 @@ def usage_map(view: View) -> UsageMap:
     if view.n > MAX_USAGES:
         raise Undefined(f"more than {MAX_USAGES:,} usages")
     edges = links(view)
-    if "distances" in view.abilities and "graph" not in view.abilities:
+    if view.abilities & {"graph", "ratings"}:
+        places = _graph_layout(edges, view.partition)
+        caption = (
+            "Lines join linked usages. The clusters are drawn apart, so distances are "
+            "no measure."
+        )
+    elif "distances" in view.abilities:
         eigenvalues, coordinates = classical_scaling(view.distances)
         places = coordinates[:, :2]
         total = abs(eigenvalues).sum()
@@ -53,9 +59,10 @@ def usage_map(view: View) -> UsageMap:
             f"{share:.0%} of their variance."
         )
     else:
-        places = _graph_layout(edges, view.partition)
-        caption = "Lines join linked usages. " if len(edges.weight) else ""
-        caption += "The clusters are drawn apart, so distances are no measure."
+        position = np.argsort(np.argsort(view.partition, kind="stable"))
+        row, column = np.divmod(position, ceil(sqrt(2 * view.n)))
+        places = np.column_stack([column, -row]).astype(float)
+        caption = "The usages stand in the order of their clusters."
     dot = min(0.035, 0.33 / sqrt(view.n))
     return UsageMap(_spaced(places, dot), dot, edges, caption)
 
@@ -107,7 +114,6 @@ def _graph_layout(edges: SignedGraph, clusters: Ints) -> Floats:
     graph = sparse.csr_array((lengths, ends), (edges.n, edges.n))
     wanted = shortest_path(graph, directed=False)
     apart = clusters[:, None] != clusters
-    wanted[~apart & np.isinf(wanted)] = 1
     furthest = wanted[~apart].max() / 2 + _ACROSS
     wanted = np.where(apart, wanted.clip(max=furthest), wanted)
 
