@@ -1,7 +1,7 @@
 """The sentences and groupings of usages, to show beside their clusters."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from clusterability.data.errors import ClusterabilityError, warn
 from clusterability.data.files import is_table
@@ -107,13 +107,3 @@ def _contexts(
         # In a table with several rows for a usage, its sentence may stand on just one.
         if context.sentence or (context.grouping and not has_sentences):
             yield words[row], instance, context
-
-
-def read_contexts(path: Any, lemma: str, *, target: Any, **options: Any) -> Any:
-    reading = Reading.of(options["encoding"], options["columns"])
-    return contexts_in_usages(path, [lemma], reading, target)[lemma]
-
-
-def contexts_of_set(path: Any, lemma: str, **options: Any) -> Any:
-    reading = Reading.of(options["encoding"], options["columns"])
-    return contexts_in_set(path, [lemma], reading)[lemma]
