@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from unicodedata import normalize
 
 from .errors import ClusterabilityError, listing, warn
 from .tables.cells import MISSING, clean
@@ -133,11 +134,17 @@ def rename_lemmas(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
     return {name: lemma for name, lemma in unique.items() if claims[lemma] == 1}
 
 
+def careless_key(name: str) -> str:
+    """What stays the same when a name is typed with other case, width or spacing."""
+    return "".join(normalize("NFKC", name).lower().split()).strip(".,;:")
+
+
 def warn_of_twins(names: Iterable[str], source: object) -> None:
-    """Name the lemmas that differ only in case or in the spelling of their tag."""
+    """Name the lemmas that may be one, typed in two ways."""
     spellings = defaultdict(list)
     for name in sorted(set(names)):
-        spellings[spelling(name), word_and_pos(name)[1]].append(name)
+        word, pos = word_and_pos(name)
+        spellings[careless_key(word), pos].append(name)
     twins = [" / ".join(group) for group in spellings.values() if len(group) > 1]
     if twins:
         warn(f"{source}: lemmas spelled differently are kept apart: {listing(twins)}.")

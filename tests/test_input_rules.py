@@ -234,6 +234,24 @@ def test_one_id_with_two_sentences_in_uses(save, tmp_path):
         data.read_usages(uses.assign(id=0))
 
 
+def test_one_lemma_never_gets_the_judgments_of_another(save, tmp_path):
+    save("uses.csv", pd.DataFrame({"lemma": "seal", "identifier": range(4)}))
+    save("judgments.csv", RATINGS)
+    with pytest.raises(ClusterabilityError, match="is crane, but `uses` has seal"):
+        gold(tmp_path)
+
+
+@pytest.mark.parametrize("typed", [str.upper, "{}.".format, " ".join])
+def test_a_name_that_is_typed_carelessly_is_pointed_out(typed):
+    table = RATINGS.copy()
+    table.loc[0, "lemma"] = typed("crane")
+    with pytest.warns(ClusterabilityWarning, match="kept apart: .* / "):
+        data.read_judgments(table)
+    table.loc[0, "annotator"] = typed("Ann")
+    with pytest.raises(ClusterabilityError, match="Spell each one way"):
+        data.read_judgments(table)
+
+
 def test_a_pilot_sheet_that_lost_its_ids(save, follow):
     sheet = with_sentences(RATINGS).assign(scale="5=same, 1=not, 0=cannot decide")
     whole = save("a.csv", sheet[:6])

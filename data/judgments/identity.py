@@ -9,7 +9,7 @@ import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError, listing, warn
 from clusterability.data.files import unpacked
-from clusterability.data.lemmas import join_pos
+from clusterability.data.lemmas import careless_key, join_pos, warn_of_twins
 from clusterability.data.tables.cells import clean
 from clusterability.data.tables.sheet import Sheet
 from clusterability.data.usages.layouts import is_named_by_sentence
@@ -36,20 +36,21 @@ def names_after_files(sheets: Sequence[Sheet]) -> list[str]:
 
 def require_distinct(annotators: set[str], source: str) -> None:
     """Refuse names that may be one person's."""
-    spellings = {name: "".join(name.casefold().split()) for name in annotators}
+    spellings = {name: careless_key(name) for name in annotators}
     frequency = Counter(spellings.values())
     twins = sorted(name for name in annotators if frequency[spellings[name]] > 1)
     if twins:
         raise ClusterabilityError(
-            f"{source}: the annotators {listing(twins)} differ only in case or "
-            "spacing. Spell each one way."
+            f"{source}: the annotators {listing(twins)} differ only in case, spacing "
+            "or punctuation. Spell each one way."
         )
 
 
-def gather(parts: Sequence[Part]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def gather(parts: Sequence[Part], source: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """All tables' judgments, and what they say of usages, under whole lemmas."""
     tables = [part.rows.assign(part=number) for number, part in enumerate(parts)]
     rows = pd.concat(tables).rename_axis("row").reset_index()
+    warn_of_twins(rows.loc[rows["known"], "lemma"].unique(), source)
     listed = [usage for part in parts for usage in part.items.usages]
     described = [usage for part in parts for usage in part.described]
     usages = pd.DataFrame([*listed, *described], columns=Usage._fields, dtype=str)

@@ -304,6 +304,12 @@ def _look_up(
         (home,) = homes
         lemmas[home] = home[0], home[1] or pos
         if lemma and not narrow:
+            # Every lemma may have a usage 1, so a number does not show whose it is.
+            if first.isdigit():
+                raise sheet.error(
+                    given.index(row),
+                    f"its lemma is {lemma}, but `uses` has {home[0]}. Spell both alike.",
+                )
             overruled.add(f"{home[0]} for {lemma}")
         elif split_lemma(lemma)[1] and not split_lemma(home[0])[1]:
             lemmas[home] = lemma, pos  # post.n says more than post

@@ -10,7 +10,6 @@ from typing import Any
 import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
-from clusterability.data.lemmas import warn_of_twins
 from clusterability.data.tables.folders import judgment_tables, require_one_data_set
 from clusterability.data.tables.reading import (
     Columns,
@@ -108,9 +107,8 @@ def read_judgments(
     kind, conventions = _common(parts, given, source)
     low, high = conventions.scale
 
-    rows, usages = gather(parts)
+    rows, usages = gather(parts, source)
     lemmas = set(rows["lemma"].unique()) - {""}
-    warn_of_twins(lemmas, source)
     reaches_top = (rows["value"] == high).any()
     counts = Counter({"judgments read": len(rows)})
     is_summary = rows["annotator"].str.lower().isin(_SUMMARIES)

@@ -100,7 +100,7 @@ def grouped_usages(
     name = reading.open(source).name
     homes = {(usage.lemma, usage.file.path) for usage in usages if usage.file.path}
     require_one_data_set(name, homes)
-    warn_of_twins(lemmas, name)
+    warn_of_twins(words, name)
     return _collect(_once(usages), name)
 
 
