@@ -148,6 +148,3 @@ def warn_of_twins(names: Iterable[str], source: object) -> None:
     twins = [" / ".join(group) for group in spellings.values() if len(group) > 1]
     if twins:
         warn(f"{source}: lemmas spelled differently are kept apart: {listing(twins)}.")
-
-
-_word_and_pos = word_and_pos

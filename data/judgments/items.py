@@ -54,8 +54,8 @@ Index = dict[str, dict[Word, list[Usage]]]
 class Companions:
     """The other tables of the data sets that `paths` belong to, each read once."""
 
-    def __init__(self, paths: Sequence[Path], reading: Reading | None = None) -> None:
-        self._reading = reading or Reading.of("utf-8", None)
+    def __init__(self, paths: Sequence[Path], reading: Reading) -> None:
+        self._reading = reading
         self._paths = paths
         self._by_kind: dict[str, dict[Path, Path]] = {}
         self._sheets: dict[Path, Sheet | None] = {}
