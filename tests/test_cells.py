@@ -119,8 +119,7 @@ def test_a_description_is_no_dimension(write, names, header, values):
 
 @pytest.mark.parametrize("name", ["in-lists", "by-annotator", "with-marks"])
 def test_typed_substitutes_read_as_their_twin(name):
-    columns = {"substitute": "A,B,C"} if name == "by-annotator" else None
-    typed = data.read_substitutes(LAYOUTS / f"substitutes-{name}.csv", columns=columns)
+    typed = data.read_substitutes(LAYOUTS / f"substitutes-{name}.csv")
     pd.testing.assert_frame_equal(
         typed, data.read_substitutes(LAYOUTS / "substitutes.csv")
     )

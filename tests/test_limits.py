@@ -65,10 +65,6 @@ def damaged(content, rng):
     return content
 
 
-def by_annotator(path):
-    return data.read_substitutes(path, columns={"substitute": "A,B,C"})
-
-
 def cranes(path):
     return data.read_usages(path, target="crane")
 
@@ -97,7 +93,7 @@ def cranes(path):
             b'{"word":"a","id":1,"substitutes":[["b",2],["c",1]]}\n',
         ),
         (data.read_substitutes, "x.gold", b"a.n 1 :: b 2;c 1;\na.n 2 :: b 1;\n"),
-        (by_annotator, "substitutes-by-annotator.csv", None),
+        (data.read_substitutes, "substitutes-by-annotator.csv", None),
         (data.read_gold, "x.json", b'{"1": {"lemma": "a", "g": 1}, "2": {"lemma": 2}}'),
         (data.read_distances, "x.csv", b"lemma,id1,id2,distance\na,1,2,1\nb,1,2,3\n"),
         (

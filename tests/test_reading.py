@@ -581,6 +581,13 @@ def test_columns_of_substitutes_are_named_with_or_without_a_header(write):
     assert_frame_equal(follow_advice(data.read_substitutes, "s.tsv"), table)
 
 
+@pytest.mark.parametrize("read", [data.read_vectors, data.read_distances])
+def test_a_lemma_may_be_typed_once(read):
+    table = TABLES[read]
+    typed_once = table.assign(lemma=table.lemma.mask(table.lemma.duplicated()))
+    assert_frame_equal(read(typed_once), read(table))
+
+
 def test_the_advice_for_counts_and_for_ids_works(write):
     write("s.csv", "lemma,instance,substitute,freq\nw,1,job,2\n")
     assert follow_advice(data.read_substitutes, "s.csv")["count"].tolist() == [2]

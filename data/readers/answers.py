@@ -10,12 +10,14 @@ from clusterability.data.tables.cells import (
     header_key,
     is_no_answer,
     literal,
+    looks_numeric,
 )
 from clusterability.data.tables.sheet import Sheet
 
 Answer = tuple[str, int]  # a substitute, or "" for none, and its count
 
 _NUMBERED = re.compile(r"(sub|substitute|substitution)\d*")
+_ANNOTATOR = re.compile(r"(ann|annotator|rater|worker|judge)(\d+|[a-z])|[a-z]")
 _SEMICOLON = re.compile(r"[;；|\r\n]")
 _COMMA = re.compile(r"[,，、،\r\n]| / ")
 _LIST = re.compile(rf"{_SEMICOLON.pattern}|{_COMMA.pattern}|^[\[{{]+['\"]")
@@ -24,15 +26,23 @@ _COUNTED = re.compile(r"(.*[^\s:(])(?: |: ?| ?\()(\d{1,6})\)?")
 
 
 def answer_columns(sheet: Sheet) -> list[str]:
-    """The columns that the user lists, or those headed substitute, substitute2, ..."""
-    if sheet.several("substitute"):
-        return sheet.several("substitute")
-    numbered = [
-        name for name in sheet.others() if _NUMBERED.fullmatch(header_key(name))
-    ]
-    if len(numbered) > 1 and "substitute" not in sheet.stated:
+    """The columns that the user lists, or `substitute`, or a series of annotators'."""
+    if "substitute" in sheet.stated:
+        return sheet.several("substitute") or ["substitute"]
+    headers = sheet.others("lemma", "instance")
+    numbered = [name for name in headers if _NUMBERED.fullmatch(header_key(name))]
+    if len(numbered) > 1:
         return numbered
-    return ["substitute"] if "substitute" in sheet else []
+    if "substitute" in sheet:
+        return ["substitute"]
+    annotators = [name for name in headers if _ANNOTATOR.fullmatch(header_key(name))]
+    if len(annotators) > 1 and all(holds_words(sheet, name) for name in annotators):
+        return annotators
+    return []
+
+
+def holds_words(sheet: Sheet, name: str) -> bool:
+    return not any(map(looks_numeric, map(str, sheet.column(name)[:9])))
 
 
 def row_answers(sheet: Sheet, headers: Sequence[str]) -> list[list[Answer]]:

@@ -67,7 +67,7 @@ def read_pair_scores(
 
 def _pairs(sheet: Sheet) -> pd.DataFrame:
     """The rows, with the lesser id first and the distance or similarity as `value`."""
-    sheet = without_summaries(sheet)
+    sheet = without_summaries(sheet.filled_down("lemma"))
     role = "distance" if "distance" in sheet else "similarity"
     values = sheet.numbers(role)
     sheet.require(~(abs(values) > _LARGEST), role, "below 1e100")

@@ -17,7 +17,6 @@ from clusterability.data.tables.cells import (
     header_key,
     identifier,
     is_no_answer,
-    looks_numeric,
 )
 from clusterability.data.tables.folders import find_tables, require_one_data_set
 from clusterability.data.tables.reading import (
@@ -29,7 +28,7 @@ from clusterability.data.tables.reading import (
 )
 from clusterability.data.tables.sheet import Sheet
 
-from .answers import answer_columns, row_answers
+from .answers import answer_columns, holds_words, row_answers
 
 COLUMNS = ["lemma", "instance", "substitute", "count"]
 MAX_COUNT = 1_000_000
@@ -93,11 +92,8 @@ def corpus_substitutes(file: Input, reading: Reading) -> pd.DataFrame:
 
 def substitute_advice(sheet: Sheet) -> str:
     """How to name the substitutes, among the columns that hold words."""
-    texts = [
-        name
-        for name in sheet.others(*_ABOUT_USAGES, "annotator")
-        if not any(map(looks_numeric, sheet.peek(name)[:3]))
-    ]
+    others = sheet.others(*_ABOUT_USAGES, "annotator")
+    texts = [name for name in others if holds_words(sheet, name)]
     option = sheet.advice("substitute", ",".join(texts[:20]) or "HEADER")
     return (
         "There is no `substitute` column. If there are substitutes, name their column, "

@@ -206,15 +206,16 @@ def as_vectors(source: Source | Vectors, name: str = "") -> Vectors:
 
 
 def sheet_vectors(sheet: Sheet, file: Input) -> Vectors:
-    sheet = without_summaries(sheet)
+    sheet = without_summaries(sheet.filled_down("lemma"))
     usages = (word.lower() not in _SUMMARIES for word in sheet.words("instance"))
     sheet.require(usages, "instance", "a usage's id: remove rows that sum up others")
+    blocks = list(_blocks([sheet]))
     sheet.text("lemma")  # these two complain with the file's line numbers
     sheet.ids("instance")
     about = None
     if isinstance(file.source, pd.DataFrame):
         about = file.source.attrs.get("about")
-    return Vectors(_blocks([sheet]), sheet.name, about)
+    return Vectors(blocks, sheet.name, about)
 
 
 def array_vectors(file: Input) -> Vectors:
