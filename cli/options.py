@@ -1,5 +1,6 @@
 """Arguments that several commands share."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -45,9 +46,6 @@ Family = Annotated[
     Option(
         help="gaussian, beta or quasibinomial. Default: the study's, else gaussian."
     ),
-]
-Encoding = Annotated[
-    str, Option(help="The encoding of the text files, such as cp1252.")
 ]
 Encodings = Annotated[
     list[str] | None,
@@ -167,32 +165,15 @@ def reading_options(
             )
     headers: dict[str, dict[str, str]] = {}
     for argument in columns or []:
-        target, _, header = map(str.strip, argument.partition("="))
-        file, _, role = target.rpartition(":")
-        roles = headers.setdefault(file or ALL, {})
-        if not header or roles.setdefault(role.lower(), header) != header:
+        parts = re.fullmatch(r"(?:(.+):)?\s*([a-zA-Z][\w-]*)\s*=\s*(.+)", argument)
+        file, role, header = parts.groups(ALL) if parts else (ALL, "", "")
+        roles = headers.setdefault(file, {})
+        if not parts or roles.setdefault(role.lower(), header) != header:
             raise ClusterabilityError(
                 f"--column {argument}: give each role once, as ROLE=HEADER or "
                 "FILE:ROLE=HEADER."
             )
     return Reading.of(codecs, headers, *inputs).keywords
-
-
-def parse_columns(arguments: list[str] | None) -> dict[str, str]:
-    """What `--column` gave, as the readers' `columns`."""
-    from clusterability.data import ClusterabilityError
-    from clusterability.data.tables.headers import stated_columns
-
-    columns: dict[str, str] = {}
-    for argument in arguments or []:
-        role, _, header = (part.strip() for part in argument.partition("="))
-        if not header or role.lower() in columns:
-            raise ClusterabilityError(
-                f"--column {argument}: give each role once, as ROLE=HEADER."
-            )
-        columns[role.lower()] = header
-    stated_columns(columns)
-    return columns
 
 
 def named_path(argument: str) -> tuple[str, Path]:

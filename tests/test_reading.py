@@ -142,11 +142,11 @@ def test_the_advice_for_utf16_works(write):
     assert_frame_equal(follow_advice(data.read_gold, "g.csv"), GOLD)
 
 
-@pytest.mark.parametrize("name", ["in/g.csv", "g.xlsx", "g.json"])
+@pytest.mark.parametrize("name", ["round=2/g.csv", "g.xlsx", "g.json"])
 def test_the_advised_column_names_one_file(write, name):
     table = GOLD.rename(columns={"lemma": "Wort"})
     content = {
-        "in/g.csv": table.to_csv(index=False),
+        "round=2/g.csv": table.to_csv(index=False),
         "g.xlsx": workbook([list(table), *table.values.tolist()]),
         "g.json": table.to_json(orient="records"),
     }

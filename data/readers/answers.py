@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 from clusterability.data.errors import count, note
 from clusterability.data.tables.cells import (
@@ -50,7 +51,7 @@ def row_answers(sheet: Sheet, headers: Sequence[str]) -> list[list[Answer]]:
     columns = list(map(sheet.words, headers))
     for header, cells in zip(headers, columns, strict=True):
         sheet.require((cell not in DITTO for cell in cells), header, "written out")
-    lists = [cell for cells in columns for cell in cells if _LIST.search(cell)]
+    lists = list(filter(_LIST.search, chain(*columns)))
     singular = len(headers) == 1 and not sheet.header(headers[0]).lower().endswith("s")
     if singular and "count" in sheet and 5 * len(lists) <= len(sheet):
         return [[(word, 1)] for word in sheet.text(headers[0], optional=True)]

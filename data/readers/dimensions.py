@@ -77,7 +77,8 @@ def _without_descriptions(numbers: pd.DataFrame) -> list[str]:
     largest = numbers.max()
     whole = ~(numbers % 1).any()
     unlike = largest > _OUT_OF_SCALE * largest.quantile(0.5, interpolation="lower")
-    unlike |= whole & ~whole.all()
+    if not whole.all():
+        unlike |= whole
     return [
         name
         for name in numbers.columns

@@ -54,7 +54,7 @@ def read_measurements(
     >>> from clusterability import data
     >>> table = read_measurements(data.PACKAGE / "stored/measurements.csv")
     >>> table.loc[0, ["lemma", "metric"]].tolist()
-    ['account.n', 'VR']
+    ['about.r', 'VR']
     """
     sheet = open_input(path, encoding, columns).table(COLUMNS[:7])
     spelling = {name.casefold(): name for name in METRICS}

@@ -143,9 +143,9 @@ def _counts(sheet: Sheet, headers: Sequence[str]) -> list[int]:
                 )
         return [1] * len(sheet)
     counts = sheet.numbers("count")
-    words = sheet.words(headers[0])
+    words = sheet.peek(headers[0])
     for row in np.flatnonzero(np.isnan(counts)):
-        if words[row] in ("", "NA") or is_no_answer(words[row]):
+        if words[row].strip() in ("", "NA") or is_no_answer(words[row].strip()):
             counts[row] = 0
     whole = (counts >= 0) & (counts <= MAX_COUNT) & (counts % 1 == 0)
     sheet.require(whole, "count", "a whole number, not negative and at most 1,000,000")
@@ -191,12 +191,16 @@ def _summed(
 def _warn_of_lookalikes(table: pd.DataFrame, source: str) -> None:
     """Name a lemma's substitutes such as `job`, `Job`, `job.` and `job/role`."""
     spellings = defaultdict(set)
-    for lemma, word in table[["lemma", "substitute"]].drop_duplicates().to_numpy():
+    for word in table["substitute"].unique().tolist():
         for part in word.lower().split("/"):
-            spellings[lemma, part.strip(" .,:;?!*'\"“”„‘’()[]")].add(word)
+            spellings[part.strip(" .,:;?!*'\"“”„‘’()[]")].add(word)
+    alike = [(key, word) for key in spellings for word in spellings[key]]
+    keys = pd.DataFrame(alike, columns=["key", "substitute"])
+    rows = table.merge(keys[keys.duplicated("key", keep=False)])
+    groups = rows.groupby(["lemma", "key"])["substitute"].agg(set)
     twins = [
         f"{' / '.join(sorted(words))} ({lemma})"
-        for (lemma, _), words in spellings.items()
+        for (lemma, _), words in zip(groups.index, groups, strict=True)
         if len(words) > 1
     ]
     if twins:

@@ -71,7 +71,7 @@ class Vectors:
                 )
             with writing(tempfile.gettempdir()):
                 np.ascontiguousarray(rows, self._type).tofile(self._file)
-            parts.append(ids.assign(finite=np.isfinite(rows).all(axis=1)))
+            parts.append(ids.assign(finite=np.isfinite(rows).min(axis=1)))
         if not parts:
             raise ClusterabilityError(f"{source}: holds no vectors.")
         # The index keeps each usage's place in the scratch file.
@@ -243,7 +243,7 @@ def _blocks(sheets: Iterable[Sheet]) -> Iterator[Block]:
         roles = [role for role in (*IDS, "pos") if role in sheet]
         ids = pd.DataFrame({role: sheet.words(role) for role in roles})
         names = names or _list_columns(sheet) or dimensions(sheet)
-        columns = list(map(sheet.column, names))
+        columns: list[Any] = list(map(sheet.column, names))
         if np.ndim(columns[0][0]):
             sizes = sorted(set(map(np.size, columns[0])))
             if len(sizes) > 1:
@@ -263,8 +263,9 @@ def _list_columns(sheet: Sheet) -> list[str]:
     """The one column of a data frame that holds a list of numbers in each cell."""
     names = []
     for key, column in sheet.cells.items():
-        is_list = isinstance(column[0], list | np.ndarray) and len(column[0])
-        if is_list and isinstance(column[0][0], Real):
+        cell: Any = column[0]
+        is_list = isinstance(cell, list | np.ndarray) and len(cell)
+        if is_list and isinstance(cell[0], Real):
             names.append(sheet.headers[key])
     return names if len(names) == 1 and "dimensions" not in sheet.stated else []
 

@@ -16,7 +16,7 @@ from .cells import header_key
 
 IDS = ["lemma", "instance"]
 MAX_ARRAY_BYTES = 2_000_000_000  # of what is held in memory at once
-_ROWS_AT_ONCE = 2_000
+_ROWS_AT_ONCE = 5_000
 
 Block = tuple[pd.DataFrame, NDArray[Any]]  # the ids, and a row of numbers for each
 

@@ -8,6 +8,7 @@ import unicodedata
 import warnings
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,8 @@ _NO_WORD = re.compile(
 
 
 def clean(text: str) -> str:
+    if text.isascii():
+        return text.strip()
     text = unicodedata.normalize("NFC", text).replace("\u00a0", " ")
     return text.strip().strip(_UNSEEN)
 
@@ -47,15 +50,15 @@ def header_key(text: str) -> str:
     return key.replace("judgement", "judgment")
 
 
-def cell_text(value: object) -> str:
+def cell_text(value: Any) -> str:
     """A value of a workbook, of JSON or of a data frame, as a cell of a text table."""
-    if isinstance(value, str):
-        return value
+    if isinstance(value, str | int):
+        return str(value)
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, list | tuple | dict):
         return json.dumps(value, ensure_ascii=False, default=cell_text)
-    if pd.isna(value):  # type: ignore[call-overload]
+    if pd.isna(value):
         return ""
     text = str(value)
     if isinstance(value, float) and GROUPED.fullmatch(text):

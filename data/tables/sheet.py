@@ -38,6 +38,8 @@ from .headers import Stated, column_advice, find_column, lacking, listed_keys
 # A data frame's values become text only when they are read as text.
 Column = Sequence[str] | NDArray[Any] | pd.Categorical
 
+_PLAIN_ID = re.compile(r"[0-9]{1,15}")  # needs no check
+
 
 class NoRows(ClusterabilityError):
     """An empty table, as a data set has for a word that nobody has annotated yet."""
@@ -166,7 +168,7 @@ class Sheet:
         cells = self.raw(name)
         words = {cell: clean(cell) for cell in set(cells)}
         if self.path:
-            words = {cell: unguard(word) for cell, word in words.items()}
+            words |= {cell: unguard(words[cell]) for cell in words if "'" in cell}
         return [words[cell] for cell in cells]
 
     def text(self, name: str, *, optional: bool = False) -> list[str]:
@@ -205,6 +207,8 @@ class Sheet:
     def ids(self, name: str) -> list[str]:
         """Ids. Those that a spreadsheet may have merged are refused."""
         words = self.text(name)
+        if all(map(_PLAIN_ID.fullmatch, words)):
+            return words
         ids = {word: identifier(word) for word in set(words)}
         gaps = {word for word in ids if word.casefold() in MISSING}
         if gaps and all(ids[word].isdigit() for word in ids.keys() - gaps):
