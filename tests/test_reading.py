@@ -402,6 +402,12 @@ def test_a_possible_label_among_named_dimensions_is_refused(write, labels):
     assert_frame_equal(result, data.read_vectors(table))
 
 
+def test_a_series_of_texts_is_no_dimension():
+    table = TABLES[data.read_vectors]
+    noted = table.assign(note1="checked", note2="twice")
+    assert_frame_equal(data.read_vectors(noted), data.read_vectors(table))
+
+
 def test_one_column_of_whole_numbers_is_a_vector_only_by_its_name():
     table = pd.DataFrame(USAGES)
     assert data.read_vectors(table.assign(v0=range(6))).v0.tolist() == list(range(6))

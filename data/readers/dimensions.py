@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError, listing, warn
@@ -33,43 +34,54 @@ def dimensions(sheet: Sheet) -> list[str]:
     """The columns that the user names, or a series, or else all the numeric ones."""
     if "dimensions" in sheet.stated:
         return sheet.several("dimensions") or ["dimensions"]
-    sample = sheet.only(range(0, len(sheet), 1 + len(sheet) // _SAMPLE))
-    names = sheet.others("lemma", "instance")
-    cells = pd.DataFrame({name: sample.peek(name) for name in names}, dtype=object)
-    values = cells.map(to_number)
-    filled = cells.map(lambda cell: cell.strip().casefold() not in MISSING)
-    numbers = values.loc[:, 2 * values.count() > filled.sum()].abs()
-    fractional = (numbers % 1).any()
-    chosen = series_columns(sheet)
-    if not 0 < numbers.shape[1] < 2 * len(numbers.columns.intersection(chosen)):
+    numbers = _numeric_sample(sheet)
+    stems = set(map(_stem, numbers.columns))
+    chosen = [name for name in series_columns(sheet) if _stem(name) in stems]
+    if 2 * len(chosen) <= len(numbers.columns):
         chosen = _without_descriptions(numbers)
-    unused = sheet.others("lemma", "pos", "instance", "context")
-    unused = sorted(set(unused) - set(chosen))
-    option = sheet.advice(
-        "dimensions", ",".join(numbers.columns[fractional][:9]) or "A,B"
-    )
-    # One column of whole numbers more likely holds labels, or counts substitutes.
+    _refuse_labels(sheet, chosen, numbers)
+    unused = set(sheet.others("lemma", "pos", "instance", "context")) - set(chosen)
+    if unused:
+        warn(
+            f"{sheet.name}: {listing(sorted(unused))} describes the usages, and is no "
+            "dimension. To choose the dimensions, add --column dimensions=A,B."
+        )
+    return chosen
+
+
+def _numeric_sample(sheet: Sheet) -> pd.DataFrame:
+    """The sizes of the values in evenly spaced rows of the columns of numbers."""
+    sample = sheet.only(range(0, len(sheet), 1 + len(sheet) // _SAMPLE))
+    columns = {}
+    for name in sheet.others("lemma", "instance"):
+        cells = sample.peek(name)
+        values = np.array(list(map(to_number, cells)))
+        filled = sum(cell.strip().casefold() not in MISSING for cell in cells)
+        if 2 * np.isfinite(values).sum() > filled:
+            columns[name] = abs(values)
+    return pd.DataFrame(columns)
+
+
+def _refuse_labels(sheet: Sheet, chosen: list[str], numbers: pd.DataFrame) -> None:
+    """Refuse whole numbers among fractions, or alone, unless a series has them."""
+    fractional = list(numbers.columns[(numbers % 1).any()])
+    example = ",".join(fractional) if 0 < len(fractional) < 30 else "A,B"
+    option = sheet.advice("dimensions", example)
     is_lone = len(chosen) == 1 and "#" not in _stem(chosen[0])
-    if not chosen or (is_lone and not fractional.any()):
+    if not chosen or (is_lone and not fractional):
         raise ClusterabilityError(
             f"{sheet.name}: {substitute_advice(sheet)} If there are vectors, name "
             f"their columns, as in {option}. For cluster labels, add "
             f"{sheet.advice('cluster')}."
         )
-    stems = set(map(_stem, numbers.columns[fractional]))
+    stems = set(map(_stem, fractional))
     for name in chosen:
-        if stems and _stem(name) not in stems and values[name].any():
+        if stems and _stem(name) not in stems and np.any(numbers.get(name, 0)):
             raise ClusterabilityError(
                 f"{sheet.name}: '{name}' holds whole numbers among fractions, so it "
                 "may be a label. Remove it, number the dimensions v1, v2 and so on, or "
                 f"name them, as in {option}."
             )
-    if unused:
-        warn(
-            f"{sheet.name}: {listing(unused)} describes the usages, and is no "
-            "dimension. To choose the dimensions, add --column dimensions=A,B."
-        )
-    return chosen
 
 
 def _without_descriptions(numbers: pd.DataFrame) -> list[str]:

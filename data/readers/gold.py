@@ -189,7 +189,8 @@ def _is_remark(sheet: Sheet, name: str) -> bool:
     filled = [cell for cell in cells if cell.casefold() not in MISSING]
     if header_key(name) in _ROW_NUMBERS:
         return all(map(str.isdigit, filled))
-    return not any(map(looks_numeric, filled)) and not _STANDARD.match(name)
+    is_text = bool(filled) and not any(map(looks_numeric, filled))
+    return is_text and not _STANDARD.match(name)
 
 
 def require_in_range(gold: pd.DataFrame, where: Callable[[int], str]) -> None:
