@@ -30,7 +30,7 @@ UMID = 7 / 18
 
 
 def gold(*sources, **options):
-    table = analysis.derive_gold(data.read_judgments(*sources, **options))
+    table = analysis.derive_gold(data.read_judgments(*sources, **options), min_shared=1)
     return table.set_index("lemma")
 
 

@@ -19,9 +19,9 @@ BOTH = {"crane": CRANE, "seal": SEAL}
 
 
 def gold(*paths, **options):
-    table = analysis.derive_gold(data.read_judgments(*paths, **options)).set_index(
-        "lemma"
-    )
+    table = analysis.derive_gold(
+        data.read_judgments(*paths, **options), min_shared=1
+    ).set_index("lemma")
     return (
         table.drop(columns="Uiaa_weighted", errors="ignore").round(3).T.to_dict("list")
     )

@@ -128,11 +128,12 @@ def locate(
         return Items(target, pd.DataFrame(given, columns=_COLUMNS).assign(known=True))
 
     index = _index(uses, given)
-    no_first = index.keys().isdisjoint(first)
-    if target == "pair" and (instances or no_first or index.keys().isdisjoint(second)):
+    one_side_unknown = any(map(index.keys().isdisjoint, (first, second)))
+    if target == "pair" and (instances or one_side_unknown):
         table = others.of(sheet, "senses")
         senses = set(table.ids("sense")) if table else set()
-        if no_first and not senses.isdisjoint(first):
+        # A usage that is paired with a sense, in either order, is a sense rating.
+        if index.keys().isdisjoint(first) and not senses.isdisjoint(first):
             given = [(lemma, pos, usage, sense) for lemma, pos, sense, usage in given]
             second = first
         some_senses = instances or not senses.isdisjoint(second)
@@ -308,7 +309,7 @@ def _look_up(
             if first.isdigit():
                 raise sheet.error(
                     given.index(row),
-                    f"its lemma is {lemma}, but `uses` has {home[0]}. Spell both alike.",
+                    f"its lemma is {lemma}, but `uses` has {home[0]}. Use one name.",
                 )
             overruled.add(f"{home[0]} for {lemma}")
         elif split_lemma(lemma)[1] and not split_lemma(home[0])[1]:

@@ -92,6 +92,7 @@ def read_part(
         gaps.append("0")
         _check_pilot(sheet)
 
+    # Stacked columns and lists are `judgment`, unless the user has named them `sense`.
     roles = ["judgment", "label"]
     if items.target == "usage" and not (table.columns or table.anonymous):
         roles = ["sense", "label", "judgment"]

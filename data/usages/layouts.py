@@ -45,10 +45,13 @@ _MOST_TRIED = 20  # further columns of numbers
 def usage_sheet(file: Input) -> Sheet:
     """The file's table, with a row for each sentence."""
     is_text = file.path is not None and suffix(file.path) != ".xlsx"
-    if is_text and not file.columns and not file.has_header(*LAYOUTS):
+    if is_text and not file.columns:
         lines = list(filter(None, file.top[:20_000].split("\n")))
         for pattern, roles in _HEADERLESS.items():
-            if lines and all(map(re.compile(pattern).fullmatch, lines[:-1] or lines)):
+            fits = lines and all(
+                map(re.compile(pattern).fullmatch, lines[:-1] or lines)
+            )
+            if fits and not file.has_header(*LAYOUTS):
                 note(f"{file.name}: has no header. Its columns are {', '.join(roles)}.")
                 columns = {role: f"V{place}" for place, role in enumerate(roles, 1)}
                 file = replace(file, columns=stated_columns(columns))
@@ -234,7 +237,8 @@ def _at_positions(
 
 
 def _position(cell: str) -> str:
-    return "" if clean(cell).casefold() in MISSING else identifier(unguard(clean(cell)))
+    position = unguard(clean(cell))
+    return "" if position.casefold() in MISSING else identifier(position)
 
 
 def _certainty(sheet: Sheet, role: str) -> int:

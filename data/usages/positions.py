@@ -12,7 +12,16 @@ import regex
 from clusterability.data.tables.cells import identifier
 from clusterability.data.writing import unguard
 
-from .targets import WORDS, Placed, Span, is_form, is_regular, plain, stem
+from .targets import (
+    WORDS,
+    Placed,
+    Span,
+    differs_in_vowels,
+    is_form,
+    is_regular,
+    plain,
+    stem,
+)
 from .words import find_words, splits_word, tokens
 
 # A start and perhaps an end, in the file's own way of counting.
@@ -243,9 +252,9 @@ def _checked(row: Given, placed: Placed, attested: int) -> Placed:
     # A span may leave out a suffix or sit in a compound, if it spells the word itself.
     cut = splits_word(context, start) or splits_word(context, end)
     broken = cut and not plain(form).startswith(tuple(map(plain, row.words)))
-    regular = is_regular(form, row.words)
-    unattested = not attested and not is_form(form, row.words)
-    rivalled = unattested and _has_rival(placed, row.words)
+    sound = is_form(form, row.words)
+    regular = sound or differs_in_vowels(form, row.words)
+    rivalled = not sound and not attested and _has_rival(placed, row.words)
     if broken or not any(map(str.isalnum, form)) or (rivalled and not regular):
         reason = (
             f"the span {row.position} is on '{placed.target[:40]}', the wrong word "
