@@ -46,7 +46,7 @@ def clean(text: str) -> str:
 @lru_cache(maxsize=65_536)
 def header_key(text: str) -> str:
     """A header without its letter case and spacing."""
-    key = re.sub(r"[\s_-]+", "", clean(text).casefold())
+    key = "".join(clean(text).casefold().split()).replace("_", "").replace("-", "")
     return key.replace("judgement", "judgment")
 
 

@@ -6,6 +6,7 @@ pandas' reader gives no line numbers, and lets a stray quote swallow rows.
 import csv
 import io
 import re
+from collections.abc import Iterator
 from itertools import islice
 
 from clusterability.data.errors import ClusterabilityError
@@ -24,31 +25,31 @@ TOP = 2_000_000  # characters in which a header is sought
 _WELL_QUOTED = re.compile(r' *"[^"]*+(?:""[^"]*+)*+" *')
 
 
-def top_rows(text: str) -> dict[str, list[Row]]:
-    """The top lines, split at each separator in turn."""
+def top_rows(text: str) -> Iterator[tuple[str, list[Row]]]:
+    """Each separator in turn, and the top lines as it splits them."""
     lines = enumerate(io.StringIO(text[:TOP], newline=None), 1)
-    filled = ((number, line) for number, line in lines if line.strip())
-    rows: dict[str, list[Row]] = {"\t": [], ";": [], ",": [], "|": []}
-    for number, line in islice(filled, HEADER_WITHIN):
-        for mark in rows:
-            cells = csv.reader([line[:100_000]], delimiter=mark, skipinitialspace=True)
-            rows[mark].append((number, next(cells)))
-    return rows
+    filled = ((number, line[:100_000]) for number, line in lines if line.strip())
+    top = list(islice(filled, HEADER_WITHIN))
+    for separator in "\t;,|" if top else "":
+        rows = []
+        for number, line in top:
+            (cells,) = csv.reader([line], delimiter=separator, skipinitialspace=True)
+            rows.append((number, cells))
+        yield separator, rows
 
 
 def find_header(text: str, layouts: Layouts, stated: Stated) -> tuple[str, Row] | None:
     """The separator, and the header, or the first row of a table that has none."""
-    tops = top_rows(text)
-    candidates = []
-    for separator, rows in tops.items():
-        if rows and numbered_header(rows[0][1], stated):
-            candidates.append((separator, rows[0]))
-    for separator, rows in tops.items():
-        index = header_row(rows, layouts, stated)
-        if index is not None:
-            candidates.append((separator, rows[index]))
-    # Any separator leaves a single column whole, so one that splits the row wins.
-    return max(candidates, key=lambda header: len(header[1][1]) > 1, default=None)
+    single = None  # any separator leaves a single column whole
+    for separator, rows in top_rows(text):
+        is_headerless = numbered_header(rows[0][1], stated)
+        index = 0 if is_headerless else header_row(rows, layouts, stated)
+        if index is None:
+            continue
+        if len(rows[index][1]) > 1:
+            return separator, rows[index]
+        single = single or (separator, rows[index])
+    return single
 
 
 def text_rows(
@@ -59,7 +60,7 @@ def text_rows(
         return ",", []
     header = find_header(text, layouts, stated)
     if header is None:
-        rows = [row for top in top_rows(text).values() for row in top]
+        rows = [row for _, top in top_rows(text) for row in top]
         raise no_header(name, rows, layouts, stated)
     separator, (line, cells) = header
     lines = io.StringIO(text, newline="").readlines()

@@ -157,7 +157,7 @@ class Input:
         elif records.is_json(self.source, self.top):
             return [[records.field_names(self.top)]]
         else:
-            tables = delimited.top_rows(self.top)
+            tables = dict(delimited.top_rows(self.top))
         return [[cells for _, cells in rows] for rows in tables.values() if rows]
 
     def row_with(self, role: str, header: str) -> list[str]:
