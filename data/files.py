@@ -128,12 +128,13 @@ def read_text(
 
 
 def read_whole(path: AnyPath, file: IO[AnyStr]) -> AnyStr:
-    if Path(path).suffix.lower() not in _COMPRESSED:
+    """The content. A compressed file or a pipe, whose size is unknown, has a limit."""
+    if Path(path).suffix.lower() not in _COMPRESSED and not as_path(path).is_fifo():
         return file.read()
     content = file.read(MAX_UNPACKED)
     if file.read(1):
         raise ClusterabilityError(
-            f"{path}: unpacks to over {MAX_UNPACKED:,} bytes. Unpack it first."
+            f"{path}: unpacks to over {MAX_UNPACKED:,} bytes. Save it as a plain file."
         )
     return content
 
