@@ -170,6 +170,7 @@ def shuffled_slots():
         ("annotator{}", "annotator{}_id"),
         ("judgment_{}", "annotator_{}"),
         ("rating{}", "worker_id_{}"),
+        ("score{}", "rater{}"),
     ],
 )
 def test_id_columns_say_who_filled_a_slot(rating, who):
@@ -315,6 +316,14 @@ def test_free_text_and_json_are_no_labels(header):
             gold(table.assign(**{header: cell}))
 
 
+def test_columns_of_labels_and_of_short_sentences():
+    table = pd.DataFrame({"lemma": "crane", "id": [1, 2], "score": 3})
+    labels = table.assign(a=["x", "x"], b=["x", "y"])
+    assert gold(labels, columns={"sense": "a,b"}).Uiaa.item() == 0.5
+    with pytest.raises(ClusterabilityError, match="found no header"):
+        gold(labels.replace({"x": "Cranes fly.", "y": "Cranes lift."}))
+
+
 def test_definitions_that_annotators_share_are_labels():
     senses = ["a tall wading bird"] * 3 + ["a machine that lifts loads"]
     table = pd.DataFrame({"instance": [1, 1, 2, 2], "annotator": list("ABAB")})
@@ -338,7 +347,7 @@ def test_a_column_for_each_annotator_is_asked_for(save, follow):
 
 def test_pair_means_beside_their_statistics():
     means = with_sentences(PAIRS).drop(columns=["instance1", "instance2"])
-    means = means.assign(mean=np.mean(LISTS, 1), sd=np.std(LISTS, 1), count=3)
+    means = means.assign(mean=np.mean(LISTS, 1), sd=np.std(LISTS, 1), ratings=3)
     options = {"columns": {"judgment": "mean"}, "scale": (1, 5)}
     pairs = data.read_judgments(means, min_annotators=1, **options).pairs
     assert sorted(pairs.table.value) == pytest.approx(sorted(means["mean"]))
@@ -368,6 +377,8 @@ def test_a_table_of_pairs_as_usages():
     assert usages.context[1] == "A crane waded by."
     table = pd.DataFrame({"lemma": ["crane"], "sentence1": "A crane saw cranes."})
     table = table.assign(start1=12, end1=18, sentence2="One crane", start2=4, end2=9)
+    assert targets(data.read_usages(table)) == ["cranes", "crane"]
+    table = table[["lemma", "sentence1", "sentence2"]].assign(index1=3, index2=1)
     assert targets(data.read_usages(table)) == ["cranes", "crane"]
 
 

@@ -37,6 +37,7 @@ _LAYOUTS = [
 _ITEM = ["lemma", "pos", "instance", *PAIR]
 _PERSON = "annotator|rater|coder|judge|worker"
 _RATING_SLOT = re.compile(r"(judgment|rating)(?:\d+|[a-z])")
+_SCORE_SLOT = re.compile(r"(score|label)(?:\d+|[a-z])")
 _PERSON_SLOT = re.compile(rf"({_PERSON})(?:\d+|[a-z])|(ann|a|r)\d+")
 _STATISTIC = re.compile(r"(?i)(\b|_)(mean|average|median|st?d|se|count|n)(\b|_)")
 
@@ -98,7 +99,8 @@ def are_numbers(cells: Iterable[str]) -> bool:
 
 
 def is_prose(cell: str) -> bool:
-    return len(cell.split()) > 3 or len(tokens(cell)) > 10
+    is_sentence = re.search(r"\s.*[.!?]$|[。？！]|\[\[|</", cell) is not None
+    return is_sentence or len(cell.split()) > 3 or len(tokens(cell)) > 10
 
 
 def numeric_others(sheet: Sheet) -> list[str]:
@@ -118,15 +120,17 @@ def _are_lists(cells: Iterable[str]) -> bool:
 
 def _list_column(sheet: Sheet) -> str:
     """The role of the column that lists each item's ratings, or ""."""
-    if "judgments" in sheet.stated and "judgments" in sheet:
-        return "judgments"
     if "judgment" in sheet and _are_lists(sheet.raw("judgment")):
         return "judgment"
-    # Beside each annotator's own judgment, `ratings` is a count or the like.
-    roles = ("judgment", "label", "sense")
-    has_own = any(sheet.fits(["annotator", role]) for role in roles)
-    has_own = has_own or "judgment" in sheet.stated
-    return "judgments" if "judgments" in sheet and not has_own else ""
+    if "judgments" not in sheet:
+        return ""
+    # Beside a column of single judgments, `ratings` is a count or the like.
+    has_single = any(role in sheet for role in ("judgment", "label", "sense"))
+    is_count = has_single and are_numbers(sheet.peek("judgments"))
+    is_other = has_single and ("annotator" in sheet or "judgment" in sheet.stated)
+    return (
+        "judgments" if "judgments" in sheet.stated or not (is_count or is_other) else ""
+    )
 
 
 def _with_advice(error: ClusterabilityError, sheet: Sheet) -> ClusterabilityError:
@@ -159,8 +163,9 @@ def _annotator_columns(sheet: Sheet) -> list[str]:
     headers = {header_key(header): header for header in sheet.others(*_ITEM)}
     letters = [headers[key] for key in takewhile(headers.__contains__, ascii_lowercase)]
     # Beside rating1 and rating2, rater1 and rater2 say who gave them.
-    series = _series(headers, _RATING_SLOT)
-    series = series or [*_series(headers, _PERSON_SLOT), letters]
+    people = _series(headers, _PERSON_SLOT)
+    scores = _series(headers, _SCORE_SLOT) if people else []
+    series = _series(headers, _RATING_SLOT) or [*people, *scores, letters]
     series = [names for names in series if _hold_judgments(sheet, names)]
     if len(series) != 1:
         return []
@@ -231,7 +236,7 @@ def _from_columns(sheet: Sheet, headers: Sequence[str], role: str) -> Stacked:
                 rows.append(row)
                 annotators.append(names[row])
                 values.append(value)
-    items = sheet.without(*headers, *ids).only(rows)
+    items = sheet.without(*headers, *ids, "judgment", "label").only(rows)
     stacked = items.assign(annotator=annotators, **{role: values})
     return Stacked(stacked, columns=",".join(headers))
 

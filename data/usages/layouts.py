@@ -39,6 +39,7 @@ _HEADERLESS = {
 _GRAPH_SPANS = ("indexestargettoken", "indicestargettoken")
 _POSITIONS = ("span", "start", "token_index")
 _OF_A_USAGE = ("context", "target", "sense", "grouping", "end", *_POSITIONS)
+_PAIR_HEADERS = {"token_index": ("index", "idx")}  # as in index1 and index2
 _MOST_TRIED = 20  # further columns of numbers
 
 
@@ -64,7 +65,7 @@ def both_sides(sheet: Sheet) -> Sheet:
     """A table of pairs as one of usages. Its ids are those that its ratings have."""
     columns = {"instance": pair_ids(sheet, "1") + pair_ids(sheet, "2")}
     for role in _OF_A_USAGE:
-        for name in (role, *HEADERS[role]):
+        for name in (role, *HEADERS[role], *_PAIR_HEADERS.get(role, ())):
             if sheet.fits([f"{name}1", f"{name}2"]):
                 columns[role] = [*sheet.raw(f"{name}1"), *sheet.raw(f"{name}2")]
                 break
