@@ -20,12 +20,14 @@ from clusterability.data.tables.sheet import Sheet
 from clusterability.data.usages.layouts import groupings, is_named_by_sentence
 
 from .items import Companions, Items, Usage, locate
+from .stacking import CANNOT_DECIDE as CANNOT_DECIDE
 from .stacking import (
     NO_ANSWER,
     PAIR,
     Stacked,
     are_numbers,
     has_repeats,
+    is_pilot,
     is_prose,
     numeric_others,
 )
@@ -35,8 +37,6 @@ PAIRS = "usage-pair ratings"
 RATINGS = "graded sense ratings"
 ITEMS = "ratings"
 LABELS = "sense labels"
-
-CANNOT_DECIDE = "cannot decide"  # the words for 0 in a pilot's `scale`
 
 Scale = tuple[float, float]
 
@@ -81,7 +81,7 @@ def read_part(
 ) -> Part:
     """The judgments in a table. `scaled` says that the user has given a scale."""
     sheet = table.sheet
-    pilot = sheet.fits(PILOT) and CANNOT_DECIDE in " ".join(set(sheet.peek("scale")))
+    pilot = is_pilot(sheet)
     with_sense = _rates_senses(sheet)
     items = locate(sheet, others, with_sense=with_sense, number=number)
     about = items.instances or sheet
@@ -143,10 +143,7 @@ def _annotators(table: Stacked, pilot: bool) -> list[str]:
     """Each row's annotator, by a column of ids if names do not tell them apart."""
     sheet = table.sheet
     if "annotator" not in sheet:
-        if pilot or table.refusal:
-            return [""] * len(sheet)
-        advice = sheet.advice("annotator")
-        raise sheet.error(0, f"there is no `annotator` column. Name it with {advice}.")
+        return [""] * len(sheet)
     if pilot:
         return _signed(sheet)
     names = sheet.ids("annotator")

@@ -20,6 +20,7 @@ from clusterability.data.usages.words import tokens
 
 PAIR = ["instance1", "instance2"]
 PILOT = ["lemma", *PAIR, "judgment", "scale"]
+CANNOT_DECIDE = "cannot decide"  # the words for 0 in a pilot's `scale`
 NO_ANSWER = ["-", "–", "—", "?"]
 
 # A refusal names the first of the nearest.
@@ -73,10 +74,17 @@ def read_stacked(file: Input) -> Stacked:
     if lists:
         return _from_lists(sheet, lists)
     if refusal is None:
-        return Stacked(sheet)
+        if "annotator" in sheet or is_pilot(sheet):
+            return Stacked(sheet)
+        advice = sheet.advice("annotator")
+        refusal = sheet.error(0, f"it lacks annotator. Name that column with {advice}.")
     if not sheet.fits([*PAIR, "judgment"]) or has_repeats(sheet, *PAIR):
         raise refusal
     return Stacked(sheet, refusal=refusal)
+
+
+def is_pilot(sheet: Sheet) -> bool:
+    return sheet.fits(PILOT) and CANNOT_DECIDE in " ".join(set(sheet.peek("scale")))
 
 
 def has_repeats(sheet: Sheet, *item: str) -> bool:
