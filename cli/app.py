@@ -10,7 +10,15 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup, TyperOption
 
-from . import analysing, annotating, discriminating, measuring, sentences, studies
+from . import (
+    analysing,
+    annotating,
+    changing,
+    discriminating,
+    measuring,
+    sentences,
+    studies,
+)
 from .output import reporting, show
 
 _GROUPS = {
@@ -18,6 +26,7 @@ _GROUPS = {
     "Clusterability": measuring,
     "Analysis": analysing,
     "Judgments": annotating,
+    "Change": changing,
     "Senses": discriminating,
     "New words and raw sentences": sentences,
 }
