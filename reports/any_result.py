@@ -42,7 +42,11 @@ _KINDS = {
     "predictions.predictions": "lemma gold metric n k value predicted pred_low "
     "pred_high rank out_of loo_r_squared note",
     "plans.table": "gold annotators pairs ratings reliability cheapest lemmas total "
-    "power",
+    "power repeated_by tests assurance wanted",
+    "gold.annotators": "annotator judgments shared_items agreement overall",
+    "gold.pair_scores": "model pairs unscored rho ceiling",
+    "change.scores": "lemma group1 group2 n1 n2 graded conf_low conf_high p_value "
+    "p_holm binary gain loss binary_kept earlier later compare note",
     "senses.scores": "lemma method n senses precision recall f f_strict majority",
 }
 
