@@ -20,7 +20,7 @@ def random_graph(seed, n):
     random = np.random.default_rng(seed)
     pairs = np.array(list(combinations(range(n), 2)))
     pairs = pairs[random.random(len(pairs)) < random.uniform(0.5, 1.2)]
-    # Equal weights make ties and fractional solutions common; real ones have no common divisor.
+    # Equal weights make ties and fractional solutions common. Real ones rarely tie.
     levels = [[-1.0, 1.0], [-1.5, -0.5, 0, 0.5, 1.5], random.normal(size=30)][seed % 3]
     return SignedGraph(n, *pairs.T, random.choice(levels, len(pairs)))
 
@@ -41,7 +41,7 @@ def least_loss(graph):
 
 @pytest.fixture
 def ratings(write):
-    """Judgments from 1 to 4, each written as first usage, second usage, rating and perhaps annotator."""
+    """From 1 to 4, each written as two usages, a rating and perhaps an annotator."""
 
     def ratings(text, **options):
         rows = [f"x.n,{w[0]},{w[1]},{w[3:] or 'ann'},{w[2]}\n" for w in text.split()]
@@ -67,7 +67,7 @@ def test_agrees_with_brute_force(seed):
     assert found.exact and found.loss == pytest.approx(least_loss(graph)) == graph.loss(
         found.labels
     )
-    # Of tied optima: positive edges connect each cluster, and no two that share one merge for free.
+    # Positive edges connect each cluster, and no two that share one merge for free.
     a, b = found.labels[graph.first], found.labels[graph.second]
     assert len(set(graph.components(a == b))) == len(set(found.labels))
     for i, j in combinations(set(found.labels), 2):
