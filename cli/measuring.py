@@ -83,11 +83,11 @@ def measure(
 def inspect(
     first: Annotated[
         str,
-        Argument(metavar="[LEMMA]", help="Such as post.n. Without one, all lemmas."),
+        Argument(metavar="LEMMA", help="Such as post.n. Leave it out for all lemmas."),
     ],
     sets: Annotated[
         list[str] | None,
-        Argument(metavar="NAME=FILE...", help="Any sets that `measure` takes."),
+        Argument(metavar="NAME=FILE", help="Any sets that `measure` takes."),
     ] = None,
     output: Annotated[
         Path | None,
