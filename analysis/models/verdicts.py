@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, ndtri
 
+from clusterability.analysis.frame import model_frame
 from clusterability.data.errors import count, listing, note, require_known, warn
 from clusterability.data.files import PACKAGE
 from clusterability.data.readers.gold import read_gold
@@ -69,6 +70,15 @@ def rated_verdicts(gold: pd.DataFrame) -> pd.Series:
     return pd.Series(verdicts, gold.index)
 
 
+def _off_the_ends(shares: pd.Series) -> pd.Series:
+    """(y (n - 1) + 1/2) / n if a share is 0 or 1, where a beta has no mass.
+
+    This is Smithson and Verkuilen's (2006) transformation.
+    """
+    n = len(shares)
+    return (shares * (n - 1) + 0.5) / n if shares.isin([0, 1]).any() else shares
+
+
 class VerdictModel:
     """The regressions of people's ratings on one set's COS and COSSD.
 
@@ -77,29 +87,26 @@ class VerdictModel:
     """
 
     def __init__(self, measurements: pd.DataFrame, gold: pd.DataFrame) -> None:
-        rows = measurements[measurements["metric"].isin(STATISTICS)]
-        # The set loses its name, as the model also speaks for other encoders.
-        self._measurements = rows.drop(columns="dataset").assign(substitute_set="V")
-        gold = gold[gold["lemma"].isin(by_lemma(rows).index)].set_index("lemma")
-        verdicts = rated_verdicts(gold)
-        self.responses = gold.assign(
+        lemmas = set(by_lemma(measurements).index) & set(gold["lemma"])
+        self.gold = gold[gold["lemma"].isin(lemmas)]
+        verdicts = rated_verdicts(self.gold)
+        responses = self.gold[["lemma", "alpha"]].assign(
+            Umid=_off_the_ends(self.gold["Umid"]),
+            apart=_off_the_ends(self.gold["apart"]),
             varies=verdicts.map({ONE: 0.0, DISTINCT: 1.0, GRADED: 1.0}),
             clean=verdicts.map({DISTINCT: 1.0, GRADED: 0.0}),
         )
+        rows = measurements[measurements["metric"].isin(STATISTICS)]
+        # The set loses its name, as the model also speaks for other encoders.
+        rows = rows.drop(columns="dataset").assign(substitute_set="V")
+        self._frame = model_frame(rows[rows["lemma"].isin(lemmas)], responses)
         self.fit = cache(self._fit)
 
     def _fit(self, name: str) -> Fits:
         """The model of a gold standard, or of the question `varies` or `clean`."""
-        y = self.responses[name].dropna()
+        terms = "COS_V * COSSD_V" if name in FAMILIES else "COS_V + COSSD_V"
         family = FAMILIES.get(name, "quasibinomial")
-        if family == "beta" and y.isin([0, 1]).any():
-            # A beta has no mass at 0 or 1 (Smithson and Verkuilen 2006).
-            y = (y * (len(y) - 1) + 0.5) / len(y)
-        formula = (
-            "gold ~ COS_V * COSSD_V" if name in FAMILIES else "gold ~ COS_V + COSSD_V"
-        )
-        rated = self._measurements[self._measurements["lemma"].isin(y.index)]
-        return regress(rated, y.reset_index(), [formula], family=family)
+        return regress(self._frame, formulas=[f"{name} ~ {terms}"], family=family)
 
     def predict(self, name: str, statistics: pd.DataFrame) -> pd.DataFrame:
         """`predicted`, `pred_low` and `pred_high`, kept within alpha's -1 to 1."""
@@ -193,7 +200,7 @@ def judge(
     """
     gold = require_known(gold, FAMILIES, "gold standard")
     model = shipped()
-    rated = model.responses[gold].dropna()
+    rated = model.gold[gold].dropna()
     note(
         f"Model: {gold} ~ {TERMS}, {FAMILIES[gold]}, on {len(rated)} lemmas in five "
         f"languages. Its task: {TASK}."

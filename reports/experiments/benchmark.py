@@ -1,6 +1,7 @@
 """Predictions from text against people's ratings, each language by the other four."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -141,24 +142,27 @@ def _entered(entry: pd.DataFrame, gold: pd.DataFrame, taken: set[str]) -> pd.Dat
 def _held_out(table: pd.DataFrame, gold: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """Each set's verdicts and predictions, by models that never saw the language."""
     sets = dict(list(table.groupby("substitute_set", sort=False)))
+
+    @cache
+    def model_without(language: str, name: str) -> VerdictModel | None:
+        others = set(LANGUAGES) - {language}
+        training = sets[name][sets[name]["dataset"].isin(others)]
+        if by_lemma(training).empty:
+            return None
+        return VerdictModel(training, gold[gold["dataset"].isin(others)])
+
     for name, measurements in sets.items():
-        training = sets[FITTED_SET if name in SHIPPED_SETS else name]
+        is_shipped = name in SHIPPED_SETS
         for dataset, rows in measurements.groupby("dataset", sort=False):
             statistics = by_lemma(rows)
             if statistics.empty:
                 continue
-            others = set(LANGUAGES) - {language_of(str(dataset))}
-            model = VerdictModel(
-                training[training["dataset"].isin(others)],
-                gold[gold["dataset"].isin(others)],
-            )
-            if model.responses.empty:
-                note(
-                    f"{name}: no model for {dataset!s}, which takes another "
-                    f"language's vectors too."
-                )
+            language = language_of(str(dataset))
+            model = model_without(language, FITTED_SET if is_shipped else name)
+            if model is None:
+                note(f"{name}: {language} gets no model without another language.")
                 continue
-            if name in SHIPPED_SETS:
+            if is_shipped:
                 statistics = verdicts.on_fitted_scale(statistics, str(name))
             predictions = model.verdicts(statistics).assign(
                 substitute_set=str(name), dataset=str(dataset)
