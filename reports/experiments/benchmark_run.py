@@ -135,7 +135,7 @@ def ratings_of(language: str) -> Judgments:
 
 def gold_of(judgments: Judgments) -> pd.DataFrame:
     """Umid, alpha, and `apart`: the share of ratings below the middle of the scale."""
-    gold = analysis.derive_gold(judgments).set_index("lemma")
+    gold = analysis.derive_gold(judgments, min_shared=1).set_index("lemma")
     ratings = judgments.table
     below = ratings["value"] < np.mean(judgments.scale or ())
     gold["apart"] = below.groupby(ratings["lemma"]).mean()

@@ -110,7 +110,7 @@ def discriminate(
             encoder = None
             if train is not None:
                 warn("Saved vectors are clustered without the training usages.")
-        embedded = as_vectors(vectors, "The vectors")
+        embedded = as_vectors(vectors)
         require_vectors(embedded, usages)
         words = _with_contextual_rows(list(words), embedded, encoder, jobs, scheduler)
     chosen = [_with_usable_rule(method, embedded) for method in chosen]
