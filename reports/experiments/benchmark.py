@@ -160,7 +160,7 @@ def _held_out(table: pd.DataFrame, gold: pd.DataFrame) -> Iterator[pd.DataFrame]
             language = language_of(str(dataset))
             model = model_without(language, FITTED_SET if is_shipped else name)
             if model is None:
-                note(f"{name}: {language} gets no model without another language.")
+                note(f"{name!s}: {language} gets no model without another language.")
                 continue
             if is_shipped:
                 statistics = verdicts.on_fitted_scale(statistics, str(name))
