@@ -122,14 +122,14 @@ def change(
         placed = of_lemma[of_lemma["cluster"] != ""]
         placed = placed.assign(piece=_pieces(placed.index, pairs))
         for both in comparisons:
-            row = {"lemma": lemma, "group1": both[0], "group2": both[1]}
-            row |= _scores(placed, both, shuffles, seed)
-            rows.append(row | _mean_ratings(pairs, placed["grouping"], both))
+            row = _scores(placed, both, shuffles, seed)
+            row.update(_mean_ratings(pairs, placed["grouping"], both))
+            rows.append({"lemma": lemma, "group1": both[0], "group2": both[1], **row})
     scores = pd.DataFrame(rows, columns=_COLUMNS)
     scores["p_holm"] = holm(scores["p_value"])
     for why, lemmas in scores.groupby("note")["lemma"]:
         if why:
-            warn(f"{listing(lemmas.unique())}: {why}.")
+            warn(f"{listing(lemmas.unique())}: {why!s}.")
     return scores.astype(dict.fromkeys(["binary", "gain", "loss"], "Int64"))
 
 
@@ -205,7 +205,7 @@ def _pieces(instances: pd.Index, pairs: pd.DataFrame) -> "pd.Series[str] | str":
         return ""
     graph = nx.from_pandas_edgelist(pairs[pairs["links"]], "first", "second")
     graph.add_nodes_from(instances)
-    firsts = {}
+    firsts: dict[str, str] = {}
     for piece in nx.connected_components(graph.subgraph(instances)):
         firsts.update(dict.fromkeys(piece, min(piece)))
     return pd.Series(firsts)
