@@ -4,6 +4,7 @@ from .correlations.pooling import pool
 from .frame import ModelFrame, model_frame
 from .gold.agreement import derive_gold, reliability
 from .gold.annotators import annotator_agreement, score_pairs
+from .gold.change import change, change_gold
 from .gold.pilot import draw_pairs
 from .gold.planning import plan
 from .gold.quality import gold_quality
@@ -17,6 +18,8 @@ __all__ = [
     "Fits",
     "ModelFrame",
     "annotator_agreement",
+    "change",
+    "change_gold",
     "compare",
     "confusion",
     "correlate",

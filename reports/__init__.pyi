@@ -1,6 +1,7 @@
 from .advice import advise
 from .any_result import as_table
 from .figures.plans import plan_figure
+from .figures.change import change_figure
 from .pages.pilot_sheet import write_sheet
 from .ranking import rank
 from .study import Study, tables
@@ -9,6 +10,7 @@ __all__ = [
     "Study",
     "advise",
     "as_table",
+    "change_figure",
     "plan_figure",
     "rank",
     "tables",
