@@ -1,7 +1,7 @@
 from .advice import advise
 from .any_result import as_table
-from .figures.plans import plan_figure
 from .figures.change import change_figure
+from .figures.plans import plan_figure
 from .pages.pilot_sheet import write_sheet
 from .ranking import rank
 from .study import Study, tables

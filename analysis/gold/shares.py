@@ -81,7 +81,7 @@ def graded_change(
 def _shuffled_distances(counts: Array, shuffles: int, seed: int) -> Array:
     """The distances once the usages are dealt to the two groups at random."""
     random = np.random.default_rng(seed)
-    totals = counts.sum(axis=0)
+    totals = np.sort(counts.sum(axis=0))  # whatever the clusters are called
     distances = []
     for size in batch_sizes(shuffles, counts.size):
         first = random.multivariate_hypergeometric(totals, counts[0].sum(), size)
