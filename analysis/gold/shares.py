@@ -46,10 +46,11 @@ def graded_change(
     """The distance d, its 95% interval, and its permutation p.
 
     With v = (1/n1 + 1/n2) / (8 ln 2), d^2 / v is close to Pearson's chi-square, with
-    the true d^2 / v as its noncentrality. The lower limit inverts that distribution,
-    whose degrees of freedom are taken from the shuffles' mean, and it is 0 unless the
-    test rejects. The upper limit is d + 1.96 sqrt(v), and at least the distance due to
-    a sense that the smaller group could have missed.
+    the true d^2 / v as its noncentrality. Rare clusters add nearly a constant to it, so
+    the distribution is shifted to have the shuffles' mean and variance. The lower limit
+    inverts that distribution, and is 0 unless the test rejects. The upper limit is
+    d + 1.96 sqrt(v), and at least the distance due to a sense that the smaller group
+    could have missed.
 
     Each margin is then combined with that of the distances of the `resampled` counts,
     as the root of their sum of squares.
@@ -60,8 +61,8 @@ def graded_change(
 
     sizes = counts.sum(axis=1)
     variance = np.sum(1 / sizes) / (8 * np.log(2))
-    chi_square = observed**2 / variance
-    df = np.mean(null**2) / variance
+    df = np.var(null**2 / variance) / 2
+    chi_square = df + (observed**2 - np.mean(null**2)) / variance
     low = 0.0
     if p_value < 2 * TAIL and chndtr(chi_square, df, 0) > 1 - TAIL:
         low = np.sqrt(variance * chndtrinc(chi_square, df, 1 - TAIL))
