@@ -297,5 +297,7 @@ def change_gold(scores: pd.DataFrame, *, name: str = "") -> pd.DataFrame:
     if scores["lemma"].duplicated().any():
         raise ClusterabilityError(ONE_PAIR)
     gold = scores.assign(n=scores["n1"] + scores["n2"]).set_index("lemma")[list(_GOLD)]
-    gold = gold.rename(columns=_GOLD).dropna(axis="columns", how="all")
+    if gold["compare"].isna().all():
+        gold = gold.drop(columns="compare")
+    gold = gold.rename(columns=_GOLD)
     return gold.add_suffix(f"_{name}" if name else "").reset_index()
