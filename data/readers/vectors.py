@@ -201,7 +201,7 @@ def read_vectors(
     return open_vectors(path, encoding=encoding, columns=columns).frame()
 
 
-def as_vectors(source: Source | Vectors, name: str = "") -> Vectors:
+def as_vectors(source: Source | Vectors) -> Vectors:
     return source if isinstance(source, Vectors) else open_vectors(source)
 
 
