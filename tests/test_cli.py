@@ -101,10 +101,12 @@ def test_predict_works_offline_and_warns_outside_its_range(run, write):
 def test_gold_writes_only_gold_columns(run, write):
     path = write(
         "j.csv",
-        "lemma,instance1,instance2,annotator,judgment\nw,1,2,A,0\nw,1,3,A,2\nw,1,2,B,1\nw,1,3,B,2\nw,2,3,B,9\n",
+        "lemma,instance1,instance2,annotator,judgment\nw,2,3,B,9\n"
+        "w,1,2,A,0\nw,1,3,A,2\nw,1,2,B,1\nw,1,3,B,2\n"
+        "w,4,5,A,0\nw,4,6,A,2\nw,4,5,B,1\nw,4,6,B,2\n",
     )
     assert (
-        "5 judgments read"
+        "9 judgments read"
         in run(
             "gold",
             path,
