@@ -192,7 +192,9 @@ def test_mistakes_in_a_metric(metrics, message):
 def test_the_direction_survives_a_file_and_reaches_the_analysis(tmp_path):
     sets = {"V": pd.concat(vectors(blobs(0, gap, 6), f"w{gap}") for gap in range(1, 9))}
     data.write_csv(clustering.measure(sets, metrics=[WIDTH]), tmp_path / "m.csv")
-    gold = pd.DataFrame({"lemma": [f"w{gap}" for gap in range(1, 9)], "Umid": range(8)})
+    gold = pd.DataFrame(
+        {"lemma": [f"w{gap}" for gap in range(1, 9)], "Umid": np.arange(8) / 8}
+    )
     found = analysis.correlate(data.read_measurements(tmp_path / "m.csv"), gold).dropna(
         subset="rho"
     )
