@@ -122,7 +122,7 @@ def simulate(random, samples, effect, *, size, response, random_terms, sd, optio
             done += 1
             gold = draw_gold(random, lemmas, slope, response, sd)
             design = replace(model.fit.design, y=gold[:size])
-            if "se" in options:
+            if "se" in model.specification.weighting:
                 # As in real use, each error is estimated from its own share.
                 ratings = lemmas["ratings"].to_numpy()
                 share = (gold * ratings + 0.5) / (ratings + 1)
@@ -199,6 +199,7 @@ def scenarios():
     weighted = {"weights": "ratings"}
     add("gaussian", (10, 40), "gaussian")
     add("gaussian, weights", (12, 40), "gaussian", **weighted)
+    add("gaussian, weights 1 / se^2", (40,), "gaussian", weights="1 / se^2")
     add("gaussian, se", (12, 40), "gaussian", se="se")
     add("beta", (10, 40), "share", family="beta")
     add("beta, weights", (12, 40), "share", family="beta", **weighted)

@@ -44,14 +44,13 @@ _METHODS = {
     "errors": {
         "HC3": "Errors and tests are robust (HC3)",
         "Knapp-Hartung": "Errors and tests are Knapp and Hartung's, with τ² by REML",
-        "Kenward-Roger": "Errors are Kenward and Roger's",
         "weighted": "Errors are classical, and too small unless the weights are exact "
         "precisions",
         "*": "",
     },
     "df_method": {
         "effective": "Degrees of freedom are the effective ones of the robust errors",
-        "Kenward-Roger": "Degrees of freedom are Kenward and Roger's",
+        "Kenward-Roger": "Errors and tests have Kenward and Roger's correction",
         "*": "",
     },
     "chi_squared": {"": "", "*": "The χ² is {}"},
