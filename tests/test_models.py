@@ -101,12 +101,12 @@ def test_least_squares_warns_when_it_predicts_an_impossible_share(sep, umid):
 
 def test_a_lemma_that_cannot_be_predicted_says_why(regress):
     new = pd.DataFrame({"clust": [0.5, np.nan, -1, 0.5], "pos": ["n", "n", "n", "x"]})
-    found = regress("gold ~ log(clust) + pos").predict(new)
-    assert found.predicted.isna().tolist() == [False, True, True, True]
+    result = regress("gold ~ log(clust) + pos").predict(new)
+    assert result.predicted.isna().tolist() == [False, True, True, True]
     assert (
-        "no clust" in found.note[1]
-        and "undefined" in found.note[2]
-        and "level is new" in found.note[3]
+        "no clust" in result.note[1]
+        and "undefined" in result.note[2]
+        and "level is new" in result.note[3]
     )
 
 
@@ -171,9 +171,10 @@ def test_a_model_of_named_variables_competes_for_bold_with_every_set(
 ):
     table = stored.query("metric in ['SEP', 'VR']")
     glance = analysis.regress(table, usim, ["Umid ~ clust * poly", named]).glance()
-    own, others = glance.iloc[-1], glance[:-1]
-    assert own.p_value < 0.05 and (own.aic < others.aic.min()) == wins
-    assert own.best == wins and others.best.any() != wins
+    row = glance.iloc[-1]
+    others = glance[:-1]
+    assert row.p_value < 0.05 and (row.aic < others.aic.min()) == wins
+    assert row.best == wins and others.best.any() != wins
 
 
 def test_holm_adjusts_within_each_gold_standard(sep, usim):
@@ -237,12 +238,12 @@ def test_auxiliary_columns_are_variables_and_never_responses(sep, umid, write):
     both = table.merge(sep)
     line = np.polyfit(both.value, both.Umid, 1, w=1 / both.se)
     assert fits.tidy().estimate.tolist() == pytest.approx(line[::-1])
-    found = analysis.predict(
+    result = analysis.predict(
         sep[sep.lemma == "call.v"], sep, gold, weights="1 / se^2"
     ).iloc[0]
-    assert (found.gold, found.predicted) == (
+    assert (result.gold, result.predicted) == (
         "Umid",
-        pytest.approx(np.polyval(line, found.value)),
+        pytest.approx(np.polyval(line, result.value)),
     )
     assert set(analysis.sensitivity(sep, gold, ["gold ~ clust + se"]).gold) == {"Umid"}
 

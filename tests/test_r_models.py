@@ -80,7 +80,7 @@ def model(case, errors="classical"):
 def agree(ours, theirs, rtol):
     """Where R gave a value, and with a small number counting as 0.1.
 
-    A p is compared by its log, and an F or χ², which squares the estimates, by its root.
+    A p is compared by its log. An F or χ² squares the estimates, so its root is.
     """
     for column in theirs:
         known = theirs[column].notna().to_numpy()

@@ -136,9 +136,9 @@ def term_tests(model: Model) -> Iterator[dict[str, Any]]:
     design = model.fit.design
     for term in dict.fromkeys(filter(None, design.terms)):
         others = np.array([not set(term) <= set(other) for other in design.terms])
-        own = np.array([term == other for other in design.terms])
+        of_term = np.array([term == other for other in design.terms])
         smaller = design.with_columns(np.flatnonzero(others))
-        larger = design.with_columns(np.flatnonzero(others | own))
+        larger = design.with_columns(np.flatnonzero(others | of_term))
         test = model.fit.test(smaller, larger)
         remarks = dict.fromkeys(filter(None, [*model.remarks, test.note]))
         name = ":".join(node.text for node in term)

@@ -149,7 +149,7 @@ class GeneralizedLinear(Fit):
         offset = design.offset if design.offset.any() else None
         distribution = self.distribution(self.link)
         model = GLM(
-            design.y, design.x, distribution, offset, None, None, design.weights
+            design.y, design.x, distribution, offset, var_weights=design.weights
         )
         try:
             results = model.fit(

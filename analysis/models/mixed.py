@@ -169,7 +169,7 @@ class Mixed(Fit):
         searches = []
         for size in (0.2, 2.0):
             search = optimize.minimize(
-                self._deviance, size * start, (restricted,), "BFGS", True, tol=1e-6
+                self._deviance, size * start, (restricted,), "BFGS", jac=True, tol=1e-6
             )
             searches.append(search)
         best = min(searches, key=lambda search: search.fun)
@@ -272,8 +272,8 @@ class Mixed(Fit):
         # The prediction is a y, so its error is (z - a Z) u - a e + the new e.
         a = new.x @ self._a + z @ self._blup
         missed = z - a @ self._z
-        own = residual_variance(self, mean, new.weights) / self._dispersion
-        of_residuals = (a**2).sum(axis=1) + own
+        of_new = residual_variance(self, mean, new.weights) / self._dispersion
+        of_residuals = (a**2).sum(axis=1) + of_new
         of_effects = ((missed @ self._factor(self._theta)) ** 2).sum(axis=1)
         variance = self._dispersion * (of_effects + of_residuals)
         gradient = np.vstack([(missed @ by_g * missed).sum(axis=2), of_residuals])

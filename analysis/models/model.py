@@ -178,7 +178,9 @@ class Model:
         return dict(zip(columns, [*predictions, notes], strict=True))
 
 
-def variables(table: pd.DataFrame, names: list[str], columns: dict[str, str]) -> Any:
+def variables(
+    table: pd.DataFrame, names: list[str], columns: dict[str, str]
+) -> pd.DataFrame:
     """Some variables of a table under a formula's names for them, or gaps."""
     chosen = table.reindex(columns=[columns[name] for name in names])
     return chosen.set_axis(names, axis="columns")

@@ -106,7 +106,7 @@ def regress(
         formulas, frame, hc3=hc3, family=family, weights=weights, se=se
     )
     _warn_of_renamed(specifications, frame)
-    if hc3 is False and any(each.formula.weights for each in specifications):
+    if hc3 is False and any(spec.formula.weights for spec in specifications):
         warn(
             "With hc3 false, the errors take the weights for exact precisions, and are "
             "often too small. Leave hc3 unset, also in a study file, for robust ones."
@@ -138,7 +138,7 @@ def overall_tests(
     `regress`.
     """
     specifications = specify(formulas, frame, **options)
-    chosen = [each for each in specifications if "clust" in each.variables]
+    chosen = [spec for spec in specifications if "clust" in spec.variables]
     rows = []
     for model in expand(chosen, frame):
         if model.fit is None or model.overall is None:
@@ -154,7 +154,7 @@ def overall_tests(
 def expand(specifications: list[Specification], frame: ModelFrame) -> Iterator[Model]:
     """Fit each formula for each of its data sets, gold standards and measures."""
     columns = column_names(frame)
-    weighting = {name for each in specifications for name in each.weighting}
+    weighting = {name for spec in specifications for name in spec.weighting}
     for dataset, gold, measure, applicable in _cases(specifications, frame):
         table = frame.for_model(gold, measure if measure.metric else None)
         if dataset in frame.measures:
@@ -238,7 +238,7 @@ def _explains(
 
 
 def _warn_of_renamed(specifications: list[Specification], frame: ModelFrame) -> None:
-    names = {name for each in specifications for name in each.variables}
+    names = {name for spec in specifications for name in spec.variables}
     for column, variable in frame.variables.items():
         if variable.name != column and variable.name in names:
             warn(

@@ -79,12 +79,12 @@ def specify(
             )
     family = require_known(str(family), FAMILIES, "family")
     usual = {"family": family, "weights": weights or "", "se": se or ""}
+    if isinstance(formulas, str):
+        formulas = [formulas]
     if isinstance(formulas, Mapping):
         entries = [_settings(formulas[name]) | {"name": str(name)} for name in formulas]
     else:
-        entries = list(
-            map(_settings, [formulas] if type(formulas) is str else formulas)
-        )
+        entries = list(map(_settings, formulas))
     if not entries:
         raise ClusterabilityError("No formula was given. Try gold ~ clust.")
     specifications: dict[str, Specification] = {}
