@@ -1,6 +1,5 @@
 """Gold standards from raw judgments, and their split-half reliability."""
 
-from collections.abc import Sequence
 from itertools import combinations
 from math import comb, nan
 
@@ -130,7 +129,7 @@ def gold_kinds(judgments: Judgments) -> list[str]:
 
 def estimates(
     judgments: Judgments,
-    kinds: Sequence[str],
+    kinds: list[str],
     *,
     errors: bool = True,
     min_shared: int = MIN_SHARED_ITEMS,
@@ -254,7 +253,7 @@ def _splits(n: int, seed: int) -> list[Array]:
     return [np.isin(np.arange(n), half) for half in halves if is_odd or 0 in half]
 
 
-def _gold_of_halves(panel: Panel, kinds: Sequence[str], splits: list[Array]) -> Array:
+def _gold_of_halves(panel: Panel, kinds: list[str], splits: list[Array]) -> Array:
     """The gold values by split, kind, half and lemma."""
     values = np.empty((len(splits), len(kinds), 2, len(panel.lemmas)))
     for split, first_half in enumerate(splits):

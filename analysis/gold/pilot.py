@@ -234,7 +234,7 @@ def allocate(beliefs: pd.DataFrame, total: int, available: pd.Series) -> pd.Seri
         n = concentration[lemma] + sizes[lemma]
         return -rank_variance[lemma] * concentration[lemma] / (n * (n + 1)), lemma
 
-    queue = sorted(map(next_change, np.flatnonzero(limit)))
+    queue = sorted(map(next_change, np.flatnonzero(limit).tolist()))
     for _ in range(min(total, limit.sum())):
         _, lemma = heapq.heappop(queue)
         sizes[lemma] += 1

@@ -1,7 +1,5 @@
 """How far a lemma's gold values would move with other usages by the same team."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
@@ -14,7 +12,7 @@ from .panel import Panel, ratio
 MAX_GROUPS = 100  # more usages or items than this are left out in groups
 
 
-def standard_errors(panel: Panel, kinds: Sequence[str], task: str) -> pd.DataFrame:
+def standard_errors(panel: Panel, kinds: list[str], task: str) -> pd.DataFrame:
     """By lemma: `KIND_se` for each kind, and its `ratings`, `items` and `usages`."""
     usage_columns = ["first", "second"] if task == PAIRS else ["first"]
     sides = panel.rows.melt("lemma", usage_columns, value_name="usage")
@@ -31,7 +29,7 @@ def standard_errors(panel: Panel, kinds: Sequence[str], task: str) -> pd.DataFra
     return errors.add_suffix("_se").join(counts)
 
 
-def jackknife_variance(panel: Panel, kinds: Sequence[str], columns: list[str]) -> Array:
+def jackknife_variance(panel: Panel, kinds: list[str], columns: list[str]) -> Array:
     """(g - 1) / g sum_j (t_j - t)^2, for each lemma and kind of gold standard t.
 
     The ids in `columns` are dealt into g groups. t_j leaves out every judgment that

@@ -90,7 +90,7 @@ def _estimate(
         )
     item, _ = pd.factorize(scores["item"])
     annotator, annotators = pd.factorize(scores["annotator"])
-    cell, _ = pd.factorize(lemma * len(annotators) + annotator)
+    cell, _ = pd.factorize(lemma * len(annotators) + annotator)  # lemma by annotator
     weight = 1 / np.bincount(lemma)[lemma]  # every lemma counts alike
     score = scores["score"].to_numpy(dtype=float)
     deviation = weight * (score - np.average(score, weights=weight))
@@ -108,7 +108,7 @@ def _estimate(
     same_item = products(item)
     same_cell = products(cell)
     same_lemma = products(lemma)
-    across_lemmas = (products(0 * lemma) - same_lemma).sum(axis=1)
+    across_lemmas = (products(np.zeros_like(lemma)) - same_lemma).sum(axis=1)
 
     lemma_variance = _covariance(same_lemma - same_item - same_cell + same_row)
     leaning_variance = _covariance(same_cell - same_row) - lemma_variance
@@ -126,6 +126,7 @@ def _estimate(
 
     explained = [lemma_variance, item_variance, leaning_variance]
     by_lemma = np.column_stack([*map(_filled, explained), _covariance(same_row)])
+    # A score's whole variance, less these three, is the residual.
     by_lemma[:, 3] -= by_lemma[:, :3].sum(axis=1)
     if fixed_annotators:
         # Items that are scored once cannot be told from the residual.
@@ -136,9 +137,14 @@ def _estimate(
     by_lemma[:, 0] -= baseline
     by_lemma[:, 2] -= main_effect
 
-    # The weights sum to 1 / items, 1 / annotators and 1 / judgments of a lemma.
-    shares = [sums[1].mean() for sums in (same_item, same_cell, same_row)]
-    weights, df = _mean_squares(by_lemma, *shares, other_annotators)
+    weights, df = _mean_squares(
+        by_lemma,
+        # These sums of weights are 1 / items, 1 / annotators and 1 / judgments.
+        per_item=same_item[1].mean(),
+        per_annotator=same_cell[1].mean(),
+        per_judgment=same_row[1].mean(),
+        other_annotators=other_annotators,
+    )
     estimates = by_lemma.mean(axis=0)
     return Components(gold, estimates, weights, df, other_annotators, fixed_annotators)
 
