@@ -189,9 +189,9 @@ def plan(
         float, Option(help="The true correlation that a study should detect.")
     ] = 0.4,
     power: Annotated[float, Option(help="The chance of detecting it.")] = 0.8,
-    tests: Annotated[
-        int, Option(help="The correlations that the study's joint test will cover.")
-    ] = 40,
+    measures: Annotated[
+        int, Option(help="The measures that the study will test: metrics times sets.")
+    ] = 10,
     figure: Annotated[
         Path | None, Option(help="Draw the projections: a .pdf, .png or .svg file.")
     ] = None,
@@ -227,7 +227,7 @@ def plan(
         reliability=reliability,
         rho=rho,
         power=power,
-        tests=tests,
+        measures=measures,
         seed=seed,
     )
     if figure:

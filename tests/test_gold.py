@@ -378,6 +378,7 @@ def test_a_model_among_the_annotators_is_shown_and_left_out(run, write):
     table = pd.read_csv("out.csv", index_col="annotator")
     expected = spearmanr(people, ratings["Model"]).statistic
     assert table.agreement["Model"] == pytest.approx(expected)
+    assert table.Umid.tolist() == [0, 0, 1]
 
 
 def test_a_models_scores_for_some_pairs(run, write):

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 from clusterability import analysis, data, reports
-from clusterability.analysis.gold.planning import DWUG_EN
+from clusterability.analysis.gold.planning import DWUG_EN, TESTS_PER_MEASURE
 from clusterability.analysis.gold.variance import components
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
 
@@ -125,9 +125,9 @@ def test_unnamed_annotators_say_nothing_of_others():
     assert set(analysis.plan(pilot).repeated_by) == {"other annotators"}
 
 
-@pytest.mark.parametrize("tests", [1, 40])
-def test_so_many_lemmas_have_that_power_in_a_joint_test(tests):
-    row = analysis.plan(rho=0.6, tests=tests).iloc[-1]
+@pytest.mark.parametrize("measures", [1, 10])
+def test_so_many_lemmas_have_that_power_in_a_joint_test(measures):
+    row = analysis.plan(rho=0.6, measures=measures).iloc[-1]
     n = row.lemmas
     random = np.random.default_rng(0)
     # Pearson's r for that Spearman's rho.
@@ -142,11 +142,21 @@ def test_so_many_lemmas_have_that_power_in_a_joint_test(tests):
         return stats.zscore(ranks - slope * control, axis=1)
 
     partial = (residuals(gold) * residuals(measure + 0.3 * k)).mean(axis=1)
-    # The largest |rho| of shuffled gold with this measure and with unrelated ones.
-    measures = residuals(random.normal(size=(2000, n)))[:tests]
-    shuffled = abs(residuals(random.permuted(gold, axis=1)) @ measures.T) / n
+    # The largest |rho| of shuffled gold, over so many independent tests.
+    unrelated = residuals(random.normal(size=(2000, n)))[: TESTS_PER_MEASURE * measures]
+    shuffled = abs(residuals(random.permuted(gold, axis=1)) @ unrelated.T) / n
     critical = np.quantile(shuffled.max(axis=1), 0.95)
     assert (abs(partial) > critical).mean() == pytest.approx(0.8, abs=0.04)
+
+
+@pytest.mark.slow
+def test_the_papers_joint_test_is_as_strict_as_a_plan_assumes():
+    findings = reports.Study("paper").findings
+    claim = findings.query("substitute_set == 'LEXSUB' and metric == 'SEP'").iloc[0]
+    df = 40 - 3
+    p_value = 2 * stats.t.sf(claim.rho * np.sqrt(df / (1 - claim.rho**2)), df)
+    sidak = 1 - (1 - p_value) ** (TESTS_PER_MEASURE * 10)
+    assert claim.p_adjusted == pytest.approx(sidak, rel=0.2)
 
 
 def test_plans_that_cannot_be_made(run):
@@ -157,7 +167,7 @@ def test_plans_that_cannot_be_made(run):
     assert "No design" in run("plan", "--reliability", 0.999).err
     assert "The rho is 2" in run("plan", "--rho", 2, status=2).err
     assert "whole numbers of pairs" in run("plan", "--pairs", 0, status=2).err
-    assert "whole numbers of tests" in run("plan", "--tests", 0, status=2).err
+    assert "whole numbers of measures" in run("plan", "--measures", 0, status=2).err
 
 
 @pytest.mark.slow

@@ -168,9 +168,9 @@ def _report_shared_items(table: pd.DataFrame, kinds: list[str], minimum: int) ->
     is_empty = table[kinds].isna()
     if is_empty.any(axis=None):
         warn(
-            f"Agreement is undefined for {listing(table.index[is_empty.any(axis=1)])}, "
-            f"so {listing(is_empty.columns[is_empty.any()])} has gaps. It takes "
-            f"annotators who share {minimum} items and whose judgments vary on them."
+            f"Agreement is undefined for {listing(table.index[is_empty.any(axis=1)])} "
+            f"({listing(is_empty.columns[is_empty.any()])}). It takes annotators who "
+            f"share at least {minimum} items, and whose judgments vary on them."
         )
 
 

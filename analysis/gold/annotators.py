@@ -38,23 +38,29 @@ def annotator_agreement(judgments: Judgments | Source) -> pd.DataFrame:
           sense labels, the mean overlap with the others' labels. It is empty on fewer
           than four shared items, and where either side's ratings are all equal.
         - `overall`: the mean of all agreements, weighted by their shared items.
+        - `Umid`: the share of the annotator's ratings at neither end of the scale.
 
     Examples
     --------
     >>> ratings = {"A": [5, 4, 1, 2], "B": [5, 3, 1, 2], "C": [4, 1, 3, 2]}
     >>> pairs = pd.DataFrame({"lemma": "bank", "instance1": 0, "instance2": [*"abcd"]})
     >>> annotator_agreement(pairs.assign(**ratings)).round(2)
-      annotator  judgments  shared_items  agreement  overall
-    0         A          4             4       0.77     0.64
-    1         B          4             4       0.95     0.64
-    2         C          4             4       0.20     0.64
+      annotator  judgments  shared_items  agreement  overall  Umid
+    0         A          4             4       0.77     0.64  0.50
+    1         B          4             4       0.95     0.64  0.50
+    2         C          4             4       0.20     0.64  0.75
     """
     judgments = as_judgments(judgments)
     if judgments.anonymous:
         raise ClusterabilityError(
             "These annotators have no names. The column `alpha` gives their agreement."
         )
-    return _agreements(judgments)
+    result = _agreements(judgments)
+    if judgments.scale:
+        is_mid_range = ~judgments.table["value"].isin(judgments.scale)
+        umid = is_mid_range.groupby(judgments.table["annotator"]).mean()
+        result["Umid"] = result["annotator"].map(umid)
+    return result
 
 
 def _agreements(judgments: Judgments) -> pd.DataFrame:

@@ -21,6 +21,9 @@ from .variance import VARIANCES, Components, components, generalizability
 
 MAX_ANNOTATORS = 20  # in the search for the cheapest design
 ASSURANCE = 0.8  # the chance that a recommended design reaches the wanted reliability
+# A measure's plain, partial and banded correlations are much alike. In the paper's
+# study, the joint test is as strict as if they were two independent tests.
+TESTS_PER_MEASURE = 2
 OTHER_ANNOTATORS = "other annotators"
 # What `components` gives for DWUG EN 3.0.0 (Schlechtweg et al. 2021).
 DWUG_EN = Components(
@@ -45,7 +48,7 @@ class Goal:
     reliability: float = 0.8
     rho: float = 0.4
     power: float = 0.8
-    tests: int = 40
+    measures: int = 10
 
     def __post_init__(self) -> None:
         for name, value, minimum in [
@@ -63,10 +66,9 @@ class Goal:
 
         Fisher's z of Spearman's rho has the variance 1.06 / (n - 3) (Fieller, Hartley
         and Pearson 1957), and controlling for k costs one more lemma. The level a is
-        Sidak's for so many tests. A joint max-T test at 5% has that level where the
-        tests are independent, and more power where they are correlated.
+        Sidak's, for as many independent tests as the study's joint test amounts to.
         """
-        level = 1 - 0.95 ** (1 / self.tests)
+        level = 1 - 0.95 ** (1 / (TESTS_PER_MEASURE * self.measures))
         distance = ndtri(1 - level / 2) + ndtri(self.power)
         fisher_z = np.arctanh(self.rho * np.sqrt(reliability))
         return np.asarray(4 + 1.06 * (distance / fisher_z) ** 2)
@@ -80,7 +82,7 @@ def plan(
     reliability: float = 0.8,
     rho: float = 0.4,
     power: float = 0.8,
-    tests: int = 40,
+    measures: int = 10,
     seed: int = 0,
 ) -> pd.DataFrame:
     """Project the reliability of designs, and the lemmas that a study would need.
@@ -102,9 +104,8 @@ def plan(
         A measure's true correlation with the gold standard, controlling for k.
     power : float
         The wanted chance that a study's joint test finds that correlation.
-    tests : int
-        The correlations with one gold standard that the joint test covers. The paper's
-        study has 39. Use 1 for a single test that you name in advance.
+    measures : int
+        The measures that the study will test, such as 5 metrics in each of 2 sets.
     seed : int
         Seeds the intervals and the assurance.
 
@@ -124,7 +125,7 @@ def plan(
         - `cheapest`: whether the design meets it with the fewest ratings.
         - `observed_rho`: what `rho` would be seen as.
         - `lemmas`, `total`: the lemmas, and all their ratings, that would detect it.
-        - `wanted`, `rho`, `power`, `tests`: as given.
+        - `wanted`, `rho`, `power`, `measures`: as given.
         - `var_lemma`, `var_item`, `var_annotator`, `var_residual`: the variances that
           the plan rests on.
 
@@ -139,9 +140,9 @@ def plan(
     --------
     >>> designs = plan(reliability=0.7)
     >>> designs.query("cheapest")[["annotators", "pairs", "lemmas"]].values.tolist()
-    [[4, 13, 139]]
+    [[4, 13, 126]]
     """
-    goal = Goal(reliability, rho, power, *_whole_numbers(tests, "tests"))
+    goal = Goal(reliability, rho, power, *_whole_numbers(measures, "measures"))
     sizes = _whole_numbers(pairs, "pairs")
     teams = _whole_numbers(annotators, "annotators")
     basis = _basis(judgments)
@@ -168,7 +169,9 @@ def plan(
     if one_annotator:
         table[["assurance", "observed_rho", "lemmas", "total"]] = nan
         table = table.assign(repeated_by="the same annotator", meets=False)
-    table = table.assign(wanted=reliability, rho=rho, power=power, tests=goal.tests)
+    table = table.assign(
+        wanted=reliability, rho=rho, power=power, measures=goal.measures
+    )
     table[VARIANCES] = basis.variances
     return table
 

@@ -27,7 +27,7 @@ def annotators(frame: pd.DataFrame) -> Table:
     columns = [
         *text("annotator"),
         *numbers(0, "judgments", "shared_items"),
-        *numbers(3, "agreement", "overall"),
+        *numbers(3, *frame.columns.intersection(["agreement", "overall", "Umid"])),
     ]
     note = (
         "Agreement is Spearman's ρ with the median of the other annotators' ratings "

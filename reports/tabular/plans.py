@@ -5,6 +5,7 @@ from math import ceil
 import pandas as pd
 
 from clusterability.analysis.gold.planning import ASSURANCE, OTHER_ANNOTATORS, Goal
+from clusterability.data.errors import count
 from clusterability.reports.render.table import (
     INTERVAL,
     Column,
@@ -16,7 +17,7 @@ from clusterability.reports.render.table import (
 
 
 def goal_of(designs: pd.DataFrame) -> Goal:
-    return Goal(*designs[["wanted", "rho", "power", "tests"]].iloc[0])
+    return Goal(*designs[["wanted", "rho", "power", "measures"]].iloc[0])
 
 
 def table(designs: pd.DataFrame) -> Table:
@@ -49,10 +50,9 @@ def table(designs: pd.DataFrame) -> Table:
             f"{goal.reliability:g}. A true ρ of {number(goal.rho, 2)} with a measure "
             "would be seen as the ρ shown. So many lemmas would detect that."
         )
-    test = f"a joint test of {goal.tests:,.0f} correlations"
     notes.append(
-        f"For a power of {goal.power:g} at p < 0.05, in "
-        f"{test if goal.tests > 1 else 'one test'} controlling for k, a perfect gold "
+        f"For a power of {goal.power:g} at p < 0.05, in a joint test of "
+        f"{count(int(goal.measures), 'measure')} controlling for k, a perfect gold "
         f"standard would take {ceil(goal.lemmas(1)):,} lemmas to detect a ρ of "
         f"{number(goal.rho, 2)}."
     )
