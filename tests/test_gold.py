@@ -144,6 +144,7 @@ def test_any_scale_gives_the_same_gold_and_zero_can_be_a_rating():
     pd.testing.assert_frame_equal(gold(moved, scale=(0, 100)), gold(ratings))
 
 
+@pytest.mark.slow
 def test_a_frame_a_path_and_judgments_give_the_same(write):
     ratings = random_ratings(4)
     path = write("ratings.csv", ratings.to_csv(index=False))
@@ -223,6 +224,7 @@ def test_reliability_against_deriving_each_half():
     assert analysis.reliability(random_ratings(3)).reliability.isna().all()
 
 
+@pytest.mark.slow
 def test_errors_against_leaving_out_each_usage():
     random = np.random.default_rng(0)
     columns = ["lemma", "instance", "sense", "annotator", "judgment"]
@@ -248,6 +250,7 @@ def test_errors_against_leaving_out_each_usage():
 
 
 @pytest.mark.parametrize("design", [(20, 10, 1, 1), (22, 100, 3, 3)])
+@pytest.mark.slow
 def test_errors_match_the_spread_of_simulated_samples(monkeypatch, design):
     monkeypatch.syspath_prepend(ROOT / "benchmarks/calibration")
     simulation = runpy.run_path(str(ROOT / "benchmarks/calibration/gold.py"))

@@ -61,6 +61,7 @@ def test_the_variances_against_the_analysis_of_variance():
     np.testing.assert_allclose(analysis.plan(ratings(y))[VARIANCES].iloc[0], expected)
 
 
+@pytest.mark.slow
 def test_a_plan_against_repeating_the_design_and_searching_all_designs(simulation):
     random = np.random.default_rng(0)
     population = simulation["POPULATIONS"]["usual"]
@@ -126,6 +127,7 @@ def test_unnamed_annotators_say_nothing_of_others():
 
 
 @pytest.mark.parametrize("measures", [1, 10])
+@pytest.mark.slow
 def test_so_many_lemmas_have_that_power_in_a_joint_test(measures):
     row = analysis.plan(rho=0.6, measures=measures).iloc[-1]
     n = row.lemmas
