@@ -355,7 +355,7 @@ def test_pair_means_beside_their_statistics():
     with pytest.raises(ClusterabilityError, match="lacks annotator"):
         data.read_judgments(means, **options)
     with pytest.raises(ClusterabilityError, match=r'pair means.*"judgment": "mean"'):
-        data.read_judgments(means, min_annotators=1)
+        data.read_judgments(means.drop(columns="ratings"), min_annotators=1)
 
 
 def test_a_qualtrics_export_and_a_json_document(write):
