@@ -13,6 +13,7 @@ from PIL import Image
 
 from clusterability import reports
 from clusterability.data import ClusterabilityWarning
+from clusterability.reports.render import latex
 from clusterability.reports.render.drawing import (
     canvas,
     legend_above,
@@ -22,6 +23,7 @@ from clusterability.reports.render.drawing import (
 )
 from clusterability.reports.render.labels import row_plot
 from clusterability.reports.render.layout import LAYOUTS
+from clusterability.reports.render.report import Figure, as_report
 
 
 @pytest.fixture(scope="module")
@@ -140,6 +142,13 @@ def test_long_names_keep_both_ends_and_a_legend_stays_within_the_figure():
         and axes.bbox.y1 < box.y0
         and box.y1 <= figure.bbox.y1
     )
+
+
+@pytest.mark.parametrize(("wide", "name"), [(False, "figure"), (True, "figure*")])
+def test_a_figure_as_wide_as_the_page_takes_both_columns(wide, name):
+    drawing, _ = canvas(1, layout="acl", wide=wide)
+    code = latex.render(as_report(Figure("f", "", drawing)), LAYOUTS["acl"])
+    assert code.startswith(rf"\begin{{{name}}}")
 
 
 def test_another_script_is_drawn_or_else_announced(monkeypatch):

@@ -90,7 +90,7 @@ def _running(text: str, layout: Layout) -> str:
 
 
 def _float(kind: str, wide: bool, lines: list[str]) -> str:
-    name = kind + "*" * wide
+    name = f"{kind}*" if wide else kind
     opening = rf"\begin{{{name}}}[{'tp' if wide else 'htbp'}]"
     centring = r"\centering" + _LOOSE_LINES
     return "\n".join([opening, centring, *lines, rf"\end{{{name}}}", ""])
@@ -217,8 +217,9 @@ def _title_rows(
             size = sum(spans[index] for index in run)
             code = prose(text)
             if size > 1 or (centred and text):
-                side = "@{}" * (min(spans) in run) + "c" + "@{}" * (max(spans) in run)
-                code = rf"\multicolumn{{{size}}}{{{side}}}{{{code}}}"
+                left = "@{}" if min(spans) in run else ""
+                right = "@{}" if max(spans) in run else ""
+                code = rf"\multicolumn{{{size}}}{{{left}c{right}}}{{{code}}}"
             boxes.append(code)
         rows.append(" & ".join(boxes) + r" \\")
     return rows[::-1]

@@ -86,7 +86,7 @@ def _height(fit: Fit, row: Row, panel: list[int]) -> float:
         lines += len(fit.lines(row.block, panel))
     if row.opens or row.rule:
         return lines + 0.6
-    return lines + 0.25 * fit.airy
+    return lines + 0.25 if fit.airy else lines
 
 
 def _runs_of_rows(

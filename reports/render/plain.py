@@ -102,7 +102,7 @@ def _terminal_grid(table: Grid) -> str:
         above = one_line(column.group) + "\n" if grouped else ""
         headers.append(above + one_line(column.header))
         cells = [row[index] for row in table.cells]
-        marks = [cell.mark + _BULLET * cell.bold for cell in cells]
+        marks = [cell.mark + (_BULLET if cell.bold else "") for cell in cells]
         size = max(map(len, marks), default=0)
         for row, cell, mark in zip(rows, cells, marks, strict=True):
             # Padding aligns the decimals. It is NUL, because tabulate strips spaces.
