@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -32,6 +33,11 @@ UMID = 7 / 18
 def gold(*sources, **options):
     table = analysis.derive_gold(data.read_judgments(*sources, **options), min_shared=1)
     return table.set_index("lemma")
+
+
+@cache
+def plain_gold():
+    return gold(RATINGS)
 
 
 def with_sentences(table, sentences=SENTENCES):
@@ -65,6 +71,7 @@ def follow(run):
     return follow
 
 
+@pytest.mark.slow
 def test_a_frame_is_read_as_its_file(save):
     expected = gold(save("r.csv", RATINGS))
     assert expected.Umid.item() == pytest.approx(UMID)
@@ -91,6 +98,7 @@ def test_usages_and_senses_from_frames():
 @pytest.mark.parametrize(
     "names", [("Essen", "essen"), ("Masse", "Maße"), ("word_a", "word_j")]
 )
+@pytest.mark.slow
 def test_lemmas_that_are_spelled_differently_stay_apart(save, tmp_path, names):
     first = RATINGS.assign(lemma=names[0])
     second = RATINGS.assign(lemma=names[1], judgment=3)
@@ -106,6 +114,7 @@ def test_lemmas_that_are_spelled_differently_stay_apart(save, tmp_path, names):
 
 
 @pytest.mark.parametrize("tags", [("n", "v"), ("NOUN", "VERB"), ("NNS", "VBD")])
+@pytest.mark.slow
 def test_a_pos_column_parts_lemmas(save, tmp_path, tags):
     noun = RATINGS.assign(pos=tags[0])
     verb = RATINGS.assign(pos=tags[1], judgment=3)
@@ -146,13 +155,14 @@ def test_a_capital_at_the_start_of_a_sentence_makes_no_lemma():
 @pytest.mark.parametrize(
     "pattern", ["{}/ratings.csv", "{}.csv", "{}/x/mean.csv", "ratings.{}.csv"]
 )
+@pytest.mark.slow
 def test_each_file_without_names_is_an_annotator(save, pattern):
     paths = [
         save(pattern.format(name), rows.drop(columns="annotator"))
         for name, rows in RATINGS.groupby("annotator")
     ]
-    pd.testing.assert_frame_equal(gold(*paths), gold(RATINGS))
-    pd.testing.assert_frame_equal(gold(*paths, paths[0]), gold(RATINGS))
+    pd.testing.assert_frame_equal(gold(*paths), plain_gold())
+    pd.testing.assert_frame_equal(gold(*paths, paths[0]), plain_gold())
     with pytest.raises(ClusterabilityError, match="lacks annotator"):
         gold(paths[0], RATINGS)
 
@@ -178,11 +188,12 @@ def test_id_columns_say_who_filled_a_slot(rating, who):
     table = PAIRS.copy()
     table[[rating.format(slot) for slot in "123"]] = ratings
     table[[who.format(slot) for slot in "123"]] = names
-    pd.testing.assert_frame_equal(gold(table), gold(RATINGS))
+    pd.testing.assert_frame_equal(gold(table), plain_gold())
     with pytest.raises(ClusterabilityError, match="Give each of them such a column"):
         gold(table.drop(columns=who.format(2)))
 
 
+@pytest.mark.slow
 def test_ids_in_other_forms():
     ratings, names = shuffled_slots()
     wide = PAIRS.copy()
@@ -196,7 +207,7 @@ def test_ids_in_other_forms():
         gold(lists),
         gold(slots.explode(["annotator", "judgment", "worker_id"])),
     ):
-        pd.testing.assert_frame_equal(table, gold(RATINGS))
+        pd.testing.assert_frame_equal(table, plain_gold())
 
 
 def test_one_id_with_two_sentences_is_refused(save, follow):
@@ -221,7 +232,7 @@ def test_ids_that_a_spreadsheet_has_merged():
 def test_a_sentence_that_is_only_saved_otherwise_is_the_same():
     retyped = [re.sub(r"\[\[(.*)]]", r" <b>\1</b>", text) for text in SENTENCES]
     parts = with_sentences(RATINGS[:6]), with_sentences(RATINGS[6:], retyped)
-    pd.testing.assert_frame_equal(gold(*parts), gold(RATINGS))
+    pd.testing.assert_frame_equal(gold(*parts), plain_gold())
 
 
 def test_one_id_with_two_sentences_in_uses(save, tmp_path):
@@ -253,18 +264,19 @@ def test_a_name_that_is_typed_carelessly_is_pointed_out(typed):
         data.read_judgments(table)
 
 
+@pytest.mark.slow
 def test_a_pilot_sheet_that_lost_its_ids(save, follow):
     sheet = with_sentences(RATINGS).assign(scale="5=same, 1=not, 0=cannot decide")
     whole = save("a.csv", sheet[:6])
     cut = save("b.csv", sheet[6:].drop(columns=["instance1", "instance2"]))
     table = follow(whole, cut, after="its ids are gone, so its pairs")
-    assert table.Uiaa.item() == pytest.approx(gold(RATINGS).Uiaa.item())
+    assert table.Uiaa.item() == pytest.approx(plain_gold().Uiaa.item())
 
 
 def test_rows_without_ids_in_files_of_one_name_stay_apart(save):
     wide = pd.DataFrame(LISTS, columns=list("ABC")).assign(lemma="crane")
     paths = save("a/r.csv", wide[:3]), save("b/r.csv", wide[3:])
-    pd.testing.assert_frame_equal(gold(*paths, scale=(1, 5)), gold(RATINGS))
+    pd.testing.assert_frame_equal(gold(*paths, scale=(1, 5)), plain_gold())
 
 
 @pytest.mark.parametrize(
@@ -294,16 +306,18 @@ def test_a_scale_is_assumed_only_if_a_rating_reaches_its_top(header):
 
 
 @pytest.mark.parametrize("joiner", ["\n", "\r\n", " \n", ",\n"])
+@pytest.mark.slow
 def test_sentences_are_no_annotators_and_ratings_may_fill_lines(save, follow, joiner):
     table = with_sentences(PAIRS).rename(columns={"sentence1": "a", "sentence2": "b"})
     cells = [joiner.join(map(str, ratings)) for ratings in LISTS]
     path = save("crowd.csv", table.assign(unit=range(6), sim_score=cells))
     derived = follow(path, after="lists each item's ratings")
-    expected = gold(RATINGS).drop(columns="Uiaa")
+    expected = plain_gold().drop(columns="Uiaa")
     pd.testing.assert_frame_equal(derived, expected)
 
 
 @pytest.mark.parametrize("header", ["label", "sense", "judgment"])
+@pytest.mark.slow
 def test_free_text_and_json_are_no_labels(header):
     table = pd.DataFrame({"instance": [1, 1, 2, 2], "annotator": list("ABAB")})
     remarks = ["It is a bird", "I think it flies", "hard to say", "some big machine"]
@@ -340,9 +354,10 @@ def test_the_ratings_of_senses_are_asked_for(save, follow):
     assert gold(path, columns={"sense": "sense"}).Uiaa.item() == 1
 
 
+@pytest.mark.slow
 def test_a_column_for_each_annotator_is_asked_for(save, follow):
     path = save("r.csv", PAIRS.join(pd.DataFrame(LISTS, columns=["Ann", "Bo", "Cem"])))
-    pd.testing.assert_frame_equal(follow(path, after="has a column"), gold(RATINGS))
+    pd.testing.assert_frame_equal(follow(path, after="has a column"), plain_gold())
 
 
 def test_pair_means_beside_their_statistics():
@@ -365,10 +380,10 @@ def test_a_qualtrics_export_and_a_json_document(write):
     survey = pd.concat([pd.DataFrame([questions, ids], columns=table.columns), table])
     path = write("survey.csv", survey.to_csv(index=False))
     derived = gold(path, columns={"annotator": "ResponseId", "judgment": "Q1"})
-    pd.testing.assert_frame_equal(derived, gold(RATINGS))
+    pd.testing.assert_frame_equal(derived, plain_gold())
     stories = {n: {"word": "crane", "id": n, "ratings": LISTS[n]} for n in range(6)}
     derived = gold(write("dev.json", json.dumps(stories, indent=1)), scale=(1, 5))
-    pd.testing.assert_frame_equal(derived, gold(RATINGS).drop(columns="Uiaa"))
+    pd.testing.assert_frame_equal(derived, plain_gold().drop(columns="Uiaa"))
 
 
 def test_a_table_of_pairs_as_usages():
@@ -389,12 +404,11 @@ def test_a_usage_with_a_row_for_each_of_its_senses():
     assert data.read_senses(table).sense.tolist() == list("xyx")
 
 
+@pytest.mark.slow
 def test_annotators_are_chosen_or_left_out():
     model = PAIRS.assign(annotator="model", judgment=0.25, instance2=9)
     table = pd.concat([RATINGS, model])
-    pd.testing.assert_frame_equal(
-        gold(table, without_annotators="model"), gold(RATINGS)
-    )
+    pd.testing.assert_frame_equal(gold(table, without_annotators="model"), plain_gold())
     expected = data.read_judgments(RATINGS[:12])
     everyone = data.read_judgments(table.replace(0.25, 2.5))
     for judgments in (
@@ -468,6 +482,7 @@ UNUSED = [
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_renaming_and_unused_columns_change_no_number(save, seed):
     random = np.random.default_rng(seed)
     table = pd.concat([RATINGS.assign(lemma=f"w{n}") for n in range(len(LEMMAS))])
