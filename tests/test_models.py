@@ -450,3 +450,11 @@ def test_five_balanced_groups_give_a_random_slope_four_degrees_of_freedom():
     row = fits.tidy().iloc[1]
     assert row.df == pytest.approx(4)
     assert row.p_value == pytest.approx(ttest_1samp(by_group, 0).pvalue, 1e-5)
+
+
+def test_a_small_sample_blames_a_model_only_if_it_lost_lemmas(sep, umid):
+    few = umid.head(12)
+    with pytest.warns(ClusterabilityWarning, match="Umid has 12 lemmas; below 15"):
+        analysis.regress(sep, few)
+    with pytest.warns(ClusterabilityWarning, match=r"Fewest lemmas: log\(poly - 2\)"):
+        analysis.regress(sep, few, ["gold ~ clust", "gold ~ log(poly - 2)"])

@@ -262,6 +262,12 @@ def _share_lemmas(models: list[Model], frame: ModelFrame) -> None:
             model.common_rows = common
         judged = group[0].observed.count()
         place = f" in {dataset}" if frame.named else ""
+        if len(common) == judged < SMALL_COMMON_SUBSET:
+            warn(
+                f"{gold}{place} has {judged} lemmas; below {SMALL_COMMON_SUBSET}, "
+                "comparisons by AIC are weak."
+            )
+            continue
         report = (
             f"{gold}{place}: AIC uses the {len(common)} of {judged} lemmas valid in "
             "every model"
