@@ -100,8 +100,9 @@ def test_a_stream_with_no_encoding_is_printed_to(run, monkeypatch):
 def test_output_redirected_on_windows_keeps_its_signs_and_letters(
     run, write, monkeypatch
 ):
-    rows = [f"замок,{pair},A,{pair}\nзамок,{pair},B,{5 - pair}\n" for pair in (1, 2, 3)]
-    text = "".join(rows).replace("замок,", "замок,0,")
+    text = ""
+    for pair in range(1, 17):
+        text += f"замок,0,{pair},A,{1 + pair % 4}\nзамок,0,{pair},B,{4 - pair % 4}\n"
     path = write("r.csv", f"lemma,instance1,instance2,annotator,judgment\n{text}")
     stream = io.TextIOWrapper(io.BytesIO(), "cp1252")
     with monkeypatch.context() as patch:
