@@ -144,7 +144,7 @@ def _counts(sheet: Sheet, headers: Sequence[str]) -> list[int]:
         return [1] * len(sheet)
     counts = sheet.numbers("count")
     words = sheet.peek(headers[0])
-    for row in np.flatnonzero(np.isnan(counts)):
+    for row in np.flatnonzero(np.isnan(counts)).tolist():
         if words[row].strip() in ("", "NA") or is_no_answer(words[row].strip()):
             counts[row] = 0
     whole = (counts >= 0) & (counts <= MAX_COUNT) & (counts % 1 == 0)
