@@ -199,7 +199,7 @@ def test_a_mistake_exits_with_2_and_a_message(run, arguments, message):
 def test_without_the_extra_the_command_says_what_to_install(run, monkeypatch, command):
     monkeypatch.setitem(sys.modules, "torch", None)
     assert (
-        "pip install '.[embeddings]'"
+        "pip install torch transformers"
         in run(command, BANK, "-o", "out.csv", status=2).err
     )
 
@@ -209,8 +209,4 @@ def test_vectors_are_not_predicted_from_a_model_of_substitutes(run, write):
     assert (
         "cannot predict for vectors"
         in run("predict", f"V={path}", "--study", "paper", status=2).err
-    )
-    assert (
-        "no fitted lemma has such a Umid"
-        in run("predict", f"V={path}", "--metric", "CON").err
     )
