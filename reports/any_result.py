@@ -42,7 +42,7 @@ _KINDS = {
     "predictions.predictions": "lemma gold metric n k value predicted pred_low "
     "pred_high rank out_of loo_r_squared note",
     "plans.table": "gold annotators pairs ratings reliability cheapest lemmas total "
-    "power repeated_by tests assurance wanted",
+    "power repeated_by measures assurance wanted",
     "gold.annotators": "annotator judgments shared_items agreement overall",
     "gold.pair_scores": "model pairs unscored rho ceiling",
     "change.scores": "lemma group1 group2 n1 n2 graded conf_low conf_high p_value "

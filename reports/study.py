@@ -185,8 +185,7 @@ class Study(Results):
                 layout=settings.layout,
                 force=force,
                 partial=not is_whole,
-                # Not the auxiliary columns, since the formulas decide which are read.
-                data=[self.measurements, self.gold, self._covariates],
+                data=[self.measurements, self._gold.table, self._covariates],
                 settings=settings.model_dump_json(
                     exclude={"path", "formats", "layout"}
                 ),

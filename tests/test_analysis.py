@@ -256,7 +256,7 @@ def test_decomposed_accents_match_and_an_ambiguous_bare_word_is_named(sep, umid,
 
 @pytest.mark.parametrize(
     ("values", "message"),
-    [([1.0] * 40, "constant"), ([1, 2, 3] + [np.nan] * 37, "too few")],
+    [([1.0] * 40, "constant"), ([0.1, 0.2, 0.3] + [np.nan] * 37, "too few")],
 )
 def test_a_gold_standard_that_cannot_be_analysed_spares_the_others(
     sep, umid, values, message

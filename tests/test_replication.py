@@ -21,8 +21,8 @@ def test_the_stored_figures_equal_fresh_ones(with_corpora, tmp_path, name):
     (tmp_path / "study.toml").write_text(study.path.read_text())
     source.store(tmp_path)
     fresh, shipped = tmp_path / "stored", study.locate("stored")
-    assert sorted(path.name for path in fresh.iterdir()) == sorted(
-        path.name for path in shipped.iterdir()
+    assert sorted(path.name for path in fresh.glob("[!.]*")) == sorted(
+        path.name for path in shipped.glob("[!.]*")
     )
     assert (fresh / "settings.json").read_text() == (
         shipped / "settings.json"
