@@ -302,11 +302,13 @@ def test_the_page_leads_from_a_usage_graph_to_a_paper(run, write, with_corpora):
     table = Path("change.tex").read_text("utf-8")
     assert Path("change.pdf").read_bytes().startswith(b"%PDF")
     assert len(data.read_gold("gold.csv")) == 40
-    for row in re.findall(
-        r"^\| (plattform|leilighet) \| (\S+) \| (\[.*?])", page, re.M
-    ):
-        assert re.search(".*".join(map(re.escape, row)), table)
-    rho, interval = re.search(
-        r"Umid +HUMAN +STAB +40 +(\S\d*\.\d+)\S* +(\[.*?])", printed
-    ).groups()
-    assert f"{rho} {interval}" in page
+    rows = re.findall(r"^\| (\w+) \| (\d\.\d\d) \| \[(.*?)]", page, re.MULTILINE)
+    assert len(rows) == 4
+    for _, graded, interval in rows:
+        assert f"& {graded} & {{[}}{interval}{{]}}" in table
+    umid = re.search(r"Umid +HUMAN +STAB +40 +(\S*\d)\S* +(\[.*?])", printed)
+    assert f"| HelleBol | {umid[1]} {umid[2]} |" in page
+
+    Path("change.tex").unlink()
+    exec(*re.findall(r"```python\n(.*?)```", page, re.DOTALL), {})
+    assert Path("change.tex").read_text("utf-8") == table
