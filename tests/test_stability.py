@@ -1,6 +1,7 @@
 """Ties, resamples, k and the relations between senses, against their definitions."""
 
 from itertools import combinations, product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -230,3 +231,11 @@ def test_every_view_has_a_partition_with_resamples():
     assert blurred.stability[0] < 0.95 and clean["unique"].isna().all()
     words = clustering.partition(bags(*["abc"] * 4, "cx", *["xyz"] * 4), resamples=50)
     assert set(words.cluster) == {1} and words.stability[0] < 0.8
+
+
+def test_the_manual_has_the_stored_figures():
+    root = Path(__file__).parent.parent
+    page = (root / "docs/graphs.md").read_text("utf-8")
+    for row in pd.read_csv(root / "benchmarks/stability.csv").itertuples():
+        assert f"{row.rho:.2f} [{row.conf_low:.2f}, {row.conf_high:.2f}]" in page
+        assert f"| {row.k:.1f}, {row.k_all:.1f} |" in page
