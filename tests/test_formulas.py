@@ -11,6 +11,7 @@ from clusterability import analysis, data
 from clusterability.analysis.formulas.design import NoDesign, build_design
 from clusterability.analysis.formulas.formula import parse
 from clusterability.analysis.formulas.functions import FUNCTIONS, parameter_names
+from clusterability.analysis.formulas.values import as_column
 from clusterability.data import ClusterabilityError
 
 R = Path(__file__).parent / "r"
@@ -117,6 +118,8 @@ def test_any_design_can_be_rebuilt_from_its_variables(
     measured = sep.rename(columns={"value": "clust", "k": "poly"})
     frame = usim.merge(covariates).merge(measured[["lemma", "clust", "poly", "n"]])
     frame = frame.assign(gold=frame.Umid, pos=frame.lemma.str[-1])
+    columns = {name: as_column(column) for name, column in frame.items()}
+    columns["lemma"] = frame.lemma.to_numpy()
     rng = random.Random(count)
     for _ in range(count):
         text = make(rng)
@@ -124,7 +127,7 @@ def test_any_design_can_be_rebuilt_from_its_variables(
             formula = parse(text, list(frame))
             if not formula.response.variables:
                 continue
-            design = build_design(formula, frame, min_lemmas=5)
+            design = build_design(formula, columns, min_lemmas=5)
         except (ClusterabilityError, NoDesign):
             continue
         rebuilt = design.for_new(frame).x[design.rows]

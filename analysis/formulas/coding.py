@@ -14,7 +14,6 @@ from math import prod
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import patsy
 
 from .evaluation import Evaluator
@@ -31,7 +30,6 @@ from .values import (
     count_lemmas,
     defined,
     text,
-    words,
 )
 
 RANK_TOLERANCE = 1e-7  # as in R's lm
@@ -40,11 +38,22 @@ INTERCEPT = "(Intercept)"
 
 def build_matrix(design_info: patsy.DesignInfo, data: Data) -> Array:
     """A row for each lemma, which is NaN if a term is undefined or a level is new."""
-    rows = pd.RangeIndex(count_lemmas(data))
-    # Without a factor, patsy can only tell the number of lemmas from a frame.
-    source = data if design_info.factor_infos else pd.DataFrame(index=rows)
-    (x,) = patsy.build_design_matrices([design_info], source, return_type="dataframe")
-    return np.array(x.reindex(rows))
+    shape = count_lemmas(data), len(design_info.column_names)
+    if not design_info.factor_infos:
+        return np.ones(shape)
+    gaps = _Gaps()
+    (complete,) = patsy.build_design_matrices([design_info], data, gaps)
+    x = np.full(shape, np.nan)
+    x[~gaps.dropped] = complete
+    return x
+
+
+class _Gaps(patsy.NAAction):  # type: ignore[misc]  # patsy ships no types
+    """Drops the lemmas with a gap, as patsy does by default, and remembers which."""
+
+    def handle_NA(self, values: Any, is_missing: Any, origins: Any) -> Any:
+        self.dropped = np.any(is_missing, axis=0)
+        return super().handle_NA(values, is_missing, origins)
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +141,8 @@ class Coding:
                 "This was fitted on words and is now given numbers, or the reverse."
             )
         if isinstance(fitted, Factor):
-            return words(text(value)).with_levels(fitted.levels).labels()
+            labels = text(value)
+            return np.where(np.isin(labels, fitted.levels), labels, np.array(None))
         values = value.codes if isinstance(value, Factor) else value
         return np.where(np.isfinite(values), values, np.nan)
 

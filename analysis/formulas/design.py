@@ -21,6 +21,7 @@ from .values import (
     as_column,
     count_lemmas,
     defined,
+    take,
     text,
 )
 
@@ -136,14 +137,14 @@ class Design:
         )
 
     @np.errstate(all="ignore")
-    def for_new(self, frame: pd.DataFrame) -> "Design":
+    def for_new(self, frame: Data | pd.DataFrame) -> "Design":
         """The design of other lemmas, with the fitted centres, breaks and levels.
 
         A row of `x` is NaN where a term is undefined or a level is new. A lemma whose
         weight is unknown gets the mean weight of the fitted lemmas.
         """
         assert self.recipe is not None
-        gaps = np.full(len(frame), np.nan)
+        gaps = np.full(count_lemmas(frame), np.nan)
         names = self.recipe.formula.all_variables
         data = {name: as_column(frame.get(name, gaps)) for name in names}
         new = self.recipe.design(gaps, self.terms, data)
@@ -152,42 +153,41 @@ class Design:
 
 
 @np.errstate(all="ignore")
-def build_design(formula: Formula, frame: pd.DataFrame, min_lemmas: int = 1) -> Design:
+def build_design(formula: Formula, data: Data, min_lemmas: int = 1) -> Design:
     """Choose the lemmas that a formula can use, and build its matrices for them.
 
     Parameters
     ----------
     formula : Formula
         From `parse`.
-    frame : DataFrame
-        A row for each lemma, gaps and all, and a column for each of the formula's
-        variables. The index names the lemmas in notes.
+    data : mapping
+        A column for each of the formula's variables, gaps and all. The column `lemma`
+        names the lemmas in notes.
     min_lemmas : int
         The fewest lemmas that may remain.
 
     Returns
     -------
     Design
-        Its `rows` are the positions in `frame` of the lemmas that were kept.
+        Its `rows` are the positions in `data` of the lemmas that were kept.
 
     Raises
     ------
     NoDesign
         If the lemmas cannot support the formula. The message says why.
     """
-    data = {name: as_column(frame[name]) for name in formula.all_variables}
     rows = np.flatnonzero(_complete(data, formula.required))
     notes: list[str] = []
     try:
         fitted = _subset(data, rows, min_lemmas)
         evaluator = Evaluator()
-        usable, notes = _usable(formula, evaluator, fitted, frame.index[rows])
+        usable, notes = _usable(formula, evaluator, fitted)
         if not usable.all():
             rows = rows[usable]
             fitted = _subset(data, rows, min_lemmas)
             # scale() and its like see only these lemmas, unless that loses yet more.
             narrower = Evaluator()
-            usable, _ = _usable(formula, narrower, fitted, frame.index[rows])
+            usable, _ = _usable(formula, narrower, fitted)
             if usable.all():
                 evaluator = narrower
         design = _code(formula, evaluator, fitted)
@@ -195,7 +195,7 @@ def build_design(formula: Formula, frame: pd.DataFrame, min_lemmas: int = 1) -> 
         error = NoDesign("; ".join([*notes, str(reason)]))
         error.rows = rows
         raise error from None
-    if evaluator.first_arguments and len(rows) < len(frame):
+    if evaluator.first_arguments and len(rows) < count_lemmas(data):
         notes += _differences_from_r(formula, evaluator, data, rows)
     return replace(design, rows=rows, notes=notes + design.notes)
 
@@ -208,7 +208,7 @@ def _complete(data: Data, variables: list[str]) -> Array:
 def _subset(data: Data, rows: Array, min_lemmas: int) -> Data:
     if len(rows) < min_lemmas:
         raise Degenerate(f"too small: {len(rows)} lemmas, and a fit takes {min_lemmas}")
-    return {name: column[rows] for name, column in data.items()}
+    return take(data, rows)
 
 
 def _weights(formula: Formula, evaluator: Evaluator, data: Data) -> Array:
@@ -218,9 +218,10 @@ def _weights(formula: Formula, evaluator: Evaluator, data: Data) -> Array:
 
 
 def _usable(
-    formula: Formula, evaluator: Evaluator, data: Data, lemmas: pd.Index
+    formula: Formula, evaluator: Evaluator, data: Data
 ) -> tuple[Array, list[str]]:
     """Whether each lemma has every term and a weight, and notes on the others."""
+    lemmas = np.asarray(data["lemma"])
     usable = np.full(len(lemmas), True)
     undefined = ~usable
     for node in formula.expressions:

@@ -5,7 +5,7 @@ R's NA. A constant is a number, a word or a truth value, and `c()` makes a tuple
 them. A value of the wrong kind raises ValueError.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -58,11 +58,10 @@ class Factor:
 
 
 Column = Array | Factor
-Data = Mapping[str, Column]  # the variables of some lemmas
+Data = dict[str, Column]  # the variables of some lemmas
 Value = Column | Constant | tuple[Constant, ...]
-Transform = Callable[
-    [Value], Value
-]  # a function whose settings the fitted lemmas fixed
+# A function whose settings the fitted lemmas fixed.
+Transform = Callable[[Value], Value]
 
 
 def _codes(labels: Iterable[str | None], levels: tuple[str, ...]) -> Array:
@@ -97,8 +96,15 @@ def as_column(values: Any) -> Column:
     return words(np.where(pd.isna(values), np.array(None), labels))
 
 
-def count_lemmas(data: Data) -> int:
+def count_lemmas(data: Data | pd.DataFrame) -> int:
+    if isinstance(data, pd.DataFrame):
+        return len(data)
     return max(map(len, data.values()))
+
+
+def take(data: Data, rows: Array) -> Data:
+    """The variables of the lemmas at these positions."""
+    return {name: column[rows] for name, column in data.items()}
 
 
 def label(constant: Constant) -> str:

@@ -310,8 +310,9 @@ class Fits:
         parts = []
         for model in self._models:
             if model.has_aic:
-                lost = np.setdiff1d(np.flatnonzero(model.observed.notna()), model.rows)
-                parts.append((model.ids, _lemma_columns(model.data.index[lost])))
+                is_lost = ~np.isnan(model.observed)
+                is_lost[model.rows] = False
+                parts.append((model.ids, _lemma_columns(model.index[is_lost])))
         return self._table(parts, "lemma lemma_dataset")
 
     def fit(

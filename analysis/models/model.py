@@ -9,7 +9,13 @@ import numpy as np
 import pandas as pd
 
 from clusterability.analysis.formulas.design import Design, NoDesign, build_design
-from clusterability.analysis.formulas.values import Array, Degenerate
+from clusterability.analysis.formulas.values import (
+    Array,
+    Data,
+    Degenerate,
+    Factor,
+    take,
+)
 from clusterability.analysis.frame import MIN_LEMMAS, PER_MEASURE
 from clusterability.data.errors import ClusterabilityError, listing
 
@@ -24,21 +30,26 @@ class Model:
     """A model's `fit`, or the `reason` why it has none.
 
     `ids` has the columns that name it in a result. `data` has its variables for every
-    lemma of its data set, and `rows` the positions of those that it can use.
+    lemma in `index`, and `rows` the positions of those that it can use.
     """
 
     def __init__(
-        self, specification: Specification, ids: dict[str, str], data: pd.DataFrame
+        self,
+        specification: Specification,
+        ids: dict[str, str],
+        data: Data,
+        index: pd.Index,
     ) -> None:
         self.specification = specification
         self.formula = specification.formula
         self.ids = ids
         self.data = data
+        self.index = index
         self.fit: Fit | None = None
         self.reason = ""
         self._refits: dict[bytes, Model] = {}
         try:
-            design = build_design(self.formula, data.droplevel("dataset"), MIN_LEMMAS)
+            design = build_design(self.formula, data, MIN_LEMMAS)
             self.rows = design.rows
             if specification.se:
                 design = replace(design, weights=self._standard_errors() ** -2)
@@ -53,26 +64,25 @@ class Model:
 
     def _standard_errors(self) -> Array:
         name = self.specification.se
-        column = self.data[name].iloc[self.rows].droplevel("dataset")
-        if not pd.api.types.is_numeric_dtype(column):
+        errors = self.data[name][self.rows]
+        if isinstance(errors, Factor):
             raise ClusterabilityError(f"The standard errors '{name}' must be numbers.")
-        errors = column.to_numpy(float)
         faults = {"missing": np.isnan(errors), "0": errors == 0, "negative": errors < 0}
         for fault, faulty in faults.items():
             if faulty.any():
-                lemmas = listing(column.index[faulty], 3)
+                lemmas = listing(self.lemmas.get_level_values("lemma")[faulty], 3)
                 raise Degenerate(f"the standard error is {fault} for {lemmas}")
         return errors
 
     @cached_property
     def lemmas(self) -> pd.Index:
         """The data set and the name of each lemma that it uses."""
-        return self.data.index[self.rows]
+        return self.index[self.rows]
 
     @property
-    def observed(self) -> pd.Series:
+    def observed(self) -> Array:
         """The gold standard, for every lemma of the data set."""
-        return self.data[self.formula.response.variables[0]]
+        return np.asarray(self.data["gold"])
 
     @cached_property
     def response(self) -> str:
@@ -141,20 +151,22 @@ class Model:
         if len(rows) == len(self.rows):
             return self
         if rows.tobytes() not in self._refits:
-            refit = Model(self.specification, self.ids, self.data.iloc[rows])
+            data = take(self.data, rows)
+            refit = Model(self.specification, self.ids, data, self.index[rows])
             if refit.fit and len(refit.rows) < len(rows):
                 refit.reason = "; ".join(refit.fit.design.notes)
                 refit.fit = None
             self._refits[rows.tobytes()] = refit
         return self._refits[rows.tobytes()]
 
-    def design_for(self, new: pd.DataFrame) -> Design:
+    def design_for(self, new: Data | pd.DataFrame) -> Design:
         """The design of other lemmas. An unknown standard error is a typical one."""
         assert self.fit is not None
         design = self.fit.design.for_new(new)
         if not self.specification.se:
             return design
-        errors = new.reindex(columns=[self.specification.se]).to_numpy(float)[:, 0]
+        gaps = np.full(len(design.y), nan)
+        errors = np.asarray(new.get(self.specification.se, gaps), float)
         typical = np.mean(1 / self.fit.design.weights)
         return replace(design, weights=1 / np.where(errors > 0, errors**2, typical))
 
@@ -176,11 +188,3 @@ class Model:
             notes[undefined & new[name].isna().to_numpy()] = f"this lemma has no {name}"
         columns = ["predicted", "pred_low", "pred_high", "note"]
         return dict(zip(columns, [*predictions, notes], strict=True))
-
-
-def variables(
-    table: pd.DataFrame, names: list[str], columns: dict[str, str]
-) -> pd.DataFrame:
-    """Some variables of a table under a formula's names for them, or gaps."""
-    chosen = table.reindex(columns=[columns[name] for name in names])
-    return chosen.set_axis(names, axis="columns")

@@ -10,7 +10,7 @@ from clusterability.analysis.frame import Measure, ModelFrame, model_frame
 from clusterability.data.errors import ClusterabilityError, listing, note
 from clusterability.data.tables.frames import require_columns
 
-from .model import Model, variables
+from .model import Model
 from .specification import column_names
 
 
@@ -86,4 +86,5 @@ def _measured(
         table = frame.for_model(None, measure if measure.metric else None)
         wanted = model.specification.variables
         known = [name for name in wanted if columns.get(name) in table]
-        yield model, variables(table, known, columns)
+        chosen = table[[columns[name] for name in known]]
+        yield model, chosen.set_axis(known, axis="columns")

@@ -134,7 +134,7 @@ def predict(
     table = table.merge(new.filter(["lemma", *_RANGES]), on="lemma")
     name = model.ids["gold"]
     sign = frame.direction(name)
-    observed = model.observed.to_numpy()[model.rows]
+    observed = model.observed[model.rows]
     lead = sign * (table[["predicted"]].to_numpy() - observed)
     steps = np.searchsorted(cutoffs, (lead > 0).mean(axis=1), side="right")
     is_known = table["predicted"].notna() & table["value"].notna()
@@ -240,7 +240,7 @@ def _report(
             "does. Ignore its advice."
         )
     predicted = table.dropna(subset="predicted")
-    is_share = model.observed.iloc[model.rows].between(0, 1).all()
+    is_share = pd.Series(model.observed[model.rows]).between(0, 1).all()
     if is_share and not predicted["predicted"].between(0, 1).all():
         warn(
             f"{ids['gold']} looks like a share, and a prediction lies outside 0 to 1. "

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from clusterability.analysis.formulas.values import Data, as_column
 from clusterability.analysis.frame import (
     ALL_DATASETS,
     PER_MEASURE,
@@ -25,7 +26,7 @@ from clusterability.data.study import FORMULAS
 
 from .families import TRUE_OR_FALSE
 from .fits import Fits
-from .model import IDS, Model, variables
+from .model import IDS, Model
 from .specification import Formulas, Specification, column_names, specify
 
 SMALL_COMMON_SUBSET = 15
@@ -159,13 +160,23 @@ def expand(specifications: list[Specification], frame: ModelFrame) -> Iterator[M
         table = frame.for_model(gold, measure if measure.metric else None)
         if dataset in frame.measures:
             table = table[table.index.get_level_values("dataset") == dataset]
+        data = _variables(table, applicable, columns)
         for specification in applicable:
             if _explains(specification, gold, frame, weighting):
-                response = specification.formula.response.variables[0]
-                data = variables(table, specification.variables, columns)
-                data[response] = table["gold"]
-                ids = (dataset, gold, *measure, specification.name)
-                yield Model(specification, dict(zip(IDS, ids, strict=True)), data)
+                name = (dataset, gold, *measure, specification.name)
+                ids = dict(zip(IDS, name, strict=True))
+                response = {specification.formula.response.variables[0]: data["gold"]}
+                yield Model(specification, ids, data | response, table.index)
+
+
+def _variables(
+    table: pd.DataFrame, specifications: list[Specification], columns: dict[str, str]
+) -> Data:
+    """The columns that some formulas use, as arrays under their names for them."""
+    names = {"gold"}.union(*(spec.variables for spec in specifications))
+    gaps = np.full(len(table), np.nan)
+    data = {name: as_column(table.get(columns[name], gaps)) for name in names}
+    return data | {"lemma": table.index.get_level_values("lemma").to_numpy()}
 
 
 def _cases(
@@ -260,7 +271,7 @@ def _share_lemmas(models: list[Model], frame: ModelFrame) -> None:
         common = reduce(np.intersect1d, [model.rows for model in group])
         for model in group:
             model.common_rows = common
-        judged = group[0].observed.count()
+        judged = pd.notna(group[0].observed).sum()
         place = f" in {dataset}" if frame.named else ""
         if len(common) == judged < SMALL_COMMON_SUBSET:
             warn(

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from clusterability.analysis.formulas.values import numbers, take
+
 from .diagnostics import link_name
 from .fit import estimates, silenced
 from .model import Model
@@ -19,29 +21,30 @@ def slopes(model: Model) -> tuple[dict[str, Any], dict[str, Any]]:
     averaged over the lemmas, with `poly` set to each level.
     """
     link = link_name(model.specification.family)
-    about = {**model.labels, "n": len(model.rows), "link": link}
+    n = len(model.rows)
+    about = {**model.labels, "n": n, "link": link}
     if model.fit is None or not model.formula.has_slope("clust"):
         reason = model.reason or "clust enters in steps, so it has no slope"
         return about, {"level": [""], "note": [reason]}
-    data = model.data.iloc[model.rows].reset_index(drop=True)
     levels = ["any"]
     poly = np.array([nan])
     if "poly" in model.formula.predictors.variables:
         levels = list(QUANTILES)
         shares = list(QUANTILES.values())
-        poly = np.nanquantile(data["poly"], shares, method="inverted_cdf")
-    grid = data.iloc[np.tile(data.index, len(levels))]
-    grid = grid.assign(poly=np.repeat(poly, len(data)))
-    clust = grid["clust"].to_numpy()
+        fitted_poly = numbers(model.data["poly"])[model.rows]
+        poly = np.nanquantile(fitted_poly, shares, method="inverted_cdf")
+    grid = take(model.data, np.tile(model.rows, len(levels)))
+    grid["poly"] = np.repeat(poly, n)
+    clust = numbers(grid["clust"])
     spread = np.nanstd(clust)
     # A step that is small beside the value stays in the domain of log() and sqrt().
     step = 1e-5 * np.where(clust == 0, spread, np.fmin(abs(clust), spread))
-    below = model.design_for(grid.assign(clust=clust - step))
-    above = model.design_for(grid.assign(clust=clust + step))
+    below = model.design_for(grid | {"clust": clust - step})
+    above = model.design_for(grid | {"clust": clust + step})
     with silenced():
         rise = np.column_stack([above.x - below.x, above.offset - below.offset])
         by_lemma = rise / (2 * step[:, None])
-        mean = by_lemma.reshape(len(levels), len(data), -1).mean(axis=1)
+        mean = by_lemma.reshape(len(levels), n, -1).mean(axis=1)
         columns = estimates(model.fit, mean[:, :-1], mean[:, -1])
     is_defined = np.isfinite(columns["estimate"])
     notes = np.where(
