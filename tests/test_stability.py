@@ -114,6 +114,7 @@ def test_the_figures_are_those_of_the_resamples():
     np.testing.assert_allclose(senses.stability, list(map(np.mean, best.values())))
 
 
+@pytest.mark.slow
 def test_resamples_follow_poisson_weights():
     """The pair a, b stays together with a chance that can be summed up."""
     chance = 0
@@ -128,6 +129,7 @@ def test_resamples_follow_poisson_weights():
     assert np.mean((a == b) & (a > 0)) == pytest.approx(chance, abs=0.06)
 
 
+@pytest.mark.slow
 def test_stab_on_ratings_is_the_stability_of_the_partition():
     stability = clustering.partition(BANK, seed=3).stability[0]
     assert own(BANK, metrics=["STAB"], seed=3).value["STAB"] == pytest.approx(stability)

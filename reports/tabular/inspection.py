@@ -207,8 +207,8 @@ def partitions(
 def _partitions(lemma: str, views: Mapping[str, View]) -> pd.DataFrame:
     rows = []
     for name, view in views.items():
-        parts = [np.flatnonzero(view.partition == label) for label in range(view.k)]
-        kinds: dict[str, list[Ints]] = {view.partition_name: parts}
+        parts: list[Ints] = [np.flatnonzero(view.partition == c) for c in range(view.k)]
+        kinds = {view.partition_name: parts}
         if "graph" in view.abilities:
             cliques = view.graph.cliques
             if cliques and len(cliques) <= _MOST_CLIQUES:
