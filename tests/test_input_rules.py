@@ -12,7 +12,6 @@ import pytest
 
 from clusterability import analysis, data
 from clusterability.data import ClusterabilityError, ClusterabilityWarning
-from clusterability.data.judgments.reader import as_judgments
 
 SENTENCES = [
     "The [[crane]] lifted a beam.",
@@ -181,6 +180,9 @@ def shuffled_slots():
         ("judgment_{}", "annotator_{}"),
         ("rating{}", "worker_id_{}"),
         ("score{}", "rater{}"),
+        ("annotator{}", "id_annotator{}"),
+        ("annotator{}", "annotator{}_uid"),
+        ("rating{}", "rating{}_worker"),
     ],
 )
 def test_id_columns_say_who_filled_a_slot(rating, who):
@@ -373,6 +375,53 @@ def test_pair_means_beside_their_statistics():
         data.read_judgments(means.drop(columns="ratings"), min_annotators=1)
 
 
+@pytest.mark.parametrize(
+    ("header", "average"), [("judgment", np.mean), ("median_rating", np.median)]
+)
+def test_pair_means_give_no_umid(header, average):
+    means = PAIRS.assign(**{header: average(LISTS, axis=1)})
+    options = {"columns": {"judgment": header}, "scale": (1, 5), "min_annotators": 1}
+    judgments = data.read_judgments(means, **options)
+    with pytest.raises(ClusterabilityError, match="Umid counts single ratings"):
+        analysis.derive_gold(judgments, shrink=True)
+    with pytest.raises(ClusterabilityError, match="Umid counts single ratings"):
+        analysis.plan(judgments)
+
+
+def test_an_id_column_parts_namesakes():
+    table = RATINGS.assign(annotator="Ann", participant_id=RATINGS.annotator)
+    pd.testing.assert_frame_equal(gold(table), plain_gold())
+
+
+def test_usage_ids_and_counts_of_raters_are_no_annotators():
+    pairs = PAIRS.set_axis(["a", "b", "lemma"], axis=1).assign(score=3)
+    counts = {f"rating{n}": np.equal(LISTS, n).sum(axis=1) for n in range(1, 6)}
+    for table in pairs, PAIRS.assign(**counts):
+        with pytest.raises(ClusterabilityError, match="found no header"):
+            gold(table, scale=(0, 5))
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        (["1 - Unrelated", "4 (Identical)"], "may hold ratings"),
+        (["bird", "machine; bird"], "several labels in a cell"),
+    ],
+)
+def test_named_ratings_and_lists_are_no_labels(labels, message):
+    table = pd.DataFrame({"instance": [1, 2, 1, 2], "annotator": list("AABB")})
+    table = table.assign(lemma="crane", label=labels * 2)
+    with pytest.raises(ClusterabilityError, match=f"{message}.*sense"):
+        gold(table)
+    assert gold(table, columns={"sense": "label"}).Uiaa.item() == 1
+
+
+def test_an_unknown_export_is_told_the_plain_layout():
+    table = RATINGS.add_prefix("Input.").rename(columns={"Input.annotator": "WorkerId"})
+    with pytest.raises(ClusterabilityError, match="lacks lemma, instance1, instance2"):
+        gold(table)
+
+
 def test_a_qualtrics_export_and_a_json_document(write):
     table = RATINGS.rename(columns={"annotator": "ResponseId", "judgment": "Q1"})
     questions = [*table.columns[:3], "Response ID", "How alike are they?"]
@@ -410,18 +459,18 @@ def test_annotators_are_chosen_or_left_out():
     table = pd.concat([RATINGS, model])
     pd.testing.assert_frame_equal(gold(table, without_annotators="model"), plain_gold())
     expected = data.read_judgments(RATINGS[:12])
-    everyone = data.read_judgments(table.replace(0.25, 2.5))
+    everyone = table.replace(0.25, 2.5)
     for judgments in (
         data.read_judgments(table, annotators="Ann, Bo"),
-        as_judgments(table, annotators=["Ann", "Bo", "Cem"], without_annotators="Cem"),
-        as_judgments(everyone, without_annotators=["Cem", "model"]),
+        data.read_judgments(table, annotators="Ann,Bo,Cem", without_annotators="Cem"),
+        data.read_judgments(everyone, without_annotators=["Cem", "model"]),
     ):
         pd.testing.assert_frame_equal(judgments.table, expected.table)
         pd.testing.assert_frame_equal(judgments.pairs.usages, expected.pairs.usages)
     with pytest.raises(ClusterabilityError, match=r"annotator 'modl'.*mean 'model'"):
         gold(table, without_annotators=["modl"])
     with pytest.raises(ClusterabilityError, match="Every annotator is left out"):
-        everyone.only("Ann", "Ann")
+        gold(everyone, annotators="Ann", without_annotators="Ann")
     with pytest.raises(ClusterabilityError, match="name no annotators"):
         gold(PAIRS.assign(judgments=LISTS), annotators="1")
     assert gold(PAIRS.assign(judgments=LISTS), annotators=[]).Umid.item() > 0

@@ -9,6 +9,7 @@ import pandas as pd
 from clusterability.analysis.correlations.ranks import Array, spearman
 from clusterability.analysis.frame import MIN_LEMMAS
 from clusterability.data.errors import ClusterabilityError, listing, note, warn
+from clusterability.data.judgments.model import require_single_ratings
 from clusterability.data.judgments.reader import Judgments, as_judgments
 from clusterability.data.tables.reading import Source
 
@@ -135,6 +136,7 @@ def estimates(
     min_shared: int = MIN_SHARED_ITEMS,
 ) -> pd.DataFrame:
     """By lemma: each kind of gold standard, its `shared_items`, and the errors."""
+    require_single_ratings(judgments)
     batches = []
     for panel in panels(judgments):
         pairs = panel.all_pairs if "Uiaa" in kinds else None

@@ -13,7 +13,7 @@ import pandas as pd
 from clusterability.analysis.correlations.ranks import Array
 from clusterability.analysis.frame import MIN_LEMMAS
 from clusterability.data.errors import ClusterabilityError, count
-from clusterability.data.judgments.reader import Judgments
+from clusterability.data.judgments.model import Judgments, require_single_ratings
 
 from .panel import group_totals, panels
 
@@ -57,6 +57,7 @@ def generalizability(variances: Array, items: Array | int, annotators: int) -> A
 
 def components(judgments: Judgments) -> Components:
     """The components of Umid for ratings, and of Uiaa for sense labels."""
+    require_single_ratings(judgments)
     table = judgments.table
     if judgments.scale:
         scores = table.assign(score=~table["value"].isin(judgments.scale))

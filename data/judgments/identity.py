@@ -1,7 +1,6 @@
 """Lemmas, usages and annotators across tables: what the files keep apart stays so."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -23,22 +22,16 @@ _BY_SENTENCES = "--column instance1=sentence1 --column instance2=sentence2"
 
 def names_after_files(sheets: Sequence[Sheet]) -> list[str]:
     """For each table, its file's stem; or its path, where two files share a stem."""
-    stems = [unpacked(sheet.path).stem if sheet.path else "frame" for sheet in sheets]
-    namesakes = Counter(stem.casefold() for stem in stems)
-    names = []
-    for number, (sheet, stem) in enumerate(zip(sheets, stems, strict=True), 1):
-        if namesakes[stem.casefold()] == 1:
-            names.append(stem)
-        else:
-            names.append(Path(sheet.path or f"frame{number}").as_posix())
-    return names
+    paths = [sheet.path or Path(f"frame{n}") for n, sheet in enumerate(sheets, 1)]
+    stems = pd.Series([unpacked(path).stem for path in paths])
+    is_shared = stems.str.casefold().duplicated(keep=False)
+    return list(stems.mask(is_shared, pd.Series(map(Path.as_posix, paths))))
 
 
 def require_distinct(annotators: set[str], source: str) -> None:
     """Refuse names that may be one person's."""
-    spellings = {name: careless_key(name) for name in annotators}
-    frequency = Counter(spellings.values())
-    twins = sorted(name for name in annotators if frequency[spellings[name]] > 1)
+    names = pd.Series(sorted(annotators), dtype=str)
+    twins = list(names[names.map(careless_key).duplicated(keep=False)])
     if twins:
         raise ClusterabilityError(
             f"{source}: the annotators {listing(twins)} differ only in case, spacing "
@@ -68,7 +61,7 @@ def gather(parts: Sequence[Part], source: str) -> tuple[pd.DataFrame, pd.DataFra
             f"none in the other sheets. To match them by sentence, add {_BY_SENTENCES}."
         )
     _require_one_sentence(usages, rows, parts[0].sheet)
-    return rows, _with_one_grouping(usages)
+    return rows, usages
 
 
 def _letters(sentence: str) -> str:
@@ -109,12 +102,19 @@ def _require_one_sentence(
     )
 
 
-def _with_one_grouping(usages: pd.DataFrame) -> pd.DataFrame:
-    """A usage that is given two groupings has none."""
-    conflicts = _conflicts(usages, "grouping")[_USAGE].drop_duplicates()
-    if conflicts.empty:
-        return usages
-    names = conflicts["lemma"] + " " + conflicts["instance"]
-    warn(f"Usages with several groupings are put in none: {listing(names, 3)}.")
-    doubtful = (usages["lemma"] + " " + usages["instance"]).isin(names)
-    return usages.assign(grouping=usages["grouping"].mask(doubtful, ""))
+def usage_table(judged: pd.DataFrame, described: pd.DataFrame) -> pd.DataFrame:
+    """The usages that are judged, or are `listed` under a lemma that is."""
+    conflicts = _conflicts(described, "grouping").drop_duplicates(_USAGE)
+    if len(conflicts):
+        names = listing(conflicts["lemma"] + " " + conflicts["instance"], 3)
+        warn(f"Usages with several groupings are put in none: {names}.")
+    grouped = described.loc[described["grouping"] != "", [*_USAGE, "grouping"]]
+    grouped = grouped.drop_duplicates().drop_duplicates(_USAGE, keep=False)
+
+    rated = judged["value"].notna()
+    rows = judged[["lemma"]].assign(rated=rated, undecided=~rated)
+    sides = [rows.assign(instance=judged[side]) for side in ("first", "second")]
+    listed = described["listed"] & described["lemma"].isin(judged["lemma"].unique())
+    sides.append(described.loc[listed, _USAGE].assign(rated=False, undecided=False))
+    usages = pd.concat(sides).groupby(_USAGE, as_index=False).sum()
+    return usages.merge(grouped, how="left").fillna({"grouping": ""})

@@ -7,8 +7,8 @@ That comes from the table's own columns and its data set's `uses`, `instances` a
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -56,22 +56,18 @@ class Companions:
 
     def __init__(self, paths: Sequence[Path], reading: Reading) -> None:
         self._reading = reading
-        self._paths = paths
-        self._by_kind: dict[str, dict[Path, Path]] = {}
-        self._sheets: dict[Path, Sheet | None] = {}
+        self._paths_of = cache(partial(companions, paths))
+        self._table = cache(self._read)
 
     def of(self, sheet: Sheet, kind: str) -> Sheet | None:
-        if kind not in self._by_kind:
-            self._by_kind[kind] = companions(self._paths, kind)
-        if sheet.path not in self._by_kind[kind]:
+        path = sheet.path and self._paths_of(kind).get(sheet.path)
+        return self._table(path, kind) if path else None
+
+    def _read(self, path: Path, kind: str) -> Sheet | None:
+        try:
+            return self._reading.open(path).table(_LAYOUTS[kind])
+        except NoRows:  # the DURel tool also exports tables that are not in use
             return None
-        path = self._by_kind[kind][sheet.path]
-        if path not in self._sheets:
-            self._sheets[path] = None
-            # The DURel tool also exports the tables that a project does not use.
-            with suppress(NoRows):
-                self._sheets[path] = self._reading.open(path).table(_LAYOUTS[kind])
-        return self._sheets[path]
 
 
 @dataclass(frozen=True)
@@ -80,7 +76,6 @@ class Items:
     # lemma, pos, first (a usage), second (a usage, a sense or ""), and whether known
     rows: pd.DataFrame
     usages: Sequence[Usage] = ()  # all that `uses` lists for these lemmas
-    uses: Path | None = None
     instances: Sheet | None = None
 
 
@@ -152,7 +147,7 @@ def locate(
         if len(unknown) == len(rows):
             raise sheet.error(0, problem)
         warn(f"{sheet.where(unknown[0])}: {problem} They are left out.")
-    return Items(target, rows, usages, uses.path, instances)
+    return Items(target, rows, usages, instances)
 
 
 def _refuse_merged_tenths(sheet: Sheet, first: list[str], second: list[str]) -> None:

@@ -40,7 +40,16 @@ LABELS = "sense labels"
 
 Scale = tuple[float, float]
 
-_ID_HEADERS = ("annotator_id", "worker_id", "rater_id", "coder_id", "judge_id")
+_ID_HEADERS = (
+    "annotator_id",
+    "worker_id",
+    "rater_id",
+    "coder_id",
+    "judge_id",
+    "participant_id",
+    "user_id",
+)
+_NAMED_POINT = re.compile(r"\d+\W*\s\W*[^\W\d]")  # as a survey writes 4 - Identical
 
 
 @dataclass(frozen=True)
@@ -226,7 +235,8 @@ def _labels_or_ratings(
 
 def _check_labels(sheet: Sheet, role: str, header: str, cells: list[str]) -> None:
     """Refuse what is more likely free text, or senses whose ratings stand apart."""
-    as_labels = f"If they are sense labels, add {sheet.advice('sense', header)}"
+    option = sheet.advice("sense", header)
+    as_labels = f"If they are sense labels, add {option}"
     frequency = Counter(filter(None, cells))
     # Annotators share labels, which under `sense` may be whole definitions.
     free_text = [
@@ -239,6 +249,20 @@ def _check_labels(sheet: Sheet, role: str, header: str, cells: list[str]) -> Non
         raise sheet.error(
             0, f"'{header}' holds free text, as in {free_text[0][:40]!r}. {as_labels}."
         )
+    if role != "sense" and frequency and all(map(_NAMED_POINT.match, frequency)):
+        raise sheet.error(
+            0,
+            f"'{header}' may hold ratings, as in {max(cells)[:40]!r}. If so, keep only "
+            f"their numbers. {as_labels}.",
+        )
+    for cell in frequency:
+        labels = re.split(r"\s*[;|]\s*", cell)
+        if len(labels) > 1 and any(label in frequency for label in labels):
+            raise sheet.error(
+                0,
+                f"'{header}' lists several labels in a cell, as in {cell[:40]!r}. Give "
+                f"each its own row. If that is one label, add {option}.",
+            )
     # Where each annotator has a row for every sense, agreement would be perfect.
     keys = [
         sheet.raw(key) for key in ("lemma", "instance", "annotator") if key in sheet

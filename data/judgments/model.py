@@ -1,12 +1,12 @@
 """Judgments as the analysis takes them, from whatever layout they were read."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 
 import pandas as pd
 
+from clusterability.data.errors import ClusterabilityError
+
 from .layouts import Scale
-from .rules import ITEM, Names, chosen
 
 
 @dataclass(frozen=True)
@@ -23,17 +23,11 @@ class PairRatings:
     usages : DataFrame
         `lemma`, `instance`, how many of its judgments are `rated` and `undecided`, and
         its `grouping`, which is "" if the files give none.
-    uses_files : tuple of Path
-        The `uses` tables that were read.
-    judged : DataFrame, optional
-        As `table`, with each repeat, and with NaN for "cannot decide".
     """
 
     table: pd.DataFrame
     scale: Scale
     usages: pd.DataFrame
-    uses_files: tuple[Path, ...]
-    judged: pd.DataFrame | None = None
 
 
 @dataclass(frozen=True)
@@ -58,6 +52,8 @@ class Judgments:
     pilot : bool
         Whether they come from the sheets that `pilot` writes.
     pairs : PairRatings, or None unless pairs of usages are rated
+    averaged : bool
+        Whether the values are means or medians of several people's ratings.
     """
 
     kind: str
@@ -68,68 +64,14 @@ class Judgments:
     anonymous: bool = False
     pilot: bool = False
     pairs: PairRatings | None = None
+    averaged: bool = False
 
-    def only(
-        self, annotators: Names = None, without_annotators: Names = None
-    ) -> "Judgments":
-        """The judgments of some annotators.
 
-        Parameters
-        ----------
-        annotators, without_annotators : list of str, or names with commas between
-            Those to keep (by default all), and those to leave out.
-
-        Returns
-        -------
-        Judgments
-
-        Examples
-        --------
-        >>> import pandas as pd
-        >>> from clusterability import data
-        >>> ratings = pd.DataFrame(
-        ...     {"lemma": "bank", "instance1": 1, "instance2": 2,
-        ...      "annotator": ["Ann", "Bo", "Cem"], "judgment": [5, 4, 1]}
-        ... )
-        >>> judgments = data.read_judgments(ratings).only(without_annotators=["Cem"])
-        >>> judgments.table["value"].tolist()
-        [5.0, 4.0]
-        """
-        pairs = self.pairs
-        judged = self.table if pairs is None or pairs.judged is None else pairs.judged
-        kept = chosen(
-            judged["annotator"], annotators, without_annotators, self.anonymous
+def require_single_ratings(judgments: Judgments) -> None:
+    """The mean of a 1 and a 5 is a mid-range rating that nobody gave."""
+    if judgments.averaged:
+        raise ClusterabilityError(
+            "These are means of ratings, by their header or their fractions, and Umid "
+            "counts single ratings. Give each annotator's own, or use the means with "
+            "`partition` or `measure`."
         )
-        if kept.all():
-            return self
-        judged = judged[kept]
-        names = judged["annotator"].unique()
-        if pairs is not None:
-            medians = pairs.table[pairs.table["annotator"].isin(names)]
-            listed = pairs.usages.assign(listed=bool(pairs.uses_files))
-            usages = usage_table(judged, listed)
-            pairs = replace(pairs, table=medians, usages=usages, judged=judged)
-        table = self.table[self.table["annotator"].isin(names)]
-        return replace(self, table=numbered_items(table), pairs=pairs)
-
-
-def numbered_items(table: pd.DataFrame) -> pd.DataFrame:
-    table = table.assign(item=table.groupby(ITEM).ngroup()).reset_index(drop=True)
-    return table[["lemma", "item", "annotator", "value", "first", "second"]]
-
-
-def usage_table(judged: pd.DataFrame, described: pd.DataFrame) -> pd.DataFrame:
-    """The usages that are judged, or are `listed` under a lemma that is."""
-    usage = ["lemma", "instance"]
-    rated = judged["value"].notna()
-    rows = judged.assign(rated=rated, undecided=~rated)
-    sides = [
-        rows[["lemma", side, "rated", "undecided"]].rename(columns={side: "instance"})
-        for side in ("first", "second")
-    ]
-    listed = described["listed"] & described["lemma"].isin(judged["lemma"].unique())
-    if listed.any():
-        sides.append(described.loc[listed, usage].assign(rated=False, undecided=False))
-    usages = pd.concat(sides).groupby(usage).sum()
-    groups = described.groupby(usage)["grouping"].max()
-    return usages.assign(grouping=groups.reindex(usages.index).fillna("")).reset_index()

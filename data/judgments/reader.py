@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from math import inf
-from typing import Any
 
 import pandas as pd
 
@@ -20,12 +19,11 @@ from clusterability.data.tables.reading import (
 )
 from clusterability.data.tables.sheet import NoRows
 
-from .identity import gather, names_after_files, require_distinct
+from .identity import gather, names_after_files, require_distinct, usage_table
 from .items import Companions, locate
 from .layouts import LABELS, PAIRS, RATINGS, Conventions, Part, Scale, read_part
 from .model import Judgments as Judgments
 from .model import PairRatings as PairRatings
-from .model import numbered_items, usage_table
 from .rules import (
     ITEM,
     Names,
@@ -35,7 +33,7 @@ from .rules import (
     merge_labels,
     merge_ratings,
 )
-from .stacking import PAIR, read_stacked
+from .stacking import MEAN, PAIR, read_stacked
 
 _SUMMARIES = ["avg", "average", "mean", "median"]
 
@@ -131,55 +129,46 @@ def read_judgments(
         _require_on_scale(rows, parts, (0, 1))
         rows = drop(rows, rows["value"] != 1, "senses not chosen", counts)
         rows = rows.assign(value=rows["second"], second="")
-    if rows.empty:
+    if kind == LABELS:
+        medians = table = merge_labels(rows, counts)
+    else:
+        _require_on_scale(rows, parts, conventions.scale)
+        medians, table = merge_ratings(rows, conventions.scale, counts)
+    if table.empty:
         raise ClusterabilityError(
             f"{source}: no judgment is left ({_summary(counts)})."
         )
+    # On a shorter scale, its highest rating would pass for a mid-range one.
+    if kind != LABELS and not conventions.states_scale and not reaches_top:
+        raise ClusterabilityError(
+            f"{source}: no rating is above {rows['value'].max():g}, so the scale "
+            f"may not be {low:g} to {high:g}. State it with --scale LOW HIGH "
+            "(`scale` in Python or a study file)."
+        )
     pairs = None
-    if kind == LABELS:
-        table = merge_labels(rows, counts)
-    else:
-        _require_on_scale(rows, parts, conventions.scale)
-        # On a shorter scale, its highest rating would pass for a mid-range one.
-        if not conventions.states_scale and not reaches_top:
-            raise ClusterabilityError(
-                f"{source}: no rating is above {rows['value'].max():g}, so the scale "
-                f"may not be {low:g} to {high:g}. State it with --scale LOW HIGH "
-                "(`scale` in Python or a study file)."
-            )
-        medians, table = merge_ratings(rows, conventions.scale, counts)
-        if kind == PAIRS:
-            uses = dict.fromkeys(part.items.uses for part in parts if part.items.uses)
-            judged = judged[[*ITEM, "annotator", "value"]]
-            usages = usage_table(judged, usages)
-            pairs = PairRatings(medians, conventions.scale, usages, tuple(uses), judged)
+    if kind == PAIRS:
+        pairs = PairRatings(medians, conventions.scale, usage_table(judged, usages))
+    table = table.assign(item=table.groupby(ITEM).ngroup()).reset_index(drop=True)
     judgments = Judgments(
         kind=kind,
-        table=numbered_items(table),
+        table=table[["lemma", "item", "annotator", "value", "first", "second"]],
         scale=None if kind == LABELS else conventions.scale,
         sparse=conventions.sparse and kind != LABELS,
         counts=dict(+counts),
         anonymous=conventions.anonymous,
         pilot=conventions.pilot,
         pairs=pairs,
+        averaged=kind != LABELS and _are_averages(rows, parts),
     )
     _review(judgments, lemmas, source, min_annotators)
     return judgments
 
 
-def as_judgments(
-    source: Source | Judgments,
-    *,
-    annotators: Names = None,
-    without_annotators: Names = None,
-    **options: Any,
-) -> Judgments:
-    """Judgments as they are, or read from a path or DataFrame with these `options`."""
+def as_judgments(source: Source | Judgments, *, min_annotators: int = 2) -> Judgments:
+    """Judgments as they are, or read from a path or DataFrame."""
     if isinstance(source, Judgments):
-        return source.only(annotators, without_annotators)
-    return read_judgments(
-        source, annotators=annotators, without_annotators=without_annotators, **options
-    )
+        return source
+    return read_judgments(source, min_annotators=min_annotators)
 
 
 def holds_pair_ratings(
@@ -297,6 +286,14 @@ def _with_annotators(
     )
 
 
+def _are_averages(rows: pd.DataFrame, parts: Sequence[Part]) -> bool:
+    """Whether the header says so, or the only annotator's ratings are not whole."""
+    if any(MEAN.search(part.sheet.header("judgment")) for part in parts):
+        return True
+    is_alone = rows["annotator"].nunique() == 1 and not parts[0].conventions.pilot
+    return is_alone and bool((rows["value"] % 1).any())
+
+
 def _require_on_scale(rows: pd.DataFrame, parts: Sequence[Part], scale: Scale) -> None:
     outside = rows[~rows["value"].between(*scale)]
     if len(outside):
@@ -315,8 +312,6 @@ def _review(
     table = judgments.table
     summary = _summary(judgments.counts)
     names = sorted(table["annotator"].unique())
-    if not names:
-        raise ClusterabilityError(f"{source}: no judgment is left ({summary}).")
     if min_annotators > 1 and not judgments.pilot:
         if len(names) < min_annotators:
             few = "one annotator" if len(names) == 1 else f"{len(names)} annotators"

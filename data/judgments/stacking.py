@@ -12,7 +12,7 @@ from itertools import takewhile
 from string import ascii_lowercase
 
 from clusterability.data.errors import ClusterabilityError, listing, warn
-from clusterability.data.tables.cells import MISSING, header_key, is_number
+from clusterability.data.tables.cells import MISSING, header_key, is_number, to_number
 from clusterability.data.tables.reading import Input
 from clusterability.data.tables.sheet import NoRows, Sheet
 from clusterability.data.tables.summaries import without_summaries
@@ -22,6 +22,7 @@ PAIR = ["instance1", "instance2"]
 PILOT = ["lemma", *PAIR, "judgment", "scale"]
 CANNOT_DECIDE = "cannot decide"  # the words for 0 in a pilot's `scale`
 NO_ANSWER = ["-", "–", "—", "?"]
+MEAN = re.compile(r"(?i)mean(?!ing)|average|avg|median")  # in a header
 
 # A refusal names the first of the nearest.
 _LAYOUTS = [
@@ -37,6 +38,8 @@ _LAYOUTS = [
 ]
 _ITEM = ["lemma", "pos", "instance", *PAIR]
 _PERSON = "annotator|rater|coder|judge|worker"
+_WHO = f"{_PERSON}|user|participant|subject"
+_ID = f"({_WHO}|u?id|name|code)*"
 _RATING_SLOT = re.compile(r"(judgment|rating)(?:\d+|[a-z])")
 _SCORE_SLOT = re.compile(r"(score|label)(?:\d+|[a-z])")
 _PERSON_SLOT = re.compile(rf"({_PERSON})(?:\d+|[a-z])|(ann|a|r)\d+")
@@ -60,7 +63,11 @@ def read_stacked(file: Input) -> Stacked:
     except NoRows:
         raise
     except ClusterabilityError as error:
-        sheet = file.table(*_LAYOUTS, ["lemma"], PAIR, ["instance"])
+        try:
+            sheet = file.table(*_LAYOUTS, ["lemma"], PAIR, ["instance"])
+        except ClusterabilityError:
+            # With so little known, the nearest layout is a matter of chance.
+            sheet = file.table(_LAYOUTS[0])
         refusal = _with_advice(error, sheet)
     sheet = sheet.filled_down("lemma")
 
@@ -145,7 +152,7 @@ def _with_advice(error: ClusterabilityError, sheet: Sheet) -> ClusterabilityErro
     """The refusal of a table with no known layout, with the likeliest remedy."""
     lists = [name for name in sheet.others(*_ITEM) if _are_lists(sheet.peek(name))]
     numeric = numeric_others(sheet)
-    means = [name for name in numeric if re.search("(?i)mean|average|median", name)]
+    means = list(filter(MEAN.search, numeric))
     numeric = [name for name in numeric if not _STATISTIC.search(name)]
     if sheet.fits(["annotator", "judgment"]):
         option = sheet.advice("instance")
@@ -170,6 +177,8 @@ def _annotator_columns(sheet: Sheet) -> list[str]:
         return []
     headers = {header_key(header): header for header in sheet.others(*_ITEM)}
     letters = [headers[key] for key in takewhile(headers.__contains__, ascii_lowercase)]
+    if "judgment" in sheet:  # then a and b may as well be the two usages
+        letters = []
     # Beside rating1 and rating2, rater1 and rater2 say who gave them.
     people = _series(headers, _PERSON_SLOT)
     scores = _series(headers, _SCORE_SLOT) if people else []
@@ -204,8 +213,12 @@ def _hold_judgments(sheet: Sheet, headers: Sequence[str]) -> bool:
     answers = _answers(cell for column in columns for cell in column)
     if len(headers) < 2 or any(map(is_prose, set(answers))):
         return False
-    rows = map(_answers, zip(*columns, strict=True))
-    return are_numbers(answers) or any(len(set(row)) < len(row) for row in rows)
+    rows = list(map(_answers, zip(*columns, strict=True)))
+    if not are_numbers(answers):
+        return any(len(set(row)) < len(row) for row in rows)
+    # Counts of the raters who chose each point have the same sum on every row.
+    sums = {sum(map(to_number, row)) for row in rows}
+    return len(sums) > 1 or len(rows) < 5 or "0" not in answers
 
 
 def _id_columns(sheet: Sheet, headers: Sequence[str]) -> list[str]:
@@ -219,10 +232,11 @@ def _id_columns(sheet: Sheet, headers: Sequence[str]) -> list[str]:
     for header in headers:
         key = header_key(header)
         slot = re.escape(re.sub(r".*?(\d+|.)$", r"\1", key))
-        who = rf"({_PERSON}|user|participant|subject)(id|name)?{slot}(id|name)?"
-        pattern = re.compile(rf"{re.escape(key)}(id|name)|{who}")
+        # As in annotator1_id, rating1_worker or worker_id_1. But id_a names a usage.
+        name = rf"({re.escape(key)}|({_WHO}){_ID}{slot})"
+        pattern = re.compile(rf"(?!id.$){_ID}{name}{_ID}")
         others = sheet.others(*headers)
-        ids += [name for name in others if pattern.fullmatch(header_key(name))][:1]
+        ids += [other for other in others if pattern.fullmatch(header_key(other))][:1]
     if 0 < len(ids) < len(headers):
         raise sheet.error(
             0,

@@ -210,7 +210,8 @@ def _once(usages: Iterable[_Usage]) -> Iterator[_Usage]:
             raise ClusterabilityError(
                 f"{usage.where}: instance {usage.instance} of {usage.lemma} is "
                 f"repeated with another sentence or target (first at {first.where}). "
-                "Keep one, or name unique ids with --column instance=HEADER."
+                "Keep one, or name unique ids with --column instance=HEADER (in a "
+                "table of pairs, instance1 and instance2)."
             )
 
 
