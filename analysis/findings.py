@@ -101,11 +101,18 @@ def _loo_r_squared(model: Model, lemmas: pd.Index, responses: Array) -> Array:
 
 
 def _is_circular(frame: ModelFrame, model: Model) -> bool:
-    """Whether the model uses a measure from the gold standard's own ratings."""
+    """Whether the model uses the gold standard's own ratings, or other judgments."""
     dataset, gold, substitute_set, metric, _ = model.ids.values()
     measures = [Measure(substitute_set, metric)]
-    for name in model.specification.variables:
+    for name in model.formula.predictors.variables:
         variable = frame.variables.get(name)
-        if variable and variable.role == "measure":
+        if variable is None:
+            continue
+        if variable.role == "measure":
             measures.append(Measure(variable.origin, ""))
+        # Such as Uiaa, or Umid_shrunk.
+        elif variable.role != "covariate" and name.startswith(
+            tuple(frame.gold.columns)
+        ):
+            return True
     return any(frame.is_circular(dataset, gold, measure) for measure in measures)

@@ -27,6 +27,7 @@ from clusterability.data.tables.frames import require_columns
 
 from .matching import MIN_LEMMAS as MIN_LEMMAS
 from .matching import (
+    cannot_be_gold,
     match_standards,
     match_variables,
     metric_directions,
@@ -253,8 +254,8 @@ def model_frame(
         equal spellings in two data sets are two lemmas.
     gold : pandas.DataFrame, optional
         `lemma`, and a column per gold standard. Errors, intervals and counts, such as
-        `Umid_se` and `ratings`, are auxiliary: formulas can name them, but they are
-        not tested.
+        `Umid_se` and `ratings`, are auxiliary, and so are columns of words: formulas
+        can name them, but they are not tested.
     covariates : pandas.DataFrame, optional
         `lemma`, and further variables. Without `dataset`, it serves every data set.
     auxiliary : collection of str
@@ -409,8 +410,9 @@ def _with_gold(
     stated = [
         require_known(name, gold.columns, "auxiliary column") for name in auxiliary
     ]
-    is_auxiliary = gold.columns.isin([*stated, *auxiliary_columns(gold)])
     is_key = gold.columns.isin(["dataset", "lemma"] if frame.named else ["lemma"])
+    auxiliary = [*stated, *auxiliary_columns(gold), *cannot_be_gold(gold)]
+    is_auxiliary = gold.columns.isin(auxiliary) & ~is_key
     index = frame.data.index
     standards, listed = match_standards(
         gold.loc[:, ~is_auxiliary], index, frame.named, origins

@@ -1,5 +1,6 @@
 """Lining up measurements, gold standards and covariates by lemma."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -113,6 +114,20 @@ def with_gold(measured: pd.DataFrame, gold: pd.DataFrame) -> pd.DataFrame:
     return shared
 
 
+def cannot_be_gold(gold: pd.DataFrame) -> list[str]:
+    """The columns of words, and those of row numbers that pandas has added."""
+    names = []
+    for name in gold.columns.drop("lemma"):
+        values = gold[name].dropna()
+        if pd.api.types.is_numeric_dtype(values):
+            is_numbering = values.is_unique and not (values % 1).any()
+            if is_numbering and re.fullmatch(r"index|level_0|Unnamed: \d+", name):
+                names.append(name)
+        elif len(values) and not values.astype(str).map(is_number).any():
+            names.append(name)
+    return names
+
+
 def match_standards(
     gold: pd.DataFrame, index: pd.Index, named: bool, origins: Mapping[str, str]
 ) -> tuple[pd.DataFrame, dict[tuple[str, str], int]]:
@@ -199,8 +214,7 @@ def _usable_standards(
         is_numeric = pd.api.types.is_numeric_dtype(gold[name])
         if not is_numeric or np.isinf(gold[name]).any():
             raise ClusterabilityError(
-                f"The gold standard '{name}' must hold finite numbers, not text. If it "
-                "is a variable for formulas, give it among the covariates."
+                f"The gold standard '{name}' must hold finite numbers, not text."
             )
         values, unmatched = _match_column(gold, name, lemmas)
         n_matched = int(values.count())

@@ -11,7 +11,7 @@ from clusterability.data.metrics import metric_order
 from clusterability.data.study import FORMULAS
 
 from .correlations.correlation import MODERATE, banded, succeeds
-from .correlations.ranks import MAX_ENUMERATED, Array, permutation_p, spearman, t_test_p
+from .correlations.ranks import Array, permutation_p, spearman, suits_t_test, t_test_p
 from .frame import LEVEL, MIN_LEMMAS, ModelFrame, Trial, as_model_frame
 from .models.regression import overall_tests
 from .models.specification import Formulas
@@ -194,9 +194,8 @@ def _outcome(x: Array, y: Array, expected: int) -> tuple[float, bool] | None:
         return None
     if rho * expected <= MODERATE:
         return rho, False
-    p_value = (
-        permutation_p(x, y) if len(x) <= MAX_ENUMERATED else t_test_p(rho, len(x) - 2)
-    )
+    is_t = suits_t_test(x, y, rho)
+    p_value = t_test_p(rho, len(x) - 2) if is_t else permutation_p(x, y)
     return rho, bool(succeeds(rho, p_value, expected))
 
 

@@ -349,7 +349,7 @@ def read_study(study: AnyPath | None = None, **changes: Any) -> Settings:
     path = study_file(study)
     text = read_text(path)
     try:
-        return _settings(tomllib.loads(text) | changes, path)
+        return _settings(tomllib.loads(text) | _with_text_paths(changes), path)
     except tomllib.TOMLDecodeError as error:
         raise ClusterabilityError(
             f"{path}: {error}. In TOML, text is quoted, true and false are lower-case, "
@@ -361,6 +361,15 @@ def read_study(study: AnyPath | None = None, **changes: Any) -> Settings:
         raise ClusterabilityError(
             f"{path}: has a number too long, or lists nested too deep."
         ) from None
+
+
+def _with_text_paths(value: Any) -> Any:
+    """A path given in Python means what it does there, not beside the study file."""
+    if isinstance(value, dict):
+        return {key: _with_text_paths(entry) for key, entry in value.items()}
+    if isinstance(value, list):
+        return list(map(_with_text_paths, value))
+    return str(as_path(value).absolute()) if isinstance(value, os.PathLike) else value
 
 
 def _settings(table: dict[str, Any], path: Path) -> Settings:

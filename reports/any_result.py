@@ -17,47 +17,46 @@ _TESTED = "n rho conf_low conf_high p_value p_holm"
 _CORRELATION = f"gold substitute_set metric {_TESTED} expected opposite"
 _MODEL = "gold substitute_set metric model"
 _ESTIMATE = "estimate std_error p_value errors"
+_FIT = "n note family weighted_by errors df_method statistic df"
 
-# Each function of the package `tabular`, with the columns by which its result is known.
-# They are named in text, so that only the one that is needed is imported.
+# Each function of the package `tabular`, named in text so that only one is imported.
+# Its result is known by the columns before the bar, and may have those after it. Any
+# other column is the user's.
 _KINDS = {
-    "correlations.pooled": f"samples {_TESTED} tau2 i2",
-    "correlations.banded": f"{_CORRELATION} band p_permutation p_permutation_holm",
-    "correlations.over_all_lemmas": f"{_CORRELATION} controlled_for note",
+    "correlations.pooled": f"samples {_TESTED} tau2 i2 | {_CORRELATION}",
+    "correlations.banded": f"{_CORRELATION} band p_permutation p_permutation_holm | "
+    "p_method p_t note",
+    "correlations.over_all_lemmas": f"{_CORRELATION} controlled_for note | band "
+    "controls p_t",
     "correlations.comparison": "gold first second n rho_first rho_second difference "
-    "conf_low conf_high p_value controlled_for note",
+    "conf_low conf_high p_value controlled_for note | controls",
     "correlations.findings": f"{_MODEL} test n rho p_adjusted controlled_for "
-    "loo_r_squared",
+    "loo_r_squared | opposite shuffled_r_squared",
     "models.overview": f"{_MODEL} n test statistic p_value p_holm r_squared "
-    "loo_r_squared n_aic aic delta_aic best response",
-    "models.coefficients": f"{_MODEL} term {_ESTIMATE} vif",
-    "models.terms": f"{_MODEL} term n df test statistic p_value",
-    "models.slopes": f"{_MODEL} level poly {_ESTIMATE} conf_low conf_high link",
+    f"loo_r_squared n_aic aic delta_aic best response | {_FIT} formula f df_residual "
+    "adj_r_squared sigma dispersion precision tau2 aicc bic weight",
+    "models.coefficients": f"{_MODEL} term {_ESTIMATE} vif | {_FIT} conf_low conf_high",
+    "models.terms": f"{_MODEL} term n df test statistic p_value | {_FIT} f df_residual",
+    "models.slopes": f"{_MODEL} level poly {_ESTIMATE} conf_low conf_high link | {_FIT}",
     "models.residuals": f"{_MODEL} lemma observed fitted residual leverage "
-    "cooks_distance",
+    "cooks_distance | std_residual loo_fitted lemma_dataset",
     "models.nested": "gold substitute_set metric smaller larger n df test statistic "
-    "p_value",
+    f"p_value | {_FIT} f df_residual",
     "measurements.measurements": "lemma substitute_set metric k value selected n exact "
-    "note",
+    "note | direction",
     "predictions.predictions": "lemma gold metric n k value predicted pred_low "
-    "pred_high rank out_of loo_r_squared note",
+    "pred_high rank out_of loo_r_squared note | advice verdict p_one_sense p_distinct "
+    "p_graded spread task own_rank",
     "plans.table": "gold annotators pairs ratings reliability cheapest lemmas total "
-    "power repeated_by measures assurance wanted",
-    "gold.annotators": "annotator judgments shared_items agreement overall",
-    "gold.pair_scores": "model pairs unscored rho ceiling",
+    "power repeated_by measures assurance wanted | conf_low conf_high meets rho "
+    "observed_rho var_lemma var_item var_annotator var_residual",
+    "gold.annotators": "annotator judgments shared_items agreement overall |",
+    "gold.pair_scores": "model pairs unscored rho ceiling |",
     "change.scores": "lemma group1 group2 n1 n2 graded conf_low conf_high p_value "
-    "p_holm binary gain loss binary_kept earlier later compare note",
-    "senses.scores": "lemma method n senses precision recall f f_strict majority",
+    "p_holm binary gain loss binary_kept earlier later compare note |",
+    "senses.scores": "lemma method n senses precision recall f f_strict majority | ari "
+    "clusters p_value",
 }
-
-# What results have besides, and only their CSV holds. Any other column is the user's.
-_DETAILS = frozenset(
-    """
-    dataset lemma_dataset direction p_t p_method controls shuffled_r_squared formula
-    family weighted_by df_method df_residual adj_r_squared sigma dispersion precision
-    tau2 aicc bic weight f std_residual loo_fitted
-    """.split()  # noqa: SIM905
-)
 
 
 def as_table(
@@ -104,20 +103,20 @@ def as_table(
 
 def _laid_out(frame: pd.DataFrame) -> Table:
     for kind, columns in _KINDS.items():
-        if len(frame) and set(columns.split()) <= set(frame.columns):
+        if len(frame) and set(columns.partition("|")[0].split()) <= set(frame.columns):
             module, _, function = kind.partition(".")
             lay_out = getattr(
                 import_module(f".tabular.{module}", __package__), function
             )
             # Frames that were concatenated repeat their index.
             table = lay_out(frame.rename(columns=str).reset_index(drop=True))
-            return _with_added_columns(table, frame) or _as_it_is(frame)
+            return _with_added_columns(table, frame, columns) or _as_it_is(frame)
     return _as_it_is(frame)
 
 
-def _with_added_columns(table: Table, frame: pd.DataFrame) -> Table | None:
+def _with_added_columns(table: Table, frame: pd.DataFrame, ours: str) -> Table | None:
     """None if the table has merged or dropped rows, whose values would then be lost."""
-    known = {*_DETAILS, *" ".join(_KINDS.values()).split()}
+    known = {"dataset", *ours.split()}
     known.update(column.name for column in table.columns)
     added = [str(name) for name in frame.columns if name not in known]
     if not added:

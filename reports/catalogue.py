@@ -41,7 +41,8 @@ def catalogue(results: Results) -> list[Output]:
     golds = slugs(results.frame.gold.columns.tolist())
     outputs = [*_results(results, golds), *_correlations(results, golds)]
     outputs += _models(results, golds)
-    outputs.append(Output("gold-quality", CHECKS, partial(checks.quality, results)))
+    quality = partial(checks.quality, results)
+    outputs.append(Output("gold-quality", CHECKS, quality, golds=list(golds)))
     outputs += _specifications(results, golds)
     if results.frame.named:
         outputs += _of_several_datasets(results, golds)

@@ -43,7 +43,8 @@ class Study(Results):
     measurements, gold, covariates : path or pandas.DataFrame, optional
         They take the place of the study's own. `gold` may be a list.
     **keys
-        Each replaces that key of the study file, such as `formulas` or `layout`.
+        Each replaces that key of the study file, such as `formulas` or `layout`. `sets`
+        and `judgments` take data frames as well as paths.
 
     Examples
     --------

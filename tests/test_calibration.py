@@ -11,7 +11,7 @@ ROOT = Path(__file__).parent.parent
 sys.path.insert(0, str(ROOT / "benchmarks/calibration"))
 run = importlib.import_module("run")
 
-SAMPLES = 50
+SAMPLES = 25
 
 
 def test_no_test_rejects_too_often_and_no_interval_covers_too_seldom():

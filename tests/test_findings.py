@@ -48,7 +48,8 @@ def test_five_lemmas_get_the_exact_p_and_no_stars_that_it_denies(opening_page):
         assert result["p_holm"].tolist() == pytest.approx([2 / 120, 10 / 120])
         assert result["conf_low"].isna().all()
     assert study.correlations["p_t"][1] == pytest.approx(0.0374, abs=1e-4)
-    assert analysis.summarize(study.correlations)["successes"].tolist() == [1, 0]
+    summary = analysis.summarize(study.correlations)
+    assert summary["successes"].tolist() == [1, 0] and summary["conf_low"].isna().all()
     (row,) = study.table("tableA1-intra-clust-S").cells
     assert [cell.mark for cell in row if "." in cell.text] == ["*", ""]
     assert "Uiaa" not in set(study.findings["gold"]) and "< 0.001" not in opening_page(
@@ -129,13 +130,46 @@ def test_nothing_is_claimed_that_the_number_of_usages_explains(opening_page):
     assert "do not control for n" in study.table("plain-Umid").footnote()
     partial = study.partial_correlations.iloc[0]
     assert partial["controlled_for"] == "k, n"
-    assert partial["rho"] == pytest.approx(
+    assert partial["p_value"] > 0.05
+    straight = analysis.partial_correlate(table, gold, control=["k", "n"])["rho"].item()
+    assert straight == pytest.approx(
         partial_rho(table["value"], gold["Umid"], table["k"], n)
     )
     assert study.findings.empty
     assert "controls for n" in opening_page(study) and "explains" not in opening_page(
         study
     )
+
+
+def test_a_few_lemmas_with_many_usages_give_no_finding():
+    random = np.random.default_rng(0)
+    n = random.choice([10, 12, 100], 200)
+    value, gold = np.log(n) + random.normal(0, 0.6, (2, 200))
+    table = measurements(value, n=n)
+    study = reports.Study(measurements=table, gold=gold_of(table, mine=gold))
+    assert analysis.partial_correlate(study.frame, control="n")["p_value"].item() < 0.01
+    within = [
+        stats.rankdata(v) - pd.Series(stats.rankdata(v)).groupby(n).transform("mean")
+        for v in (value, gold)
+    ]
+    assert study.partial_correlations["rho"].item() == pytest.approx(
+        stats.pearsonr(*within)[0]
+    )
+    assert study.findings.empty
+
+
+def test_one_lemma_apart_in_both_variables_is_no_discovery():
+    table = measurements([0.0] * 11 + [1.0])
+    row = analysis.correlate(table, gold_of(table, mine=table["value"])).iloc[0]
+    assert (row["rho"], row["p_value"]) == (1, pytest.approx(1 / 12, abs=0.01))
+    assert np.isnan(row["conf_low"])
+
+
+def test_a_model_from_other_judgments_is_not_said_to_predict(sep, usim):
+    gold = usim.assign(Umid_shrunk=0.9 * usim["Umid"] + np.linspace(0, 0.01, 40))
+    formulas = ["Umid ~ Uiaa", "Umid ~ clust + Umid_shrunk", "Umid ~ clust"]
+    tests = reports.Study(measurements=sep, gold=gold, formulas=formulas).joint_tests
+    assert tests.query("test == 'model'")["model"].tolist() == ["Umid ~ clust"]
 
 
 def test_the_joint_p_is_that_of_shuffling_by_hand():
@@ -258,7 +292,7 @@ def test_the_same_ratings_give_no_finding_and_are_marked_everywhere(rated, tmp_p
         assert study.plain_correlations["p_value"].item() < 0.001
     assert study.findings.empty and study.specifications.empty
     folder = study.write(tmp_path / "out")
-    unpaired = {"table06-directions", "gold-quality", "figure2-components"}
+    unpaired = {"table06-directions", "figure2-components"}
     for name in {"report", *study.names} - unpaired:
         assert "same ratings" in (folder / f"{name}.tex").read_text(), name
     assert "HUMAN‡" in (folder / "plain-Umid.md").read_text()
@@ -282,6 +316,30 @@ def test_a_saved_gold_table_is_known_by_its_values(rated, seed, circular):
     )
     study = reports.Study(rated, gold=gold.round(2))
     assert ("same ratings" in study.table("plain-Uiaa-mine").footnote()) == circular
+
+
+@pytest.mark.parametrize(
+    "route", ["Uiaa alone", "some annotators", "measurements", "frames"]
+)
+def test_the_same_ratings_are_known_by_other_routes(rated, route):
+    ratings = pair_ratings(0)
+    gold = analysis.derive_gold(data.read_judgments(ratings, scale=(1, 4)))
+    if route == "Uiaa alone":
+        study = reports.Study(rated, gold=gold[["lemma", "Uiaa"]])
+    elif route == "some annotators":
+        some = data.read_judgments(ratings, scale=(1, 4), annotators=["A", "C"])
+        sets = {"HUMAN": {"path": "ratings.csv", "annotators": ["A", "B"]}}
+        study = reports.Study(rated, sets=sets, gold=analysis.derive_gold(some))
+    elif route == "measurements":
+        study = reports.Study(measurements=reports.Study(rated).measurements, gold=gold)
+    else:
+        study = reports.Study(
+            sets={"HUMAN": ratings}, judgments=ratings, scale=[1, 4], metrics="RGAP"
+        )
+        pd.testing.assert_frame_equal(study.gold, gold)
+    assert (
+        "same ratings" in study.table("plain-Uiaa").footnote() and study.findings.empty
+    )
 
 
 def test_a_set_from_the_same_ratings_is_never_featured(rated, write):

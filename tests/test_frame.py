@@ -34,6 +34,12 @@ def test_errors_and_counts_stay_auxiliary_through_a_merge(sep, usim, with_errors
         assert set(result["gold"]) == {"Umid", "Uiaa"}
 
 
+def test_words_and_row_numbers_are_no_gold_standards(sep, usim):
+    gold = usim.reset_index().assign(genre=list("ab") * 20)
+    fits = analysis.regress(sep, gold, "gold ~ clust + genre")
+    assert fits.glance()[["gold", "df"]].values.tolist() == [["Umid", 2], ["Uiaa", 2]]
+
+
 def test_a_frame_serves_in_place_of_its_tables(sep, usim):
     frame = analysis.model_frame(sep, usim)
     pd.testing.assert_frame_equal(
@@ -120,8 +126,8 @@ def test_a_table_keeps_a_column_that_the_user_added_and_may_be_empty():
     for result in results(reports.Study(metrics=["SEP", "VR"])):
         assert reports.as_table(result).caption
         printed = len(reports.as_table(result).columns)
-        table = reports.as_table(result.assign(mine=np.arange(len(result)) + 0.5))
-        assert table.columns[-1].header == "mine"
+        table = reports.as_table(result.assign(power=np.arange(len(result)) + 0.5))
+        assert table.columns[-1].header == "power"
         assert table.caption == "" or len(table.columns) == printed + 1
         assert {row[-1].text for row in table.cells} == {
             f"{i}.500" for i in range(len(result))

@@ -108,10 +108,8 @@ def _lead(
     for trial, variables in zip(pair, controls, strict=True):
         data = trial.data.loc[lemmas]
         signed = data["clust"] * trial.expected
-        columns = np.column_stack(
-            [signed, data["gold"], as_numbers(variables.loc[lemmas])]
-        )
-        arguments.append(list(columns.astype(float).T))
+        columns = as_numbers(variables.loc[lemmas], control)
+        arguments.append([signed.to_numpy(), data["gold"].to_numpy(), *columns])
     return row | paired_test(arguments[0], arguments[1], seed)
 
 

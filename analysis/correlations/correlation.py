@@ -30,6 +30,7 @@ from .ranks import (
     permutation_p,
     rank_basis,
     spearman,
+    suits_t_test,
 )
 
 # Its import takes over a second, which a run that correlates nothing is spared.
@@ -73,9 +74,10 @@ def correlate(
         A row per `gold`, `substitute_set`, `metric` and `band`, with these columns:
 
         - `n`, `rho`: the number of lemmas, and Spearman's rho;
-        - `p_value`: two-sided; exact up to nine lemmas, and by the t test above;
-        - `conf_low`, `conf_high`: the 95% percentile bootstrap interval, from ten
-          lemmas on;
+        - `p_value`: two-sided, by the t test. It is exact up to nine lemmas, and from
+          permutations if rho is perfect or most values are tied;
+        - `conf_low`, `conf_high`: the 95% percentile bootstrap interval, where p is
+          from the t test;
         - `p_permutation`: exact up to nine lemmas, and from 9,999 permutations above,
           as `p_method` says;
         - `p_holm`, `p_permutation_holm`: each adjusted over one gold standard's rows;
@@ -153,9 +155,10 @@ def partial_correlate(
     measurements, gold, directions, seed
         As in `correlate`.
     control : bool, str or list of str
-        True controls for k, and also for the number of usages n where that differs
-        between the lemmas. False gives the plain rho. A list names the variables: "k",
-        "n", "pos", a covariate, a gold standard, or a measure such as "VR_LEXSUB".
+        True controls for k, and for a curve in the number of usages n where that
+        differs between the lemmas. False gives the plain rho. A list names the
+        variables: "k", "n", "pos", a covariate, a gold standard, or a measure such as
+        "VR_LEXSUB".
     covariates : pandas.DataFrame, optional
         `lemma`, and further variables to control for.
 
@@ -186,7 +189,8 @@ def partial_correlate(
         if why_not(controls):
             test = _gap(len(pairs), why_not(controls))
         else:
-            test = rank_test(pd.concat([pairs, as_numbers(controls)], axis=1), seed)
+            columns = np.column_stack([pairs, *as_numbers(controls, control)])
+            test = rank_test(pd.DataFrame(columns), seed)
         row = _result_row(trial, "all", test)
         rows.append(row | {"controlled_for": ", ".join(controls.columns)})
 
@@ -216,8 +220,8 @@ def summarize(correlations: pd.DataFrame) -> pd.DataFrame:
         - `successes`: the trials with p < 0.05 and rho above 0.4 in the `expected`
           direction;
         - `opposite`: whether the mean has the other sign;
-        - `conf_low`, `conf_high`: the mean's 95% interval. Sets share their lemmas, so
-          it takes the worst case, that their errors are perfectly correlated.
+        - `conf_low`, `conf_high`: the mean's 95% interval, from ten lemmas on. Sets
+          share their lemmas, so it takes their errors to be perfectly correlated.
 
     Examples
     --------
@@ -250,7 +254,9 @@ def summarize(correlations: pd.DataFrame) -> pd.DataFrame:
     variance_of_set = trials.groupby([*keys, "substitute_set"])["null_variance"].sum()
     error = (variance_of_set**0.5).groupby(keys).sum() / summary["trials"]
     half_width = ndtri(0.975) * error * (1 + summary["rho"] ** 2 / 2) ** 0.5
-    z = np.arctanh(summary["rho"].where(summary["rho"].abs() < 1).astype(float))
+    lemmas = trials.groupby([*keys, "substitute_set"])["n"].sum().groupby(keys).max()
+    has_interval = (lemmas > MAX_ENUMERATED) & (summary["rho"].abs() < 1)
+    z = np.arctanh(summary["rho"].where(has_interval).astype(float))
     summary["conf_low"] = np.tanh(z - half_width.astype(float))
     summary["conf_high"] = np.tanh(z + half_width.astype(float))
 
@@ -293,8 +299,8 @@ def rank_test(columns: pd.DataFrame, seed: int) -> dict[str, Any]:
 
     rho, p_t = _spearman_test(x, y, controls)
     test = _gap(n, "") | {"rho": rho, "p_t": p_t, "controls": len(controls)}
-    if n <= MAX_ENUMERATED:
-        return test | {"p_value": permutation_p(x, y, *controls)}
+    if not suits_t_test(x, y, rho):
+        return test | {"p_value": permutation_p(x, y, *controls, seed=seed)}
     low, high = bootstrap_interval(x, y, *controls, seed=seed)
     return test | {"p_value": p_t, "conf_low": low, "conf_high": high}
 

@@ -81,7 +81,7 @@ def _describe(correlation: Correlation) -> dict[str, Any]:
         "controlled_for": ", ".join(correlation.controls),
         "n": len(correlation.lemmas),
         # Over shuffles, rho has the variance 1 / df.
-        "df": len(correlation.lemmas) - 1 - len(correlation.controls),
+        "df": len(correlation.lemmas) - 1 - len(correlation.columns[2:]),
         "rho": correlation.rho,
         "expected": correlation.trial.expected,
         "is_pooled": correlation.band == "all" and "k" not in correlation.controls,

@@ -81,6 +81,19 @@ def t_test_p(rho: Array | float, df: Array | int) -> Array:
     return np.asarray(betainc(df / 2, 0.5, (1 - rho) * (1 + rho)))
 
 
+def suits_t_test(x: Array, y: Array, rho: float) -> bool:
+    """Whether rho has so many possible values that t and the bootstrap can be trusted.
+
+    Ties leave it few. As in Cochran's rule for tables, at least five lemmas must be
+    expected to be off the commonest value of both variables.
+    """
+    n = len(x)
+    x_off, y_off = (n - np.unique_counts(values).counts.max() for values in (x, y))
+    return bool(
+        n > MAX_ENUMERATED and x_off * y_off / n >= 5 and abs(rho) < 1 - ROUNDING
+    )
+
+
 def batch_sizes(total: int, n: int) -> list[int]:
     """`total` resamples of n lemmas, in batches that keep the memory small."""
     step = max(1, _CELLS_AT_ONCE // n)

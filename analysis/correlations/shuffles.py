@@ -13,7 +13,7 @@ import pandas as pd
 from clusterability.analysis.frame import MIN_LEMMAS, ModelFrame, Trial
 from clusterability.data.bands import Bands
 
-from .controls import usages_differ
+from .controls import bends_of, usages_differ
 from .correlation import banded
 from .ranks import (
     ROUNDING,
@@ -33,7 +33,7 @@ class Correlation(NamedTuple):
     band: str  # "all", or a band of k
     lemmas: list[str]
     controls: list[str]
-    columns: Array  # its rows are clust, gold, and then each control
+    columns: Array  # its rows are clust, gold, each control, and the bends of n
     rho: float
 
 
@@ -51,9 +51,10 @@ def correlations_of(trial: Trial, bands: Bands) -> dict[str, list[Correlation]]:
     def within(band: str, inside: Array, controls: list[str]) -> list[Correlation]:
         if inside.sum() < max(MIN_LEMMAS, 4 + len(controls)):
             return []
-        columns = np.array(
-            [values[name][inside] for name in ["clust", "gold", *controls]]
-        )
+        rows = [values[name][inside] for name in ["clust", "gold", *controls]]
+        if n_control:
+            rows += bends_of(values["n"][inside])
+        columns = np.array(rows)
         rho = float(spearman(*columns))
         if np.isnan(rho):
             return []
@@ -95,8 +96,8 @@ def shuffled(
     n = frame.data["n"].reindex(values.index).to_numpy()
     for rows in datasets:
         if usages_differ(n[rows]):
-            (direction,) = rank_basis(n[rows])
-            fitted[rows] = direction * (direction @ values.to_numpy()[rows])
+            basis = np.array(rank_basis(n[rows], *bends_of(n[rows])))
+            fitted[rows] = basis @ values.to_numpy()[rows] @ basis
     residuals = values.to_numpy() - fitted
 
     random = np.random.default_rng(seed)
@@ -124,7 +125,8 @@ def observed_and_shuffled_rho(
     shape = (len(gold), len(correlations))
     x = np.zeros(shape)
     member = np.zeros(shape)
-    q = np.zeros((3, *shape))  # the intercept, and at most k and n
+    # A layer for the intercept, and one for each control.
+    q = np.zeros((max(len(c.columns) for c in correlations) - 1, *shape))
     place_of = {key: place for place, key in enumerate(gold.index)}
     for column, correlation in enumerate(correlations):
         dataset = correlation.trial.dataset

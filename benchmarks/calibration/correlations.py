@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from scenario import Scenario
+from scipy.special import ndtri
 
 from clusterability import analysis
 from clusterability.analysis.correlations.comparison import paired_test
@@ -49,6 +50,15 @@ def one_rho(n, n_controls, random, samples, effect):
     if n == 10 and not n_controls:
         outcomes["permutation"] = np.array([permutation_p(*draw.T) for draw in draws])
     return outcomes
+
+
+def tied(n, random, samples, effect):
+    """Two variables that are 1 for a fifth of the lemmas, and 0 for the rest."""
+    r = 0.8 * effect
+    draws = normal(random, [[1, r], [r, 1]], (samples, n)) > ndtri(0.8)
+    return {
+        "p": np.array([rank_test(pd.DataFrame(draw), 0)["p_value"] for draw in draws])
+    }
 
 
 def banded_mean(sizes, random, samples, effect):
@@ -108,6 +118,7 @@ def scenarios():
             Scenario(name, f"{n} lemmas", partial(one_rho, n, n_controls))
             for n in sizes
         ]
+    every.append(Scenario("ρ, most values tied", "12 lemmas", partial(tied, 12)))
     for sizes in ((5, 6), (29, 10)):
         label = f"bands of {sizes[0]} and {sizes[1]}"
         every.append(Scenario("mean banded ρ", label, partial(banded_mean, sizes)))

@@ -115,7 +115,7 @@ def languages(random, samples, effect):
     return outcomes
 
 
-def confounded(by, random, samples, effect):
+def confounded(by, sizes, random, samples, effect):
     """The measure and the gold standard both follow n, or k, and share nothing else.
 
     Under k, a plain correlation is a true finding, so only partial ones count.
@@ -123,7 +123,7 @@ def confounded(by, random, samples, effect):
     p_values = []
     for start in range(0, samples, GOLDS_AT_ONCE):
         k = random.integers(2, 7, 40)
-        n = random.integers(15, 60, 40) if by == "n" else np.full(40, 10)
+        n = random.choice(sizes, 40)
         cause = n if by == "n" else k
         own = random.normal(size=40)
         lemmas = pd.DataFrame({"lemma": [f"w{place}.n" for place in range(40)]})
@@ -148,6 +148,13 @@ def scenarios():
         Scenario("Usim's Umid shuffled", "12 lemmas", partial(usim, 12)),
         Scenario("best model, Umid shuffled", "40 lemmas", models),
         Scenario("five languages shuffled", "434 lemmas", languages),
-        Scenario("gold follows n alone", "40 lemmas", partial(confounded, "n")),
-        Scenario("gold follows k alone", "40 lemmas", partial(confounded, "k")),
+        Scenario(
+            "gold follows n alone", "40 lemmas", partial(confounded, "n", range(15, 60))
+        ),
+        Scenario(
+            "gold follows n of 10, 12 or 100",
+            "40 lemmas",
+            partial(confounded, "n", [10, 12, 100]),
+        ),
+        Scenario("gold follows k alone", "40 lemmas", partial(confounded, "k", [10])),
     ]

@@ -103,8 +103,8 @@ def _caveats(frame: ModelFrame) -> Iterator[str]:
         golds_of.setdefault(label, []).append(gold)
     for label, golds in golds_of.items():
         yield (
-            f"{listing(golds)} and the set {label} come from the same ratings. Their "
-            "association is inflated, so it is not tested here."
+            f"{listing(golds)} and the set {label} are taken to come from the same "
+            "ratings. Their association is inflated, so it is not tested here."
         )
     if any(usages_differ(trial.data["n"]) for trial in frame.trials):
         yield (
@@ -138,9 +138,9 @@ def _what_holds(results: Results) -> Iterator[str]:
             "the joint test."
         )
     elif tested:
-        yield f"No correlation with {' or '.join(tested)} holds in the joint test."
+        yield f"No correlation with {_either(tested)} holds in the joint test."
     if len(tested) < len(without):
-        yield f"No measure could be tested against {' or '.join(without.drop(tested))}."
+        yield f"No measure could be tested against {_either(without.drop(tested))}."
 
 
 def _finding(row: Row) -> str:
@@ -262,4 +262,5 @@ def _kinds_of_model(glance: pd.DataFrame) -> Iterator[str]:
 
 
 def _either(names: Iterable[object]) -> str:
-    return " or ".join(map(str, dict.fromkeys(names)))
+    words = list(map(str, dict.fromkeys(names)))
+    return " or ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from clusterability import analysis, data
+from clusterability import analysis, clustering, data
 from clusterability.analysis.correlations.controls import Control
 from clusterability.analysis.frame import (
     LEVEL,
@@ -67,15 +67,27 @@ class Results:
         covariates: Source | None = None,
         **keys: Any,
     ) -> None:
-        if study is None and (measurements is not None or gold is not None):
+        tables: dict[str, Any] = {
+            "measurements": measurements,
+            "gold": gold,
+            "covariates": covariates,
+        }
+        # A study file has only paths, so frames of these go the way of their results.
+        if any(
+            isinstance(s, pd.DataFrame) for s in dict(keys.get("sets") or {}).values()
+        ):
+            tables["measurements"] = keys.pop("sets")
+        if isinstance(keys.get("judgments"), pd.DataFrame):
+            judgments = data.read_judgments(
+                keys.pop("judgments"), scale=keys.get("scale")
+            )
+            tables["gold"] = analysis.derive_gold(judgments, errors=True)
+        tables = {key: table for key, table in tables.items() if table is not None}
+        if study is None and tables.keys() - {"covariates"}:
             keys = _NOT_THE_PAPER | keys
         self.settings = read_study(study, **keys)
         self.sources = datasets.data_sources(self.settings)
-        tables = {"measurements": measurements, "gold": gold, "covariates": covariates}
-        # Whatever takes the place of the study file's own.
-        self._given: dict[str, Any] = keys | {
-            key: table for key, table in tables.items() if table is not None
-        }
+        self._given = keys | tables  # whatever takes the place of the study file's own
         self._tables: dict[str, pd.DataFrame] = {}
         will_read(*self.settings.files())
 
@@ -86,6 +98,14 @@ class Results:
         table = self._given.get("measurements")
         if table is None:
             return datasets.stacked_measurements(self.settings, self.sources)
+        if isinstance(table, dict):
+            metrics = self.settings.metrics if "metrics" in self._given else None
+            scale = self.settings.scale or None
+            sets = {
+                name: clustering.read_set(table[name], scale=scale) for name in table
+            }
+            options = self.settings.model_dump(include={"threshold", "seed"})
+            return clustering.measure(sets, metrics=metrics, **options)
         if not isinstance(table, pd.DataFrame):
             table = data.read_measurements(table)
         if (
@@ -120,13 +140,11 @@ class Results:
             if gold in frame.gold and frame.gold[gold].xs(dataset).count() == size:
                 place = f" in {dataset}" if frame.named else ""
                 note(f"{gold}{place}: {size} of {size} lemmas matched.")
-        if "measurements" in self._given:
-            return frame
-        if self.settings.featured:
+        sources = {} if "measurements" in self._given else self.sources
+        if self.settings.featured and sources:
             frame.measure(self.settings.featured)
-        return replace(
-            frame, same_ratings=same_ratings(self.settings, self.sources, self._gold)
-        )
+        circles = same_ratings(frame, self.settings, sources, self._gold)
+        return replace(frame, same_ratings=circles)
 
     def model_frame(self) -> pd.DataFrame:
         """Give every variable that a formula can name.

@@ -160,8 +160,8 @@ class DataSource:
                 derived = Stored(self.settings).derived(entry, self.variables)
             if derived is None:
                 warn(
-                    f"{entry.paths[0]}: has only one annotator. The study leaves these "
-                    "judgments out."
+                    f"{entry.paths[0]}: gives only one annotator, and a gold standard "
+                    "takes two. The study leaves these judgments out."
                 )
             else:
                 results.append(derived)

@@ -30,8 +30,8 @@ def with_caveats(item: AnyItem, frame: ModelFrame, golds: Sequence[str]) -> AnyI
         if gold in golds:
             place = f" of {dataset}" if frame.named else ""
             caveats.append(
-                f"{_MARK} {gold} and the set {name}{place} come from the same "
-                "ratings, so their association is inflated, and is no finding."
+                f"{_MARK} {gold} and the set {name}{place} are taken to come from "
+                "the same ratings, so their association is inflated, and is no finding."
             )
     is_circular = bool(caveats)
     if _is_confounded(item, frame, golds):
@@ -61,7 +61,7 @@ def _is_confounded(item: Item, frame: ModelFrame, golds: Sequence[str]) -> bool:
 def _marked(table: Table, frame: ModelFrame, golds: Sequence[str]) -> dict[str, Any]:
     """The printed rows get a mark, and those of the CSV the column `same_ratings`."""
     shown = table.frame if table.shown is None else table.shown
-    for key in ("substitute_set", "metric", "first"):
+    for key in ("substitute_set", "metric", "gold"):
         if any(column.key == key for column in table.columns):
             is_circular = np.array(_circular_rows(shown, frame, golds))
             shown = shown.assign(

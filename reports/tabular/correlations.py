@@ -208,8 +208,9 @@ def _expectations(frame: pd.DataFrame) -> list[str]:
 def _notes(frame: pd.DataFrame) -> list[str]:
     family = _HOLM.replace(".", " in one data set.") if "dataset" in frame else _HOLM
     notes = [*_expectations(frame), family, bootstrap_note(BOOTSTRAPS)]
-    if (frame["n"] <= MAX_ENUMERATED).any():
+    if (frame["conf_low"].isna() & frame["rho"].notna()).any():
         notes.append(
-            f"Up to {MAX_ENUMERATED} lemmas, p is exact, and there is no interval."
+            f"Up to {MAX_ENUMERATED} lemmas, or with many ties, p is from permutations "
+            "and there is no interval."
         )
     return notes

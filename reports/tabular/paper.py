@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from clusterability.analysis.correlations.correlation import summarize
-from clusterability.analysis.frame import ONE_DATASET
+from clusterability.analysis.frame import LEVEL, ONE_DATASET
 from clusterability.data.metrics import DIRECTIONS, METRICS, metric_order
 from clusterability.reports.render.table import (
     INTERVAL,
@@ -155,6 +155,11 @@ def regressions(results: Results, gold: str) -> Table:
         f"{common} valid in every model.{coverage(results, gold)}"
     )
     notes = [direction_note(results.frame, gold)]
+    if table["best"].any() and not (table["p_holm"] < LEVEL).any():
+        notes.append(
+            "No model's test survives Holm's adjustment over the table, so the stars "
+            "and the bold may be chance."
+        )
     if is_repeat.any():
         notes.append("A model that is the same for several metrics is shown once.")
     notes += [*formula_notes(table), *model_notes(table)]
