@@ -191,13 +191,14 @@ class ModelFrame:
 
     def for_model(self, gold: str | None, measure: Measure | None) -> pd.DataFrame:
         """Every variable that a formula can name, for one gold standard and measure."""
-        table = self.data.copy(deep=False)
+        parts = [self.data]
+        if measure is not None:
+            parts = [self.data.drop(columns="n"), self.values(measure)]
+        if gold is not None:
+            parts.append(self.gold[[gold]].set_axis(["gold"], axis="columns"))
+        table = pd.concat(parts, axis="columns")
         if "dataset" not in table:
             table["dataset"] = table.index.get_level_values("dataset").astype(object)
-        if gold is not None:
-            table["gold"] = self.gold[gold]
-        if measure is not None:
-            table[["clust", "poly", "n"]] = self.values(measure)
         return table
 
     def remeasured(self, measurements: pd.DataFrame) -> "ModelFrame":
@@ -303,7 +304,7 @@ def model_frame(
             Variable(name, "covariate", "covariates") for name in matched.columns
         ]
         frame = _with_variables(frame, variables, matched)
-    for sentence in overlaps(frame):
+    for sentence in overlaps(frame) if named else ():
         warn(sentence)
     return frame
 
@@ -357,10 +358,9 @@ def overlaps(frame: ModelFrame) -> Iterator[str]:
 
 
 def _measured(measurements: pd.DataFrame) -> pd.DataFrame:
-    table = require_columns(measurements, [], "The measurements table")
-    if "dataset" not in table:
-        table = table.assign(dataset=ONE_DATASET)
-    table = require_columns(table, ["dataset"], "The measurements table")
+    if "dataset" not in getattr(measurements, "columns", ()):
+        return selected_rows(measurements).assign(dataset=ONE_DATASET)
+    table = require_columns(measurements, ["dataset"], "The measurements table")
     datasets = table.groupby("dataset", sort=False)
     return pd.concat(selected_rows(rows) for _, rows in datasets)
 

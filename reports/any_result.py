@@ -37,7 +37,8 @@ _KINDS = {
     "adj_r_squared sigma dispersion precision tau2 aicc bic weight",
     "models.coefficients": f"{_MODEL} term {_ESTIMATE} vif | {_FIT} conf_low conf_high",
     "models.terms": f"{_MODEL} term n df test statistic p_value | {_FIT} f df_residual",
-    "models.slopes": f"{_MODEL} level poly {_ESTIMATE} conf_low conf_high link | {_FIT}",
+    "models.slopes": f"{_MODEL} level poly {_ESTIMATE} conf_low conf_high link | "
+    f"{_FIT}",
     "models.residuals": f"{_MODEL} lemma observed fitted residual leverage "
     "cooks_distance | std_residual loo_fitted lemma_dataset",
     "models.nested": "gold substitute_set metric smaller larger n df test statistic "

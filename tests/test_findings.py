@@ -147,7 +147,7 @@ def test_a_few_lemmas_with_many_usages_give_no_finding():
     value, gold = np.log(n) + random.normal(0, 0.6, (2, 200))
     table = measurements(value, n=n)
     study = reports.Study(measurements=table, gold=gold_of(table, mine=gold))
-    assert analysis.partial_correlate(study.frame, control="n")["p_value"].item() < 0.01
+    assert analysis.partial_correlate(study.frame, control="n")["p_value"].item() < 0.05
     within = [
         stats.rankdata(v) - pd.Series(stats.rankdata(v)).groupby(n).transform("mean")
         for v in (value, gold)

@@ -137,7 +137,7 @@ def permutation_p(x: Array, y: Array, *controls: Array, seed: int = 0) -> float:
 
     def is_as_large(orders: Array) -> Array:
         if not basis:
-            return np.asarray(abs(x_residuals[orders] @ y_residuals) >= observed)
+            return np.asarray(abs(x_residuals.take(orders) @ y_residuals) >= observed)
         permuted = unit_residuals(y_residuals[orders], basis)
         return np.asarray(abs(permuted @ x_residuals) >= observed)
 
