@@ -426,6 +426,7 @@ def test_counts_of_words_are_all_dimensions():
     ("standard", "auxiliary"),
     [
         ("CNC_M", ["CNC_SD", "CNC_N"]),
+        ("ConcMean", ["ConcSD", "ConcN", "SampleSize", "Anzahl"]),
         ("V.Mean.Sum", ["V.SD.Sum", "V.Rat.Sum"]),
         ("mean_relatedness", ["sd_relatedness", "n_raters", "Number of ratings"]),
         ("Umid_a", ["Umid_a_se", "Umid_a_low", "Umid_shrunk_a", "ratings_a"]),
@@ -451,6 +452,8 @@ def test_a_count_that_two_tables_have_is_left_out():
 def test_a_tables_only_column_and_a_mean_rating_are_gold_standards():
     assert auxiliary_columns(GOLD[["lemma"]].assign(ratings=3)) == []
     assert auxiliary_columns(GOLD.assign(ratings=3.5)) == []
+    shrunk = GOLD.rename(columns={"g": "Umid_shrunk"})
+    assert auxiliary_columns(shrunk) == ["Umid_shrunk"]
 
 
 @pytest.mark.parametrize("other", ["job.", "job?", "Job", "job/role"])
@@ -474,6 +477,85 @@ def test_a_row_of_totals_is_no_lemma(write, read, total):
     path = write("t.csv", f"{TABLES[read].to_csv(index=False)}{total}\n")
     with pytest.warns(ClusterabilityWarning, match="sums up the others"):
         assert_frame_equal(read(path), read(TABLES[read]))
+
+
+@pytest.mark.parametrize(
+    "others",
+    [{"sense": 1}, {"label1": 1, "label2": 2}, {"x": 0.5, "y": 1.5, "z": 2.5}],
+)
+def test_labels_among_counts_and_a_second_series_are_refused(others):
+    table = pd.DataFrame(USAGES).assign(money=range(6), river=2)
+    if len(others) > 1:
+        table = table.rename(columns={"money": "v1", "river": "v2"})
+    with pytest.raises(ClusterabilityError, match=r'columns=."dimensions"'):
+        data.read_vectors(table.assign(**others))
+    named = {"dimensions": ",".join(table.columns[2:])}
+    result = data.read_vectors(table.assign(**others), columns=named)
+    assert_frame_equal(result, data.read_vectors(table))
+
+
+@pytest.mark.parametrize("name", ["v.csv", "v.jsonl", "v.parquet"])
+def test_a_column_of_lists_is_read_in_any_format(name):
+    def saved(table):
+        if name == "v.jsonl":
+            table.to_json(name, orient="records", lines=True, double_precision=15)
+        else:
+            getattr(table, f"to_{name[2:]}")(name)
+        return name
+
+    series = TABLES[data.read_vectors]
+    expected = data.read_vectors(series)
+    lists = series[["v0", "v1"]].values.tolist()
+    listed = pd.DataFrame(USAGES).assign(embedding=lists)
+    tokens = {"tokens": [[7, 9]] * 6}
+    assert_frame_equal(data.read_vectors(saved(listed)), expected)
+    assert_frame_equal(data.read_vectors(saved(series.assign(**tokens))), expected)
+    result = follow_advice(data.read_vectors, saved(listed.assign(**tokens)))
+    assert_frame_equal(result, expected)
+    with pytest.warns(ClusterabilityWarning, match="b 3 has NaN"):
+        result = data.read_vectors(saved(listed.assign(embedding=[*lists[:5], None])))
+    assert_frame_equal(result, expected[:3])
+
+
+def test_one_id_with_two_sentences_gets_no_substitutes():
+    table = TABLES[data.read_substitutes].assign(instance=[1, 1, 1, 1, 2, 3])
+    sentences = ["One.", "", '"', "Two.", "Three.", "Four."]
+    result = data.read_substitutes(table.assign(sentence=sentences))
+    assert_frame_equal(result, data.read_substitutes(table))
+    with pytest.raises(ClusterabilityError, match=r"row 2: 'sentence' is both 'a'"):
+        data.read_substitutes(table.assign(sentence=list("abcdef")))
+
+
+def test_a_doubtful_summary_row_is_refused(write):
+    text = GOLD.to_csv(index=False)
+    with pytest.raises(ClusterabilityError, match=r"line 5: 'Mean' .*: Mean\.n"):
+        data.read_gold(write("g.csv", f"{text}Mean,0.8\n"))
+    assert len(data.read_gold(write("g.csv", f"{text}Mean.n,0.8\n"))) == 4
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_point_between_commas_is_decimal_unless_whole_numbers_stand_by(write):
+    text = "lemma,g\na,1.234\nb,12.567\n"
+    assert data.read_gold(write("g.csv", text)).g.tolist() == [1.234, 12.567]
+    with pytest.raises(ClusterabilityError, match=r"Write 1234 or 1\.2340"):
+        data.read_gold(write("g.csv", f"{text}c,45\n"))
+
+
+def test_measurements_that_a_german_spreadsheet_saved(write):
+    table = TABLES[data.read_measurements].assign(exact=False)
+    text = table.to_csv(index=False, sep=";", decimal=",")
+    path = write("m.csv", text.replace("True", "WAHR").replace("False", "FALSCH"))
+    assert_frame_equal(data.read_measurements(path), data.read_measurements(table))
+
+
+def test_a_named_similarity_is_used_and_the_advice_offers_it():
+    table = TABLES[data.read_distances]
+    cosines = 1 - table.distance**2 / 2
+    both = table.assign(distance=9, cosine=cosines)
+    result = data.read_distances(both, columns={"similarity": "cosine"})
+    assert_frame_equal(result, data.read_distances(table))
+    with pytest.raises(ClusterabilityError, match="`similarity` for `distance`"):
+        data.read_distances(both.drop(columns="distance"))
 
 
 # Proportion
@@ -538,6 +620,9 @@ def test_scores_of_some_pairs():
     "document",
     [
         GOLD.to_json(orient="records", indent=1),
+        GOLD.to_json(),
+        GOLD.set_axis([7, 3, 12]).to_json(),
+        json.dumps(GOLD.to_dict("list")),
         GOLD.to_json(orient="index"),
         GOLD.to_json(orient="table", index=False),
         GOLD.to_json(orient="records", lines=True),
@@ -547,6 +632,19 @@ def test_scores_of_some_pairs():
 @pytest.mark.parametrize("name", ["g.json", "g.txt"])
 def test_a_json_document_of_records(write, name, document):
     assert_frame_equal(data.read_gold(write(name, document)), GOLD)
+
+
+def test_a_json_record_is_never_the_header(write):
+    path = write("g.json", GOLD.set_axis(list("xyz")).to_json())
+    with pytest.raises(ClusterabilityError, match="the headers are key, x, y, z"):
+        data.read_gold(path)
+
+
+def test_rows_of_substitutes_without_a_header_may_differ_in_length(write):
+    path = write("s.tsv", "It rose.\tcrane\thoist\nIt flew.\tcrane\tbird\theron\n")
+    columns = {"lemma": "V2", "instance": "V1", "substitute": "V3,V4"}
+    table = data.read_substitutes(path, columns=columns)
+    assert table.substitute.tolist() == ["bird", "heron", "hoist"]
 
 
 def test_a_fault_in_a_json_document_is_located(write):

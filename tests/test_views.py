@@ -68,7 +68,7 @@ def test_cosines_give_what_the_unit_vectors_give_and_products_what_the_vectors_g
     units = points / np.linalg.norm(points, axis=1, keepdims=True)
     same_values(pairs(units @ units.T, "similarity"), vectors(units))
     same_values(pairs(points @ points.T, "similarity", whole=True), vectors(points))
-    with pytest.warns(ClusterabilityWarning, match="to itself is taken to be 5"):
+    with pytest.raises(ClusterabilityError, match="pair with itself"):
         own(pairs(squareform([5.0, 1, 2]), "similarity"))
 
 

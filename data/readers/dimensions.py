@@ -1,12 +1,13 @@
 """Which columns of a table are the dimensions of its vectors."""
 
 import re
+from collections import Counter
 
 import numpy as np
 import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError, listing, warn
-from clusterability.data.tables.cells import MISSING, header_key, to_number
+from clusterability.data.tables.cells import MISSING, cell_text, header_key, to_number
 from clusterability.data.tables.sheet import Sheet
 
 from .substitutes import substitute_advice
@@ -16,6 +17,9 @@ _DESCRIPTION = re.compile(
     r"|fold|split|layer|(doc|sent(ence)?|row|token)?(id|index)|row|key|start|end"
     r"|position|pos|length|freq(uency)?"
 )
+_LABEL = re.compile(r"(gold|true)?(label|sense|cluster|annotation)(id)?\d*")
+_LIST = re.compile(r"\[\s*-?\d")
+_FRACTIONS = re.compile(r"\[[-\d\s,]+\.")
 _OUT_OF_SCALE = 50  # times the median column's largest value
 _SAMPLE = 25  # rows that tell what a column holds
 
@@ -30,15 +34,32 @@ def series_columns(sheet: Sheet) -> list[str]:
     return list(names[names.map(_stem).duplicated(keep=False)])
 
 
+def holds_lists(sheet: Sheet, name: str, pattern: re.Pattern[str] = _LIST) -> bool:
+    return any(map(pattern.match, map(cell_text, sheet.unchecked(name)[:_SAMPLE])))
+
+
 def dimensions(sheet: Sheet) -> list[str]:
-    """The columns that the user names, or a series, or else all the numeric ones."""
+    """The columns that the user names, one of lists, a series, or all numeric ones."""
     if "dimensions" in sheet.stated:
         return sheet.several("dimensions") or ["dimensions"]
     numbers = _numeric_sample(sheet)
     stems = set(map(_stem, numbers.columns))
-    chosen = [name for name in series_columns(sheet) if _stem(name) in stems]
-    if 2 * len(chosen) <= len(numbers.columns):
-        chosen = _without_descriptions(numbers)
+    series = [name for name in series_columns(sheet) if _stem(name) in stems]
+    is_series = 2 * len(series) > len(numbers.columns)
+    # Beside a series, lists of whole numbers are positions or tokens.
+    pattern = _FRACTIONS if is_series else _LIST
+    others = sheet.others("lemma", "instance", "span")
+    lists = [name for name in others if holds_lists(sheet, name, pattern)]
+    if len(lists) == 1:
+        return lists
+    lengths = set(Counter(map(_stem, series)).values())
+    if lists or (is_series and len(lengths) > 1):
+        example = lists[0] if lists else "A,B"
+        raise ClusterabilityError(
+            f"{sheet.name}: has several kinds of vectors. Remove all but one, or name "
+            f"its columns, as in {sheet.advice('dimensions', example)}."
+        )
+    chosen = series if is_series else _without_descriptions(numbers)
     _refuse_labels(sheet, chosen, numbers)
     unused = set(sheet.others("lemma", "pos", "instance", "context")) - set(chosen)
     if unused:
@@ -76,11 +97,13 @@ def _refuse_labels(sheet: Sheet, chosen: list[str], numbers: pd.DataFrame) -> No
         )
     stems = set(map(_stem, fractional))
     for name in chosen:
-        if stems and _stem(name) not in stems and np.any(numbers.get(name, 0)):
+        is_named = _LABEL.fullmatch(header_key(name)) and name not in fractional
+        is_unlike = stems and _stem(name) not in stems and np.any(numbers.get(name, 0))
+        if is_named or is_unlike:
             raise ClusterabilityError(
-                f"{sheet.name}: '{name}' holds whole numbers among fractions, so it "
-                "may be a label. Remove it, number the dimensions v1, v2 and so on, or "
-                f"name them, as in {option}."
+                f"{sheet.name}: '{name}' holds whole numbers, and may be a label. "
+                "Remove it, number the dimensions v1, v2 and so on, or name them, as "
+                f"in {option}."
             )
 
 

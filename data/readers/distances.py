@@ -26,7 +26,7 @@ def read_distances(
 
     A similarity s becomes the distance sqrt(s(a, a) + s(b, b) - 2 s(a, b)), which for
     cosines is the Euclidean distance between the unit vectors. Where s(a, a) is not
-    given it is 1, or the largest similarity if that is above 1.
+    given it is 1, and similarities above 1 are then refused.
 
     Parameters
     ----------
@@ -60,15 +60,19 @@ def read_pair_scores(
     sheet = open_input(path, encoding, columns).table(*LAYOUTS)
     pairs = _pairs(sheet).dropna().query("instance1 != instance2")
     scores = pairs.groupby(PAIR)["value"].mean()
-    if "distance" in sheet:
+    if _are_distances(sheet):
         scores = -scores
     return scores.reset_index(name="similarity")
+
+
+def _are_distances(sheet: Sheet) -> bool:
+    return "distance" in sheet and "similarity" not in sheet.stated
 
 
 def _pairs(sheet: Sheet) -> pd.DataFrame:
     """The rows, with the lesser id first and the distance or similarity as `value`."""
     sheet = without_summaries(sheet.filled_down("lemma"))
-    role = "distance" if "distance" in sheet else "similarity"
+    role = "distance" if _are_distances(sheet) else "similarity"
     values = sheet.numbers(role)
     sheet.require(~(abs(values) > _LARGEST), role, "below 1e100")
     first = sheet.ids("instance1")
@@ -98,7 +102,7 @@ def sheet_distances(sheet: Sheet) -> pd.DataFrame:
             )
 
     refuse(pairs["highest"] - values > slack, "has two values. Keep one, or their mean")
-    if "distance" in sheet:
+    if _are_distances(sheet):
         hint = "If these are similarities, name the column `similarity`"
         refuse(values < -slack, f"has a negative distance. {hint}")
         # In single precision, a vector is the root of the rounding error from itself.
@@ -106,33 +110,24 @@ def sheet_distances(sheet: Sheet) -> pd.DataFrame:
         refuse(apart, f"is one usage, at a distance from itself. {hint}")
         distances = values.clip(0)
     else:
-        squared = _squared_distances(pairs, itself, sheet.name)
+        diagonal = pairs[itself].set_index(PAIR[:2])["value"].rename("diagonal")
+        first = pairs.join(diagonal, ["lemma", "instance1"])["diagonal"]
+        second = pairs.join(diagonal, ["lemma", "instance2"])["diagonal"]
+        refuse(
+            (first + second).isna() & (values.max() > 1 + _ROUNDING),
+            "needs each usage's pair with itself, as there are similarities above 1. "
+            "Add those rows, with the top of the scale if these are ratings",
+        )
+        note(
+            f"{sheet.name}: a similarity s(a, b) becomes the distance "
+            "sqrt(s(a, a) + s(b, b) - 2 s(a, b))."
+        )
+        squared = -2 * values + first.fillna(1) + second.fillna(1)
         refuse(squared < -4 * slack, "is more similar than a usage is to itself")
         distances = squared.clip(0) ** 0.5
     table = pairs[PAIR].assign(distance=distances.mask(itself, 0.0))
     _report_gaps(table, sheet.name)
     return table
-
-
-def _squared_distances(
-    pairs: pd.DataFrame, itself: "pd.Series[bool]", source: str
-) -> "pd.Series[float]":
-    """s(a, a) + s(b, b) - 2 s(a, b)."""
-    largest = pairs["value"].max()
-    default = largest if largest > 1 + _ROUNDING else 1.0
-    diagonal = pairs[itself].set_index(PAIR[:2])["value"].rename("diagonal")
-    first = pairs.join(diagonal, ["lemma", "instance1"])["diagonal"]
-    second = pairs.join(diagonal, ["lemma", "instance2"])["diagonal"]
-    note(
-        f"{source}: a similarity s(a, b) becomes the distance "
-        "sqrt(s(a, a) + s(b, b) - 2 s(a, b))."
-    )
-    if default > 1 and (first + second).hasnans:
-        warn(
-            f"{source}: a usage's similarity to itself is taken to be {default:g}, the "
-            "largest found. If it is otherwise, add each usage's pair with itself."
-        )
-    return -2 * pairs["value"] + first.fillna(default) + second.fillna(default)
 
 
 def _report_gaps(table: pd.DataFrame, source: str) -> None:

@@ -40,12 +40,14 @@ _ROW_NUMBERS = ("id", "index", "no", "no.", "#", "row", "key")
 _MOST_PERCENT_LEVELS = 5
 
 # The words in a column's name that tell its role.
+_BREAK = re.compile(r"[\W_]|(?<=[a-z])(?=[A-Z])")  # as in Conc.SD and ConcSD
 _MEANS = {"m", "mean", "avg", "average", "median"}
 _ERRORS = {"se", "sem", "stderr", "sd", "std", "stdev", "ci", "conf"}
 _ERRORS |= {"low", "high", "lower", "upper"}
 _COUNTS = {"n", "num", "number", "count", "rat"}
 _COUNTED = re.compile(
-    r"(.+ )?n|count|((.+ )?(n|num|no|number|total|shared)( of)? ?)?"
+    r"(.+ )?n|count|anzahl|sample size|n obs"
+    r"|((.+ )?(n|num|no|number|total|shared)( of)? ?)?"
     r"(rating|rater|annotator|judge?ment|judge|participant|subject|worker|response"
     r"|vote|pair|usage|item)(s( .+)?| count)|.+ (rater|annotator|participant)s"
 )
@@ -74,7 +76,9 @@ def read_gold(
     columns : dict, optional
         Unusual headers, as in {"lemma": "Wort"} or {"bo.csv": {"lemma": "Wort"}}.
     extra : collection of str
-        Columns to keep even if they hold words. They are read as covariates are.
+        Columns to keep even if they hold words. They are read as covariates are. One
+        of numbers counts as a gold standard, unless the analysis is given it as
+        `auxiliary`, as weights or as `se`.
     used : collection of str
         The names in a formula. A bad cell in such a column is an error.
 
@@ -266,7 +270,7 @@ def auxiliary_columns(gold: pd.DataFrame) -> list[str]:
     through a file changes no role.
     """
     gold = gold.drop(columns=["lemma", "dataset"], errors="ignore")
-    words = {name: re.findall(r"[^\W_]+", str(name).casefold()) for name in gold}
+    words = {name: _BREAK.sub(" ", str(name)).casefold().split() for name in gold}
     plain = [set(name) - _MEANS for name in words.values()]
     auxiliary = []
     for name, values in gold.items():
@@ -275,10 +279,11 @@ def auxiliary_columns(gold: pd.DataFrame) -> list[str]:
         stem = set(words[name]) - markers - _MEANS
         describes = stem in plain or stem & {"umid", "uiaa"} or markers == {"se"}
         counts = is_whole and _COUNTED.fullmatch(" ".join(words[name]))
-        if (markers and describes) or counts or "shrunk" in words[name]:
+        # A table's only column was meant as its gold standard, unless it is shrunk.
+        serves_others = len(words) > 1 and (counts or (markers and describes))
+        if serves_others or "shrunk" in words[name]:
             auxiliary.append(str(name))
-    # A table's only column was meant as its gold standard.
-    return auxiliary if len(words) > 1 else []
+    return auxiliary
 
 
 def join_gold(tables: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:

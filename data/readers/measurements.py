@@ -23,7 +23,9 @@ _TYPES = {
     "direction": str,
 }
 COLUMNS = list(_TYPES)
-_TRUTH = {"true": True, "1": True, "t": True, "false": False, "0": False, "f": False}
+# A spreadsheet saves truth values in its own language.
+_TRUE = ("true", "t", "1", "wahr", "vrai", "verdadero", "vero", "waar", "истина")
+_FALSE = ("false", "f", "0", "falsch", "faux", "falso", "onwaar", "ложь")
 
 
 def measurements_frame(rows: Iterable[tuple[object, ...]]) -> pd.DataFrame:
@@ -93,10 +95,8 @@ def _directions(sheet: Sheet, metrics: list[str]) -> list[str]:
     sheet.require(
         (word in ("", "high", "low") for word in words), "direction", "high or low"
     )
-    stated: dict[str, str] = {}
-    for row, (metric, word) in enumerate(zip(metrics, words, strict=True)):
-        if word and stated.setdefault(metric, word) != word:
-            raise sheet.error(row, f"the direction of {metric} is both high and low.")
+    sheet.require_one_each(metrics, "direction", words, "for one metric")
+    stated = {name: word for name, word in zip(metrics, words, strict=True) if word}
     unknown = sorted(set(metrics) - set(stated) - set(METRICS))
     if unknown:
         warn(
@@ -109,5 +109,5 @@ def _directions(sheet: Sheet, metrics: list[str]) -> list[str]:
 
 def _truth(sheet: Sheet, name: str) -> list[bool]:
     words = list(map(str.casefold, sheet.ids(name)))
-    sheet.require((word in _TRUTH for word in words), name, "True or False")
-    return [_TRUTH[word] for word in words]
+    sheet.require((word in _TRUE + _FALSE for word in words), name, "True or False")
+    return [word in _TRUE for word in words]

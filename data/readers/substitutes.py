@@ -13,6 +13,7 @@ from clusterability.data.files import opened
 from clusterability.data.judgments.items import Companions, locate
 from clusterability.data.lemmas import join_pos, warn_of_twins
 from clusterability.data.tables.cells import (
+    DITTO,
     clean,
     header_key,
     identifier,
@@ -123,6 +124,10 @@ def sheet_substitutes(sheet: Sheet) -> pd.DataFrame:
     if vague and one_each and len(set(usages)) == len(usages):
         advice = f"Name the usages' ids with {sheet.advice('instance')}"
         raise sheet.error(0, f"'id' may number the rows. {advice}.")
+    if "context" in sheet:
+        texts = ["" if text in DITTO else text for text in sheet.words("context")]
+        remedy = "for one usage. Give each sentence its own id"
+        sheet.require_one_each(usages, sheet.header("context"), texts, remedy)
     entries = []
     counts = _counts(sheet, headers)
     for usage, row, times in zip(usages, answers, counts, strict=True):

@@ -11,7 +11,6 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from numbers import Real
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -25,6 +24,7 @@ from clusterability.data.files import ONLY_VECTORS, AnyPath, reading, suffix
 from clusterability.data.tables import arrays
 from clusterability.data.tables.arrays import IDS as IDS
 from clusterability.data.tables.arrays import Block as Block
+from clusterability.data.tables.cells import to_number
 from clusterability.data.tables.reading import (
     Columns,
     Encoding,
@@ -36,7 +36,7 @@ from clusterability.data.tables.sheet import Sheet
 from clusterability.data.tables.summaries import without_summaries
 from clusterability.data.writing import csv_text, extension, replacing, writing
 
-from .dimensions import dimensions
+from .dimensions import dimensions, holds_lists
 
 WRITTEN = (".npz", ".parquet", ".csv", ".tsv")
 
@@ -179,9 +179,9 @@ def read_vectors(
     Parameters
     ----------
     path : path or DataFrame
-        A table or Parquet file with `lemma`, `instance` and numeric columns, or in
-        Parquet and data frames one column of lists. Or an `.npz` with the arrays
-        `lemma`, `instance` and one matrix, or with one matrix per lemma.
+        A table or Parquet file with `lemma`, `instance` and numeric columns, or one
+        column of lists. Or an `.npz` with the arrays `lemma`, `instance` and one
+        matrix, or with one matrix per lemma.
     encoding, columns
         As in `read_gold`. {"dimensions": "valence,arousal"} names the columns to use.
 
@@ -242,32 +242,29 @@ def _blocks(sheets: Iterable[Sheet]) -> Iterator[Block]:
     for sheet in sheets:
         roles = [role for role in (*IDS, "pos") if role in sheet]
         ids = pd.DataFrame({role: sheet.words(role) for role in roles})
-        names = names or _list_columns(sheet) or dimensions(sheet)
-        columns: list[Any] = list(map(sheet.column, names))
-        if np.ndim(columns[0][0]):
-            sizes = sorted(set(map(np.size, columns[0])))
-            if len(sizes) > 1:
-                raise ClusterabilityError(
-                    f"{sheet.name}: has vectors of mixed sizes ({listing(sizes)})."
-                )
-            yield ids, np.vstack(list(columns[0]))
-        else:
-            single = all(isinstance(column[0], np.float32) for column in columns)
-            rows = np.array(
-                list(map(sheet.numbers, names)), np.float32 if single else float
-            )
-            yield ids, rows.T
+        names = names or dimensions(sheet)
+        if holds_lists(sheet, names[0]):
+            yield ids, _listed_rows(sheet, names[0])
+            continue
+        types = {type(sheet.column(name)[0]) for name in names}
+        kind = np.float32 if types == {np.float32} else float
+        yield ids, np.array(list(map(sheet.numbers, names)), kind).T
 
 
-def _list_columns(sheet: Sheet) -> list[str]:
-    """The one column of a data frame that holds a list of numbers in each cell."""
-    names = []
-    for key, column in sheet.cells.items():
-        cell: Any = column[0]
-        is_list = isinstance(cell, list | np.ndarray) and len(cell)
-        if is_list and isinstance(cell[0], Real):
-            names.append(sheet.headers[key])
-    return names if len(names) == 1 and "dimensions" not in sheet.stated else []
+def _listed_rows(sheet: Sheet, name: str) -> NDArray[Any]:
+    """A column with a list in each cell, as a matrix. An empty cell gives NaN."""
+    vectors: list[Any] = list(sheet.column(name))
+    for row, cell in enumerate(vectors):
+        if isinstance(cell, str):
+            words = cell.strip("[]").replace(",", " ").split()
+            vectors[row] = list(map(to_number, words)) or None
+    sizes = sorted(set(map(len, filter(np.ndim, vectors))))
+    if len(sizes) > 1:
+        raise ClusterabilityError(
+            f"{sheet.name}: has vectors of mixed sizes ({listing(sizes)})."
+        )
+    gap = np.full(sizes, np.nan, np.float32)
+    return np.vstack([vector if np.ndim(vector) else gap for vector in vectors])
 
 
 def write_vectors(

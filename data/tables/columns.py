@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import pandas as pd
 
@@ -15,7 +16,6 @@ from .headers import (
     ROLE_KEYS,
     Layouts,
     Row,
-    Stated,
     describe,
     header_keys,
     header_row,
@@ -37,12 +37,13 @@ def from_rows(blank: Sheet, rows: list[Row], layouts: Layouts) -> Sheet:
         raise NoRows(
             f"{blank.name}, line 1: the file is empty. Expected {describe(layouts[0])}."
         )
-    numbered = numbered_header(rows[0][1], blank.stated)
+    numbered = numbered_header(rows, blank.stated)
     if numbered:
         rows.insert(0, (rows[0][0], numbered))
-    start = header_row(rows, layouts, blank.stated)
-    if start is None:
-        raise no_header(blank.name, rows, layouts, blank.stated)
+    if numbered and blank.separator == "\t":  # a row ends after its last answer
+        for _, cells in rows:
+            cells += [""] * (len(numbered) - len(cells))
+    start = require_header(blank, rows, layouts)
     if start:
         blank.skipped.append(f"{count(start, 'line')} above the header")
     line, header = rows[start]
@@ -55,6 +56,14 @@ def from_rows(blank: Sheet, rows: list[Row], layouts: Layouts) -> Sheet:
     width = _require_rectangle(sheet, header, table)
     columns = islice(zip(*table, strict=False), width)
     return _with_columns(sheet, zip(header, columns, strict=False), line)
+
+
+def require_header(blank: Sheet, rows: list[Row], layouts: Layouts) -> int:
+    """Which of these rows is the header."""
+    start = header_row(rows, layouts, blank.stated)
+    if start is None:
+        raise no_header(blank.name, rows, layouts, blank.stated)
+    return start
 
 
 def _require_rectangle(sheet: Sheet, header: list[str], table: list[list[str]]) -> int:
@@ -75,30 +84,21 @@ def _require_rectangle(sheet: Sheet, header: list[str], table: list[list[str]]) 
 
 def from_frame(blank: Sheet, frame: pd.DataFrame, layouts: Layouts) -> Sheet:
     """Fill a sheet with a data frame's columns. Rows are counted from 1."""
-    frame = with_index(frame, blank.stated)
-    header = list(map(str, frame.columns))
-    if header_row([(0, header)], layouts, blank.stated) is None:
-        raise no_header(blank.name, [(0, header)], layouts, blank.stated)
-    filled = frame.notna().any(axis=1).to_numpy()
-    sheet = replace(blank, lines=(filled.nonzero()[0] + 1).tolist())
-    columns: list[tuple[str, Column]] = []
-    for name, values in frame[filled].items():
-        if isinstance(values.array, pd.Categorical):
-            columns.append((str(name), values.array))
-        else:
-            kind = (
-                None if values.dtype.kind in "fiub" else object
-            )  # keeps dates as such
-            columns.append((str(name), values.to_numpy(kind)))
-    return _with_columns(sheet, columns, 0)
+    roles = ROLE_KEYS | header_keys(blank.stated.values())
+    roles -= header_keys(map(str, frame.columns))
+    levels = [name for name in frame.index.names if header_key(str(name)) in roles]
+    frame = frame.reset_index(levels).rename(columns=str)
+    require_header(blank, [(0, list(frame.columns))], layouts)
+    frame = frame.set_axis(range(1, len(frame) + 1)).dropna(how="all")
+    columns = [(str(name), _column(values)) for name, values in frame.items()]
+    return _with_columns(replace(blank, lines=list(frame.index)), columns, 0)
 
 
-def with_index(frame: pd.DataFrame, stated: Stated) -> pd.DataFrame:
-    """The frame with those levels of its index as columns that are named for a role."""
-    keys = ROLE_KEYS | header_keys(stated.values())
-    keys -= header_keys(map(str, frame.columns))
-    levels = [name for name in frame.index.names if header_key(str(name)) in keys]
-    return frame.reset_index(levels) if levels else frame
+def _column(values: "pd.Series[Any]") -> Column:
+    if isinstance(values.array, pd.Categorical):
+        return values.array
+    # As objects, dates do not turn into numbers.
+    return values.to_numpy(None if values.dtype.kind in "fiub" else object)
 
 
 def _with_columns(

@@ -42,7 +42,7 @@ def find_header(text: str, layouts: Layouts, stated: Stated) -> tuple[str, Row] 
     """The separator, and the header, or the first row of a table that has none."""
     single = None  # any separator leaves a single column whole
     for separator, rows in top_rows(text):
-        is_headerless = numbered_header(rows[0][1], stated)
+        is_headerless = numbered_header(rows, stated)
         index = 0 if is_headerless else header_row(rows, layouts, stated)
         if index is None:
             continue

@@ -104,10 +104,11 @@ def header_row(
     return first_usual if usual else None
 
 
-def numbered_header(cells: Sequence[str], stated: Stated) -> list[str]:
-    """V1, V2 and so on, if the user names columns so and this first row is data."""
-    keys = header_keys(cells)
-    header = [f"V{number + 1}" for number in range(len(cells))]
+def numbered_header(rows: Sequence[Row], stated: Stated) -> list[str]:
+    """V1, V2 and so on, if the user names columns so and the first row is data."""
+    keys = header_keys(rows[0][1])
+    width = max(len(cells) for _, cells in rows)
+    header = [f"V{number + 1}" for number in range(width)]
     numbers = header_keys(header) - keys
     roles = [role for role in stated if header_keys(stated[role].split(",")) <= numbers]
     is_data = lacking(roles, keys, {}) == roles or any(map(is_number, keys))
@@ -141,6 +142,8 @@ def no_header(
     headers = listing((clean(cell)[:40] or "(none)" for cell in cells), 20)
     where = f"{name}, line {line}" if line else name
     advice = " ".join(column_advice(str(name), role) for role in roles)
+    if "distance" in roles:
+        advice += ", with `similarity` for `distance` if high values mean alike"
     return ClusterabilityError(
         f"{where}: found no header with {describe(layout)}. It lacks "
         f"{listing(roles)}; the headers are {headers}. If a column is there under "

@@ -17,7 +17,7 @@ from clusterability.data.files import AnyPath
 from clusterability.data.runs import as_path
 
 from . import arrays, delimited, records, workbook
-from .columns import from_frame, from_rows
+from .columns import from_frame, from_rows, require_header
 from .headers import (
     FRAME,
     HEADER_WITHIN,
@@ -62,7 +62,7 @@ class Input:
         if not self.path or files.is_table(self.path):
             return "table"
         suffix = files.suffix(self.path)
-        if suffix in (".xls", ".ods", ".numbers"):
+        if suffix in (".xls", ".xlsm", ".xlsb", ".ods", ".numbers"):
             raise ClusterabilityError(
                 f"{self.name}: {suffix} files are not read. Save it as .xlsx or .csv."
             )
@@ -138,6 +138,8 @@ class Input:
             )
         if records.is_json(self.source, text):
             unit, rows = records.record_rows(self.name, text)
+            if rows[1:]:
+                require_header(blank, rows[:1], layouts)
             return from_rows(replace(blank, unit=unit), rows, layouts)
         separator, rows = delimited.text_rows(self.name, text, layouts, self.columns)
         return from_rows(replace(blank, separator=separator), rows, layouts)
@@ -163,7 +165,10 @@ class Input:
     def row_with(self, role: str, header: str) -> list[str]:
         """The top row that has this header, or all of a list of them; [] if none."""
         for rows in self.top_rows:
-            for cells in [numbered_header(rows[0], {role: header}), *rows]:
+            for cells in [
+                numbered_header(list(enumerate(rows)), {role: header}),
+                *rows,
+            ]:
                 keys = header_keys(cells)
                 if keys.issuperset(listed_keys(header, keys)):
                     return cells

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from clusterability.data.errors import ClusterabilityError
 from clusterability.data.files import suffix
 
@@ -73,15 +75,27 @@ def record_rows(name: str, text: str) -> tuple[str, list[Row]]:
 
 
 def _document_objects(text: str) -> list[Any]:
-    """The records of [{...}], of {"data": [{...}]} or of {"a key": {...}}."""
+    """The records of [{...}], {"data": [{...}]}, {"a key": {...}} or of columns."""
     document = json.loads(text)
     if isinstance(document, list):
         return document
+    if document and all(map(_is_column, document.values())):
+        return pd.DataFrame(document, dtype=object).to_dict("records")
     if all(isinstance(value, dict) for value in document.values()):
         return [{KEY: key, **record} for key, record in document.items()]
-    lists = [value for value in document.values() if isinstance(value, list) and value]
-    (objects,) = [value for value in lists if isinstance(value[0], dict)]
+    (objects,) = filter(_is_list_of_records, document.values())
     return objects
+
+
+def _is_column(value: object) -> bool:
+    """A list of cells, or cells by their rows' numbers, as pandas writes them."""
+    if isinstance(value, dict):
+        return "".join(value).isdigit()
+    return isinstance(value, list) and not _is_list_of_records(value)
+
+
+def _is_list_of_records(value: object) -> bool:
+    return isinstance(value, list) and dict in map(type, value[:1])
 
 
 def _cells(record: Any) -> dict[str, str]:

@@ -1,23 +1,27 @@
 """What a column can be to a reader, and the headers that it usually has."""
 
+_KINDS = (
+    "",
+    "target",
+    "target_token",
+    "target_char",
+    "token",
+    "word",
+    "char",
+    "span",
+    "offset",
+    "index",
+    "idx",
+    "position",
+    "pos",
+)
+
 
 def _qualified(*names: str) -> list[str]:
     """`start` as in `target_start`, `start_char` and `start` itself."""
-    kinds = [
-        "",
-        "target",
-        "target_token",
-        "target_char",
-        "token",
-        "word",
-        "char",
-        "span",
-        "offset",
-    ]
-    kinds += ["index", "idx", "position", "pos"]
     return [
         header
-        for kind in kinds
+        for kind in _KINDS
         for name in names
         for header in (f"{kind}_{name}", f"{name}_{kind}")
     ]
@@ -36,23 +40,23 @@ HEADERS: dict[str, tuple[str, ...]] = {
         "target",
     ),
     "instance": (
-        *(
-            "identifier",
-            "dataID",
-            "instanceID",
-            "id",
-            "context_id",
-            "usage_id",
-            "use_id",
-        ),
-        *("sentence_id", "sent_id"),
+        "identifier",
+        "dataID",
+        "instanceID",
+        "id",
+        "context_id",
+        "usage_id",
+        "use_id",
+        "sentence_id",
+        "sent_id",
     ),
-    "pos": ("target_pos", "part_of_speech", "upos"),
+    "pos": ("target_pos", "part_of_speech", "upos", "pos_tag", "word_class", "Wortart"),
     # Usages
     "context": ("sentence", "text"),
     "target": ("target_word", "target_token", "target_form", "word_form", "word"),
     "span": (
-        *("indexes_target_token", "indices_target_token"),
+        "indexes_target_token",
+        "indices_target_token",
         *_qualified(
             "span",
             "position",
@@ -87,8 +91,8 @@ HEADERS: dict[str, tuple[str, ...]] = {
     # Vectors
     "dimensions": (),
     # Distances
-    "distance": (),
-    "similarity": (),
+    "distance": ("cosine_distance", "euclidean_distance"),
+    "similarity": ("cosine_similarity",),
     # Measurements
     "substitute_set": (),
     "metric": (),
@@ -107,6 +111,7 @@ HEADERS: dict[str, tuple[str, ...]] = {
         "usage1",
         "sent1",
         "sentence1",
+        "sentence_a",
     ),
     "instance2": (
         "identifier2",
@@ -117,23 +122,25 @@ HEADERS: dict[str, tuple[str, ...]] = {
         "usage2",
         "sent2",
         "sentence2",
+        "sentence_b",
     ),
-    "context1": ("sentence1", "sent1", "text1"),
-    "context2": ("sentence2", "sent2", "text2"),
+    "context1": ("sentence1", "sent1", "text1", "sentence_a", "text_a", "context_a"),
+    "context2": ("sentence2", "sent2", "text2", "sentence_b", "text_b", "context_b"),
     "grouping1": ("group1", "period1"),
     "grouping2": ("group2", "period2"),
     "annotator": (
-        *(
-            "user_id",
-            "annotator_id",
-            "rater",
-            "rater_id",
-            "worker",
-            "worker_id",
-            "coder",
-            "judge",
-        ),
-        *("participant", "subject", "user", "username"),
+        "user_id",
+        "annotator_id",
+        "rater",
+        "rater_id",
+        "worker",
+        "worker_id",
+        "coder",
+        "judge",
+        "participant",
+        "subject",
+        "user",
+        "username",
     ),
     "judgment": ("rating", "relatedness", "score"),
     "judgments": ("ratings",),

@@ -152,13 +152,16 @@ class Sheet:
             raise ClusterabilityError(self.faults[key])
         return self.cells[key]
 
+    def unchecked(self, name: str) -> Column:
+        return self.cells[self._key(name) or name]
+
     def raw(self, name: str) -> Sequence[str]:
         self.column(name)
         return self.peek(name)
 
     def peek(self, name: str) -> Sequence[str]:
         """The cells, unchecked, to tell what a column holds."""
-        column = self.cells[self._key(name) or name]
+        column = self.unchecked(name)
         if isinstance(column, Sequence):
             return column
         return list(map(cell_text, column.tolist()))
@@ -284,6 +287,17 @@ class Sheet:
                     f"{self.lines[first]}). Keep one.",
                 )
 
+    def require_one_each(
+        self, keys: Iterable[object], name: str, values: Iterable[str], remedy: str
+    ) -> None:
+        """Refuse a row whose value differs from an earlier one for the same key."""
+        first: dict[object, str] = {}
+        for row, (key, value) in enumerate(zip(keys, values, strict=True)):
+            if value and first.setdefault(key, value) != value:
+                raise self.error(
+                    row, f"'{name}' is both '{first[key]}' and '{value}' {remedy}."
+                )
+
     def report_marks(self, name: str, marks: Sequence[str]) -> None:
         """Count the marks for no answer, which are read as missing values."""
         if marks:
@@ -329,9 +343,9 @@ class Sheet:
         like_thousands = digits and (padded or max(digits) == 3)
         if not marks and not like_thousands:
             marks = self._decimal_marks
-            if not marks and self.separator == "," and "," not in "".join(doubtful):
-                warn(f"{self.name}: read {doubtful[0]} in '{name}' as a decimal.")
-                return
+            # Where commas separate cells, a point in every number is a decimal point.
+            if not marks and not digits and self.separator == ",":
+                marks = {"."}
         for cell in doubtful:
             if marks != {cell[-4]}:
                 raise self.error(

@@ -55,12 +55,13 @@ def without_summaries(sheet: Sheet) -> Sheet:
             )
             in_foot = row > last
             continue
-        kept.append(row)
         if row in unlike:
-            warn(
-                f"{sheet.where(row)}: '{names[row]}' is read as a lemma. If it sums up "
-                "the other rows, remove it."
+            raise sheet.error(
+                row,
+                f"'{names[row]}' is written unlike the lemmas. If this row sums up the "
+                f"others, remove it. If not, add a part of speech: {names[row]}.n.",
             )
+        kept.append(row)
     return sheet.only(sorted(kept))
 
 
