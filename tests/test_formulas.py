@@ -12,6 +12,7 @@ from clusterability.analysis.formulas.design import NoDesign, build_design
 from clusterability.analysis.formulas.formula import parse
 from clusterability.analysis.formulas.functions import FUNCTIONS, parameter_names
 from clusterability.analysis.formulas.values import as_column
+from clusterability.analysis.frame import model_frame
 from clusterability.data import ClusterabilityError
 
 R = Path(__file__).parent / "r"
@@ -30,9 +31,10 @@ def covariates():
 
 @pytest.fixture(scope="module")
 def regress(sep, usim, covariates):
+    frame = model_frame(sep, usim[["lemma", "Umid"]], covariates=covariates)
+
     def regress(formula, **options):
-        gold = usim[["lemma", "Umid"]]
-        return analysis.regress(sep, gold, [formula], covariates=covariates, **options)
+        return analysis.regress(frame, formulas=[formula], **options)
 
     return regress
 

@@ -11,6 +11,7 @@ import statsmodels.formula.api as smf
 from statsmodels.stats.anova import anova_lm
 
 from clusterability import analysis, data
+from clusterability.analysis.frame import model_frame
 from clusterability.data import ClusterabilityError
 
 CONTRASTS = [
@@ -91,10 +92,11 @@ def frame(sep, usim, covariates):
 
 @pytest.fixture(scope="module")
 def regress(sep, usim, covariates):
+    frame = model_frame(sep, usim[["lemma", "Umid"]], covariates=covariates)
+
     def regress(*terms):
         formulas = {text: f"Umid ~ {text}" for text in terms}
-        gold = usim[["lemma", "Umid"]]
-        return analysis.regress(sep, gold, formulas, covariates=covariates)
+        return analysis.regress(frame, formulas=formulas)
 
     return regress
 

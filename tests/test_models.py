@@ -32,8 +32,9 @@ def regress(sep, umid):
     covariates = umid[["lemma"]].assign(
         ratings=40 + 7 * (umid.index % 9), gappy=umid.Umid.where(umid.index > 0)
     )
+    frame = model_frame(sep, umid, covariates=covariates)
     return lambda *formulas, **options: analysis.regress(
-        sep, umid, formulas, covariates=covariates, **options
+        frame, formulas=formulas, **options
     )
 
 

@@ -59,13 +59,13 @@ def regress(stored, sep, usim):
     )
     # R was given only the lemmas of the gold standard.
     measurements = sep[sep.lemma.isin(usim.lemma)]
+    frame = analysis.model_frame(
+        measurements, usim[["lemma", "Umid"]], covariates=covariates
+    )
 
     def regress(formulas, **options):
         named = {text: text for text in formulas}
-        gold = usim[["lemma", "Umid"]]
-        return analysis.regress(
-            measurements, gold, named, covariates=covariates, **options
-        )
+        return analysis.regress(frame, formulas=named, **options)
 
     return regress
 

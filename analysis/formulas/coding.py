@@ -48,6 +48,18 @@ def build_matrix(design_info: patsy.DesignInfo, data: Data) -> Array:
     return x
 
 
+def is_redundant(x: Array) -> Array:
+    """Whether each column follows from those before it, by Gram and Schmidt."""
+    basis = np.zeros_like(x)
+    for place, column in enumerate(x.T):
+        residual = column - basis @ (basis.T @ column)
+        residual -= basis @ (basis.T @ residual)  # once more, against rounding
+        norm = np.linalg.norm(residual)
+        if norm > RANK_TOLERANCE * np.linalg.norm(column):
+            basis[:, place] = residual / norm
+    return np.asarray(~basis.any(axis=0))
+
+
 class _Gaps(patsy.NAAction):  # type: ignore[misc]  # patsy ships no types
     """Drops the lemmas with a gap, as patsy does by default, and remembers which."""
 

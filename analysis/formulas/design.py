@@ -9,8 +9,7 @@ import pandas as pd
 
 from clusterability.data.errors import listing
 
-from .coding import RANK_TOLERANCE as RANK_TOLERANCE
-from .coding import Coding, ReducedCoding, build_matrix
+from .coding import Coding, ReducedCoding, build_matrix, is_redundant
 from .evaluation import Evaluator
 from .formula import Formula, Term
 from .values import (
@@ -145,7 +144,7 @@ class Design:
         """
         assert self.recipe is not None
         gaps = np.full(count_lemmas(frame), np.nan)
-        names = self.recipe.formula.all_variables
+        names = ["gold", *self.recipe.formula.variables]
         data = {name: as_column(frame.get(name, gaps)) for name in names}
         new = self.recipe.design(gaps, self.terms, data)
         known = np.isfinite(new.weights) & (new.weights > 0)
@@ -307,7 +306,7 @@ def _without_aliases(design: Design, recipe: _Recipe, coding: Coding) -> Design:
     optional = np.array([_may_be_aliased(term, coding) for term in design.terms])
     if not optional.any() or not np.isfinite(design.x).all():
         return design
-    kept = _independent(design.x) | ~optional
+    kept = ~(is_redundant(design.x) & optional)
     if kept.all():
         return design
     aliases = np.linalg.lstsq(design.x[:, kept], design.x)[0]
@@ -325,17 +324,3 @@ def _may_be_aliased(term: Term, coding: Coding) -> bool:
         or node.is_call("cr", "cc")
         for node in term
     )
-
-
-def _independent(x: Array) -> Array:
-    """Whether each column adds something to those before it, by Gram and Schmidt."""
-    basis = np.empty((len(x), 0))
-    independent = []
-    for column in x.T:
-        residual = column - basis @ (basis.T @ column)
-        residual -= basis @ (basis.T @ residual)  # once more, against rounding
-        norm = np.linalg.norm(residual)
-        independent.append(norm > RANK_TOLERANCE * np.linalg.norm(column))
-        if independent[-1]:
-            basis = np.column_stack([basis, residual / norm])
-    return np.array(independent)

@@ -47,10 +47,6 @@ class Formula:
         """The variables of the predictors and the weights."""
         return _variables(filter(None, [self.predictors, self.weights]))
 
-    @property
-    def all_variables(self) -> list[str]:
-        return self.response.variables + self.variables
-
     @cached_property
     def needed(self) -> list[str]:
         """The variables of a prediction. A lemma's group and weight may be unknown."""

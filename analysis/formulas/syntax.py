@@ -160,7 +160,7 @@ def read(text: str, variables: Collection[str]) -> Node:
     source = " ".join(clean(text).split())
     check_text(source)
     parser = _Parser(source, variables)
-    tree = parser.expression(0, 0)
+    tree = parser.expression(0)
     if parser.next.word:
         raise parser.unexpected()
     return tree
@@ -179,6 +179,7 @@ class _Parser:
     def __init__(self, source: str, variables: Collection[str]) -> None:
         self.source = source
         self.variables = variables
+        self.depth = 0  # of the expressions that are being read
         self.ahead = []
         for match in _TOKEN.finditer(source):
             word = spellings.SYMBOLS.get(match[0], match[0])
@@ -202,11 +203,12 @@ class _Parser:
         message = f"'{token.word}' cannot stand here in a formula."
         return self.error(token, spellings.SYMBOL_HINTS.get(token.word, message))
 
-    def expression(self, context: int, depth: int) -> Node:
+    def expression(self, context: int) -> Node:
         first = self.next
-        if depth > MAX_DEPTH:
+        if self.depth > MAX_DEPTH:
             raise self.error(first, _TOO_DEEP)
-        left = self._operand(depth + 1)
+        self.depth += 1
+        left = self._operand()
         while (
             self.next.kind == "symbol" and _PRECEDENCE.get(self.next.word, 0) > context
         ):
@@ -219,10 +221,11 @@ class _Parser:
                 )
             # Only powers group from the right.
             rank = _PRECEDENCE["sign" if operator.word == "^" else operator.word]
-            right = self.expression(rank, depth + 1)
+            right = self.expression(rank)
             left = self._node("operator", operator.word, first, left, right)
             if left.depth > MAX_DEPTH:
                 raise self.error(operator, _TOO_DEEP)
+        self.depth -= 1
         return left
 
     def _node(self, kind: Kind, name: str, first: _Token, *children: Node) -> Node:
@@ -233,7 +236,7 @@ class _Parser:
         name = f"{value:.15g}" if isinstance(value, float) else repr(value)
         return replace(self._node("constant", name, self.last), value=value)
 
-    def _operand(self, depth: int) -> Node:
+    def _operand(self) -> Node:
         if self.next.kind == "symbol" and self.next.word not in ("(", "-", "+", "!"):
             raise self.unexpected()
         token = self.take()
@@ -242,25 +245,25 @@ class _Parser:
         if token.kind == "text":
             return self._constant(token.word[1:-1])
         if token.kind == "function":
-            return self._call(token, depth)
+            return self._call(token)
         if token.kind != "symbol":
             return self._variable(token)
         if token.word != "(":
-            operand = self.expression(_prefix_precedence(token.word), depth)
+            operand = self.expression(_prefix_precedence(token.word))
             return self._node("operator", token.word, token, operand)
-        inner = self.expression(0, depth)
+        inner = self.expression(0)
         if self.next.word == ",":
-            return self._list(token, inner, depth)
+            return self._list(token, inner)
         self._close(token)
         return replace(inner, bracketed=True)
 
-    def _list(self, opening: _Token, first: Node, depth: int) -> Node:
+    def _list(self, opening: _Token, first: Node) -> Node:
         """The rest of Python's [a, b] or (a, b), which is R's c(a, b)."""
         items = [first]
         while self.next.word == ",":
             self.take()
             if self.next.word != _CLOSING[opening.word]:
-                items.append(self.expression(0, depth))
+                items.append(self.expression(0))
         self._close(opening)
         return self._node("call", "c", opening, *items)
 
@@ -287,7 +290,7 @@ class _Parser:
             raise self.error(token, f"Unknown variable '{name}'. {hint}")
         return self._node("variable", matches[0], token)
 
-    def _call(self, token: _Token, depth: int) -> Node:
+    def _call(self, token: _Token) -> Node:
         name = token.word.replace("numpy.", "np.")
         if name not in spellings.FUNCTION_HINTS:
             name = name.rpartition("::")[2]
@@ -300,10 +303,10 @@ class _Parser:
         name = (spellings.SYNONYMS | spellings.NAN_SYNONYMS).get(name, name)
         if name not in FUNCTIONS:
             raise self.error(token, f"Unknown function '{name}'. {_hint(name)}")
-        self._arguments(name, arguments, depth)
+        self._arguments(name, arguments)
         return _bind(replace(self._node("call", name, token), na_rm=na_rm), arguments)
 
-    def _arguments(self, function: str, arguments: _Arguments, depth: int) -> None:
+    def _arguments(self, function: str, arguments: _Arguments) -> None:
         """Read a pair of brackets, and add what they hold to `arguments`."""
         opening = self.take()
         while self.next.word not in (")", ""):
@@ -311,25 +314,21 @@ class _Parser:
             if self.next.kind == "keyword":
                 keyword = self.take().word
                 self.take()
-            is_contrast = "contrast".startswith(keyword) and len(arguments) > 0
-            if (
-                function == "C"
-                and is_contrast
-                and self.next.kind in ("name", "function")
-            ):
-                self._contrast(arguments, depth)
+            is_contrast = function == "C" and "contrast".startswith(keyword)
+            if is_contrast and arguments and self.next.kind in ("name", "function"):
+                self._contrast(arguments)
             elif self.next.word == "[" and arguments:
                 bracket = self.take()
-                first = self.expression(0, depth)
-                arguments.append((keyword, self._list(bracket, first, depth)))
+                first = self.expression(0)
+                arguments.append((keyword, self._list(bracket, first)))
             else:
-                arguments.append((keyword, self.expression(_PRECEDENCE["~"], depth)))
+                arguments.append((keyword, self.expression(_PRECEDENCE["~"])))
             if self.next.word != ",":
                 break
             self.take()
         self._close(opening)
 
-    def _contrast(self, arguments: _Arguments, depth: int) -> None:
+    def _contrast(self, arguments: _Arguments) -> None:
         """Read `Treatment("v")` as contrast = "Treatment", setting = "v"."""
         token = self.take()
         arguments.append(("contrast", self._constant(token.word)))
@@ -337,7 +336,7 @@ class _Parser:
             if token.word not in PATSY_CONTRASTS:
                 raise self.error(token, spellings.FUNCTION_HINTS["contr.sum"])
             start = len(arguments)
-            self._arguments(token.word, arguments, depth + 1)
+            self._arguments(token.word, arguments)
             for place, (keyword, node) in enumerate(arguments[start:], start):
                 if keyword in ("", PATSY_CONTRASTS[token.word]):
                     arguments[place] = "setting", node
@@ -403,6 +402,5 @@ def _bind(call: Node, arguments: _Arguments) -> Node:
         takes = ", ".join(names) or "values without names"
         hint = spellings.FUNCTION_HINTS.get(call.name, "")
         raise call.error(f"{call.name}() takes {takes}. {hint}".strip())
-    return replace(
-        call, children=tuple(map(bound.__getitem__, order)), parameters=order
-    )
+    children = tuple(bound[name] for name in order)
+    return replace(call, children=children, parameters=order)

@@ -240,22 +240,12 @@ def is_in(x: Value, values: Value = ()) -> Factor:
     return logical(np.asarray(np.any(matches, axis=0)))
 
 
-def _and(left: Value, right: Value) -> Factor:
-    """FALSE & NA is FALSE."""
+def _connective(decisive: int, left: Value, right: Value) -> Factor:
+    """One side can settle it: FALSE & NA is FALSE, and TRUE | NA is TRUE."""
     first = truth(left)
     second = truth(right)
-    return logical(np.where((first == 0) | (second == 0), 0, first * second))
-
-
-def _not(value: Value) -> Factor:
-    return logical(1 - truth(value))
-
-
-def _or(left: Value, right: Value) -> Factor:
-    """TRUE | NA is TRUE."""
-    first = truth(left)
-    second = truth(right)
-    return logical(np.where((first == 1) | (second == 1), 1, first + second))
+    is_settled = (first == decisive) | (second == decisive)
+    return logical(np.where(is_settled, decisive, first * second))
 
 
 def sequence(start: Value, to: Value, by: Value | None = None) -> tuple[float, ...]:
@@ -297,9 +287,9 @@ _RELATIONS = {
 OPERATORS: dict[tuple[str, int], Callable[..., Value]] = {
     **{key: partial(calculate, function) for key, function in _ARITHMETIC.items()},
     **{(key, 2): partial(_compare, relation) for key, relation in _RELATIONS.items()},
-    ("!", 1): _not,
-    ("&", 2): _and,
-    ("|", 2): _or,
+    ("!", 1): lambda value: logical(1 - truth(value)),
+    ("&", 2): partial(_connective, 0),
+    ("|", 2): partial(_connective, 1),
     ("%in%", 2): is_in,
     (":", 2): sequence,
 }

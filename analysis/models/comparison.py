@@ -7,6 +7,7 @@ from math import nan
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from clusterability.analysis.formulas.values import Degenerate
 from clusterability.analysis.frame import LEVEL
@@ -17,11 +18,28 @@ from .model import Model
 _TIE = 1e-9
 
 
-def _by_kind(models: Iterable[Model]) -> list[list[Model]]:
-    kinds = defaultdict(list)
+def grouped(models: Iterable[Model], attribute: str) -> list[list[Model]]:
+    """The models that share their `kind`, or their `standard`."""
+    groups = defaultdict(list)
     for model in models:
-        kinds[model.kind].append(model)
-    return list(kinds.values())
+        groups[getattr(model, attribute)].append(model)
+    return list(groups.values())
+
+
+def holm(models: list[Model]) -> dict[Model, float]:
+    """Holm's (1979) adjustment of the overall tests, within each gold standard.
+
+    statsmodels' own collects garbage on each call, which takes longer than the fits.
+    """
+    tested = [model for model in models if pd.notna(model.overall.p_value)]
+    tested.sort(key=lambda model: model.overall.p_value)
+    adjusted = {}
+    for family in grouped(tested, "standard"):
+        largest = 0.0
+        for rank, model in enumerate(family):
+            largest = max(largest, (len(family) - rank) * model.overall.p_value)
+            adjusted[model] = min(largest, 1.0)
+    return adjusted
 
 
 def rank_by_aic(models: list[Model]) -> dict[Model, dict[str, Any]]:
@@ -30,7 +48,7 @@ def rank_by_aic(models: list[Model]) -> dict[Model, dict[str, Any]]:
     for model in models:
         if model.has_aic and model.on(model.common_rows).has_aic:
             rows[model] = _criteria(model.on(model.common_rows))
-    for rivals in _by_kind(rows):
+    for rivals in grouped(rows, "kind"):
         rivals.sort(key=lambda model: rows[model]["aic"])
         aic = {model: rows[model]["aic"] for model in rivals}
         lowest = aic[rivals[0]]
@@ -69,8 +87,7 @@ def _same(first: Model, second: Model) -> bool:
 
 def _is_significant(model: Model) -> bool:
     """Without an intercept, the overall test only shows that the response is not 0."""
-    if model.fit is None or model.overall is None:
-        return False
+    assert model.fit is not None
     return model.fit.design.intercept and model.overall.p_value < LEVEL
 
 
@@ -92,7 +109,7 @@ def nested_tests(
 
     A model of named variables suits any measure.
     """
-    for rivals in _by_kind(model for model in models if model.fit):
+    for rivals in grouped((model for model in models if model.fit), "kind"):
         small_ones = [m for m in rivals if smaller in (None, m.ids["model"])]
         large_ones = [m for m in rivals if larger in (None, m.ids["model"])]
         for small, large in product(small_ones, large_ones):
@@ -119,7 +136,7 @@ def _nested_test(small: Model, large: Model) -> Iterator[dict[str, Any]]:
     try:
         test = outer.test(inner.design)
     except Degenerate as reason:
-        test = Test("", nan, nan, nan, nan, str(reason))
+        test = Test(note=str(reason))
     if np.isnan(outer.covariance).any():
         test = test._replace(note="no HC3 test: a lemma has leverage 1")
     ids = large.ids if large.ids["metric"] else small.ids
@@ -129,9 +146,8 @@ def _nested_test(small: Model, large: Model) -> Iterator[dict[str, Any]]:
 
 def term_tests(model: Model) -> Iterator[dict[str, Any]]:
     """A row for each term, tested after all the others that do not contain it."""
-    about = {**model.labels, "n": len(model.rows)}
     if model.fit is None:
-        yield about | {"term": "", "test": "", "note": model.reason}
+        yield model.labels | {"term": "", "test": "", "note": model.reason}
         return
     design = model.fit.design
     for term in dict.fromkeys(filter(None, design.terms)):
@@ -140,6 +156,6 @@ def term_tests(model: Model) -> Iterator[dict[str, Any]]:
         smaller = design.with_columns(np.flatnonzero(others))
         larger = design.with_columns(np.flatnonzero(others | of_term))
         test = model.fit.test(smaller, larger)
-        remarks = dict.fromkeys(filter(None, [*model.remarks, test.note]))
+        note = "; ".join(dict.fromkeys(filter(None, [*model.remarks, test.note])))
         name = ":".join(node.text for node in term)
-        yield about | test._asdict() | {"term": name, "note": "; ".join(remarks)}
+        yield model.labels | test._asdict() | {"term": name, "note": note}

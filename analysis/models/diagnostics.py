@@ -1,4 +1,8 @@
-"""Residuals, influence, leaving one out and variance inflation, for any family."""
+"""Residuals, influence, leaving one out and variance inflation, for any family.
+
+statsmodels gives the leverages. The measures that follow from them are written out
+here, because its own cover neither a weighted beta model nor a mixed one.
+"""
 
 from math import nan
 

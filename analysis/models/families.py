@@ -52,6 +52,12 @@ class Gaussian(Fit):
             "sigma": np.sqrt(self.results.scale),
         }
 
+    def overall_test(self) -> Test:
+        if self.robust or not self.design.intercept:
+            return super().overall_test()
+        statistic = max(self.results.fvalue, 0)
+        return f_test(statistic, self.results.df_model, self.df_residual)
+
     def test(self, smaller: Design, larger: Design | None = None) -> Test:
         if self.robust or larger or not smaller.names:
             return super().test(smaller, larger)
@@ -194,7 +200,7 @@ class GeneralizedLinear(Fit):
             return self._compare(self._means(smaller), larger, df)
         except Degenerate:
             note = "no test: the fit without the terms does not converge"
-            return Test("", nan, df, self.df_residual, nan, note)
+            return Test(df=float(df), df_residual=self.df_residual, note=note)
 
     def _compare(self, null_mean: Array, larger: Design, df: int) -> Test:
         """U' I^-1 U: what the larger design explains of the null's residuals."""

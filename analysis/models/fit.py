@@ -19,7 +19,8 @@ from statsmodels.base.data import PandasData
 from statsmodels.genmod.families import links
 from statsmodels.regression.linear_model import OLS
 
-from clusterability.analysis.formulas.design import RANK_TOLERANCE, Design
+from clusterability.analysis.formulas.coding import is_redundant
+from clusterability.analysis.formulas.design import Design
 from clusterability.analysis.formulas.values import Array, Degenerate
 from clusterability.analysis.frame import MIN_LEMMAS
 
@@ -143,6 +144,10 @@ class Fit(ABC):
             return test._replace(note="too few lemmas for this robust test")
         return test
 
+    def overall_test(self) -> Test:
+        """The test of all the terms at once."""
+        return self.test(self.design.null())
+
     def p_values_without_each(self) -> Array:
         """The overall test's p with each lemma left out in turn."""
         rows = np.arange(len(self.design.y))
@@ -150,7 +155,7 @@ class Fit(ABC):
         for row in rows:
             design = self.design.with_rows(rows != row)
             try:
-                p_values[row] = self.refit(design).test(design.null()).p_value
+                p_values[row] = self.refit(design).overall_test().p_value
             except Degenerate:
                 continue
         return p_values
@@ -236,11 +241,9 @@ def _check(design: Design, family: type[Fit]) -> None:
     if not np.ptp(y):
         raise Degenerate("the response is constant")
     weighted = design.x * np.sqrt(design.weights)[:, None]
-    r = np.linalg.qr(weighted, mode="r")
-    pivots = abs(np.diag(r))
-    if (pivots <= RANK_TOLERANCE * np.linalg.norm(weighted, axis=0)).any():
+    if is_redundant(weighted).any():
         raise Degenerate("singular: a term is constant or follows from the others")
-    if np.linalg.cond(r) > 1e11 or pivots.min() < 1e-100:
+    if np.linalg.cond(weighted) > 1e11 or abs(weighted).max() < 1e-100:
         raise Degenerate("the terms differ too much in size; use scale() or log()")
     low, high = family.support
     if y.min() < low or y.max() > high:

@@ -1,41 +1,46 @@
 """Fitted models, seen as broom sees them: by model, by term and by lemma."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import wraps
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from clusterability.analysis.frame import ModelFrame
 from clusterability.data.errors import ClusterabilityError, listing, require_known
 
 from . import diagnostics
-from .comparison import nested_tests, rank_by_aic, term_tests
+from .comparison import holm, nested_tests, rank_by_aic, term_tests
 from .export import statsmodels_results
 from .fit import estimates
 from .model import IDS, Model
 from .new_lemmas import predictions
 from .slopes import slopes
 
+# The columns of each result.
+_MEASURE = "dataset gold substitute_set metric"
+_MODEL = f"{_MEASURE} model"
 _ESTIMATE = "estimate std_error statistic p_value conf_low conf_high"
 _KIND = "family weighted_by errors"
+_TEST = f"n df df_residual f p_value note {_KIND} test statistic df_method"
 _GLANCE = f"""
-    formula n f p_value r_squared n_aic aic adj_r_squared loo_r_squared sigma df
-    df_residual aicc bic delta_aic weight best response note {_KIND} test statistic
+    {_MODEL} formula n f p_value r_squared n_aic aic adj_r_squared loo_r_squared sigma
+    df df_residual aicc bic delta_aic weight best response note {_KIND} test statistic
     p_holm df_method
 """
-_TIDY = f"term {_ESTIMATE} n note {_KIND} vif df df_method"
-_TEST = f"n df df_residual f p_value note {_KIND} test statistic df_method"
-_AUGMENT = """
-    lemma observed fitted residual std_residual leverage cooks_distance loo_fitted
-    lemma_dataset
+_TIDY = f"{_MODEL} term {_ESTIMATE} n note {_KIND} vif df df_method"
+_AUGMENT = f"""
+    {_MODEL} lemma observed fitted residual std_residual leverage cooks_distance
+    loo_fitted lemma_dataset
 """
-_SLOPES = f"level poly {_ESTIMATE} n note {_KIND} link df df_method"
-_PREDICTED = "lemma response predicted pred_low pred_high note lemma_dataset"
+_SLOPES = f"{_MODEL} level poly {_ESTIMATE} n note {_KIND} link df df_method"
+_PREDICTED = f"{_MODEL} lemma response predicted pred_low pred_high note lemma_dataset"
 
-# Some rows of a result: the values that they share, and columns of equal length.
-Part = tuple[Mapping[str, Any], Mapping[str, Any]]
+# One row of a result, or as many as the arrays among its values are long.
+Part = dict[str, Any]
 
 
 def _once(method: Callable[["Fits"], pd.DataFrame]) -> Callable[["Fits"], pd.DataFrame]:
@@ -106,22 +111,14 @@ class Fits:
         remarks = [name for name in ("note", "errors") if table[name].any()]
         return table.filter([*IDS, "n", *test, *fit, *remarks])
 
-    def _table(self, parts: Iterable[Part], columns: str) -> pd.DataFrame:
-        table: dict[str, list[Any]] = {name: [] for name in [*IDS, *columns.split()]}
-        for shared, varying in parts:
-            size = len(next(iter(varying.values())))
+    def _table(self, parts: Iterable[Part], columns: list[str]) -> pd.DataFrame:
+        table: dict[str, list[Any]] = {name: [] for name in columns}
+        for part in parts:
+            arrays = {name: list(x) for name, x in part.items() if is_list_like(x)}
+            size = max(map(len, arrays.values()), default=1)
             for name, values in table.items():
-                if name in varying:
-                    values += np.asarray(varying[name]).tolist()
-                else:
-                    values += [shared.get(name, np.nan)] * size
+                values += arrays.get(name, [part.get(name, np.nan)] * size)
         return self._frame.as_result(pd.DataFrame(table))
-
-    def _tests(self, rows: list[dict[str, Any]], columns: list[str]) -> pd.DataFrame:
-        table = pd.DataFrame(rows, columns=list(dict.fromkeys(columns)))
-        table = table.astype({"df": float, "statistic": float})
-        table["f"] = table["statistic"].where(table["test"] == "F")
-        return table
 
     @_once
     def glance(self) -> pd.DataFrame:
@@ -146,11 +143,13 @@ class Fits:
             variables competes with those of every set.
         """
         ranks = rank_by_aic(self._models)
-        rows = [_glance(model) | ranks.get(model, {}) for model in self._models]
-        present = [name for row in rows for name in row]
-        table = self._tests(rows, [*IDS, *_GLANCE.split(), *present])
-        table["p_holm"] = _holm(table)
-        return self._frame.as_result(table)
+        p_holm = holm(self._models)
+        rows = []
+        for model in self._models:
+            row = _glance(model) | ranks.get(model, {})
+            rows.append(row | {"p_holm": p_holm.get(model, np.nan)})
+        # Some families have columns of their own.
+        return self._table(rows, [*_GLANCE.split(), *chain(*rows)])
 
     @_once
     def tidy(self) -> pd.DataFrame:
@@ -165,21 +164,19 @@ class Fits:
             mixed model also has rows such as "sd((Intercept) | dataset)". A model that
             could not be fitted has one row of gaps.
         """
-        parts: list[Part] = []
+        parts = []
         for model in self._models:
             fit = model.fit
-            about = {**model.labels, "n": len(model.rows)}
-            about["note"] = "; ".join(model.remarks)
+            about = model.labels | {"note": "; ".join(model.remarks)}
             if fit is None:
-                parts.append((about, {"term": [""]}))
+                parts.append(about | {"term": ""})
                 continue
             columns = estimates(fit, np.eye(len(fit.coefficients)))
             columns["vif"] = diagnostics.variance_inflation(fit)
-            parts.append((about, {"term": fit.design.names, **columns}))
-            further = fit.further_terms()
-            values = list(further.values())
-            parts.append((about, {"term": list(further), "estimate": values}))
-        return self._table(parts, _TIDY)
+            parts.append(about | columns | {"term": fit.design.names})
+            for term, estimate in fit.further_terms().items():
+                parts.append(about | {"term": term, "estimate": estimate})
+        return self._table(parts, _TIDY.split())
 
     def terms(self) -> pd.DataFrame:
         """One row per term: its type II test, as from `car::Anova`.
@@ -193,8 +190,8 @@ class Fits:
             `term` and `n`, with `test`, `statistic`, `f`, `df`, `df_residual` and
             `p_value` as in `glance`.
         """
-        rows = [row for model in self._models for row in term_tests(model)]
-        return self._frame.as_result(self._tests(rows, [*IDS, "term", *_TEST.split()]))
+        rows = chain(*map(term_tests, self._models))
+        return self._table(rows, f"{_MODEL} term {_TEST}".split())
 
     @_once
     def augment(self) -> pd.DataFrame:
@@ -224,8 +221,8 @@ class Fits:
                     "cooks_distance": diagnostics.cooks_distances(fit),
                     "loo_fitted": diagnostics.loo_fitted(fit),
                 }
-                parts.append((model.ids, columns))
-        return self._table(parts, _AUGMENT)
+                parts.append(model.ids | columns)
+        return self._table(parts, _AUGMENT.split())
 
     def anova(
         self, smaller: str | None = None, larger: str | None = None
@@ -256,8 +253,7 @@ class Fits:
                 "family and weights, all the smaller one's terms and at least one "
                 "more. Compare them by AIC."
             )
-        columns = [*IDS[:-1], "smaller", "larger", *_TEST.split()]
-        return self._frame.as_result(self._tests(rows, columns))
+        return self._table(rows, f"{_MEASURE} smaller larger {_TEST}".split())
 
     @_once
     def slopes(self) -> pd.DataFrame:
@@ -273,7 +269,7 @@ class Fits:
             does, it is their mean.
         """
         models = [m for m in self._models if "clust" in m.formula.predictors.variables]
-        return self._table(map(slopes, models), _SLOPES)
+        return self._table(map(slopes, models), _SLOPES.split())
 
     def predict(
         self, new: pd.DataFrame, *, covariates: pd.DataFrame | None = None
@@ -297,7 +293,7 @@ class Fits:
             interval from `pred_low` to `pred_high`.
         """
         parts = predictions(self._models, self._frame, new, covariates)
-        return self._table(parts, _PREDICTED)
+        return self._table(parts, _PREDICTED.split())
 
     def exclusions(self) -> pd.DataFrame:
         """Which model cost the common subset which lemmas.
@@ -312,8 +308,8 @@ class Fits:
             if model.has_aic:
                 is_lost = ~np.isnan(model.observed)
                 is_lost[model.rows] = False
-                parts.append((model.ids, _lemma_columns(model.index[is_lost])))
-        return self._table(parts, "lemma lemma_dataset")
+                parts.append(model.ids | _lemma_columns(model.index[is_lost]))
+        return self._table(parts, f"{_MODEL} lemma lemma_dataset".split())
 
     def fit(
         self,
@@ -358,34 +354,19 @@ def fitted_models(fits: Fits) -> list[Model]:
 def _glance(model: Model) -> dict[str, Any]:
     row = {
         **model.labels,
+        **model.overall._asdict(),
+        "note": model.note,
         "formula": model.formula.text,
         "response": model.response,
-        "n": len(model.rows),
         "n_aic": len(model.common_rows) if model.has_aic else 0,
-        "test": "",
         "best": False,
     }
     fit = model.fit
     if fit is not None:
-        row["df"] = 0
-        row["df_residual"] = fit.df_residual
         row["r_squared"] = diagnostics.explained(fit, fit.fitted)
         row["loo_r_squared"] = diagnostics.explained(fit, diagnostics.loo_fitted(fit))
         row |= fit.statistics()
-    if model.overall:
-        row |= model.overall._asdict()
-    return row | {"note": model.note}
-
-
-def _holm(table: pd.DataFrame) -> pd.Series:
-    """Holm's adjustment within each gold standard.
-
-    statsmodels' own collects garbage on each call, which takes longer than the fits.
-    """
-    ordered = table.dropna(subset="p_value").sort_values("p_value")
-    families = ordered.groupby(["dataset", "gold"])
-    scaled = ordered["p_value"] * (families.cumcount(ascending=False) + 1)
-    return scaled.groupby(families.ngroup()).cummax().clip(upper=1)
+    return row
 
 
 def _lemma_columns(lemmas: pd.Index) -> dict[str, pd.Index]:

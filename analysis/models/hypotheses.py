@@ -6,28 +6,29 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from clusterability.analysis.formulas.design import RANK_TOLERANCE, Design
+from clusterability.analysis.formulas.coding import RANK_TOLERANCE, is_redundant
+from clusterability.analysis.formulas.design import Design
 from clusterability.analysis.formulas.values import Array
 
 
 class Test(NamedTuple):
     """One test, under the names of its columns in a result."""
 
-    test: str
-    statistic: float
-    df: float
-    df_residual: float
-    p_value: float
+    test: str = ""
+    statistic: float = nan
+    df: float = nan
+    df_residual: float = nan
+    p_value: float = nan
+    f: float = nan  # the statistic, if it is an F
     note: str = ""
 
 
-def f_test(statistic: float, df: float, df_residual: float) -> Test:
-    p_value = special.fdtrc(df, df_residual, statistic)
-    return Test("F", statistic, df, df_residual, p_value)
+def f_test(f: float, df: float, df_residual: float) -> Test:
+    return Test("F", f, float(df), df_residual, special.fdtrc(df, df_residual, f), f)
 
 
 def chi_squared_test(statistic: float, df: float, df_residual: float) -> Test:
-    return Test("χ²", statistic, df, df_residual, special.chdtrc(df, statistic))
+    return Test("χ²", statistic, float(df), df_residual, special.chdtrc(df, statistic))
 
 
 def hypothesis(
@@ -77,9 +78,8 @@ def effective_df(contrast: Array, projection: Array) -> float:
 
 def spans(basis: Array, columns: Array) -> bool:
     """Whether each of `columns` is a linear combination of those of `basis`."""
-    q = np.linalg.qr(basis).Q
-    outside = np.linalg.norm(columns - q @ (q.T @ columns), axis=0)
-    return bool((outside <= RANK_TOLERANCE * np.linalg.norm(columns, axis=0)).all())
+    redundant = is_redundant(np.hstack([basis, columns]))
+    return bool(redundant[basis.shape[1] :].all())
 
 
 def is_nested(smaller: Design, larger: Design) -> bool:

@@ -19,7 +19,8 @@ import pandas as pd
 from scipy import linalg, optimize, special
 from statsmodels.regression.mixed_linear_model import MixedLM, MixedLMParams
 
-from clusterability.analysis.formulas.design import RANK_TOLERANCE, Block, Design
+from clusterability.analysis.formulas.coding import is_redundant
+from clusterability.analysis.formulas.design import Block, Design
 from clusterability.analysis.formulas.values import Array, Degenerate
 from clusterability.data.errors import ClusterabilityError
 
@@ -50,12 +51,11 @@ class _RandomTerm:
             raise Degenerate(f"saturated: {self.size} random effects for {n} lemmas")
         if len(self.levels) < 2:
             raise Degenerate(f"too few groups: {self.name} has one level")
-        r = np.linalg.qr(block.z, mode="r")
-        if (abs(np.diag(r)) <= RANK_TOLERANCE * np.linalg.norm(block.z, axis=0)).any():
+        if is_redundant(block.z).any():
             raise Degenerate(
                 "singular: a random effect is constant or follows from the others"
             )
-        self.whitening = np.linalg.inv(r) * np.sqrt(n)
+        self.whitening = np.linalg.inv(np.linalg.qr(block.z).R) * np.sqrt(n)
         self.places = np.zeros((width, width), dtype=int)
         self.places[np.tril_indices(width)] = first + np.arange(_variances([block]))
 
@@ -107,7 +107,6 @@ class Mixed(Fit):
         design = self.design
         self.weights = design.weights / design.weights.mean()
         self.parameters += _variances(design.random)
-        root = np.sqrt(self.weights)[:, None]
         self._terms = []
         for place, block in enumerate(design.random):
             first = 1 + _variances(design.random[:place])
@@ -128,6 +127,7 @@ class Mixed(Fit):
         self._places = linalg.block_diag(*layout)
         z = self._random_columns(design)
         columns = np.column_stack([z, design.x, design.y - design.offset])
+        root = np.sqrt(self.weights)[:, None]
         self._rotation, rotated = np.linalg.qr(root * columns)
         self._z = rotated[:, : z.shape[1]]
         self._x = rotated[:, z.shape[1] : -1]
@@ -179,18 +179,17 @@ class Mixed(Fit):
         return float(best.fun), np.where(abs(best.x) < _SINGULAR / 10, 0, best.x)
 
     def _report(self) -> None:
-        notes = []
-        for term in self._terms:
-            if len(term.levels) < FEW_GROUPS:
-                notes.append(
-                    f"too few groups: {term.name} has {len(term.levels)}, so its "
-                    "variance is barely known"
+        groups = {term.name: len(term.levels) for term in self._terms}
+        for name, size in groups.items():
+            if size < FEW_GROUPS:
+                self.notes.append(
+                    f"too few groups: {name} has {size}, so its variance is barely "
+                    "known"
                 )
         if np.linalg.norm(self._factor(self._theta), -2) < _SINGULAR:
-            notes.append(
+            self.notes.append(
                 "singular fit: a random effect has no variance, or a correlation is ±1"
             )
-        self.notes += dict.fromkeys(notes)
 
     def _relative_covariance(self, term: _RandomTerm) -> Array:
         """Of one group's effects in their own units, over s^2."""

@@ -43,6 +43,7 @@ class Model:
         self.specification = specification
         self.formula = specification.formula
         self.ids = ids
+        self.standard = ids["dataset"], ids["gold"]
         self.data = data
         self.index = index
         self.fit: Fit | None = None
@@ -89,12 +90,13 @@ class Model:
         return self.formula.response.spelling(self.ids["gold"])
 
     @cached_property
-    def labels(self) -> dict[str, str]:
-        """The ids, and what a table needs to name a test or a standard error."""
+    def labels(self) -> dict[str, Any]:
+        """The ids, `n`, and what a table needs to name a test or a standard error."""
         specification = self.specification
         family = specification.family
         df_method = "effective" if specification.small_sample else ""
         return self.ids | {
+            "n": len(self.rows),
             "family": family.family,
             "weighted_by": specification.weighted_by,
             "errors": "HC3" if specification.robust else family.errors,
@@ -110,11 +112,13 @@ class Model:
         return self.response, *(self.labels[name] for name in names)
 
     @cached_property
-    def overall(self) -> Test | None:
-        """The test of all its terms at once, if it has any."""
-        if self.fit is None or not any(self.fit.design.terms):
-            return None
-        return self.fit.test(self.fit.design.null())
+    def overall(self) -> Test:
+        """The test of all its terms at once. Without a fit or a term, it has gaps."""
+        if self.fit is None:
+            return Test()
+        if not any(self.fit.design.terms):
+            return Test(df=0.0, df_residual=self.fit.df_residual)
+        return self.fit.overall_test()
 
     @cached_property
     def log_likelihood(self) -> float:
@@ -135,7 +139,7 @@ class Model:
             remarks.append("no intercept, so the fit is compared with zero")
         if np.isnan(fit.covariance).any():
             remarks.append("no HC3 errors: a lemma has leverage 1")
-        if self.overall and self.overall.note:
+        if self.overall.note:
             remarks.append(self.overall.note)
         return remarks
 
@@ -173,7 +177,7 @@ class Model:
     def predict(self, new: pd.DataFrame) -> dict[str, Any]:
         """`predicted`, `pred_low`, `pred_high` and `note`, from raw variables."""
         if self.fit is None:
-            return {"note": [self.reason] * len(new)}
+            return {"note": self.reason}
         design = self.design_for(new)
         with silenced():
             linear = self.fit.linear(design)

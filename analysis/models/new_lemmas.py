@@ -19,7 +19,7 @@ def predictions(
     fitted: ModelFrame,
     new: pd.DataFrame,
     covariates: pd.DataFrame | None,
-) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+) -> list[dict[str, Any]]:
     """For each model whose variables `new` has: its names, and its columns by lemma."""
     new = require_columns(new, [], "The table of new lemmas")
     if {"metric", "value"} <= set(new):
@@ -39,11 +39,12 @@ def predictions(
         if "dataset" in new and fitted.named and dataset in fitted.measures:
             table = table[table.index.get_level_values(0) == dataset]
         if len(table) and not absent:
-            columns = {"lemma": table.index.get_level_values(1), **model.predict(table)}
-            if "dataset" in new:
-                columns["lemma_dataset"] = table.index.get_level_values(0)
-            about = model.ids | {"response": model.response, "lemma_dataset": ""}
-            parts.append((about, columns))
+            part = model.ids | model.predict(table)
+            part["response"] = model.response
+            part["lemma"] = table.index.get_level_values(1)
+            origins = table.index.get_level_values(0)
+            part["lemma_dataset"] = origins if "dataset" in new else ""
+            parts.append(part)
     if not parts:
         raise ClusterabilityError(
             f"No model can predict for these lemmas. {_cause(models, list(lacking))}"

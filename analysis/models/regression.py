@@ -24,6 +24,7 @@ from clusterability.analysis.frame import (
 from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
 from clusterability.data.study import FORMULAS
 
+from .comparison import grouped
 from .families import TRUE_OR_FALSE
 from .fits import Fits
 from .model import IDS, Model
@@ -142,7 +143,7 @@ def overall_tests(
     chosen = [spec for spec in specifications if "clust" in spec.variables]
     rows = []
     for model in expand(chosen, frame):
-        if model.fit is None or model.overall is None:
+        if model.fit is None or not model.overall.df:
             continue
         rows.append((*model.ids.values(), "", model.overall.p_value))
         if leave_out:
@@ -260,17 +261,15 @@ def _warn_of_renamed(specifications: list[Specification], frame: ModelFrame) -> 
 
 def _share_lemmas(models: list[Model], frame: ModelFrame) -> None:
     """Give the models of each gold standard the lemmas that they all have."""
-    rivals = defaultdict(list)
-    for model in models:
-        # A model without an AIC must not cost the others their lemmas.
-        if model.has_aic:
-            rivals[model.ids["dataset"], model.ids["gold"]].append(model)
-    for (dataset, gold), group in rivals.items():
+    # A model without an AIC must not cost the others their lemmas.
+    rivals = [model for model in models if model.has_aic]
+    for group in grouped(rivals, "standard"):
         if len(group) == 1:
             continue
         common = reduce(np.intersect1d, [model.rows for model in group])
         for model in group:
             model.common_rows = common
+        dataset, gold = group[0].standard
         judged = pd.notna(group[0].observed).sum()
         place = f" in {dataset}" if frame.named else ""
         if len(common) == judged < SMALL_COMMON_SUBSET:

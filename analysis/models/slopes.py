@@ -14,18 +14,17 @@ from .model import Model
 QUANTILES = {"low": 0.1, "middle": 0.5, "high": 0.9}
 
 
-def slopes(model: Model) -> tuple[dict[str, Any], dict[str, Any]]:
-    """What a model's rows share, and their columns.
+def slopes(model: Model) -> dict[str, Any]:
+    """A model's rows of `Fits.slopes`.
 
     A slope is the derivative of the linear predictor, by central differences. It is
     averaged over the lemmas, with `poly` set to each level.
     """
-    link = link_name(model.specification.family)
-    n = len(model.rows)
-    about = {**model.labels, "n": n, "link": link}
+    about = model.labels | {"link": link_name(model.specification.family)}
     if model.fit is None or not model.formula.has_slope("clust"):
         reason = model.reason or "clust enters in steps, so it has no slope"
-        return about, {"level": [""], "note": [reason]}
+        return about | {"level": "", "note": reason}
+    n = len(model.rows)
     levels = ["any"]
     poly = np.array([nan])
     if "poly" in model.formula.predictors.variables:
@@ -50,4 +49,4 @@ def slopes(model: Model) -> tuple[dict[str, Any], dict[str, Any]]:
     notes = np.where(
         is_defined, "; ".join(model.remarks), "the slope is undefined here"
     )
-    return about, {"level": levels, "poly": poly, **columns, "note": notes}
+    return about | columns | {"level": levels, "poly": poly, "note": notes}

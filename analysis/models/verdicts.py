@@ -133,14 +133,13 @@ class VerdictModel:
         On the link's scale, the jackknife variance of the prediction is
         (g - 1) / g sum((replicate - mean)^2), and the half-widths add in quadrature.
         """
-        link, inverse = (
-            (logit, expit) if FAMILIES[name] == "beta" else (np.copy, np.copy)
-        )
+        is_share = FAMILIES[name] == "beta"
+        link = logit if is_share else np.copy
+        inverse = expit if is_share else np.copy
         predictions = self.predict(name, statistics)
         linear = predictions.apply(link)
-        jackknife = (
-            self.predict(name, replicates).apply(link)["predicted"].groupby("lemma")
-        )
+        replicated = self.predict(name, replicates).apply(link)
+        jackknife = replicated["predicted"].groupby("lemma")
         variance = (jackknife.size() - 1) * jackknife.var(ddof=0)
         sampling_half_width = ndtri(0.975) * np.sqrt(variance)
         centre = linear["predicted"]
@@ -161,8 +160,9 @@ def stored() -> tuple[pd.DataFrame, pd.DataFrame]:
         rated = read_gold(folder / "gold.csv", extra=["ratings"])
         measurements.append(measured.assign(dataset=language))
         gold.append(rated[["lemma", *FAMILIES]].assign(dataset=language))
-    return pd.concat(measurements, ignore_index=True), pd.concat(
-        gold, ignore_index=True
+    return (
+        pd.concat(measurements, ignore_index=True),
+        pd.concat(gold, ignore_index=True),
     )
 
 
