@@ -45,6 +45,10 @@ _KINDS = {
     f"p_value | {_FIT} f df_residual",
     "measurements.measurements": "lemma substitute_set metric k value selected n exact "
     "note | direction",
+    "measurements.partition": "lemma instance cluster loss bound exact conflict note "
+    "grouping confidence stability unique movable k | resampled",
+    "measurements.senses": "lemma cluster n stability other pairs rating related "
+    "merged relation |",
     "predictions.predictions": "lemma gold metric n k value predicted pred_low "
     "pred_high rank out_of loo_r_squared note | advice verdict p_one_sense p_distinct "
     "p_graded spread task own_rank",

@@ -1,5 +1,7 @@
 """The 2016 paper, recomputed. docs/replication.md explains each difference."""
 
+import json
+
 import pandas as pd
 import pytest
 
@@ -24,9 +26,12 @@ def test_the_stored_figures_equal_fresh_ones(with_corpora, tmp_path, name):
     assert sorted(path.name for path in fresh.glob("[!.]*")) == sorted(
         path.name for path in shipped.glob("[!.]*")
     )
-    assert (fresh / "settings.json").read_text() == (
-        shipped / "settings.json"
-    ).read_text()
+    # The checksums would differ with a table's last digit.
+    ours, theirs = (
+        json.loads((folder / "settings.json").read_text())
+        for folder in (fresh, shipped)
+    )
+    assert ours | {"checksums": None} == theirs | {"checksums": None}
     for path in fresh.glob("*.csv"):
         pd.testing.assert_frame_equal(
             pd.read_csv(path), pd.read_csv(shipped / path.name), rtol=1e-10

@@ -13,7 +13,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from tabulate import tabulate
 
 HERE = Path(__file__).parent
 PAGE = HERE.parent.parent / "docs/calibration.md"
@@ -64,16 +63,19 @@ def markdown(figures):
         ends = dict.fromkeys(f"{100 * end:.1f}" for end in (shares.min(), shares.max()))
         return " to ".join(ends) if shares.notna().any() else ""
 
+    def names(of):
+        return ", ".join(of) if len(of) <= 3 else f"{len(of)} kinds"
+
     scenarios = figures.groupby(["scenario", "size"], sort=False, as_index=False)
     table = scenarios.agg(
-        what=("of", ", ".join),
+        what=("of", names),
         level=("level", percentages),
         power=("power", percentages),
         coverage=("coverage", percentages),
     )
     headers = ["scenario", "size", "tests and intervals", "level", "power", "coverage"]
-    text = tabulate(table.values, headers, "github", disable_numparse=True)
-    return "\n".join(" ".join(line.split()) for line in text.splitlines()) + "\n"
+    rows = [headers, ["---"] * len(headers), *table.to_numpy()]
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
 if __name__ == "__main__":
