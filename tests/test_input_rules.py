@@ -391,6 +391,8 @@ def test_pair_means_give_no_umid(header, average):
 def test_an_id_column_parts_namesakes():
     table = RATINGS.assign(annotator="Ann", participant_id=RATINGS.annotator)
     pd.testing.assert_frame_equal(gold(table), plain_gold())
+    pd.testing.assert_frame_equal(gold(table[:6], table[6:]), plain_gold())
+    pd.testing.assert_frame_equal(gold(RATINGS.assign(user_id="owner")), plain_gold())
 
 
 def test_usage_ids_and_counts_of_raters_are_no_annotators():
@@ -444,6 +446,29 @@ def test_a_table_of_pairs_as_usages():
     assert targets(data.read_usages(table)) == ["cranes", "crane"]
     table = table[["lemma", "sentence1", "sentence2"]].assign(index1=3, index2=1)
     assert targets(data.read_usages(table)) == ["cranes", "crane"]
+
+
+@pytest.mark.parametrize(
+    "positions",
+    [
+        {"indices": "3-1"},
+        {"ranges1": "12-18", "ranges2": "4-9"},
+        {"word1_loc": 3, "word2_loc": 1, "rating1": 1, "rating2": 0},
+        {"sentence1_start": 12, "sentence2_start": 4},
+    ],
+)
+def test_each_side_of_a_pair_has_its_position(positions):
+    table = pd.DataFrame({"lemma": ["crane"], "sentence1": "A crane saw cranes."})
+    table = table.assign(sentence2="One crane", **positions)
+    assert targets(data.read_usages(table)) == ["cranes", "crane"]
+
+
+def test_a_key_never_tags_another_lemma():
+    usages = pd.DataFrame({"lemma": ["crane", "seal"], "id": ["a", "b"]})
+    usages["context"] = usages["lemma"]
+    key = pd.DataFrame({"lemma": "seal", "instance": ["a", "b"], "sense": "animal"})
+    with pytest.warns(ClusterabilityWarning, match="1 unknown instance: seal a"):
+        assert data.read_senses(usages, key=key).lemma.tolist() == ["seal"]
 
 
 def test_a_usage_with_a_row_for_each_of_its_senses():

@@ -1,6 +1,5 @@
 """Which pairs of usages to have rated, in a first round and in later ones."""
 
-import heapq
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import combinations
@@ -226,18 +225,10 @@ def allocate(beliefs: pd.DataFrame, total: int, available: pd.Series) -> pd.Seri
     quantiles = mean[:, None] + np.outer(deviation, _NORMAL_QUANTILES)
     ranks = np.searchsorted(np.sort(quantiles, axis=None), quantiles)
     rank_variance = ranks.var(axis=1)
-    limit = available.to_numpy()
-    sizes = np.zeros_like(limit)
 
-    def next_change(lemma: int) -> tuple[float, int]:
-        """The variance falls as 1 / n, so one more rating changes it by this much."""
-        n = concentration[lemma] + sizes[lemma]
-        return -rank_variance[lemma] * concentration[lemma] / (n * (n + 1)), lemma
-
-    queue = sorted(map(next_change, np.flatnonzero(limit).tolist()))
-    for _ in range(min(total, limit.sum())):
-        _, lemma = heapq.heappop(queue)
-        sizes[lemma] += 1
-        if sizes[lemma] < limit[lemma]:
-            heapq.heappush(queue, next_change(lemma))
-    return pd.Series(sizes, beliefs.index)
+    # A row for every pair that a lemma could get. The variance falls as 1 / n.
+    lemma = np.repeat(np.arange(len(beliefs)), available)
+    n = concentration[lemma] + pd.Series(lemma).groupby(lemma).cumcount().to_numpy()
+    change = -rank_variance[lemma] * concentration[lemma] / (n * (n + 1))
+    best = np.argsort(change, kind="stable")[:total]
+    return pd.Series(np.bincount(lemma[best], minlength=len(beliefs)), beliefs.index)

@@ -17,7 +17,11 @@ from clusterability.data.tables.cells import (
     to_number,
 )
 from clusterability.data.tables.sheet import Sheet
-from clusterability.data.usages.layouts import groupings, is_named_by_sentence
+from clusterability.data.usages.layouts import (
+    groupings,
+    is_named_by_sentence,
+    require_one_label,
+)
 
 from .items import Companions, Items, Usage, locate
 from .stacking import CANNOT_DECIDE as CANNOT_DECIDE
@@ -26,12 +30,11 @@ from .stacking import (
     PAIR,
     Stacked,
     are_numbers,
-    has_repeats,
     is_pilot,
     is_prose,
     numeric_others,
+    rows_per_item,
 )
-from .stacking import PILOT as PILOT
 
 PAIRS = "usage-pair ratings"
 RATINGS = "graded sense ratings"
@@ -78,7 +81,7 @@ class Part:
     sheet: Sheet
     kind: str
     conventions: Conventions
-    # Those of `items`, with the annotator ("" if unnamed) and the value (or NaN).
+    # Those of `items`, with the annotator and annotator_id (or ""), and the value.
     rows: pd.DataFrame
     items: Items
     described: list[Usage]  # the sentences and groupings that the table itself gives
@@ -116,7 +119,8 @@ def read_part(
     read_values = _labels if kind == LABELS else _ratings
     rows = items.rows.assign(
         value=read_values(sheet, role, gaps),
-        annotator=_annotators(table, pilot),
+        annotator=_annotators(sheet, pilot),
+        annotator_id=_annotator_ids(sheet),
     )
 
     conventions = _BY_HEADER.get(header_key(sheet.header("instance1")), Conventions())
@@ -148,29 +152,15 @@ def _described(sheet: Sheet, items: Items) -> list[Usage]:
     return usages
 
 
-def _annotators(table: Stacked, pilot: bool) -> list[str]:
-    """Each row's annotator, by a column of ids if names do not tell them apart."""
-    sheet = table.sheet
+def _annotators(sheet: Sheet, pilot: bool) -> list[str] | str:
+    """Each row's annotator. In a pilot, one name stands for the whole sheet."""
     if "annotator" not in sheet:
-        return [""] * len(sheet)
-    if pilot:
-        return _signed(sheet)
-    names = sheet.ids("annotator")
-    if "annotator" in sheet.stated or table.columns or table.anonymous:
-        return names
-    for header in (sheet.header("annotator") + "_id", *_ID_HEADERS):
-        if header in sheet and any(sheet.peek(header)):
-            ids = sheet.ids(header)
-            people = set(zip(names, ids, strict=True))
-            return names if len(people) == len(set(names)) == len(set(ids)) else ids
-    return names
-
-
-def _signed(sheet: Sheet) -> list[str]:
-    """A pilot's annotators. One name stands for the whole sheet."""
+        return ""
+    if not pilot:
+        return sheet.ids("annotator")
     names = sheet.text("annotator", optional=True)
     if len(set(names) - {""}) <= 1:
-        return [max(names)] * len(names)
+        return max(names)
     ratings = sheet.text("judgment", optional=True)
     sheet.require(
         (name or not rating for name, rating in zip(names, ratings, strict=True)),
@@ -178,6 +168,16 @@ def _signed(sheet: Sheet) -> list[str]:
         "given for every rating, since the sheet has several names",
     )
     return names
+
+
+def _annotator_ids(sheet: Sheet) -> list[str] | str:
+    """The ids that stand beside the annotators' names, unless the user has chosen."""
+    names = sheet.header("annotator")
+    if names and "annotator" not in sheet.stated:
+        for header in (f"{names}_id", *_ID_HEADERS):
+            if header in sheet and any(sheet.peek(header)):
+                return sheet.ids(header)
+    return ""
 
 
 def _check_pilot(sheet: Sheet) -> None:
@@ -198,7 +198,8 @@ def _rates_senses(sheet: Sheet) -> bool:
         return False
     if "judgment" in sheet.stated or header_key(sheet.header("judgment")) == "judgment":
         return True
-    return "sense" not in sheet.stated and has_repeats(sheet, "instance")
+    has_repeats = len(rows_per_item(sheet, "instance")) < len(sheet)
+    return has_repeats and "sense" not in sheet.stated
 
 
 def _labels_or_ratings(
@@ -223,11 +224,7 @@ def _labels_or_ratings(
             f"the numbers in '{header}' could be ratings or senses. For ratings, give "
             f"--scale LOW HIGH{'' if table.anonymous else advice}.",
         )
-    sheet.require(
-        (not re.match(r"\s*(\{|\[[\s\d'\"{[])", cell) for cell in sheet.raw(role)),
-        role,
-        "one label, not a list or JSON. Give each label its own row",
-    )
+    require_one_label(sheet, role)
     if "sense" not in sheet.stated:
         _check_labels(sheet, role, header, cells)
     return LABELS
@@ -264,10 +261,7 @@ def _check_labels(sheet: Sheet, role: str, header: str, cells: list[str]) -> Non
                 f"each its own row. If that is one label, add {option}.",
             )
     # Where each annotator has a row for every sense, agreement would be perfect.
-    keys = [
-        sheet.raw(key) for key in ("lemma", "instance", "annotator") if key in sheet
-    ]
-    rows = Counter(zip(*keys, strict=True))
+    rows = rows_per_item(sheet, "instance")
     if "instance" in sheet and 2 * sum(n > 1 for n in rows.values()) > len(rows):
         for other in numeric_others(sheet):
             raise sheet.error(
@@ -306,9 +300,5 @@ def _ratings(sheet: Sheet, role: str, gaps: Sequence[str]) -> pd.Series:
 
 def _labels(sheet: Sheet, role: str, gaps: Sequence[str]) -> pd.Series:
     labels = pd.Series(sheet.labels(role))
-    marks = [
-        label
-        for label in labels.unique()
-        if label.casefold() in MISSING or is_no_answer(label)
-    ]
-    return labels.mask(labels.isin([*marks, *map(identifier, gaps)]))
+    is_mark = labels.str.casefold().isin(MISSING) | labels.map(is_no_answer)
+    return labels.mask(is_mark | labels.isin(map(identifier, gaps)))

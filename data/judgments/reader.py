@@ -271,7 +271,12 @@ def _common(
 def _with_annotators(
     rows: pd.DataFrame, parts: Sequence[Part], min_annotators: int, source: str
 ) -> pd.DataFrame:
-    """A table that names no annotator is by one of its own."""
+    """Names, or ids where the two differ. A table with neither is by one of its own."""
+    people = rows[["annotator", "annotator_id"]].drop_duplicates()
+    people = people[people["annotator_id"] != ""]
+    if people["annotator_id"].nunique() > 1 and people.nunique().min() < len(people):
+        ids = rows["annotator_id"]
+        rows = rows.assign(annotator=ids.mask(ids == "", rows["annotator"]))
     unnamed = rows["annotator"] == ""
     named = set(rows.loc[~unnamed, "annotator"].unique())
     if not parts[0].conventions.anonymous:

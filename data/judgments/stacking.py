@@ -5,7 +5,7 @@ a list of ratings in a cell, or the ratings of one annotator whom it does not na
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
@@ -19,7 +19,7 @@ from clusterability.data.tables.summaries import without_summaries
 from clusterability.data.usages.words import tokens
 
 PAIR = ["instance1", "instance2"]
-PILOT = ["lemma", *PAIR, "judgment", "scale"]
+_PILOT = ["lemma", *PAIR, "judgment", "scale"]
 CANNOT_DECIDE = "cannot decide"  # the words for 0 in a pilot's `scale`
 NO_ANSWER = ["-", "–", "—", "?"]
 MEAN = re.compile(r"(?i)mean(?!ing)|average|avg|median")  # in a header
@@ -34,7 +34,7 @@ _LAYOUTS = [
     ["instance", "annotator", "judgment"],
     [*PAIR, "judgments"],
     ["instance", "judgments"],
-    PILOT,
+    _PILOT,
 ]
 _ITEM = ["lemma", "pos", "instance", *PAIR]
 _PERSON = "annotator|rater|coder|judge|worker"
@@ -85,20 +85,22 @@ def read_stacked(file: Input) -> Stacked:
             return Stacked(sheet)
         advice = sheet.advice("annotator")
         refusal = sheet.error(0, f"it lacks annotator. Name that column with {advice}.")
-    if not sheet.fits([*PAIR, "judgment"]) or has_repeats(sheet, *PAIR):
+    if not sheet.fits([*PAIR, "judgment"]) or len(rows_per_item(sheet, *PAIR)) < len(
+        sheet
+    ):
         raise refusal
     return Stacked(sheet, refusal=refusal)
 
 
 def is_pilot(sheet: Sheet) -> bool:
-    return sheet.fits(PILOT) and CANNOT_DECIDE in " ".join(set(sheet.peek("scale")))
+    return sheet.fits(_PILOT) and CANNOT_DECIDE in " ".join(set(sheet.peek("scale")))
 
 
-def has_repeats(sheet: Sheet, *item: str) -> bool:
-    """Whether an annotator has several rows for what these roles name."""
+def rows_per_item(sheet: Sheet, *item: str) -> Counter[tuple[str, ...]]:
+    """How many rows each annotator has for what these roles name."""
     roles = ["lemma", "pos", *item, "annotator"]
     keys = [sheet.raw(role) for role in roles if role in sheet]
-    return len(set(zip(*keys, strict=True))) < len(sheet)
+    return Counter(zip(*keys, strict=True))
 
 
 def _answers(cells: Iterable[str]) -> list[str]:
@@ -228,6 +230,8 @@ def _id_columns(sheet: Sheet, headers: Sequence[str]) -> list[str]:
         if len(listed) != len(headers):
             raise sheet.error(0, "name as many columns of annotators as of judgments.")
         return listed
+    # Two people may have one name, so ids come first.
+    others = sorted(sheet.others(*headers), key=lambda other: "name" in other.lower())
     ids = []
     for header in headers:
         key = header_key(header)
@@ -235,7 +239,6 @@ def _id_columns(sheet: Sheet, headers: Sequence[str]) -> list[str]:
         # As in annotator1_id, rating1_worker or worker_id_1. But id_a names a usage.
         name = rf"({re.escape(key)}|({_WHO}){_ID}{slot})"
         pattern = re.compile(rf"(?!id.$){_ID}{name}{_ID}")
-        others = sheet.others(*headers)
         ids += [other for other in others if pattern.fullmatch(header_key(other))][:1]
     if 0 < len(ids) < len(headers):
         raise sheet.error(

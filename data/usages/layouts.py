@@ -18,7 +18,6 @@ from clusterability.data.tables.cells import (
 )
 from clusterability.data.tables.headers import stated_columns
 from clusterability.data.tables.reading import Input
-from clusterability.data.tables.roles import HEADERS
 from clusterability.data.tables.sheet import Sheet
 from clusterability.data.writing import unguard
 
@@ -39,7 +38,7 @@ _HEADERLESS = {
 _GRAPH_SPANS = ("indexestargettoken", "indicestargettoken")
 _POSITIONS = ("span", "start", "token_index")
 _OF_A_USAGE = ("context", "target", "sense", "grouping", "end", *_POSITIONS)
-_PAIR_HEADERS = {"token_index": ("index", "idx")}  # as in index1 and index2
+_TWO_INDICES = re.compile(r"\d+-\d+")  # WiC gives both targets' places in one cell
 _MOST_TRIED = 20  # further columns of numbers
 
 
@@ -63,14 +62,23 @@ def usage_sheet(file: Input) -> Sheet:
 
 def both_sides(sheet: Sheet) -> Sheet:
     """A table of pairs as one of usages. Its ids are those that its ratings have."""
+    cells = {}
+    for key in sheet.cells:
+        twin = key.replace("1", "2")
+        if twin != key and twin in sheet:
+            cells[key.replace("1", "")] = [*sheet.peek(key), *sheet.peek(twin)]
+        elif all(map(_TWO_INDICES.fullmatch, sheet.peek(key))):
+            indices = "-".join(sheet.peek(key)).split("-")
+            cells[key] = indices[::2] + indices[1::2]
+    words = sheet.without(*sheet.others("lemma", "pos", "target"))
+    words = words.only([*range(len(sheet))] * 2)
+    headers = {key: key for key in cells} | words.headers
+    usages = replace(words, headers=headers, cells={**cells, **words.cells})
     columns = {"instance": pair_ids(sheet, "1") + pair_ids(sheet, "2")}
     for role in _OF_A_USAGE:
-        for name in (role, *HEADERS[role], *_PAIR_HEADERS.get(role, ())):
-            if sheet.fits([f"{name}1", f"{name}2"]):
-                columns[role] = [*sheet.raw(f"{name}1"), *sheet.raw(f"{name}2")]
-                break
-    words = sheet.without(*sheet.others("lemma", "pos", "target"))
-    return words.only([*range(len(sheet))] * 2).assign(**columns)
+        if sheet.fits([f"{role}1", f"{role}2"]):
+            columns[role] = [*sheet.raw(f"{role}1"), *sheet.raw(f"{role}2")]
+    return usages.assign(**columns)
 
 
 def is_named_by_sentence(sheet: Sheet, side: str) -> bool:
@@ -81,8 +89,17 @@ def pair_ids(sheet: Sheet, side: str) -> list[str]:
     """The id of each pair's first or second usage, or failing that its sentence."""
     if not is_named_by_sentence(sheet, side):
         return sheet.ids(f"instance{side}")
-    sentences = [" ".join(cell.split()) for cell in sheet.raw(f"context{side}")]
-    return sheet.assign(instance=sentences).ids("instance")
+    role = f"context{side}"
+    sentences = [" ".join(cell.split()) for cell in sheet.raw(role)]
+    return sheet.assign(**{role: sentences}).ids(role)
+
+
+def require_one_label(sheet: Sheet, role: str) -> None:
+    sheet.require(
+        (not re.match(r"\s*(\{|\[[\s\d'\"{[])", cell) for cell in sheet.raw(role)),
+        role,
+        "one label, not a list or JSON. Give each label its own row",
+    )
 
 
 def groupings(sheet: Sheet, role: str) -> list[str]:

@@ -19,7 +19,7 @@ from clusterability.data.tables.reading import (
 )
 from clusterability.data.tables.sheet import Sheet
 
-from .layouts import usage_names, usage_sheet
+from .layouts import require_one_label, usage_names, usage_sheet
 from .passages import text_form
 from .reader import grouped_usages, target_forms, usage_files
 from .senseval import read_instances
@@ -85,16 +85,13 @@ def read_senses(
         )
     no_sense = ["", "P"] if files[0].kind == "xml" else [""]
     table = table[~table["sense"].isin(no_sense + marks)]
-    spellings = defaultdict(set)
-    for lemma, sense in zip(table["lemma"], table["sense"], strict=True):
-        spellings[lemma, sense.casefold()].add(sense)
-    twins = [
-        " / ".join(sorted(group)) for group in spellings.values() if len(group) > 1
-    ]
-    if twins:
+    senses = table.drop_duplicates(["lemma", "sense"])
+    folded = senses.assign(sense=senses["sense"].map(str.casefold))
+    twins = senses.loc[folded.duplicated(["lemma", "sense"], keep=False), "sense"]
+    if len(twins):
         warn(
             f"{source.name}: senses that differ only in case are kept apart: "
-            f"{listing(twins, 3)}."
+            f"{' / '.join(sorted(twins, key=str.casefold)[:6])}."
         )
     return table.reset_index(drop=True).astype(str)
 
@@ -122,11 +119,7 @@ def _senses(sheet: Sheet) -> list[list[str]]:
     labels = sheet.labels("sense")
     if header_key(sheet.header("sense")) == "goldsenseids":
         return [_unweighted(cell.replace(",", " ")) for cell in labels]
-    sheet.require(
-        (not re.match(r"\{|\[[\d'\"{[]", label) for label in labels),
-        "sense",
-        "one label, not a list or JSON. Give each sense its own row",
-    )
+    require_one_label(sheet, "sense")
     return [[label] for label in labels]
 
 
@@ -195,7 +188,7 @@ def _matched(usages: pd.DataFrame, answers: list[Tag], key: str) -> list[Tag]:
             owners[instance].intersection(meant[name]) if name else owners[instance]
         )
         # A key may spell a word otherwise (colorless). An id with letters still fits.
-        if not lemmas and unique_ids and not instance.isdigit():
+        if not meant[name] and unique_ids and not instance.isdigit():
             lemmas = owners[instance]
         if len(lemmas) > 1:
             raise ClusterabilityError(
