@@ -13,10 +13,10 @@ from clusterability.data.tables.cells import clean
 from clusterability.data.tables.sheet import Sheet
 from clusterability.data.usages.layouts import is_named_by_sentence
 
-from .items import Usage
+from .items import USAGE
 from .layouts import Part
 
-_USAGE = ["lemma", "instance"]
+_ID = ["lemma", "instance"]
 _BY_SENTENCES = "--column instance1=sentence1 --column instance2=sentence2"
 
 
@@ -46,13 +46,12 @@ def gather(parts: Sequence[Part], source: str) -> tuple[pd.DataFrame, pd.DataFra
     warn_of_twins(rows.loc[rows["known"], "lemma"].unique(), source)
     listed = [usage for part in parts for usage in part.items.usages]
     described = [usage for part in parts for usage in part.described]
-    usages = pd.DataFrame([*listed, *described], columns=Usage._fields, dtype=str)
+    usages = pd.DataFrame([*listed, *described], columns=USAGE, dtype=str)
     usages["listed"] = usages.index < len(listed)
-    if rows["pos"].any():
-        words = [*rows["lemma"], *usages["lemma"]]
-        lemmas = join_pos(words, [*rows["pos"], *usages["pos"]])
-        rows["lemma"] = lemmas[: len(rows)]
-        usages["lemma"] = lemmas[len(rows) :]
+    words = pd.concat([rows, usages], join="inner")
+    lemmas = join_pos(words["lemma"].tolist(), words["pos"].tolist())
+    rows["lemma"] = lemmas[: len(rows)]
+    usages["lemma"] = lemmas[len(rows) :]
     pilots = [part.sheet for part in parts if part.conventions.pilot]
     by_sentence = [sheet.name for sheet in pilots if is_named_by_sentence(sheet, "1")]
     if 0 < len(by_sentence) < len(pilots):
@@ -71,15 +70,15 @@ def _letters(sentence: str) -> str:
 
 def _conflicts(usages: pd.DataFrame, column: str) -> pd.DataFrame:
     """The rows of usages that have several values in this column."""
-    given = usages[usages[column] != ""].drop_duplicates([*_USAGE, column])
-    return given[given.duplicated(_USAGE, keep=False)].sort_values(_USAGE)
+    given = usages[usages[column] != ""].drop_duplicates([*_ID, column])
+    return given[given.duplicated(_ID, keep=False)].sort_values(_ID)
 
 
 def _require_one_sentence(
     usages: pd.DataFrame, rows: pd.DataFrame, sheet: Sheet
 ) -> None:
     """Refuse an id that is judged and has two sentences."""
-    suspects = _conflicts(usages[usages.duplicated(_USAGE, keep=False)], "sentence")
+    suspects = _conflicts(usages[usages.duplicated(_ID, keep=False)], "sentence")
     judged = {*rows["first"].unique(), *rows["second"].unique()}
     suspects = suspects[suspects["instance"].isin(judged)]
     suspects = suspects.assign(letters=suspects["sentence"].map(_letters))
@@ -104,17 +103,17 @@ def _require_one_sentence(
 
 def usage_table(judged: pd.DataFrame, described: pd.DataFrame) -> pd.DataFrame:
     """The usages that are judged, or are `listed` under a lemma that is."""
-    conflicts = _conflicts(described, "grouping").drop_duplicates(_USAGE)
+    conflicts = _conflicts(described, "grouping").drop_duplicates(_ID)
     if len(conflicts):
         names = listing(conflicts["lemma"] + " " + conflicts["instance"], 3)
         warn(f"Usages with several groupings are put in none: {names}.")
-    grouped = described.loc[described["grouping"] != "", [*_USAGE, "grouping"]]
-    grouped = grouped.drop_duplicates().drop_duplicates(_USAGE, keep=False)
+    grouped = described.loc[described["grouping"] != "", [*_ID, "grouping"]]
+    grouped = grouped.drop_duplicates().drop_duplicates(_ID, keep=False)
 
     rated = judged["value"].notna()
     rows = judged[["lemma"]].assign(rated=rated, undecided=~rated)
     sides = [rows.assign(instance=judged[side]) for side in ("first", "second")]
     listed = described["listed"] & described["lemma"].isin(judged["lemma"].unique())
-    sides.append(described.loc[listed, _USAGE].assign(rated=False, undecided=False))
-    usages = pd.concat(sides).groupby(_USAGE, as_index=False).sum()
+    sides.append(described.loc[listed, _ID].assign(rated=False, undecided=False))
+    usages = pd.concat(sides).groupby(_ID, as_index=False).sum()
     return usages.merge(grouped, how="left").fillna({"grouping": ""})

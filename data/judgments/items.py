@@ -10,7 +10,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import pandas as pd
 
@@ -30,23 +30,12 @@ _LAYOUTS = {
     "senses": ["sense"],
 }
 _COLUMNS = ["lemma", "pos", "first", "second"]
+USAGE = ["lemma", "pos", "instance", "sentence", "grouping", "table"]
 
 Target = Literal["usage", "pair", "sense"]
 Word = tuple[str, str]  # a lemma as written, and its part of speech or ""
 Row = tuple[str, str, str, str]  # as in _COLUMNS
-
-
-class Usage(NamedTuple):
-    """What one table says of a usage."""
-
-    lemma: str
-    pos: str
-    instance: str
-    sentence: str
-    grouping: str
-    table: str
-
-
+Usage = tuple[str, str, str, str]  # as in USAGE, after the word
 # For an id in the judgments, its rows in `uses` under each word that has it.
 Index = dict[str, dict[Word, list[Usage]]]
 
@@ -75,7 +64,7 @@ class Items:
     target: Target
     # lemma, pos, first (a usage), second (a usage, a sense or ""), and whether known
     rows: pd.DataFrame
-    usages: Sequence[Usage] = ()  # all that `uses` lists for these lemmas
+    usages: Sequence[tuple[str, ...]] = ()  # what `uses` lists for these lemmas
     instances: Sheet | None = None
 
 
@@ -217,25 +206,23 @@ def _index(uses: Sheet, given: list[Row]) -> Index:
     tags = parts_of_speech(uses, lemmas)
     sentences = uses.peek("context") if "context" in uses else blank
     groups = groupings(uses, "grouping")
-    words = [{word} for word in zip(lemmas, tags, strict=True)]
-    if "lemma" not in uses:
-        words = _words_as_judged(names, given)
     index: Index = {}
+    judged_as = {} if "lemma" in uses else _words_as_judged(names, given)
     for row, name in enumerate(names):
-        for word in words[row]:
-            usage = Usage(*word, ids[row], sentences[row], groups[row], uses.name)
+        usage = ids[row], sentences[row], groups[row], uses.name
+        for word in judged_as.get(name, [(lemmas[row], tags[row])]):
             index.setdefault(name, {}).setdefault(word, []).append(usage)
     return index
 
 
-def _words_as_judged(names: list[str], given: list[Row]) -> list[set[Word]]:
+def _words_as_judged(names: list[str], given: list[Row]) -> dict[str, set[Word]]:
     """For each id, the judgments' only word, or else those that it is judged under."""
     words = {row[:2] for row in given}
-    judged_as = defaultdict(set)
-    for lemma, pos, *ids in given:
-        for name in ids:
-            judged_as[name].add((lemma, pos))
-    return [words if len(words) == 1 else judged_as[name] for name in names]
+    judged_as = {name: set(words if len(words) == 1 else ()) for name in names}
+    for row in given:
+        for name in judged_as.keys() & row[2:]:
+            judged_as[name].add(row[:2])
+    return judged_as
 
 
 def _join_compared_words(index: Index, given: list[Row]) -> None:
@@ -265,26 +252,24 @@ def _join_compared_words(index: Index, given: list[Row]) -> None:
 
 def _look_up(
     sheet: Sheet, given: list[Row], index: Index, target: Target
-) -> tuple[pd.DataFrame, list[Usage]]:
+) -> tuple[pd.DataFrame, list[tuple[str, ...]]]:
     """Each row as `uses` has it, and all its usages of those rows' lemmas."""
     words_of = defaultdict(set)
     for words in index.values():
         for word in words:
             words_of[word[0]].add(word)
-    stated = {row[0] for row in given} - {""}
-    matches = match_lemmas(stated, words_of)
+    matches = match_lemmas({row[0] for row in given} - {""}, words_of)
     # Ids need be unique only within a lemma, so a row's own lemma narrows the search.
-    scopes = {
-        lemma: [word for match in matches[lemma] for word in words_of[match]]
-        for lemma in stated
-    }
-    narrow = any(scopes.values())
+    scopes = {}
+    if any(matches.values()):
+        for lemma in matches:
+            scopes[lemma] = [word for name in matches[lemma] for word in words_of[name]]
     located, lemmas, overruled = {}, {}, set()
     for row in dict.fromkeys(given):
         lemma, pos, first, second = row
         ones = index.get(first, {})
         others = index.get(second, {}) if target == "pair" else ones
-        scope = scopes[lemma] if lemma and narrow else ones
+        scope = scopes.get(lemma, ones)
         homes = [word for word in scope if word in ones and word in others]
         if len(homes) > 1:
             homes = [word for word in homes if word[1] == pos] or homes
@@ -298,31 +283,32 @@ def _look_up(
         if not homes or (target != "usage" and not second):
             continue
         (home,) = homes
-        lemmas[home] = home[0], home[1] or pos
-        if lemma and not narrow:
+        word, tag = home
+        lemmas[home] = word, tag or pos
+        if lemma and not scopes:
             # Every lemma may have a usage 1, so a number does not show whose it is.
             if first.isdigit():
                 raise sheet.error(
                     given.index(row),
-                    f"its lemma is {lemma}, but `uses` has {home[0]}. Use one name.",
+                    f"its lemma is {lemma}, but `uses` has {word}. Use one name.",
                 )
-            overruled.add(f"{home[0]} for {lemma}")
-        elif split_lemma(lemma)[1] and not split_lemma(home[0])[1]:
+            overruled.add(f"{word} for {lemma}")
+        elif lemma != word and split_lemma(lemma)[1] and not split_lemma(word)[1]:
             lemmas[home] = lemma, pos  # post.n says more than post
         if target == "pair":
-            second = others[home][0].instance
-        located[row] = (*lemmas[home], ones[home][0].instance, second)
+            second = others[home][0][0]
+        located[row] = (*lemmas[home], ones[home][0][0], second, True)
     if overruled:
         warn(
             f"{sheet.name}: took the lemmas of the `uses` table, which has "
             f"{listing(sorted(overruled), 3)}."
         )
-    rows = pd.DataFrame([located.get(row, row) for row in given], columns=_COLUMNS)
+    rows = [located.get(row) or (*row, False) for row in given]
     listed = [
-        Usage(*lemmas[word], *usage[2:])
+        (*lemmas[word], *usage)
         for words in index.values()
         for word, usages in words.items()
         if word in lemmas
         for usage in usages
     ]
-    return rows.assign(known=[row in located for row in given]), listed
+    return pd.DataFrame(rows, columns=[*_COLUMNS, "known"]), listed

@@ -23,7 +23,7 @@ from clusterability.data.usages.layouts import (
     require_one_label,
 )
 
-from .items import Companions, Items, Usage, locate
+from .items import Companions, Items, locate
 from .stacking import CANNOT_DECIDE as CANNOT_DECIDE
 from .stacking import (
     NO_ANSWER,
@@ -84,7 +84,9 @@ class Part:
     # Those of `items`, with the annotator and annotator_id (or ""), and the value.
     rows: pd.DataFrame
     items: Items
-    described: list[Usage]  # the sentences and groupings that the table itself gives
+    described: list[
+        tuple[str, ...]
+    ]  # the sentences and groupings that the table itself gives
     refusal: ClusterabilityError | None
 
 
@@ -134,10 +136,10 @@ def read_part(
     return Part(sheet, kind, conventions, rows, items, described, table.refusal)
 
 
-def _described(sheet: Sheet, items: Items) -> list[Usage]:
+def _described(sheet: Sheet, items: Items) -> list[tuple[str, ...]]:
     """Each usage's sentence and grouping, where the judgments stand beside them."""
     sides = {"first": "1", "second": "2"} if items.target == "pair" else {"first": ""}
-    usages: list[Usage] = []
+    usages: list[tuple[str, ...]] = []
     for column, side in sides.items():
         # A lone `text` could as well be the annotator's comment.
         header = sheet.header(f"context{side}")
@@ -148,7 +150,7 @@ def _described(sheet: Sheet, items: Items) -> list[Usage]:
                 grouping=groupings(sheet, f"grouping{side}"),
                 table=sheet.name,
             )
-            usages += map(Usage._make, rows.drop_duplicates().to_numpy())
+            usages += map(tuple, rows.drop_duplicates().to_numpy())
     return usages
 
 

@@ -199,9 +199,9 @@ def _checked_scale(scale: Sequence[float] | None) -> Scale | None:
 
 
 def _tables(source: Input, reading: Reading, *, notices: bool = True) -> list[Input]:
-    if source.path is None or source.kind != "folder":
-        return [source]
-    return list(map(reading.open, judgment_tables(source.path, notices=notices)))
+    if source.path and source.path.is_dir():
+        return list(map(reading.open, judgment_tables(source.path, notices=notices)))
+    return [source]
 
 
 def _read_parts(

@@ -1,7 +1,7 @@
 """Usages in context, from every supported layout, as one table."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -34,7 +34,7 @@ from .targets import Placed, is_marked, search
 COLUMNS = ["lemma", "instance", "context", "start", "end"]
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Usage:
     file: Input
     where: str
@@ -93,15 +93,13 @@ def grouped_usages(
         usages += _read(file, forms)
     words = [usage.lemma for usage in usages]
     lemmas = join_pos(words, [usage.pos for usage in usages])
-    if lemmas != words:
-        usages = [
-            replace(u, lemma=lemma) for u, lemma in zip(usages, lemmas, strict=True)
-        ]
+    for usage, lemma in zip(usages, lemmas, strict=True):
+        usage.lemma = lemma
     name = reading.open(source).name
     homes = {(usage.lemma, usage.file.path) for usage in usages if usage.file.path}
     require_one_data_set(name, homes)
     warn_of_twins(words, name)
-    return _collect(_once(usages), name)
+    return _collect(usages, name)
 
 
 def usage_files(source: Source, reading: Reading) -> list[Input]:
@@ -199,30 +197,24 @@ def _tagged(passage: Passage, words: Sequence[str], pos: str | None) -> Placed:
     return Placed(passage.text, None)
 
 
-def _once(usages: Iterable[_Usage]) -> Iterator[_Usage]:
-    """A usage may stand on several rows or in several files, with the same target."""
-    seen: dict[tuple[str, str], _Usage] = {}
+def _collect(usages: Iterable[_Usage], source: str) -> pd.DataFrame:
+    """Each sound usage once. It may stand on several rows, with the same target."""
+    distinct: dict[tuple[str, str], _Usage] = {}
     for usage in usages:
-        first = seen.setdefault((usage.lemma, usage.instance), usage)
-        if first is usage:
-            yield usage
-        elif first.placed != usage.placed:
+        first = distinct.setdefault((usage.lemma, usage.instance), usage)
+        if first.placed != usage.placed:
             raise ClusterabilityError(
                 f"{usage.where}: instance {usage.instance} of {usage.lemma} is "
                 f"repeated with another sentence or target (first at {first.where}). "
                 "Keep one, or name unique ids with --column instance=HEADER (in a "
                 "table of pairs, instance1 and instance2)."
             )
-
-
-def _collect(usages: Iterable[_Usage], source: str) -> pd.DataFrame:
     rows, lost, doubtful = [], [], []
-    for usage in usages:
+    for name, usage in distinct.items():
         placed = usage.placed
         if placed.span is None:
             lost.append(f"{usage.where}: {placed.reason}")
             continue
-        name = (usage.lemma, usage.instance)
         rows.append((*name, placed.context, *placed.span, usage.grouping))
         if placed.doubtful:
             where = usage.where.removeprefix(source).lstrip(", /\\")
