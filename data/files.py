@@ -118,10 +118,6 @@ def read_text(
     most: int | None = None,
 ) -> str:
     """A file's text, or the first `most` characters of it."""
-    if most and as_path(path).is_fifo():
-        raise ClusterabilityError(
-            f"{path}: is a pipe, which cannot be read twice. Save it as a file."
-        )
     with opened(path, encoding, newline=newline) as file:
         text: str = file.read(most) if most else read_whole(path, file)
     return text.removeprefix("\ufeff")

@@ -37,7 +37,7 @@ class Entry(NamedTuple):
 class _Plan:
     """What becomes of the files that are in the folder."""
 
-    ours: dict[str, Entry] = field(default_factory=dict)  # and unedited
+    ours: set[str] = field(default_factory=set)  # and unedited
     backed_up: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     left: list[Entry] = field(default_factory=list)
@@ -67,9 +67,9 @@ class OutputFolder:
         with writing(self.path):
             if not (self._real / _LOCK).exists():
                 self._plan()  # so that a refusal leaves no lock behind
-            with _locked(self._real):
+            with _locked(self._real) as scratch:
                 plan = self._plan()
-                self._swap(plan)
+                self._swap(plan, scratch)
         self._report(plan)
 
     @cached_property
@@ -121,7 +121,7 @@ class OutputFolder:
             entries = listed.get(name, {})
             present = file_checksum(path) if path.is_file() else "a broken link"
             if present in entries or present == checksum(content):
-                plan.ours[name] = entries.get(present, Entry(name, present))
+                plan.ours.add(name)
             elif self.force or "" in entries:
                 plan.backed_up.append(name)
             else:
@@ -134,7 +134,7 @@ class OutputFolder:
         present = file_checksum(self._real / name)
         entry = entries.get(present, next(iter(entries.values())))
         if present in entries:
-            plan.ours[name] = entry
+            plan.ours.add(name)
         if self.partial and name not in self.summaries:
             stays = entry.data in ("", self.data)
         else:
@@ -163,23 +163,28 @@ class OutputFolder:
                 f"was changed. {self.remedy}"
             )
 
-    def _swap(self, plan: _Plan) -> None:
+    def _swap(self, plan: _Plan, scratch: Path) -> None:
         """Each step is undone if a later one fails."""
         folder = self._real
+        listed = folder / self.list_name
         # A summary leaves first and arrives last.
         arriving = sorted(self.files, key=self.summaries.__contains__)
         leaving = {*plan.ours, *plan.backed_up} - {entry.name for entry in plan.left}
         # These are overwritten in place, so that their other names see the change.
         linked = [
-            name for name in arriving if name in plan.ours and is_linked(folder / name)
+            name for name in plan.ours & set(arriving) if is_linked(folder / name)
         ]
-        with _scratch_in(folder) as scratch, ExitStack() as undo:
+        with ExitStack() as undo:
             for name in arriving:
                 (scratch / name).write_bytes(self.files[name])
                 if (folder / name).exists():
                     shutil.copymode(folder / name, scratch / name)
             # Until the end the list has both versions, for the run after a kill.
-            self._write_list([*self._listed(), *self._entries], scratch, undo)
+            if listed.exists():
+                undo.callback(_put, listed.read_bytes(), listed, scratch)
+            else:
+                undo.callback(listed.unlink, missing_ok=True)
+            _put(self._list_with(self._listed()), listed, scratch)
             order = sorted(leaving, key=self.summaries.__contains__, reverse=True)
             for number, name in enumerate(order):
                 path = folder / name
@@ -197,19 +202,12 @@ class OutputFolder:
                     shutil.copyfile(scratch / name, folder / name)
                 else:
                     _move(scratch / name, folder / name, undo)
-            self._write_list([*plan.left, *self._entries], scratch, undo)
+            _put(self._list_with(plan.left), listed, scratch)
             undo.pop_all()
 
-    def _write_list(
-        self, entries: Iterable[Entry], scratch: Path, undo: ExitStack
-    ) -> None:
-        path = self._real / self.list_name
-        if path.exists():
-            undo.callback(_put, path.read_bytes(), path, scratch)
-        else:
-            undo.callback(path.unlink, missing_ok=True)
-        lines = [" ".join(entry).rstrip() + "\n" for entry in sorted(set(entries))]
-        _put("".join(lines).encode(), path, scratch)
+    def _list_with(self, others: Iterable[Entry]) -> bytes:
+        entries = sorted({*others, *self._entries})
+        return "".join(" ".join(entry).rstrip() + "\n" for entry in entries).encode()
 
     def _report(self, plan: _Plan) -> None:
         if plan.removed:
@@ -222,9 +220,9 @@ class OutputFolder:
                 f"{self.path}: kept {listing(plan.backed_up)} under numbered names, "
                 "such as NAME.~1~, as they may hold your own work."
             )
-        earlier = [entry.name for entry in plan.left if not self._is_current(entry)]
-        unedited = [name for name in earlier if name in plan.ours]
-        edited = [name for name in earlier if name not in plan.ours]
+        earlier = {entry.name for entry in plan.left if not self._is_current(entry)}
+        unedited = sorted(earlier & plan.ours)
+        edited = sorted(earlier - plan.ours)
         if unedited:
             warn(
                 f"{self.path}: {listing(unedited)} may come from other settings. A "
@@ -238,27 +236,22 @@ class OutputFolder:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def _locked(folder: Path) -> Iterator[Path]:
+    """An empty scratch folder. While it exists, SIGTERM acts as Ctrl-C, and we undo."""
     from filelock import FileLock, Timeout
 
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(folder / _LOCK, timeout=_SECONDS_FOR_LOCK):
-            yield
-    except Timeout:
-        raise ClusterabilityError(
-            f"{folder}: another run is writing there. Try again when it has ended."
-        ) from None
-
-
-@contextmanager
-def _scratch_in(folder: Path) -> Iterator[Path]:
-    """An empty folder. While it exists, SIGTERM acts as Ctrl-C does, and we undo."""
     scratch = folder / _SCRATCH
-    if scratch.exists():
-        note(f"{folder}: an earlier run was killed while it wrote there.")
-        shutil.rmtree(scratch)
+    folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as cleanup:
+        try:
+            cleanup.enter_context(FileLock(folder / _LOCK, timeout=_SECONDS_FOR_LOCK))
+        except Timeout:
+            raise ClusterabilityError(
+                f"{folder}: another run is writing there. Try again when it has ended."
+            ) from None
+        if scratch.exists():
+            note(f"{folder}: an earlier run was killed while it wrote there.")
+            shutil.rmtree(scratch)
         if threading.current_thread() is threading.main_thread():
             handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
             cleanup.callback(signal.signal, signal.SIGTERM, handler)

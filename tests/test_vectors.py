@@ -30,6 +30,7 @@ def test_users_own_layouts(tmp_path):
         lemmas=IDS["lemma"],
         instances=[1, 2, 1, 2],
         X=np.asfortranarray(ROWS),
+        label=[1, 1, 2, 2],
     )
     pd.DataFrame({"embedding": list(ROWS), **IDS}).to_parquet(
         tmp_path / "lists.parquet"

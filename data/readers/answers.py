@@ -43,7 +43,7 @@ def answer_columns(sheet: Sheet) -> list[str]:
 
 
 def holds_words(sheet: Sheet, name: str) -> bool:
-    return not any(map(looks_numeric, map(str, sheet.column(name)[:9])))
+    return not any(map(looks_numeric, map(str, sheet.unchecked(name)[:9])))
 
 
 def row_answers(sheet: Sheet, headers: Sequence[str]) -> list[list[Answer]]:

@@ -103,8 +103,7 @@ def _directions(sheet: Sheet, metrics: list[str]) -> list[str]:
             f"{sheet.name}: a high {listing(unknown)} is taken to mean clusterable. "
             "Say high or low in a column `direction`."
         )
-    usual = {metric: DIRECTIONS[metric_direction(metric)] for metric in set(metrics)}
-    return list(map((usual | stated).__getitem__, metrics))
+    return [stated.get(name, DIRECTIONS[metric_direction(name)]) for name in metrics]
 
 
 def _truth(sheet: Sheet, name: str) -> list[bool]:

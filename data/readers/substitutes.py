@@ -1,7 +1,6 @@
 """Lexical substitutes: tables, SemEval lines, CoInCo's XML and PhiTag's folders."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -37,6 +36,7 @@ MAX_COUNT = 1_000_000
 _LINE = re.compile(r"(.*\S)\s++(\S+?)\s*+::((?!:).*)")
 _SEPARATOR = re.compile(r";|(?<=\d)\t")  # a spreadsheet may save ; as a tab
 _ITEM = re.compile(r"(?:(.*\S)\s+)?(\d{1,6})(?:\.0+)?")
+_PUNCTUATION = " .,:;?!*'\"“”„‘’()[]"
 _COUNT_LIKE = {"counts", "freq", "frequency", "n", "weight", "votes"}
 _ABOUT_USAGES = ("lemma", "pos", "instance", "context", "target", "grouping", "sense")
 # People also type these for no answer. In LEXSUB, NAME marks a proper name.
@@ -148,9 +148,9 @@ def _counts(sheet: Sheet, headers: Sequence[str]) -> list[int]:
                 )
         return [1] * len(sheet)
     counts = sheet.numbers("count")
-    words = sheet.peek(headers[0])
-    for row in np.flatnonzero(np.isnan(counts)).tolist():
-        if words[row].strip() in ("", "NA") or is_no_answer(words[row].strip()):
+    words = sheet.words(headers[0])
+    for row in np.flatnonzero(np.isnan(counts)):
+        if words[row] in ("", "NA") or is_no_answer(words[row]):
             counts[row] = 0
     whole = (counts >= 0) & (counts <= MAX_COUNT) & (counts % 1 == 0)
     sheet.require(whole, "count", "a whole number, not negative and at most 1,000,000")
@@ -195,18 +195,13 @@ def _summed(
 
 def _warn_of_lookalikes(table: pd.DataFrame, source: str) -> None:
     """Name a lemma's substitutes such as `job`, `Job`, `job.` and `job/role`."""
-    spellings = defaultdict(set)
-    for word in table["substitute"].unique().tolist():
-        for part in word.lower().split("/"):
-            spellings[part.strip(" .,:;?!*'\"“”„‘’()[]")].add(word)
-    alike = [(key, word) for key in spellings for word in spellings[key]]
-    keys = pd.DataFrame(alike, columns=["key", "substitute"])
-    rows = table.merge(keys[keys.duplicated("key", keep=False)])
-    groups = rows.groupby(["lemma", "key"])["substitute"].agg(set)
+    words = table[["lemma", "substitute"]].drop_duplicates()
+    parts = words["substitute"].str.lower().str.split("/").explode()
+    words = words.join(parts.str.strip(_PUNCTUATION).rename("key")).drop_duplicates()
+    alike = words[words.duplicated(["lemma", "key"], keep=False)]
     twins = [
-        f"{' / '.join(sorted(words))} ({lemma})"
-        for (lemma, _), words in zip(groups.index, groups, strict=True)
-        if len(words) > 1
+        f"{' / '.join(sorted(group))} ({lemma})"
+        for (lemma, _), group in alike.groupby(["lemma", "key"])["substitute"]
     ]
     if twins:
         warn(
@@ -288,8 +283,7 @@ def _coinco(file: Input) -> list[Entry]:
 def _folder(root: Path, reading: Reading) -> list[Entry]:
     paths = find_tables(root, "judgments")
     others = Companions(paths, reading)
-    answers: dict[tuple[str, str, str], tuple[Path, list[str]]] = {}
-    homes = set()
+    parts = []
     for path in paths:
         sheet = reading.open(path).table(["instance", "annotator", "label"])
         items = locate(sheet, others)
@@ -299,18 +293,15 @@ def _folder(root: Path, reading: Reading) -> list[Entry]:
                 "folders."
             )
         rows = items.rows.assign(
-            annotator=sheet.ids("annotator"), word=sheet.text("label", optional=True)
+            lemma=join_pos(items.rows["lemma"].tolist(), items.rows["pos"].tolist()),
+            annotator=sheet.ids("annotator"),
+            word=sheet.text("label", optional=True),
+            path=path,
         )
-        rows["lemma"] = join_pos(rows["lemma"].tolist(), rows["pos"].tolist())
-        known = rows.loc[rows["known"], ["lemma", "first", "annotator", "word"]]
-        for lemma, usage, annotator, word in known.to_numpy():
-            # An answer that is in a pooled file and in its lemma's own counts once.
-            first, words = answers.setdefault((lemma, usage, annotator), (path, []))
-            if first == path or word not in words:
-                words.append(word)
-            homes.add((lemma, path))
-    require_one_data_set(root, homes)
-    entries = []
-    for (lemma, usage, _), (_, words) in answers.items():
-        entries += [(lemma, usage, word, 1) for word in words]
-    return entries
+        parts.append(rows[rows["known"]])
+    answers = pd.concat(parts)
+    require_one_data_set(root, set(zip(answers["lemma"], answers["path"], strict=True)))
+    # An answer that is in a pooled file and in its lemma's own counts once.
+    answer = ["lemma", "first", "word", "annotator"]
+    times = answers.value_counts([*answer, "path"]).groupby(answer).max()
+    return list(times.droplevel("annotator").reset_index().itertuples(index=False))

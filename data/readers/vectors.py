@@ -5,7 +5,6 @@ a lemma at a time.
 """
 
 import tempfile
-import threading
 import weakref
 import zipfile
 import zlib
@@ -54,7 +53,6 @@ class Vectors:
         about: Mapping[str, Any] | None = None,
     ) -> None:
         self.about = dict(about or {})
-        self._lock = threading.Lock()
         with writing(tempfile.gettempdir()):
             self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
@@ -93,17 +91,13 @@ class Vectors:
         return frame
 
     def _rows(self, name: str) -> NDArray[Any]:
-        width = self.size * self._type.itemsize
-        rows = []
-        with self._lock:
-            for place in self._lemmas[name].index:
-                self._file.seek(place * width)
-                rows.append(self._file.read(width))
-        return np.frombuffer(bytearray().join(rows), self._type).reshape(-1, self.size)
+        # Mapped anew each time, so that other lemmas' pages do not stay in memory.
+        stored = np.memmap(self._file, self._type, "r").reshape(-1, self.size)
+        return np.array(stored[self._lemmas[name].index])
 
 
 def _check_values(ids: pd.DataFrame, rows: NDArray[Any], source: str) -> None:
-    is_matrix = rows.ndim == 2 and len(rows) == len(ids) and rows.shape[1]
+    is_matrix = rows.ndim == 2 and len(rows) == len(ids) and rows.size
     if not is_matrix or rows.dtype.kind not in "fiub":
         raise ClusterabilityError(
             f"{source}: expected a row of numbers for each usage."
@@ -209,13 +203,10 @@ def sheet_vectors(sheet: Sheet, file: Input) -> Vectors:
     sheet = without_summaries(sheet.filled_down("lemma"))
     usages = (word.lower() not in _SUMMARIES for word in sheet.words("instance"))
     sheet.require(usages, "instance", "a usage's id: remove rows that sum up others")
-    blocks = list(_blocks([sheet]))
     sheet.text("lemma")  # these two complain with the file's line numbers
     sheet.ids("instance")
-    about = None
-    if isinstance(file.source, pd.DataFrame):
-        about = file.source.attrs.get("about")
-    return Vectors(blocks, sheet.name, about)
+    about = getattr(file.source, "attrs", {}).get("about")
+    return Vectors(_blocks([sheet]), sheet.name, about)
 
 
 def array_vectors(file: Input) -> Vectors:

@@ -83,11 +83,12 @@ def npz_blocks(path: Path, stated: Mapping[str, str]) -> Iterator[Block]:
         for role in roles.keys() & {*IDS, "pos"}:
             values = _array(archive, roles[role])
             ids[role] = np.char.decode(values) if values.dtype.kind == "S" else values
-            names.remove(roles[role])
-        matrices = ["vectors"] if "vectors" in names else names
+        matrices = [name for name in names if _is_matrix(archive, name)]
+        if "vectors" in names:
+            matrices = ["vectors"]
         if len(matrices) != 1:
             raise ValueError(
-                "it needs one matrix besides the ids, or one named `vectors`"
+                "it needs one matrix of numbers besides the ids, or one named `vectors`"
             )
         with archive.open(f"{matrices[0]}.npy") as file:
             shape, by_column, kind = _header(file)
@@ -97,6 +98,12 @@ def npz_blocks(path: Path, stated: Mapping[str, str]) -> Iterator[Block]:
             for start in range(0, len(ids), step):
                 part = ids[start : start + step]
                 yield part, _values(file, (len(part), *shape[1:]), by_column, kind)
+
+
+def _is_matrix(archive: zipfile.ZipFile, name: str) -> bool:
+    with archive.open(f"{name}.npy") as file:
+        shape, _, _ = _header(file)
+    return len(shape) == 2
 
 
 def _array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:

@@ -32,7 +32,7 @@ _LIST_ITEM = re.compile(
 )
 _NO_WORD = re.compile(
     r"[-‐‑–—−_.?*/…∅\s]+|NIL|NULL|NONE|NaN|<NA>"
-    r"|(?i:n/a|n\.a\.|no (answer|substitutes?)|[(\[<](none|nil|blank|empty)[)\]>])"
+    r"|(?i:n/a|[nk]\.a\.|no (answer|substitutes?)|[(\[<](none|nil|blank|empty)[)\]>])"
 )
 
 

@@ -111,8 +111,8 @@ def _with_columns(
         header = unguard(" ".join(clean(header).split()))
         key = header_key(header)
         if _NO_HEADER.fullmatch(key):
-            texts = list(map(cell_text, column))
-            if index and any(map(str.strip, texts)) and not _are_row_numbers(texts):
+            is_filled = "".join(map(cell_text, column)).strip()
+            if index and is_filled and not _are_row_numbers(column):
                 sheet.skipped.append(f"column {index + 1}, which has no header")
             continue
         if not index and key in _ROW_NAMES and _are_row_numbers(column):

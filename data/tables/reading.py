@@ -68,37 +68,38 @@ class Input:
             )
         if suffix in files.ARRAY_SUFFIXES:
             return "arrays"
-        if suffix == ".xml" or self._starts_as_xml(self.path):
+        if suffix == ".xml" or self._starts_as_xml():
             return "xml"
         return "table" if records.is_json(self.path, self.top) else "text"
 
-    def _starts_as_xml(self, path: Path) -> bool:
+    def _starts_as_xml(self) -> bool:
         """XML declares its own encoding, so its first bytes are not decoded."""
-        if path.is_fifo():
+        if self._piped:
             return False
-        start = files.read_text(path, "latin-1", most=4_096).replace("\0", "")
+        start = files.read_text(self.name, "latin-1", most=4_096).replace("\0", "")
         return _XML_START.match(start) is not None
+
+    @cached_property
+    def _piped(self) -> str:
+        """The text of a pipe, which can be read only once; "" for any other file."""
+        if not Path(self.name).is_fifo():
+            return ""
+        return files.read_text(self.name, self.encoding) + "\n"
 
     @cached_property
     def top(self) -> str:
         """The start of the text."""
-        if self.path and self.path.is_fifo():
-            return self._piped[: delimited.TOP]
-        return files.read_text(self.name, self.encoding, most=delimited.TOP)
-
-    @cached_property
-    def _piped(self) -> str:
-        """A pipe can be read only once."""
-        return files.read_text(self.name, self.encoding)
+        most = delimited.TOP
+        return self._piped[:most] or files.read_text(
+            self.name, self.encoding, most=most
+        )
 
     def text(self, *, newline: str | None = None) -> str:
-        if self.path and self.path.is_fifo():
-            return self._piped
-        return files.read_text(self.name, self.encoding, newline=newline)
+        return self._piped or files.read_text(self.name, self.encoding, newline=newline)
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line with its number, from a file of any size."""
-        if self.path and self.path.is_fifo():
+        if self._piped:
             return enumerate(self._piped.split("\n"), 1)
         return files.read_lines(self.name, self.encoding)
 
@@ -199,26 +200,22 @@ class Reading:
                 named[str(name)] |= stated_columns(value)
             else:
                 named[ALL] |= stated_columns({name: value})
-        reading = cls({ALL: "utf-8"}, defaultdict(dict))
+        headers: dict[str, dict[str, str]] = defaultdict(dict)
+        reading = cls({ALL: "utf-8"}, headers)
         inputs = _inputs(sources) if named or set(codecs) - {ALL} else []
         for name, codec in codecs.items():
             for key in _matches(str(name), inputs):
                 reading.encodings[key] = files.require_encoding("--encoding", codec)
-        opened = list(map(reading.open, inputs))
+        opened = [(_key(source), reading.open(source)) for source in inputs]
         # A file's own setting comes first.
         for name in sorted(named, key=lambda name: name == ALL):
             keys = _matches(name, inputs)
+            served = [(key, file) for key, file in opened if name == ALL or key in keys]
             for role, header in named[name].items():
-                tables = []
-                for table in opened:
-                    key = _key(table.source)
-                    if (name == ALL or key in keys) and role not in reading.columns[
-                        key
-                    ]:
-                        tables.append(table)
+                tables = [file for key, file in served if role not in headers[key]]
                 _require_header(tables, role, header)
                 for key in keys:
-                    reading.columns[key].setdefault(role, header)
+                    headers[key].setdefault(role, header)
         return reading
 
     @property
@@ -274,7 +271,7 @@ def _inputs(sources: Sequence[object]) -> list[Path | pd.DataFrame]:
             if not path.is_dir():
                 inputs.append(path)
             for file in sorted(path.rglob("[!.~]*")):
-                if files.is_table(file) or files.suffix(file) == ".xml":
+                if files.suffix(file) in (*files.SUFFIXES, ".xml"):
                     inputs.append(file)
     return inputs
 

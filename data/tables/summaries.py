@@ -16,9 +16,10 @@ from .sheet import Sheet
 # Each group is named for the statistic that such a row holds.
 _SUMMARY = re.compile(
     r"(?:(?:grand|overall|column) )?"
-    r"(?:(?P<sum>(?:sub)?total|sum|summe|gesamt|somme|suma)"
+    r"(?:(?P<sum>(?:sub)?total|sum|summe|gesamt|somme|suma|totale|totaal|итого)"
     r"|(?P<mean>mean|average|avg|m|overall|all|mittelwert|durchschnitt|moyenne|media"
-    r"|promedio)|(?P<median>median)|(?P<min>min|minimum)|(?P<max>max|maximum)"
+    r"|promedio|média|gemiddelde|среднее|平均)"
+    r"|(?P<median>median)|(?P<min>min|minimum)|(?P<max>max|maximum)"
     r"|(?P<range>range|spread)|(?P<count>count|n)|(?P<var>var|variance)"
     r"|(?P<std>s\.?d\.?|std?\.? ?(?:dev)?|standard deviation)"
     r"|(?P<sem>s\.?e\.?m?|std?\.? ?err|standard error)|mode|iqr)s?[.:]?(?: \(.*\))?",

@@ -68,87 +68,83 @@ def visible_sheets(path: Path, last_row: int | None = None) -> dict[str, list[Ro
                 raise ClusterabilityError(
                     f"{path}: unpacks to over {MAX_UNPACKED:,} bytes. Save it as .csv."
                 )
-            return _Workbook(path, content, zipped, last_row).sheets()
+            return _sheets(content, zipped, last_row)
     except _DAMAGED as error:
         raise ClusterabilityError(
             f"{path}: cannot be read as an xlsx workbook ({error})."
         ) from None
 
 
-class _Workbook:
-    """Reads in openpyxl's streaming mode, and counts the cells that it walks."""
+def _sheets(
+    content: io.BytesIO, zipped: zipfile.ZipFile, last_row: int | None
+) -> dict[str, list[Row]]:
+    import openpyxl
 
-    def __init__(
-        self, path: Path, content: io.BytesIO, zipped: zipfile.ZipFile, last: int | None
-    ) -> None:
-        self.path = path
-        self.content = content
-        self.zipped = zipped
-        self.last_row = last
-        self.walked = 0
+    stale = b'fullCalcOnLoad="1"' in zipped.read("xl/workbook.xml")
+    sheets = {}
+    walked = 0
+    for sheet in openpyxl.load_workbook(content, read_only=True).worksheets:
+        if sheet.sheet_state != "visible":
+            continue
+        cells, walked = _cells(sheet, last_row, walked)
+        formulas = [place for place in cells if cells[place].data_type == "f"]
+        if formulas:
+            saved = openpyxl.load_workbook(content, read_only=True, data_only=True)
+            cells, _ = _cells(saved[sheet.title], last_row, 0)
+        text = {place: _text(cell.value) for place, cell in cells.items()}
+        # A program that cannot calculate saves no value, or 0 for every formula.
+        all_zero = stale and all(text.get(place) == "0" for place in formulas)
+        for place in formulas:
+            if all_zero or place not in text:
+                text[place] = UNSAVED
+        merged = _MERGED.findall(zipped.read(sheet._worksheet_path))
+        sheets[sheet.title] = _rows(text, merged) if text else []
+    return sheets
 
-    def sheets(self) -> dict[str, list[Row]]:
-        import openpyxl
 
-        stale = b'fullCalcOnLoad="1"' in self.zipped.read("xl/workbook.xml")
-        sheets = {}
-        for sheet in openpyxl.load_workbook(self.content, read_only=True).worksheets:
-            if sheet.sheet_state != "visible":
-                continue
-            cells = self._cells(sheet)
-            formulas = [place for place in cells if cells[place].data_type == "f"]
-            if formulas:
-                saved = openpyxl.load_workbook(
-                    self.content, read_only=True, data_only=True
-                )
-                cells = self._cells(saved[sheet.title])
-            text = {place: _text(cell.value) for place, cell in cells.items()}
-            # A program that cannot calculate saves no value, or 0 for every formula.
-            all_zero = stale and all(text.get(place) == "0" for place in formulas)
-            for place in formulas:
-                if all_zero or place not in text:
-                    text[place] = UNSAVED
-            sheets[sheet.title] = self._rows(sheet, text)
-        return sheets
+def _cells(
+    sheet: Any, last_row: int | None, walked: int
+) -> tuple[dict[Place, Any], int]:
+    """The filled cells, and how many cells have been walked with them."""
+    sheet.reset_dimensions()  # one formatted cell can stretch the declared size
+    cells = {}
+    for row in sheet.iter_rows(max_row=last_row):
+        walked += len(row) or 3  # an empty row takes as long as that
+        _require_within_limit(walked)
+        for cell in row:
+            # A formula that gave "" has no value, but is of the type "str".
+            if cell.value is not None or cell.data_type == "str":
+                cells[cell.row, cell.column] = cell
+    return cells, walked
 
-    def _cells(self, sheet: Any) -> dict[Place, Any]:
-        sheet.reset_dimensions()  # one formatted cell can stretch the declared size
-        cells = {}
-        for row in sheet.iter_rows(max_row=self.last_row):
-            self.walked += len(row) or 3  # an empty row takes as long as that
-            self._require_within_limit(self.walked)
-            for cell in row:
-                # A formula that gave "" has no value, but is of the type "str".
-                if cell.value is not None or cell.data_type == "str":
-                    cells[cell.row, cell.column] = cell
-        return cells
 
-    def _rows(self, sheet: Any, text: dict[Place, str]) -> list[Row]:
-        """The filled rows. A merged cell's value stands in each cell that it covers."""
-        from openpyxl.utils import range_boundaries
+def _rows(text: dict[Place, str], merged: list[bytes]) -> list[Row]:
+    """The filled rows. A merged cell's value stands in each cell that it covers."""
+    from openpyxl.utils import range_boundaries
 
-        lines = sorted({line for line, _ in text})
-        width = max((column for _, column in text), default=0)
-        self._require_within_limit(len(lines) * width)
-        rows = {line: [""] * width for line in lines}
-        for (line, column), cell in text.items():
-            rows[line][column - 1] = cell
-        for merged in _MERGED.findall(self.zipped.read(sheet._worksheet_path)):
-            left, top, right, bottom = range_boundaries(merged.decode())
-            columns = range(left - 1, min(right, width))
-            if (top, left) not in text or len(columns) == width > 1:
-                continue  # empty, or a title
-            for line in rows.keys() & range(top, min(bottom, lines[-1]) + 1):
-                for column in columns:
-                    rows[line][column] = text[top, left]
-        return list(rows.items())
+    lines = sorted({line for line, _ in text})
+    width = max(column for _, column in text)
+    _require_within_limit(len(lines) * width)
+    rows = {line: [""] * width for line in lines}
+    for (line, column), cell in text.items():
+        rows[line][column - 1] = cell
+    for area in merged:
+        left, top, right, bottom = range_boundaries(area.decode())
+        columns = range(left - 1, min(right, width))
+        if (top, left) not in text or len(columns) == width > 1:
+            continue  # empty, or a title
+        for line in rows.keys() & range(top, min(bottom, lines[-1]) + 1):
+            for column in columns:
+                rows[line][column] = text[top, left]
+    return list(rows.items())
 
-    def _require_within_limit(self, cells: int) -> None:
-        if cells > MAX_CELLS:
-            raise ClusterabilityError(
-                f"{self.path}: has over {MAX_CELLS:,} cells, empty formatted ones "
-                "included. Save it as .csv."
-            )
+
+def _require_within_limit(cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise ValueError(
+            f"it has over {MAX_CELLS:,} cells, empty formatted ones included; save it "
+            "as .csv"
+        )
 
 
 def _text(value: object) -> str:
