@@ -415,6 +415,21 @@ def test_one_column_of_whole_numbers_is_a_vector_only_by_its_name():
         data.read_vectors(table.assign(topic=range(6)))
 
 
+def test_positions_and_references_are_no_vectors():
+    usages = pd.DataFrame(USAGES).assign(start=range(6), end=range(3, 9))
+    with pytest.raises(ClusterabilityError, match="If there are vectors"):
+        data.read_vectors(usages)
+    table = TABLES[data.read_vectors]
+    named = table.rename(columns={"v0": "valence", "v1": "arousal"})
+    result = data.read_vectors(named.assign(source="[1]", tokens="[7, 9]"))
+    assert_frame_equal(result, data.read_vectors(table))
+
+
+@pytest.mark.parametrize("header", ["Nr.", "word_id", "WordID", "level_0"])
+def test_row_numbers_under_other_names_are_no_gold_standard(header):
+    assert_frame_equal(data.read_gold(GOLD.assign(**{header: [1, 2, 3]})), GOLD)
+
+
 def test_counts_of_words_are_all_dimensions():
     words = ["Essen", "essen", "time", "x", "y", "1990", "2000", *"abcdefghij"]
     counts = np.random.default_rng(0).integers(0, 4, (6, len(words)))
@@ -548,6 +563,14 @@ def test_measurements_that_a_german_spreadsheet_saved(write):
     assert_frame_equal(data.read_measurements(path), data.read_measurements(table))
 
 
+def test_similarities_above_1_need_the_top_of_their_scale():
+    ratings = {"instance1": [1, 1, 2], "instance2": [2, 1, 2], "similarity": [3, 5, 5]}
+    table = pd.DataFrame({"lemma": "w", **ratings})
+    with pytest.raises(ClusterabilityError, match="each usage's pair with itself"):
+        data.read_distances(table[:1])
+    assert data.read_distances(table).distance.tolist() == [0, 2, 0]
+
+
 def test_a_named_similarity_is_used_and_the_advice_offers_it():
     table = TABLES[data.read_distances]
     cosines = 1 - table.distance**2 / 2
@@ -655,6 +678,9 @@ def test_a_fault_in_a_json_document_is_located(write):
 def test_a_json_documents_keys_can_have_a_role(write):
     write("g.json", GOLD.set_index("lemma").to_json(orient="index"))
     assert_frame_equal(follow_advice(data.read_gold, "g.json", header="key"), GOLD)
+    write("g.json", '{"a": {"2020": 1, "2021": 2}}')
+    gold = follow_advice(data.read_gold, "g.json", header="key")
+    assert gold.values.tolist() == [["a", 1, 2]]
     with pytest.raises(ClusterabilityError, match="record 2: 'g' holds 'x'"):
         data.read_gold(write("g.json", '[{"word":"a","g":1}, {"word":"b","g":"x"}]'))
 

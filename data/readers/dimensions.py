@@ -18,8 +18,8 @@ _DESCRIPTION = re.compile(
     r"|position|pos|length|freq(uency)?"
 )
 _LABEL = re.compile(r"(gold|true)?(label|sense|cluster|annotation)(id)?\d*")
-_LIST = re.compile(r"\[\s*-?\d")
-_FRACTIONS = re.compile(r"\[[-\d\s,]+\.")
+_LIST = re.compile(r"\[\s*-?\d+([.e]|[,\s]+-?\d)")
+_FRACTIONS = re.compile(r"\[[-\d\s,]+[.e]")
 _OUT_OF_SCALE = 50  # times the median column's largest value
 _SAMPLE = 25  # rows that tell what a column holds
 
@@ -43,11 +43,12 @@ def dimensions(sheet: Sheet) -> list[str]:
     if "dimensions" in sheet.stated:
         return sheet.several("dimensions") or ["dimensions"]
     numbers = _numeric_sample(sheet)
+    fractional = list(numbers.columns[(numbers % 1).any()])
     stems = set(map(_stem, numbers.columns))
     series = [name for name in series_columns(sheet) if _stem(name) in stems]
     is_series = 2 * len(series) > len(numbers.columns)
-    # Beside a series, lists of whole numbers are positions or tokens.
-    pattern = _FRACTIONS if is_series else _LIST
+    # Beside other vectors, lists of whole numbers are positions or tokens.
+    pattern = _FRACTIONS if is_series or len(fractional) > 1 else _LIST
     others = sheet.others("lemma", "instance", "span")
     lists = [name for name in others if holds_lists(sheet, name, pattern)]
     if len(lists) == 1:
@@ -59,8 +60,8 @@ def dimensions(sheet: Sheet) -> list[str]:
             f"{sheet.name}: has several kinds of vectors. Remove all but one, or name "
             f"its columns, as in {sheet.advice('dimensions', example)}."
         )
-    chosen = series if is_series else _without_descriptions(numbers)
-    _refuse_labels(sheet, chosen, numbers)
+    chosen = series if is_series else _without_descriptions(numbers, fractional)
+    _refuse_labels(sheet, chosen, numbers, fractional)
     unused = set(sheet.others("lemma", "pos", "instance", "context")) - set(chosen)
     if unused:
         warn(
@@ -83,9 +84,10 @@ def _numeric_sample(sheet: Sheet) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _refuse_labels(sheet: Sheet, chosen: list[str], numbers: pd.DataFrame) -> None:
+def _refuse_labels(
+    sheet: Sheet, chosen: list[str], numbers: pd.DataFrame, fractional: list[str]
+) -> None:
     """Refuse whole numbers among fractions, or alone, unless a series has them."""
-    fractional = list(numbers.columns[(numbers % 1).any()])
     example = ",".join(fractional) if 0 < len(fractional) < 30 else "A,B"
     option = sheet.advice("dimensions", example)
     is_lone = len(chosen) == 1 and "#" not in _stem(chosen[0])
@@ -107,15 +109,15 @@ def _refuse_labels(sheet: Sheet, chosen: list[str], numbers: pd.DataFrame) -> No
             )
 
 
-def _without_descriptions(numbers: pd.DataFrame) -> list[str]:
+def _without_descriptions(numbers: pd.DataFrame, fractional: list[str]) -> list[str]:
     """Leave out a column such as `year` if its values too are unlike the others."""
+    named = {
+        name for name in numbers.columns if _DESCRIPTION.fullmatch(header_key(name))
+    }
+    if not fractional and 2 * len(named) > len(numbers.columns):
+        return []  # a table of usages, with their positions
     largest = numbers.max()
-    whole = ~(numbers % 1).any()
     unlike = largest > _OUT_OF_SCALE * largest.quantile(0.5, interpolation="lower")
-    if not whole.all():
-        unlike |= whole
-    return [
-        name
-        for name in numbers.columns
-        if not (unlike[name] and _DESCRIPTION.fullmatch(header_key(name)))
-    ]
+    if fractional:
+        unlike |= ~numbers.columns.isin(fractional)
+    return [name for name in numbers.columns if not (unlike[name] and name in named)]

@@ -36,7 +36,9 @@ from clusterability.data.tables.summaries import without_summaries
 _MID_RANGE = re.compile(r"(?<![^\W\d_])u[ _]?mid(?![^\W\d_])", re.IGNORECASE)
 _STANDARD = re.compile(r"u[ _]?(mid|iaa)(?![^\W\d_])", re.IGNORECASE)
 _LOWEST = {"Umid": 0, "Uiaa": -1}  # a share and a correlation; the highest is 1
-_ROW_NUMBERS = ("id", "index", "no", "no.", "#", "row", "key")
+_ROW_NUMBERS = re.compile(
+    r"(?i:(.+[\W_])?(id|nr\.?)|index|no\.?|#|row|key|level_0)|\w+[a-z]I[Dd]"
+)
 _MOST_PERCENT_LEVELS = 5
 
 # The words in a column's name that tell its role.
@@ -191,7 +193,7 @@ def _gold_table(sheet: Sheet, extra: set[str], used: set[str]) -> pd.DataFrame:
 def _is_remark(sheet: Sheet, name: str) -> bool:
     cells = set(map(str.strip, sheet.peek(name)))
     filled = [cell for cell in cells if cell.casefold() not in MISSING]
-    if header_key(name) in _ROW_NUMBERS:
+    if _ROW_NUMBERS.fullmatch(name):
         return all(map(str.isdigit, filled))
     is_text = bool(filled) and not any(map(looks_numeric, filled))
     return is_text and not _STANDARD.match(name)
