@@ -537,7 +537,7 @@ def test_one_id_with_two_sentences_gets_no_substitutes():
     sentences = ["One.", "", '"', "Two.", "Three.", "Four."]
     result = data.read_substitutes(table.assign(sentence=sentences))
     assert_frame_equal(result, data.read_substitutes(table))
-    with pytest.raises(ClusterabilityError, match=r"row 2: 'sentence' is both 'a'"):
+    with pytest.raises(ClusterabilityError, match="row 2: a 1 has two sentences"):
         data.read_substitutes(table.assign(sentence=list("abcdef")))
 
 

@@ -95,7 +95,7 @@ def _directions(sheet: Sheet, metrics: list[str]) -> list[str]:
     sheet.require(
         (word in ("", "high", "low") for word in words), "direction", "high or low"
     )
-    sheet.require_one_each(metrics, "direction", words, "for one metric")
+    sheet.require_one_each(metrics, words, "the direction of {} is both high and low.")
     stated = {name: word for name, word in zip(metrics, words, strict=True) if word}
     unknown = sorted(set(metrics) - set(stated) - set(METRICS))
     if unknown:

@@ -126,8 +126,8 @@ def sheet_substitutes(sheet: Sheet) -> pd.DataFrame:
         raise sheet.error(0, f"'id' may number the rows. {advice}.")
     if "context" in sheet:
         texts = ["" if text in DITTO else text for text in sheet.words("context")]
-        remedy = "for one usage. Give each sentence its own id"
-        sheet.require_one_each(usages, sheet.header("context"), texts, remedy)
+        problem = "{0[0]} {0[1]} has two sentences. Give each sentence its own id."
+        sheet.require_one_each(usages, texts, problem)
     entries = []
     counts = _counts(sheet, headers)
     for usage, row, times in zip(usages, answers, counts, strict=True):
@@ -284,6 +284,7 @@ def _folder(root: Path, reading: Reading) -> list[Entry]:
     paths = find_tables(root, "judgments")
     others = Companions(paths, reading)
     parts = []
+    homes: set[tuple[str, Path]] = set()
     for path in paths:
         sheet = reading.open(path).table(["instance", "annotator", "label"])
         items = locate(sheet, others)
@@ -296,11 +297,12 @@ def _folder(root: Path, reading: Reading) -> list[Entry]:
             lemma=join_pos(items.rows["lemma"].tolist(), items.rows["pos"].tolist()),
             annotator=sheet.ids("annotator"),
             word=sheet.text("label", optional=True),
-            path=path,
+            path=str(path),
         )
         parts.append(rows[rows["known"]])
+        homes |= {(lemma, path) for lemma in parts[-1]["lemma"]}
     answers = pd.concat(parts)
-    require_one_data_set(root, set(zip(answers["lemma"], answers["path"], strict=True)))
+    require_one_data_set(root, homes)
     # An answer that is in a pooled file and in its lemma's own counts once.
     answer = ["lemma", "first", "word", "annotator"]
     times = answers.value_counts([*answer, "path"]).groupby(answer).max()

@@ -82,7 +82,7 @@ def _document_objects(text: str) -> list[Any]:
     if all(map(_is_column, document.values())):
         table = pd.DataFrame(document, dtype=object)
         if str in map(type, table.to_numpy().flat):  # or else its keys are the lemmas
-            return table.to_dict("records")
+            return list(table.to_dict("records"))
     if all(isinstance(value, dict) for value in document.values()):
         return [{KEY: key, **record} for key, record in document.items()]
     (objects,) = filter(_is_list_of_records, document.values())

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -288,15 +288,13 @@ class Sheet:
                 )
 
     def require_one_each(
-        self, keys: Iterable[object], name: str, values: Iterable[str], remedy: str
+        self, keys: Iterable[object], values: Iterable[str], problem: str
     ) -> None:
-        """Refuse a row whose value differs from an earlier one for the same key."""
+        """Refuse a second value for a key, which takes the place of {} in `problem`."""
         first: dict[object, str] = {}
         for row, (key, value) in enumerate(zip(keys, values, strict=True)):
             if value and first.setdefault(key, value) != value:
-                raise self.error(
-                    row, f"'{name}' is both '{first[key]}' and '{value}' {remedy}."
-                )
+                raise self.error(row, problem.format(key))
 
     def report_marks(self, name: str, marks: Sequence[str]) -> None:
         """Count the marks for no answer, which are read as missing values."""
@@ -311,24 +309,23 @@ class Sheet:
         tenths = [word for word in set(words) if re.fullmatch(r"\d+[.,]\d+", word)]
         if not tenths or any(re.search(r"[.,]\d+0$", word) for word in tenths):
             return
-        by_lemma = defaultdict(list)
         lemmas = self.peek("lemma") if "lemma" in self else [""] * len(self)
-        for lemma, word in zip(lemmas, words, strict=True):
-            by_lemma[lemma].append(word)
-        for ids in by_lemma.values():
-            times = Counter(ids)
-            runs = [word for word, _ in groupby(ids)]
-            fours = set(zip(runs, runs[1:], runs[2:], runs[3:], strict=False))
-            for first in filter(re.compile(r"\d+[.,]1").fullmatch, times):
-                seven, eight, nine = (first[:-1] + digit for digit in "789")
-                goes_on = times[first] > 1 and times[nine] and times[f"{first}1"]
-                if goes_on or (seven, eight, nine, first) in fours:
-                    raise self.error(
-                        words.index(nine),
-                        f"'{name}' goes on after {nine} but has no {first}0, which a "
-                        f"spreadsheet turns into {first}, so two ids may have become "
-                        "one. Type that column as text, or write ids such as 1_10.",
-                    )
+        usages = list(zip(lemmas, words, strict=True))
+        times = Counter(usages)
+        runs = [usage for usage, _ in groupby(usages)]
+        for place, (lemma, first) in enumerate(runs):
+            if not re.fullmatch(r"\d+[.,]1", first):
+                continue
+            seven_to_nine = [(lemma, first[:-1] + digit) for digit in "789"]
+            has_later = seven_to_nine[2] in times and (lemma, f"{first}1") in times
+            is_repeated = has_later and times[lemma, first] > 1
+            if is_repeated or runs[place - 3 : place] == seven_to_nine:
+                raise self.error(
+                    words.index(first),
+                    f"'{name}' goes on after {first[:-1]}9 but has no {first}0, which "
+                    f"a spreadsheet turns into {first}, so two ids may have become "
+                    "one. Type that column as text, or write ids such as 1_10.",
+                )
 
     def _require_decimals(self, name: str, cells: list[str]) -> None:
         """Refuse 1.200, unless other numbers show that it is no thousand and more."""
