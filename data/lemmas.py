@@ -6,7 +6,7 @@ join of two tables matches loosely, and only where one candidate fits.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from unicodedata import normalize
 
@@ -139,12 +139,22 @@ def careless_key(name: str) -> str:
     return "".join(normalize("NFKC", name).lower().split()).strip(".,;:")
 
 
+def twins(names: Iterable[str], key: Callable[[str], object]) -> list[list[str]]:
+    """The groups of different names that have one key."""
+    groups = defaultdict(list)
+    for name in sorted(set(names)):
+        groups[key(name)].append(name)
+    return [group for group in groups.values() if len(group) > 1]
+
+
 def warn_of_twins(names: Iterable[str], source: object) -> None:
     """Name the lemmas that may be one, typed in two ways."""
-    spellings = defaultdict(list)
-    for name in sorted(set(names)):
+
+    def key(name: str) -> tuple[str, str | None]:
         word, pos = word_and_pos(name)
-        spellings[careless_key(word), pos].append(name)
-    twins = [" / ".join(group) for group in spellings.values() if len(group) > 1]
-    if twins:
-        warn(f"{source}: lemmas spelled differently are kept apart: {listing(twins)}.")
+        return careless_key(word), pos
+
+    groups = twins(names, key)
+    if groups:
+        spellings = listing(map(" / ".join, groups))
+        warn(f"{source}: lemmas spelled differently are kept apart: {spellings}.")

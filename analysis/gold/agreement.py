@@ -225,6 +225,7 @@ def reliability(
     0  Umid           4          1.0      1.0
     """
     judgments = as_judgments(judgments)
+    require_single_ratings(judgments)
     kinds = gold_kinds(judgments)
     n_annotators = judgments.table["annotator"].nunique()
     rhos = []

@@ -56,7 +56,7 @@ def annotator_agreement(judgments: Judgments | Source) -> pd.DataFrame:
             "These annotators have no names. The column `alpha` gives their agreement."
         )
     result = _agreements(judgments)
-    if judgments.scale:
+    if judgments.scale and not judgments.averaged:
         is_mid_range = ~judgments.table["value"].isin(judgments.scale)
         umid = is_mid_range.groupby(judgments.table["annotator"]).mean()
         result["Umid"] = result["annotator"].map(umid)

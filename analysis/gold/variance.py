@@ -125,8 +125,10 @@ def _estimate(
         leaning_variance = np.zeros(len(lemmas))
     item_variance = _covariance(same_item - same_row) - lemma_variance
 
-    explained = [lemma_variance, item_variance, leaning_variance]
-    by_lemma = np.column_stack([*map(_filled, explained), _covariance(same_row)])
+    # A lemma that has no estimate gets the others' mean.
+    explained = pd.DataFrame([lemma_variance, item_variance, leaning_variance]).T
+    explained = explained.fillna(explained.mean()).fillna(0)
+    by_lemma = np.column_stack([explained, _covariance(same_row)])
     # A score's whole variance, less these three, is the residual.
     by_lemma[:, 3] -= by_lemma[:, :3].sum(axis=1)
     if fixed_annotators:
@@ -154,12 +156,6 @@ def _covariance(sums: Array) -> Array:
     """The weighted mean of the products, or NaN where there is no such pair of rows."""
     products, weights = sums
     return np.asarray(products / np.where(weights > 1e-12, weights, np.nan))
-
-
-def _filled(values: Array) -> Array:
-    """With the others' mean for a lemma that has no estimate."""
-    is_known = np.isfinite(values)
-    return np.where(is_known, values, values[is_known].mean() if is_known.any() else 0)
 
 
 def _mean_squares(

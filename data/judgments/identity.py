@@ -8,7 +8,7 @@ import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError, listing, warn
 from clusterability.data.files import unpacked
-from clusterability.data.lemmas import careless_key, join_pos, warn_of_twins
+from clusterability.data.lemmas import join_pos, warn_of_twins
 from clusterability.data.tables.cells import clean
 from clusterability.data.tables.sheet import Sheet
 from clusterability.data.usages.layouts import is_named_by_sentence
@@ -26,17 +26,6 @@ def names_after_files(sheets: Sequence[Sheet]) -> list[str]:
     stems = pd.Series([unpacked(path).stem for path in paths])
     is_shared = stems.str.casefold().duplicated(keep=False)
     return list(stems.mask(is_shared, pd.Series(map(Path.as_posix, paths))))
-
-
-def require_distinct(annotators: set[str], source: str) -> None:
-    """Refuse names that may be one person's."""
-    names = pd.Series(sorted(annotators), dtype=str)
-    twins = list(names[names.map(careless_key).duplicated(keep=False)])
-    if twins:
-        raise ClusterabilityError(
-            f"{source}: the annotators {listing(twins)} differ only in case, spacing "
-            "or punctuation. Spell each one way."
-        )
 
 
 def gather(parts: Sequence[Part], source: str) -> tuple[pd.DataFrame, pd.DataFrame]:

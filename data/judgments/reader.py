@@ -9,6 +9,7 @@ from math import inf
 import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError, count, listing, note, warn
+from clusterability.data.lemmas import careless_key, twins
 from clusterability.data.tables.folders import judgment_tables, require_one_data_set
 from clusterability.data.tables.reading import (
     Columns,
@@ -19,7 +20,7 @@ from clusterability.data.tables.reading import (
 )
 from clusterability.data.tables.sheet import NoRows
 
-from .identity import gather, names_after_files, require_distinct, usage_table
+from .identity import gather, names_after_files, usage_table
 from .items import Companions, locate
 from .layouts import LABELS, PAIRS, RATINGS, Conventions, Part, Scale, read_part
 from .model import Judgments as Judgments
@@ -279,8 +280,12 @@ def _with_annotators(
         rows = rows.assign(annotator=ids.mask(ids == "", rows["annotator"]))
     unnamed = rows["annotator"] == ""
     named = set(rows.loc[~unnamed, "annotator"].unique())
-    if not parts[0].conventions.anonymous:
-        require_distinct(named, source)
+    namesakes = twins(named, careless_key)
+    if namesakes and not parts[0].conventions.anonymous:
+        raise ClusterabilityError(
+            f"{source}: the annotators {listing(namesakes[0])} differ only in case, "
+            "spacing or punctuation. Spell each one way."
+        )
     refusals = [part.refusal for part in parts if part.refusal]
     # Such tables are several annotators' only if all are alike, and they share items.
     if refusals and min_annotators > 1 and (named or not rows.duplicated(ITEM).any()):

@@ -143,11 +143,11 @@ def _list_column(sheet: Sheet) -> str:
         return ""
     # Beside a column of single judgments, `ratings` is a count or the like.
     has_single = any(role in sheet for role in ("judgment", "label", "sense"))
-    is_count = has_single and are_numbers(sheet.peek("judgments"))
-    is_other = has_single and ("annotator" in sheet or "judgment" in sheet.stated)
-    return (
-        "judgments" if "judgments" in sheet.stated or not (is_count or is_other) else ""
-    )
+    if has_single and "judgments" not in sheet.stated:
+        is_other = "annotator" in sheet or "judgment" in sheet.stated
+        if is_other or are_numbers(sheet.peek("judgments")):
+            return ""
+    return "judgments"
 
 
 def _with_advice(error: ClusterabilityError, sheet: Sheet) -> ClusterabilityError:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from clusterability.data.errors import ClusterabilityError, count, listing, warn
-from clusterability.data.lemmas import join_pos, match_lemmas
+from clusterability.data.lemmas import join_pos, match_lemmas, twins
 from clusterability.data.tables.cells import clean, header_key, identifier, is_no_answer
 from clusterability.data.tables.folders import tables_in
 from clusterability.data.tables.reading import (
@@ -85,13 +85,13 @@ def read_senses(
         )
     no_sense = ["", "P"] if files[0].kind == "xml" else [""]
     table = table[~table["sense"].isin(no_sense + marks)]
-    senses = table.drop_duplicates(["lemma", "sense"])
-    folded = senses.assign(sense=senses["sense"].map(str.casefold))
-    twins = senses.loc[folded.duplicated(["lemma", "sense"], keep=False), "sense"]
-    if len(twins):
+    spellings = []
+    for _, senses in table.groupby("lemma")["sense"]:
+        spellings += map(" / ".join, twins(senses, str.casefold))
+    if spellings:
         warn(
             f"{source.name}: senses that differ only in case are kept apart: "
-            f"{' / '.join(sorted(twins, key=str.casefold)[:6])}."
+            f"{listing(spellings, 3)}."
         )
     return table.reset_index(drop=True).astype(str)
 

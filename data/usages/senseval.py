@@ -8,7 +8,7 @@ import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from html import escape
+from html import escape, unescape
 from html.entities import html5
 from typing import Any
 
@@ -39,9 +39,7 @@ _MARKUP = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 _ATTRIBUTE = re.compile(rf"(?<=\s)([\w:.-]++)\s*+=\s*+(?:({_VALUE})|(\S++))")
-_REFERENCE = re.compile(
-    r"&(?:([A-Za-z][\w.-]{0,40};)|#(\d{1,7});|#x([\da-fA-F]{1,6});)?"
-)
+_REFERENCE = re.compile(r"&(?:([A-Za-z][\w.-]{0,40};)|#\d{1,7};|#x[\da-fA-F]{1,6};)?")
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # What a letter or a quotation mark in UTF-8 looks like in Latin-1.
 _GARBLED = re.compile("[ÂÃÄÅÎÏÐÑ][\x80-\xbf]|â[\x80€].")
@@ -145,14 +143,10 @@ def _parse(file: Input) -> Any:
     unknown = set()
 
     def reference(match: re.Match[str]) -> str:
-        name, decimal, hexadecimal = match.groups()
+        name = match[1]
         if name and name not in _ENTITIES:
             unknown.add(match[0])
-        if decimal or hexadecimal:
-            code = int(decimal) if decimal else int(hexadecimal, 16)
-            letters = chr(min(code, 0x10FFFF))
-        else:
-            letters = _ENTITIES.get(name, " ") if name else "&"
+        letters = (_ENTITIES.get(name) if name else unescape(match[0])) or " "
         return "".join(f"&#{ord(letter)};" for letter in _FORBIDDEN.sub(" ", letters))
 
     # No entity reference survives the repair, so none can be resolved or expanded.
