@@ -283,17 +283,17 @@ def _look_up(
         if not homes or (target != "usage" and not second):
             continue
         (home,) = homes
-        word, tag = home
-        lemmas[home] = word, tag or pos
+        name, tag = home
+        lemmas[home] = name, tag or pos
         if lemma and not scopes:
             # Every lemma may have a usage 1, so a number does not show whose it is.
             if first.isdigit():
                 raise sheet.error(
                     given.index(row),
-                    f"its lemma is {lemma}, but `uses` has {word}. Use one name.",
+                    f"its lemma is {lemma}, but `uses` has {name}. Use one name.",
                 )
-            overruled.add(f"{word} for {lemma}")
-        elif lemma != word and split_lemma(lemma)[1] and not split_lemma(word)[1]:
+            overruled.add(f"{name} for {lemma}")
+        elif lemma != name and split_lemma(lemma)[1] and not split_lemma(name)[1]:
             lemmas[home] = lemma, pos  # post.n says more than post
         if target == "pair":
             second = others[home][0][0]

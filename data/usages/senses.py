@@ -85,7 +85,7 @@ def read_senses(
         )
     no_sense = ["", "P"] if files[0].kind == "xml" else [""]
     table = table[~table["sense"].isin(no_sense + marks)]
-    spellings = []
+    spellings: list[str] = []
     for _, senses in table.groupby("lemma")["sense"]:
         spellings += map(" / ".join, twins(senses, str.casefold))
     if spellings:
