@@ -252,7 +252,7 @@ def _join_compared_words(index: Index, given: list[Row]) -> None:
 
 def _look_up(
     sheet: Sheet, given: list[Row], index: Index, target: Target
-) -> tuple[pd.DataFrame, list[tuple[str, ...]]]:
+) -> tuple[pd.DataFrame, Sequence[tuple[str, ...]]]:
     """Each row as `uses` has it, and all its usages of those rows' lemmas."""
     words_of = defaultdict(set)
     for words in index.values():
