@@ -86,7 +86,7 @@ def _document_objects(text: str) -> list[Any]:
     if all(isinstance(value, dict) for value in document.values()):
         return [{KEY: key, **record} for key, record in document.items()]
     (objects,) = filter(_is_list_of_records, document.values())
-    return objects
+    return list(objects)
 
 
 def _is_column(value: object) -> bool:
