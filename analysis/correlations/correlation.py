@@ -189,8 +189,8 @@ def partial_correlate(
         if why_not(controls):
             test = _gap(len(pairs), why_not(controls))
         else:
-            columns = np.column_stack([pairs, *as_numbers(controls, control)])
-            test = rank_test(pd.DataFrame(columns), seed)
+            values = np.column_stack([pairs, *as_numbers(controls, control)])
+            test = rank_test(pd.DataFrame(values), seed)
         row = _result_row(trial, "all", test)
         rows.append(row | {"controlled_for": ", ".join(controls.columns)})
 
