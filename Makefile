@@ -51,11 +51,14 @@ test-slow: .venv/test .venv/embeddings .venv/dask
 	$(PYTEST) -m slow
 
 # The quick tests, and Dask's, on the oldest versions that setup.cfg allows.
-test-lowest: | python
+test-lowest: build/lowest/ready
+	$(subst $(BIN),build/lowest/bin,$(PYTEST)) -k "not slow or dask"
+
+build/lowest/ready: setup.cfg | python
 	$(BIN)/python -m venv build/lowest
 	$(LOWEST) > build/lowest.txt
 	build/lowest/bin/pip install --quiet --disable-pip-version-check -c build/lowest.txt --editable ".[test,dask]"
-	$(subst $(BIN),build/lowest/bin,$(PYTEST)) -k "not slow or dask"
+	touch $@
 
 # mypy cannot follow setup.cfg's mapping of the folders, so they are linked into one.
 lint: .venv/lint

@@ -27,6 +27,7 @@ def commands(page):
     ]
 
 
+@pytest.mark.slow
 def test_the_guide_leads_from_a_spreadsheet_to_latex(run, write, tmp_path):
     guide, notices = "docs/new-gold.md", ""
     write("clarity.csv", *blocks(guide, "csv"))
@@ -45,6 +46,7 @@ def test_the_guide_leads_from_a_spreadsheet_to_latex(run, write, tmp_path):
         )
 
 
+@pytest.mark.slow
 def test_the_statisticians_page_leads_to_a_weighted_pooled_table(run, write, tmp_path):
     page = "docs/statistics.md"
     write("languages.toml", *blocks(page, "toml"))
