@@ -1,6 +1,7 @@
 from .errors import ClusterabilityError, ClusterabilityWarning
 from .files import PACKAGE
 from .judgments.reader import read_judgments
+from .new_study import init_study
 from .readers.clusters import read_clusters
 from .readers.distances import read_distances
 from .readers.gold import read_covariates, read_gold
@@ -8,7 +9,6 @@ from .readers.measurements import read_measurements
 from .readers.substitutes import read_substitutes
 from .readers.vectors import open_vectors, read_vectors, write_vectors
 from .sources.corpora import fetch
-from .study import init_study
 from .usages.reader import read_usages
 from .usages.senses import read_senses
 from .writing import write_csv

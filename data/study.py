@@ -4,17 +4,14 @@ import os
 import re
 import reprlib
 import tomllib
-from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypedDict, TypeVar
 
 from pydantic import (
     BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     ValidationError,
-    model_serializer,
 )
 
 from .bands import BANDS, check_bands
@@ -23,8 +20,16 @@ from .files import PACKAGE, SUFFIXES, AnyPath, read_text, suffix
 from .metrics import PAPER_METRICS, metric_names
 from .runs import as_path, real_path
 from .sources.corpora import at_hand, corpora_folder
+from .study_entries import (
+    Keys,
+    OneOrMore,
+    RatedSet,
+    RawGold,
+    SideBySide,
+    as_entry,
+    explain,
+)
 from .tables.reading import ALL, Reading
-from .writing import write_file
 
 FORMULAS = ("gold ~ poly", "gold ~ clust", "gold ~ poly * clust")
 SHIPPED = {
@@ -50,28 +55,8 @@ _OF_ONE_DATASET = [
     "examples",
     "replication",
 ]
-_FORMS = {
-    "string_type": "quoted text",
-    "int_type": "a whole number",
-    "float_type": "a number",
-    "bool_type": "true or false",
-    "list_type": "a list",
-    "dict_type": "a table",
-    "model_type": "a table",
-}
-
-
-def _as_list(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
-
-
-def _as_entry(entry: Any) -> Any:
-    return {"path": entry} if isinstance(entry, str) else entry
-
 
 T = TypeVar("T")
-OneOrMore = Annotated[list[T], BeforeValidator(_as_list)]
-_Level = Annotated[float, Field(gt=0, lt=1)]
 _Formula = str | dict[str, str]
 
 
@@ -82,68 +67,10 @@ class Variables(TypedDict):
     used: list[str]
 
 
-class _Keys(BaseModel):
-    model_config = ConfigDict(
-        strict=True, frozen=True, extra="forbid", defer_build=True
-    )
-
-
-class _Rated(_Keys):
-    """A file whose annotators can be chosen."""
-
-    annotators: OneOrMore[str] = []
-    without_annotators: OneOrMore[str] = []
-
-    @property
-    def choice(self) -> dict[str, Any]:
-        """The keywords of `read_judgments` that the entry states."""
-        return {
-            key: names for key, names in self if key in _Rated.model_fields and names
-        }
-
-    @model_serializer(mode="wrap")
-    def _without_empty_choice(
-        self, dump: Callable[[Any], dict[str, Any]]
-    ) -> dict[str, Any]:
-        """Stored figures are found by their entry, which lists no empty choice."""
-        empty = set(_Rated.model_fields) - set(self.choice)
-        return {key: value for key, value in dump(self).items() if key not in empty}
-
-
-class RatedSet(_Rated):
-    """An entry of `sets` that is a table."""
-
-    path: str
-
-
-class RawGold(_Rated):
-    """Raw judgments from which the study derives gold standards."""
-
-    path: str | Annotated[list[str], Field(min_length=1)]
-    name: str = ""
-    scale: OneOrMore[float] = []
-    cannot_decide: str | int | float | None = None
-    only_sample: bool = False
-
-    @property
-    def paths(self) -> list[str]:
-        return _as_list(self.path)
-
-
-class SideBySide(_Keys):
-    """The table of models side by side. An empty list stands for all."""
-
-    models: OneOrMore[str] = []
-    measures: OneOrMore[str] = []  # empty for the featured one
-    terms: OneOrMore[str] = []
-    labels: dict[str, str] = {}
-    digits: Annotated[int, Field(ge=0, le=10)] = 3
-    stars: Annotated[OneOrMore[_Level], Field(max_length=4)] | bool = True
-    below: Literal["std_error", "interval"] = "std_error"
-
-
-class Settings(_Keys):
+class Settings(BaseModel):
     """A study file's keys. docs/study.md describes each."""
+
+    model_config = Keys.model_config
 
     path: Path
     title: str = "Word sense clusterability"
@@ -155,7 +82,7 @@ class Settings(_Keys):
     metrics: OneOrMore[str] = list(PAPER_METRICS)
     threshold: int = 7
     gold: OneOrMore[str] = []
-    judgments: OneOrMore[Annotated[RawGold, BeforeValidator(_as_entry)]] = []
+    judgments: OneOrMore[Annotated[RawGold, BeforeValidator(as_entry)]] = []
     auxiliary: OneOrMore[str] = []
     covariates: str = ""
     encoding: str | dict[str, str] = "utf-8"
@@ -188,7 +115,7 @@ class Settings(_Keys):
     def set_entries(self) -> dict[str, RatedSet]:
         """Each of `sets` as a table, even if it is a path alone."""
         return {
-            name: RatedSet.model_validate(_as_entry(entry))
+            name: RatedSet.model_validate(as_entry(entry))
             for name, entry in self.sets.items()
         }
 
@@ -382,7 +309,7 @@ def _settings(table: dict[str, Any], path: Path) -> Settings:
     try:
         settings = Settings(path=path, **table)
     except ValidationError as error:
-        raise ClusterabilityError(_explain(error, table)) from None
+        raise ClusterabilityError(explain(error, table, Settings)) from None
 
     check_bands(settings.bands)
     for name in [*settings.inputs(), settings.stored, *settings.datasets.values()]:
@@ -431,70 +358,3 @@ def _check_file_names(settings: Settings) -> None:
                 f"{suggest(name, known)} A key of the study itself goes above the "
                 "first [table]."
             )
-
-
-def _explain(error: ValidationError, table: Mapping[str, Any]) -> str:
-    """The first mistake, in TOML's words."""
-    key = str(error.errors()[0]["loc"][0])
-    faults = [fault for fault in error.errors() if fault["loc"][0] == key]
-    # Of a key's several allowed forms, the one that the value comes nearest to.
-    fault = max(faults, key=lambda f: (f["type"] == "extra_forbidden", len(f["loc"])))
-    name = str(fault["loc"][-1])
-    if fault["type"] == "extra_forbidden":
-        owners: dict[str, type[_Keys]] = {
-            "sets": RatedSet,
-            "judgments": RawGold,
-            "side_by_side": SideBySide,
-        }
-        known = list(owners.get(key, Settings).model_fields)
-        if key not in owners:
-            known.remove("path")
-        return f"unknown key '{name}'. {suggest(name, known)}"
-    if fault["type"] == "missing":
-        return f"{fault['input']} lacks the key '{name}'."
-
-    forms = []
-    for other in faults:
-        if other["input"] is fault["input"]:
-            described = other["msg"].partition("should ")[2].removeprefix("be ")
-            forms.append(_FORMS.get(other["type"], described))
-    verb = "is" if table[key] is fault["input"] else "has"
-    value = reprlib.repr(fault["input"])
-    return (
-        f"'{key}' {verb} {value}, and that must be {' or '.join(dict.fromkeys(forms))}."
-    )
-
-
-def init_study(folder: AnyPath) -> Path:
-    """Copy the paper's study, to edit it.
-
-    Parameters
-    ----------
-    folder : path
-        A folder that has no `study.toml`, `gold` or `stored` yet.
-
-    Returns
-    -------
-    pathlib.Path
-        The new study file.
-
-    Examples
-    --------
-    >>> from tempfile import TemporaryDirectory
-    >>> with TemporaryDirectory() as folder:
-    ...     init_study(folder).name
-    'study.toml'
-    """
-    target = as_path(folder)
-    names = ["study.toml", "gold", "stored"]
-    taken = [name for name in names if os.path.lexists(real_path(folder) / name)]
-    if taken:
-        raise ClusterabilityError(
-            f"{target}: already has {listing(taken)}. Name a new folder."
-        )
-    for shipped in [*PACKAGE.glob("gold/[!.]*"), *PACKAGE.glob("stored/[!.]*")]:
-        write_file(target / shipped.relative_to(PACKAGE), shipped.read_bytes())
-    # The paper's table numbers would mislead in a paper of one's own.
-    text = read_text(SHIPPED["paper"]).replace("\nnumbering =", "\n# numbering =")
-    write_file(target / "study.toml", text)
-    return target / "study.toml"

@@ -12,7 +12,8 @@ from clusterability.data.errors import listing, warn
 from clusterability.data.judgments.reader import Judgments
 from clusterability.data.lemmas import rename_lemmas
 from clusterability.data.metrics import METRICS
-from clusterability.data.study import RawGold, Settings
+from clusterability.data.study import Settings
+from clusterability.data.study_entries import RawGold
 
 from .datasets import Sources, new_name
 from .gold import Gold

@@ -17,7 +17,8 @@ from clusterability.data.lemmas import rename_lemmas
 from clusterability.data.metrics import METRICS
 from clusterability.data.readers.gold import auxiliary_columns, join_gold
 from clusterability.data.runs import AnyPath, guarded, memory
-from clusterability.data.study import RawGold, Settings, Variables, read_study
+from clusterability.data.study import Settings, Variables, read_study
+from clusterability.data.study_entries import RawGold
 from clusterability.data.tables.cells import header_key
 from clusterability.data.writing import is_shipped, require_storable
 

@@ -15,7 +15,8 @@ from clusterability.data.files import read_text, reading
 from clusterability.data.output_folder import Entry, OutputFolder
 from clusterability.data.readers.gold import read_gold
 from clusterability.data.readers.measurements import read_measurements
-from clusterability.data.study import IN_CORPORA, RawGold, Settings, Variables
+from clusterability.data.study import IN_CORPORA, Settings, Variables
+from clusterability.data.study_entries import RawGold
 from clusterability.data.tables.reading import read_sheet
 from clusterability.data.writing import (
     checksum,

@@ -9,7 +9,7 @@ import pandas as pd
 
 from clusterability.analysis.frame import ALL_DATASETS, ONE_DATASET, Measure
 from clusterability.data.errors import ClusterabilityError, require_known, suggest
-from clusterability.data.study import SideBySide
+from clusterability.data.study_entries import SideBySide
 from clusterability.reports.render.table import LEVELS, Cell, Column, Row, Table, legend
 from clusterability.reports.studies.results import Results
 
