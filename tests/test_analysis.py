@@ -197,6 +197,7 @@ def test_the_bootstrap_is_seeded_and_agrees_with_scipy():
     assert ours == pytest.approx(tuple(theirs.confidence_interval), abs=0.03)
 
 
+@pytest.mark.slow
 def test_sensitivity_equals_rerunning_the_analysis(stored, umid):
     table = stored[stored.metric == "VR"]
     found = analysis.sensitivity(table, umid).set_index("setting")

@@ -86,6 +86,7 @@ def test_metrics_pick_among_measurements_that_are_given(stored):
 
 
 @pytest.mark.parametrize("command", ["regress", "correlate"])
+@pytest.mark.slow
 def test_a_command_writes_in_its_studys_layout(run, tmp_path, command):
     study = data.init_study(tmp_path / "mine")
     run(command, "--study", study, "--layout", "acl", "-o", "stated.tex")

@@ -117,6 +117,7 @@ def test_every_public_function_documents_its_parameters_and_has_an_example(packa
     assert faults == []
 
 
+@pytest.mark.slow
 def test_a_study_runs_on_the_libraries_that_it_credits_and_not_on_the_text_side():
     program = (
         "import sys; from clusterability import reports; study = reports.Study(); "

@@ -129,6 +129,7 @@ def test_only_leaves_the_other_files_and_a_pattern_must_match(run, small, tmp_pa
     )
 
 
+@pytest.mark.slow
 def test_watching_survives_a_mistake_and_sees_a_new_gold_file(small, usim, tmp_path):
     # A shell's background job inherits a Ctrl-C that is ignored.
     program = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
@@ -201,6 +202,7 @@ INSIDE = [
 ]
 
 
+@pytest.mark.slow
 def test_a_gold_standard_may_have_any_name_that_we_use(sep, usim):
     random = np.random.default_rng(0)
     gold = usim[["lemma"]].assign(
