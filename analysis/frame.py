@@ -228,10 +228,12 @@ class ModelFrame:
         for (substitute_set, metric), rows in groups:
             defined = rows[["clust", "poly", "n"]].dropna()
             measure = Measure(str(substitute_set), str(metric))
-            values[measure] = defined.reindex(self.data.index)
-            # Each data set may name its one set as it likes.
-            anywhere = Measure("", measure.metric)
-            values[anywhere] = values.get(anywhere, values[measure]).fillna(defined)
+            # With the very same index, pandas joins it to `data` without comparing.
+            values[measure] = defined.reindex(self.data.index).set_axis(self.data.index)
+            if self.named:
+                # Each data set may name its one set as it likes.
+                anywhere = Measure("", measure.metric)
+                values[anywhere] = values.get(anywhere, values[measure]).fillna(defined)
         return values
 
 

@@ -28,7 +28,7 @@ def sensitivity(
     gold: pd.DataFrame | None = None,
     formulas: Formulas = FORMULAS,
     *,
-    thresholds: Mapping[int, pd.DataFrame] | None = None,
+    thresholds: Mapping[int, pd.DataFrame | ModelFrame] | None = None,
     bands: Bands = BANDS,
     covariates: pd.DataFrame | None = None,
     directions: Mapping[str, str] | None = None,
@@ -48,7 +48,7 @@ def sensitivity(
     formulas, covariates, hc3, family, weights, se
         As in `regress`.
     thresholds : mapping, optional
-        The measurements at each other graph threshold.
+        The measurements, or the model frame, at each other graph threshold.
 
     Returns
     -------
@@ -103,7 +103,7 @@ def sensitivity(
             )
 
     for threshold, table in (thresholds or {}).items():
-        remeasured = frame.remeasured(table)
+        remeasured = table if isinstance(table, ModelFrame) else frame.remeasured(table)
         tests = overall_tests(remeasured, formulas, leave_out=False, **options)
         for case, trials, p_values in _cases(remeasured, tests):
             summary = _banded_summaries(trials, bands, [_WHOLE])[_WHOLE]

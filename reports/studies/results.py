@@ -240,10 +240,7 @@ class Results:
         )
 
         settings = self.settings
-        frames = {
-            str(value): self.frame.remeasured(table)
-            for value, table in self._at_thresholds.items()
-        }
+        frames = {str(value): frame for value, frame in self._at_thresholds.items()}
         curves = [
             specification_curve(
                 frames or {"": self.frame}, gold, settings.bands, settings.seed
@@ -324,8 +321,9 @@ class Results:
         return table if isinstance(table, pd.DataFrame) else data.read_covariates(table)
 
     @cached_property
-    def _at_thresholds(self) -> dict[int, pd.DataFrame]:
+    def _at_thresholds(self) -> dict[int, ModelFrame]:
         if self.source is None:
             return {}
         judged = self.frame.gold.dropna(how="all").index.get_level_values("lemma")
-        return self.source.at_thresholds(THRESHOLDS, judged.tolist())
+        tables = self.source.at_thresholds(THRESHOLDS, judged.tolist())
+        return {value: self.frame.remeasured(table) for value, table in tables.items()}
