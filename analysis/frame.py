@@ -6,7 +6,7 @@ variable's role, direction and origin, so nothing has to travel with a user's ta
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import combinations
 from typing import Any, Literal, NamedTuple
 
@@ -163,7 +163,11 @@ class ModelFrame:
 
     def values(self, measure: Measure) -> pd.DataFrame:
         """A measure's `clust`, `poly` and `n`, for every row of the frame."""
-        return self._values[measure]
+        if measure.substitute_set:
+            return self._values[measure]
+        # Each data set may name its one set as it likes.
+        tables = [v for m, v in self._values.items() if m.metric == measure.metric]
+        return reduce(lambda first, second: first.fillna(second), tables)
 
     def direction(self, name: str | Measure) -> int:
         """+1 if high values of a gold standard or measure mean partitionable, or -1."""
@@ -186,7 +190,7 @@ class ModelFrame:
 
     def measure(self, name: str) -> Measure:
         """The measure that a name such as SEP_LEXSUB stands for."""
-        known = {m.name: m for m in self._values if m.substitute_set}
+        known = {m.name: m for m in self._values}
         return known[require_known(name.replace("+", "_"), known, "measure")]
 
     def for_model(self, gold: str | None, measure: Measure | None) -> pd.DataFrame:
@@ -230,10 +234,6 @@ class ModelFrame:
             measure = Measure(str(substitute_set), str(metric))
             # With the very same index, pandas joins it to `data` without comparing.
             values[measure] = defined.reindex(self.data.index).set_axis(self.data.index)
-            if self.named:
-                # Each data set may name its one set as it likes.
-                anywhere = Measure("", measure.metric)
-                values[anywhere] = values.get(anywhere, values[measure]).fillna(defined)
         return values
 
 
